@@ -44,7 +44,9 @@ class Cli:
 
     def run(self, *arguments, **options):
         command = [*self.command, *map(str, arguments)]
-        return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=900, **options)
+        done = subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=900, **options)
+        assert "nanobind: leaked" not in done.stderr, done.stderr
+        return done
 
     def json(self, *arguments):
         done = self.run(*arguments, "--json")
