@@ -1,5 +1,7 @@
 """PPO (Schulman et al. 2017): an agent learns from the game's rewards alone."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +10,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from agents.agent import Agent
-from agents.training.games import TrainingGame, sample
-from agents.training.optimiser import Optimiser, fast_arithmetic, from_bytes, to_bytes
+from agents.networks.devices import CPU
+from agents.training.arena import Arena, Observation, SharedArena
+from agents.training.games import sample
+from agents.training.optimiser import Optimiser, fast_arithmetic, from_bytes
 from agents.training.recipe import Recipe
-from agents.training.rewards import Reward, Transition
 from agents.training.tuning import FEATURES, SCREENS
 
 DISCOUNT = 0.99
@@ -33,14 +36,19 @@ class Experience(NamedTuple):
 
 
 class PPO:
-    def __init__(self, student: Agent, recipe: Recipe, rng: np.random.Generator) -> None:
+    """The network learns on the device. All else, such as drawing actions, stays on the CPU."""
+
+    def __init__(
+        self, student: Agent, recipe: Recipe, rng: np.random.Generator, device: torch.device = CPU, workers: int = 0
+    ) -> None:
         self.student = student
         self._tuning = tuning = FEATURES if student.spec.features else SCREENS
         self._discount = recipe.discount or DISCOUNT
-        self.optimiser = Optimiser(student.network, recipe.rate or tuning.rate, momentum=0.8)
-        self._rng = rng
-        self._reward = Reward(student.spec, recipe.reward, tuning.points)
-        self._games = [TrainingGame(student.spec, rng) for _ in range(tuning.games)]
+        self.optimiser = Optimiser(student.network.to(device), recipe.rate or tuning.rate, momentum=0.8)
+        self._rng, self._device = rng, device
+        make, rngs = partial(Arena, student.spec, recipe.reward, tuning.points), rng.spawn(tuning.games)
+        self._arena = SharedArena(make, rngs, workers) if workers else make(rngs)
+        self._observations = self._batch([outcome.following for outcome in self._arena.start()])
 
     def advance(self, done: float) -> tuple[int, list[float]]:
         """One round, when the share `done` of training is over. Gives its steps and the finished games' scores."""
@@ -48,19 +56,20 @@ class PPO:
         games, length = self._tuning.games, self._tuning.length
         with torch.no_grad():
             played = Experience(*map(torch.cat, zip(*(self._step(scores) for _ in range(length)), strict=True)))
-            _, following = self._judge(self._observations(self._games))
+            following = self._judge(self._observations)[1].cpu()
         reward = played.reward * self._tuning.unit + self._discount * played.beyond
         reward, value, alive = (part.view(length, games) for part in (reward, played.value, played.alive))
         advantage = advantages(reward, value, alive, following, self._discount, self._tuning.trace).flatten()
+        played, advantage = Experience(*(part.to(self._device) for part in played)), advantage.to(self._device)
         for _ in range(self._tuning.epochs):
-            for rows in torch.from_numpy(self._rng.permutation(games * length)).split(self._tuning.batch):
+            order = torch.from_numpy(self._rng.permutation(games * length)).to(self._device)
+            for rows in order.split(self._tuning.batch):
                 batch = Experience(*(part.index_select(0, rows) for part in played))
                 self.optimiser.step(self._loss(batch, advantage[rows]), scale=0.05 + 0.95 * (1 - done))
         return games * length, scores
 
-    def _observations(self, games: list[TrainingGame]) -> Tensor:
-        seen = [game.view.observation for game in games]
-        return torch.from_numpy(np.stack(seen)) if self.student.spec.features else to_bytes(seen)
+    def _batch(self, observations: Sequence[Observation]) -> Tensor:
+        return torch.from_numpy(np.stack(observations)).to(self._device)
 
     def _judge(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The log of each action's chance, and the value."""
@@ -73,21 +82,15 @@ class PPO:
         return output.logits.float().log_softmax(dim=1), output.value.float()
 
     def _step(self, scores: list[float]) -> Experience:
-        observations = self._observations(self._games)
-        log_chances, value = self._judge(observations)
+        observations = self._observations
+        log_chances, value = (part.cpu() for part in self._judge(observations))
         actions = torch.from_numpy(sample(log_chances.exp(), self._rng))
-        rewards, alive, beyond = [], [], []
-        for game, action in zip(self._games, actions.tolist(), strict=True):
-            lives = game.emulator.lives
-            points = game.step(action)
-            rewards.append(self._reward(Transition(action, points, game.emulator.lives < lives, game.emulator)))
-            alive.append(float(game.emulator.lives >= lives and not game.emulator.over))
-            beyond.append(float(self._judge(self._observations([game]))[1]) if game.emulator.cut_off else 0.0)
-            if game.emulator.over:
-                scores.append(game.score)
-                game.restart()
+        following, rewards, alive, finished, cut_off = zip(*self._arena.step(actions.tolist()), strict=True)
+        self._observations = self._batch(following)
+        scores += [score for score in finished if score is not None]
+        beyond = [0.0 if last is None else float(self._judge(self._batch([last]))[1]) for last in cut_off]
         log_chance = log_chances.gather(1, actions[:, None])[:, 0]
-        return Experience(observations, actions, log_chance, value, *map(torch.tensor, (rewards, alive, beyond)))
+        return Experience(observations, actions, log_chance, value, *map(torch.Tensor, (rewards, alive, beyond)))
 
     def _loss(self, batch: Experience, advantage: Tensor) -> Tensor:
         log_chances, value = self._judge(batch.observations)

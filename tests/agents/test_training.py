@@ -1,4 +1,5 @@
 import csv
+import multiprocessing
 import subprocess
 import time
 from dataclasses import replace
@@ -12,6 +13,7 @@ from agents import AgentError, Recipe, add, load, record, replay, train
 from agents.objects import kinds
 from agents.playing import Player
 from agents.training import distil, ppo, run
+from agents.training.arena import Arena
 from agents.training.games import TrainingGame
 from agents.training.students import new_student
 from tests.agents.checkpoints import CleanRL, saved, stubborn
@@ -83,6 +85,37 @@ def test_ppo_learns_the_action_that_pays_and_its_curve_has_game_scores(tmp_path,
     rows = list(csv.DictReader(trained.curve.read_text().splitlines()))
     assert (len(rows), max(float(row["score"]) for row in rows)) == (480 // 8, 800)
     assert trained.curve.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_workers_change_no_weight_and_end_with_the_run_and_a_lost_one_loses_nothing(tmp_path, monkeypatch):
+    def kill_one(done, total):
+        if done:
+            multiprocessing.active_children()[0].kill()
+
+    monkeypatch.setattr(ppo, "FEATURES", replace(ppo.FEATURES, games=3, length=40))
+    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", 0)
+    recipe = Recipe(game="CartPole-v1", steps=240, reward=("end=-3",))
+    alone, shared = (train(f"by-{workers}", recipe, tmp_path, workers=workers) for workers in (0, 2))
+    assert alone.card.fingerprint == shared.card.fingerprint
+    assert alone.curve.read_text() == shared.curve.read_text()
+    for worker in multiprocessing.active_children():
+        worker.join(30)
+        assert worker.exitcode == 0
+
+    with pytest.raises(AgentError, match="same command resumes"):
+        train("lost", recipe, tmp_path, workers=1, progress=kill_one)
+    assert train("lost", recipe, tmp_path).resumed_at == 120
+
+
+def test_only_a_game_that_the_time_limit_ends_keeps_its_last_observation(tmp_path):
+    for game, action, steps in (("MountainCar-v0", 1, 200), ("CartPole-v1", 0, None)):
+        spec = new_student("pupil", Recipe(game=game), None, tmp_path).spec
+        arena = Arena(spec, (), float, [np.random.default_rng(0)])
+        outcomes = [arena.step([action])[0] for _ in range(200)]
+        count, end = next((count, each) for count, each in enumerate(outcomes, 1) if not each.alive)
+        assert end.score == (-steps if steps else count)
+        assert (end.cut_off is not None) == bool(steps)
+        assert abs(end.following[1]) <= (0 if steps else 0.05)  # the speed with which the next game begins
 
 
 def test_advantages_follow_the_formula_and_stop_at_a_lost_life():
@@ -166,4 +199,18 @@ def test_a_killed_command_leaves_no_agent_and_no_lock(cli):
 def test_a_recipe_that_cannot_work_is_refused_before_anything_is_written(recipe, cause, tmp_path):
     with pytest.raises(AgentError, match=cause):
         train("mine", Recipe(**recipe), tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("recipe", "options", "cause"),
+    [
+        ({"game": "pong"}, {"device": "cuda:99"}, "no device"),
+        ({"teacher": "breakout"}, {"workers": 2}, "only PPO"),
+        ({"game": "CartPole-v1", "algorithm": "dqn"}, {"workers": 2}, "only PPO"),
+    ],
+)
+def test_a_device_or_workers_that_cannot_serve_are_refused(recipe, options, cause, tmp_path):
+    with pytest.raises(AgentError, match=cause):
+        train("mine", Recipe(**recipe), tmp_path, **options)
     assert not list(tmp_path.iterdir())
