@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from agents.environments import Simulator, start_game
+from agents.environments import Simulator, environment, start_game
 from agents.environments.actions import actions_of
 from agents.errors import AgentError
 from agents.spec import AgentSpec
 
-TERMS = "points, points:LOW..HIGH, life, step, end, action:NAME, feature:NAME, size:NAME and info:KEY"
+TERMS = "points, points:LOW..HIGH, life, step, end, action:NAME, feature:NAME, size:NAME, near:KIND and info:KEY"
+NEAR = 40  # pixels
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,12 @@ class Reward:
             case "feature" | "size", _:
                 feature, read = _index(detail, self._spec.features, "feature"), abs if kind == "size" else float
                 return lambda step: read(float(np.asarray(step.after.observe()).flat[feature]))
+            case "near", _:
+                record = environment(self._game)
+                if not (record.objects and record.moves):
+                    raise AgentError(f"the player and objects of {self._game} are not known, so nothing can be near.")
+                kinds = [_index(name, record.objects.kinds, "kind of object") for name in detail.split(",")]
+                return lambda step: _nearness(step.after, kinds)
             case "info", _:
                 (sample := start_game(self._game)).step(0)
                 keys = list(_numbers(sample.info))
@@ -88,6 +95,16 @@ def _index(name: str, names: Sequence[str], what: str) -> int:
         return keys[1:].index(keys[0])
     near = difflib.get_close_matches(name, names, n=5, cutoff=0) if len(names) > 30 else names
     raise AgentError(f"this game has no {what} {name!r}. It has {', '.join(near) or 'none'}.")
+
+
+def _nearness(game: Simulator, kinds: Sequence[int]) -> float:
+    from agents.moments.tracking import centres, sight  # most rewards can do without the detector's imports
+
+    seen = sight(game.game, game.frames, game.ram)
+    if seen.player is None:
+        return 0.0
+    gaps = [math.dist(seen.player, centre) for kind in kinds for centre in centres(seen.boxes, kind).tolist()]
+    return 1 - min([NEAR, *gaps]) / NEAR
 
 
 def _numbers(info: Mapping[str, Any], prefix: str = "") -> dict[str, float]:

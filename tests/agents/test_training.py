@@ -15,6 +15,7 @@ from agents.playing import Player
 from agents.training import distil, ppo, run
 from agents.training.arena import Arena
 from agents.training.games import TrainingGame
+from agents.training.rewards import Reward, Transition
 from agents.training.students import new_student
 from tests.agents.checkpoints import CleanRL, saved, stubborn
 
@@ -116,6 +117,22 @@ def test_only_a_game_that_the_time_limit_ends_keeps_its_last_observation(tmp_pat
         assert end.score == (-steps if steps else count)
         assert (end.cut_off is not None) == bool(steps)
         assert abs(end.following[1]) <= (0 if steps else 0.05)  # the speed with which the next game begins
+
+
+def test_nearness_follows_the_places_in_the_consoles_memory():
+    """Her column and row are bytes 10 and 16, and the ghosts have the four before each (Anand et al. 2019)."""
+    player, errors, expected = Player(agent := load("ms-pacman"), 0), [], []
+    reward = Reward(agent.spec, ["points=0", "near:Ghost,edible ghost=-2"], float)
+    while player.step().index < 200:
+        ram = player.emulator.ram.astype(float)
+        if player.index > 90 and ram[39] == 255:  # no tune plays
+            expected.append(-2 * max(0, 1 - np.hypot(ram[6:10] - ram[10], ram[12:16] - ram[16]).min() / 40))
+            errors.append(abs(reward(Transition(0, 0, False, player.emulator)) - expected[-1]))
+    assert np.quantile(errors, 0.9) < 0.15 and min(expected) < -1 and max(expected) == 0
+    with pytest.raises(AgentError, match=r"no kind of object 'bat'\. It has ms-pacman, ghost"):
+        Reward(agent.spec, ["near:bat=1"], float)
+    with pytest.raises(AgentError, match="not known"):
+        Reward(load("lunar-lander").spec, ["near:flag=1"], float)
 
 
 def test_advantages_follow_the_formula_and_stop_at_a_lost_life():
