@@ -36,7 +36,7 @@ flow:
         - name: faster
           type: agent
           ask: Which agent usually drives faster?
-          answer: {fast-vs-right: fast, fast-vs-left: fast, right-vs-left: right}
+          answer: {fast-vs-right: fast, fast-vs-left: fast}  # the third pair drives alike, and is not scored
   - survey:
       title: Your view
       questions:
