@@ -25,7 +25,7 @@ def to_bytes(observations: list[NDArray[np.float32]]) -> Tensor:
 
 def from_bytes(stored: Tensor) -> Tensor:
     """(batch, channels, size, size) in 0..1."""
-    return stored.to(torch.bfloat16 if BFLOAT16 and stored.is_cpu else torch.float32).div_(255).permute(0, 3, 1, 2)
+    return stored.to(torch.bfloat16 if BFLOAT16 else torch.float32).div_(255).permute(0, 3, 1, 2)
 
 
 class Optimiser:
@@ -66,8 +66,7 @@ class Optimiser:
         return {"velocities": self._velocities, "adam": self._adam.state_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        for velocity, saved in zip(self._velocities, state["velocities"], strict=True):
-            velocity.copy_(saved)
+        self._velocities = state["velocities"]
         self._adam.load_state_dict(state["adam"])
 
 

@@ -10,7 +10,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from agents.agent import Agent
-from agents.networks.devices import CPU
 from agents.training.arena import Arena, Observation, SharedArena
 from agents.training.games import sample
 from agents.training.optimiser import Optimiser, fast_arithmetic, from_bytes
@@ -36,19 +35,15 @@ class Experience(NamedTuple):
 
 
 class PPO:
-    """The network learns on the device. All else, such as drawing actions, stays on the CPU."""
-
-    def __init__(
-        self, student: Agent, recipe: Recipe, rng: np.random.Generator, device: torch.device = CPU, workers: int = 0
-    ) -> None:
+    def __init__(self, student: Agent, recipe: Recipe, rng: np.random.Generator, workers: int = 0) -> None:
         self.student = student
         self._tuning = tuning = FEATURES if student.spec.features else SCREENS
         self._discount = recipe.discount or DISCOUNT
-        self.optimiser = Optimiser(student.network.to(device), recipe.rate or tuning.rate, momentum=0.8)
-        self._rng, self._device = rng, device
+        self.optimiser = Optimiser(student.network, recipe.rate or tuning.rate, momentum=0.8)
+        self._rng = rng
         make, rngs = partial(Arena, student.spec, recipe.reward, tuning.points), rng.spawn(tuning.games)
         self._arena = SharedArena(make, rngs, workers) if workers else make(rngs)
-        self._observations = self._batch([outcome.following for outcome in self._arena.start()])
+        self._observations = _stacked([outcome.following for outcome in self._arena.start()])
 
     def advance(self, done: float) -> tuple[int, list[float]]:
         """One round, when the share `done` of training is over. Gives its steps and the finished games' scores."""
@@ -56,20 +51,15 @@ class PPO:
         games, length = self._tuning.games, self._tuning.length
         with torch.no_grad():
             played = Experience(*map(torch.cat, zip(*(self._step(scores) for _ in range(length)), strict=True)))
-            following = self._judge(self._observations)[1].cpu()
+            _, following = self._judge(self._observations)
         reward = played.reward * self._tuning.unit + self._discount * played.beyond
         reward, value, alive = (part.view(length, games) for part in (reward, played.value, played.alive))
         advantage = advantages(reward, value, alive, following, self._discount, self._tuning.trace).flatten()
-        played, advantage = Experience(*(part.to(self._device) for part in played)), advantage.to(self._device)
         for _ in range(self._tuning.epochs):
-            order = torch.from_numpy(self._rng.permutation(games * length)).to(self._device)
-            for rows in order.split(self._tuning.batch):
+            for rows in torch.from_numpy(self._rng.permutation(games * length)).split(self._tuning.batch):
                 batch = Experience(*(part.index_select(0, rows) for part in played))
                 self.optimiser.step(self._loss(batch, advantage[rows]), scale=0.05 + 0.95 * (1 - done))
         return games * length, scores
-
-    def _batch(self, observations: Sequence[Observation]) -> Tensor:
-        return torch.from_numpy(np.stack(observations)).to(self._device)
 
     def _judge(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The log of each action's chance, and the value."""
@@ -83,12 +73,12 @@ class PPO:
 
     def _step(self, scores: list[float]) -> Experience:
         observations = self._observations
-        log_chances, value = (part.cpu() for part in self._judge(observations))
+        log_chances, value = self._judge(observations)
         actions = torch.from_numpy(sample(log_chances.exp(), self._rng))
         following, rewards, alive, finished, cut_off = zip(*self._arena.step(actions.tolist()), strict=True)
-        self._observations = self._batch(following)
+        self._observations = _stacked(following)
         scores += [score for score in finished if score is not None]
-        beyond = [0.0 if last is None else float(self._judge(self._batch([last]))[1]) for last in cut_off]
+        beyond = [0.0 if last is None else float(self._judge(_stacked([last]))[1]) for last in cut_off]
         log_chance = log_chances.gather(1, actions[:, None])[:, 0]
         return Experience(observations, actions, log_chance, value, *map(torch.Tensor, (rewards, alive, beyond)))
 
@@ -100,6 +90,10 @@ class PPO:
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage).mean()
         entropy = -(log_chances.exp() * log_chances).sum(dim=1).mean()
         return VALUE_WEIGHT * valuation - gain - ENTROPY_WEIGHT * entropy
+
+
+def _stacked(observations: Sequence[Observation]) -> Tensor:
+    return torch.from_numpy(np.stack(observations))
 
 
 def advantages(

@@ -15,7 +15,6 @@ from agents.agent import Agent
 from agents.catalog import About, Card, new_path, read_card
 from agents.errors import AgentError
 from agents.files import write_whole
-from agents.networks.devices import find_device
 from agents.storage import assemble, halve, load, save
 from agents.training.curve import Curve, write_curve
 from agents.training.distil import Distiller
@@ -41,14 +40,12 @@ def train(
     *,
     replace: bool = False,
     progress: Callable[[int, int], None] | None = None,
-    device: str = "cpu",
     workers: int = 0,
 ) -> Trained:
     """Trains an agent and stores it in `folder`. With `replace`, it overwrites an agent of that name, and an
-    unfinished run of another recipe. PPO can learn on another `device`, and have `workers` processes play its games."""
-    learner = find_device(device)
-    if (learner.type != "cpu" or workers) and (recipe.teacher or recipe.algorithm == "dqn"):
-        raise AgentError("only PPO takes --device and --workers. Distillation and DQN run in one process on the CPU.")
+    unfinished run of another recipe. `workers` processes can play PPO's games."""
+    if workers and (recipe.teacher or recipe.algorithm == "dqn"):
+        raise AgentError("only PPO takes --workers. Distillation and DQN run in one process.")
     target = new_path(name, folder, replace=replace)
     teacher = load(recipe.teacher, folder) if recipe.teacher else None
     student = new_student(name, recipe, teacher, folder)
@@ -56,7 +53,7 @@ def train(
     with _only_run(run.workplace), _without_denormals():
         run.resume()
         resumed_at = run.step
-        run.learn(progress, learner, workers)
+        run.learn(progress, workers)
         run.store(target)
         curve = write_curve(run.curve, name, run.workplace)
         run.checkpoint.unlink(missing_ok=True)
@@ -80,7 +77,7 @@ class _Run:
     def resume(self) -> None:
         if not self.checkpoint.exists():
             return
-        saved = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+        saved = torch.load(self.checkpoint, weights_only=True)
         if saved["identity"] == self._identity:
             self.student.network.load_state_dict(saved["weights"])
             self.step, self.curve, self._optimiser_state = saved["step"], saved["curve"], saved["optimiser"]
@@ -90,7 +87,7 @@ class _Run:
                 f"`{saved['identity'][0]}`, or start afresh with --replace."
             )
 
-    def learn(self, progress: Callable[[int, int], None] | None, device: torch.device, workers: int) -> None:
+    def learn(self, progress: Callable[[int, int], None] | None, workers: int) -> None:
         recipe, rng = self.recipe, np.random.default_rng([self.recipe.seed, self.step])
         trainer: Distiller | PPO | DQN
         if self.teacher:
@@ -98,7 +95,7 @@ class _Run:
         elif recipe.algorithm == "dqn":
             trainer = DQN(self.student, recipe, rng)
         else:
-            trainer = PPO(self.student, recipe, rng, device, workers)
+            trainer = PPO(self.student, recipe, rng, workers)
         if self._optimiser_state:
             trainer.optimiser.load_state_dict(self._optimiser_state)
         due = [

@@ -219,15 +219,7 @@ def test_a_recipe_that_cannot_work_is_refused_before_anything_is_written(recipe,
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("recipe", "options", "cause"),
-    [
-        ({"game": "pong"}, {"device": "cuda:99"}, "no device"),
-        ({"teacher": "breakout"}, {"workers": 2}, "only PPO"),
-        ({"game": "CartPole-v1", "algorithm": "dqn"}, {"workers": 2}, "only PPO"),
-    ],
-)
-def test_a_device_or_workers_that_cannot_serve_are_refused(recipe, options, cause, tmp_path):
-    with pytest.raises(AgentError, match=cause):
-        train("mine", Recipe(**recipe), tmp_path, **options)
-    assert not list(tmp_path.iterdir())
+@pytest.mark.parametrize("recipe", [{"teacher": "breakout"}, {"game": "CartPole-v1", "algorithm": "dqn"}])
+def test_only_ppo_takes_workers(recipe, tmp_path):
+    with pytest.raises(AgentError, match="only PPO"):
+        train("mine", Recipe(**recipe), tmp_path, workers=2)
