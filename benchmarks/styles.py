@@ -6,17 +6,19 @@ python benchmarks/styles.py [--games 20] [--only highway|ms-pacman] [--json]
 import argparse
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 import agents
-from agents.objects import detect
-from agents.playing import Step
+from agents.environments.atari.ms_pacman import GHOST
+from agents.moments.tracking import centres, sight
+from agents.playing import Player, Step
 
 FIRST_SEED = 1000
-POWER_PILL = 50  # points
+PILL, POWER_PILL, BLUE_GHOSTS = 10, 50, (200, 400, 800, 1600)  # points
+NEAR = 25  # pixels from a ghost, about three of her widths
 FULL_SPEED, ROAD = 80, 12  # highway-env divides speeds by this many m/s, and sideways places by this many metres
 LANE = 4  # metres. The right lane is the third
 
@@ -32,33 +34,41 @@ def driving(steps: Iterable[Step]) -> dict[str, float]:
 
 
 def hunting(steps: Iterable[Step]) -> dict[str, float]:
+    """Distances are taken only while she can move. During the opening tune she stands right under the ghosts."""
     rewards, gaps = [], []
     for step in steps:
         rewards.append(step.reward)
-        boxes = detect(step.picture, step.game) if step.index % 5 == 0 else []
-        her, ghosts = ([(b.top, b.left) for b in boxes if b.kind == kind] for kind in ("ms-pacman", "ghost"))
-        if her and ghosts:
-            gaps.append(min(math.dist(her[0], ghost) for ghost in ghosts))
-    pills = rewards.count(POWER_PILL)
+        seen = sight(step.game, step.frames, step.ram)
+        if seen.player and len(ghosts := centres(seen.boxes, GHOST)):
+            gaps.append(min(math.dist(seen.player, ghost) for ghost in ghosts))
     return {
         "Score": sum(rewards),
         "Steps survived": len(rewards),
-        "Power pills": pills,
+        "Normal pills": rewards.count(PILL),
+        "Power pills": rewards.count(POWER_PILL),
         "Power pills in the first 300 steps": rewards[:300].count(POWER_PILL),
+        "Blue ghosts eaten": sum(reward in BLUE_GHOSTS or reward - PILL in BLUE_GHOSTS for reward in rewards),
         "Pixels to the nearest ghost": float(np.mean(gaps)),
+        "Time near a ghost, %": 100 * float(np.mean(np.less(gaps, NEAR))),
     }
 
 
 GROUPS: dict[str, tuple[Callable[[Iterable[Step]], dict[str, float]], tuple[str, ...]]] = {
     "highway": (driving, ("highway-fast", "highway-right", "highway-left")),
-    "ms-pacman": (hunting, ("ms-pacman", "ms-pacman-power-pill", "ms-pacman-fear-ghosts")),
+    "ms-pacman": (hunting, ("ms-pacman-regular", "ms-pacman-power-pill", "ms-pacman-fear-ghosts")),
 }
+
+
+def played(agent: agents.Agent, seed: int) -> Iterator[Step]:
+    player = Player(agent, seed)
+    while not player.over:
+        yield player.step()
 
 
 def measure(group: str, name: str, games: int, folder: Path | None = None) -> dict[str, tuple[float, float]]:
     """Each measure's mean over whole games, and its standard error."""
     agent, seeds = agents.load(name, folder), range(FIRST_SEED, FIRST_SEED + games)
-    rows = [GROUPS[group][0](agents.replay(agent, agents.record(agent, seed))) for seed in seeds]
+    rows = [GROUPS[group][0](played(agent, seed)) for seed in seeds]
     columns = {key: np.array([row[key] for row in rows], float) for key in rows[0]}
     return {key: (values.mean(), values.std(ddof=1) / math.sqrt(games)) for key, values in columns.items()}
 

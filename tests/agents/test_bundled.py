@@ -1,13 +1,16 @@
 """Whole games take too long for a test, so these check the cards and the opening of a game."""
 
 import shlex
+from itertools import combinations
 
 import gymnasium
 import pytest
+from ruamel.yaml import YAML
 
 from agents import evaluate, load
-from agents.catalog import BUNDLED, cards
+from agents.catalog import BUNDLED, cards, find
 from studies.management.commands.agent import Command
+from tests.support import ROOT
 
 # What random play scores in a whole game (Mnih et al. 2015, Extended Data Table 2). In Pong, a draw.
 CHANCE = {"pong": 0, "breakout": 1.7, "space-invaders": 148, "ms-pacman": 307.3, "ms-pacman-objects": 307.3}
@@ -28,6 +31,13 @@ def test_each_card_is_complete_and_belongs_to_its_weights(card):
 @pytest.mark.parametrize("name", CHANCE)
 def test_the_openings_of_a_card_s_games_already_bring_more_than_whole_games_of_random_play(name):
     assert evaluate(load(name), 2, seed=1000, steps=700).mean > 1.5 * CHANCE[name] + 2
+
+
+def test_the_pairs_of_huber_2021_are_keyed_by_the_scores_on_the_agents_cards():
+    study = YAML().load(ROOT / "studies/examples/huber-2021/study.yaml")
+    scores = {label: find(name).score for label, name in study["clips"]["summaries"]["agents"].items()}
+    [answers] = (step["trials"]["answer"] for step in study["flow"] if "answer" in step.get("trials", ()))
+    assert answers == {"-vs-".join(pair): max(pair, key=scores.get) for pair in combinations(scores, 2)}
 
 
 def test_the_lander_solves_its_task():

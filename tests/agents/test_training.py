@@ -120,7 +120,7 @@ def test_only_a_game_that_the_time_limit_ends_keeps_its_last_observation(tmp_pat
 
 
 def test_nearness_follows_the_places_in_the_consoles_memory():
-    """Her column and row are bytes 10 and 16, and the ghosts have the four before each (Anand et al. 2019)."""
+    """Her column and row are bytes 10 and 16, and the ghosts have the four before each."""
     player, errors, expected = Player(agent := load("ms-pacman"), 0), [], []
     reward = Reward(agent.spec, ["points=0", "near:Ghost,edible ghost=-2"], float)
     while player.step().index < 200:

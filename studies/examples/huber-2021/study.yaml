@@ -1,5 +1,5 @@
 # Do highlights, saliency or both show what an agent is after? The 2 by 2 of Huber et al. 2021, on Ms. Pac-Man.
-# Read NOTES.md before you recruit: these three agents differ little.
+# Read NOTES.md before you recruit: the summaries show only part of how these agents differ.
 format: 2
 slug: huber-2021
 title: What are these Ms. Pac-Man players after?
@@ -18,7 +18,7 @@ conditions:
 
 clips:
   summaries:
-    agents: {power-pill: ms-pacman-power-pill, regular: ms-pacman, fear-ghosts: ms-pacman-fear-ghosts}
+    agents: {power-pill: ms-pacman-power-pill, regular: ms-pacman-regular, fear-ghosts: ms-pacman-fear-ghosts}
     count: 5
     seconds: 3
     join: true
@@ -64,10 +64,11 @@ flow:
       name: comparison
       task: compare-agents
       clips: summaries
-      ask: Which agent would eat more power pills over a whole game?
-      answer:  # as measured. The third pair does not differ, and is not scored. See NOTES.md
-        power-pill-vs-regular: power-pill
+      ask: Which agent would score more points over a whole game?
+      answer:  # by their mean scores. See NOTES.md
+        power-pill-vs-regular: regular
         power-pill-vs-fear-ghosts: power-pill
+        regular-vs-fear-ghosts: regular
       player: free
       confidence: true
       repeat: true
