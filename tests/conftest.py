@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import settings
@@ -75,6 +76,25 @@ def short_games(monkeypatch):
     """A search in this process plays only the start of each game."""
     for search in ("prospecting", "format1.search"):
         monkeypatch.setattr(f"agents.moments.{search}.LONGEST_GAME", 12)
+
+
+@pytest.fixture
+def less_play(monkeypatch):
+    """In this process, what is learnt or borrowed from other games comes from a few seconds of them."""
+    from saliency.surrogate import fitted
+
+    monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=100))
+    monkeypatch.setattr("saliency.methods.lending.WARM_UP", (20, 30))
+    monkeypatch.setattr("saliency.quality.sampling.STARTS", (20, 30))
+    monkeypatch.setattr("agents.moments.fitting.OTHER_GAMES", [999])
+
+
+@pytest.fixture(autouse=True)
+def _quick_fonts(monkeypatch):
+    """Embedding TrueType takes half of a report's time. Commands, and the report of test_report.py, still do it."""
+    from analysis.drawing import canvas
+
+    monkeypatch.setitem(canvas.STYLE, "pdf.fonttype", 3)
 
 
 def pytest_collection_finish():

@@ -36,11 +36,11 @@ STUDY = {
 @cache
 def video(shade, seconds=0.5):
     """The bytes of an MP4 in which a square crosses a grey field."""
-    frames = np.full((round(20 * seconds), 120, 120, 3), shade % 200, np.uint8)
+    frames = np.full((round(4 * seconds), 120, 120, 3), shade % 200, np.uint8)
     for index, frame in enumerate(frames):
         frame[50:60, index % 110 : index % 110 + 10] = 255
     with TemporaryDirectory() as folder:
-        write_video(frames, 20, Path(folder) / "clip.mp4")
+        write_video(frames, 4, Path(folder) / "clip.mp4")
         return (Path(folder) / "clip.mp4").read_bytes()
 
 
@@ -86,7 +86,7 @@ def unsearched(text):
         searched = f"select: decisive, count: {count}, seconds: 4"
         assert searched in text
         text = text.replace(searched, f"at: [{places}], seconds: 0.5, replays: 5, stability: 0")
-    return text.replace(
+    return text.replace("samples: 32", "samples: 2").replace(
         "\nclips:\n", "\nclips:\n  example: {agent: breakout, at: [{seed: 2, step: 15}], seconds: 0.5}\n"
     )
 

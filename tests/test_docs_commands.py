@@ -4,14 +4,12 @@ import io
 import re
 import shlex
 import shutil
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from django.core.management import call_command
 
-from saliency.surrogate import fitted
 from studies.export import export
 from studies.models import Pool
 from studies.participant.simulation import Crowd, simulate
@@ -29,6 +27,7 @@ LESS = {
     "power": "--runs 100 --participants 120 --items 40",
     "puzzles": "--count 1",
     "quality": "--clips 2 --steps 2",
+    "simulate": "--participants 16",
     "surrogate": "--steps 100",
 }
 FEWER = {
@@ -93,12 +92,10 @@ def bring(page, small):
         program("stockfish", "/usr/games")
 
 
+@pytest.mark.usefixtures("less_play")
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page) + examples(page)], ids=lambda p: p.name)
 def test_a_page_works_as_written(page, small, cli, jobs_in_this_process, switch_on, tmp_path, monkeypatch, settings):
     settings.AGENTS_FOLDER = tmp_path / "agents"
-    monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=100))
-    monkeypatch.setattr("saliency.methods.sham.WARM_UP", (20, 30))
-    monkeypatch.setattr("saliency.quality.sampling.STARTS", (20, 30))
     monkeypatch.chdir(tmp_path)
     bring(page.name, small)
     for arguments in commands(page):

@@ -14,11 +14,15 @@ TRIES = 20  # games in which to find one that lasts through the warm-up and a cl
 OUR_MAPS = ("actor", "critic", "sarfa")
 
 
+def warm_up(rng: np.random.Generator) -> int:
+    return int(rng.integers(*WARM_UP))
+
+
 def other_clip(clip: Clip, length: int, rng: np.random.Generator) -> Clip:
     """From another game. Where games are too short for the warm-up, from the end of one."""
     for _ in range(TRIES):
         seed = int(rng.integers(2**40, 2**41))
-        recording = record(clip.agent, seed, int(rng.integers(*WARM_UP)) + length)
+        recording = record(clip.agent, seed, warm_up(rng) + length)
         if (start := len(recording) - length) >= 0:
             if clip.agent.spec.features:  # such games are short, and all end alike
                 start = int(rng.integers(start + 1))

@@ -24,7 +24,7 @@ from saliency.drawing.yielded import resized
 from saliency.errors import SaliencyError
 from saliency.explanation import Scoring
 from saliency.methods import feature_sham, perturbation
-from saliency.methods.lending import OUR_MAPS, WARM_UP, matched, other_clip
+from saliency.methods.lending import OUR_MAPS, matched, other_clip, warm_up
 from saliency.passes.grid import Grid
 from saliency.scores import REAL, Arrays, Scores, stack
 from saliency.scoring import score_clip
@@ -48,7 +48,7 @@ def score(clip: Clip, scoring: Scoring) -> Arrays:
 
 def _unrelated(clip: Clip, scoring: Scoring) -> Arrays:
     rng = np.random.default_rng([clip.seed, clip.start, 2])
-    other = replace(clip, steps=islice(_endless_play(clip.agent, rng), int(rng.integers(*WARM_UP)), None))
+    other = replace(clip, steps=islice(_endless_play(clip.agent, rng), warm_up(rng), None))
     both = stack(
         {name: np.stack([real[name], lent[name]]) for name in ("actor", "critic") if name in real}
         for real, lent in zip(perturbation.maps(clip, scoring), perturbation.maps(other, scoring), strict=False)

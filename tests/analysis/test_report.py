@@ -46,7 +46,8 @@ def test_every_figure_and_table_says_that_it_is_simulated(report):
     assert set(figures) == {"participants", "conditions-1", "effects-1", "items", "learning", "calibration"}
     for path in figures.values():
         assert SIMULATED in path.read_text()
-        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+        pdf = path.with_suffix(".pdf").read_bytes()
+        assert pdf.startswith(b"%PDF") and b"/CIDFontType2" in pdf and b"/Type3" not in pdf
     assert "dropped out: 2" in figures["participants"].read_text()
     for path in out.glob("tables/*.tex"):
         assert "Simulated participants" in path.read_text()

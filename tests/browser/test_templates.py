@@ -24,7 +24,9 @@ SCREENSHOTS = os.environ.get("SECONDGUESS_SCREENSHOTS")  # a folder, for those w
 
 def shortened(name, folder):
     file = create(name, folder)
-    text = re.sub(r"seconds: \d+", "seconds: 0.5", kit.quicker(file.read_text()))
+    # The demo searches for the moments of these two as they would.
+    text = (kit.unsearched if name in ("predict-action", "own-method") else kit.quicker)(file.read_text())
+    text = re.sub(r"seconds: \d+\b(?!\.)", "seconds: 0.5", text)
     if name == "amitai-2022":  # its cars take one step a second, and its simulator is slow: one pair will do
         text = re.sub(r", (left|\w+-vs-left): [\w-]+", "", text.replace("seconds: 0.5", "seconds: 3"))
     text = re.sub(r"(count|summaries|variants): [235]\b", r"\1: 1", text)
@@ -36,13 +38,11 @@ def shortened(name, folder):
     return file
 
 
+@pytest.mark.usefixtures("less_play")
 @pytest.mark.parametrize("name", templates())
 def test_a_template_runs_from_new_to_its_report(name, database, site, page, switch_on, tmp_path, monkeypatch):
     monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=500))
-    monkeypatch.setattr("saliency.methods.sham.WARM_UP", (20, 30))
     monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 20)
-    monkeypatch.setattr("agents.moments.fitting.OTHER_GAMES", [999])
-    monkeypatch.setattr("saliency.methods.lending.WARM_UP", (20, 30))
     monkeypatch.setattr("agents.moments.disagreements.SEARCHED_SECONDS", (10, 10))
     file = shortened(name, tmp_path / name)
     switch_on(*file.parent.glob("*.py"))

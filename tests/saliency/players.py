@@ -47,7 +47,8 @@ def untrained(kind, seed=0, game="pong"):
 @cache
 def checkpoint(game):
     with tempfile.TemporaryDirectory() as folder:
-        agents.add("public", public_data(f"checkpoints/{game.replace('_', '')}-80M.tar"), Path(folder), game=game)
+        file = public_data(f"checkpoints/{game.replace('_', '')}-80M.tar")
+        agents.add("public", file, Path(folder), game=game, play=False)
         return agents.load("public", Path(folder))
 
 

@@ -1,6 +1,5 @@
 import io
 import json
-from functools import partial
 
 import numpy as np
 import pytest
@@ -15,14 +14,11 @@ from saliency.experiments import EXPERIMENTS, debugging, learning, overfit
 from saliency.experiments.gallery import sentences
 from saliency.experiments.memory import memory_scores
 from saliency.experiments.trial import Trial
-from saliency.surrogate import fitted
 from tests.saliency.players import checkpoint, untrained
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=100))
-    monkeypatch.setattr("saliency.methods.sham.WARM_UP", (20, 30))
+def run(tmp_path, less_play):
     save(untrained("recurrent"), tmp_path / "mine.safetensors")
 
     def command(*words):

@@ -1,7 +1,7 @@
 """What holds for every method on every kind of agent."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import product
 
 import av
@@ -14,7 +14,6 @@ from saliency import Explanation, Scores, Shot
 from saliency.clip import Clip
 from saliency.registry.table import METHODS as EVERY
 from saliency.scoring import score_clip
-from saliency.surrogate import fitted
 from tests.saliency.players import SPECS, linear, untrained
 
 METHODS = [name for name, method in EVERY.items() if method.drawn_as != "yielded"]
@@ -24,12 +23,7 @@ EXPLANATIONS = {name: Explanation(explain=name) for name in METHODS} | {
     "grey": Explanation(explain="object", style="grey"),
 }
 every_method = pytest.mark.parametrize("explanation", EXPLANATIONS.values(), ids=EXPLANATIONS)
-
-
-@pytest.fixture(autouse=True)
-def _short_games(monkeypatch):
-    monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=100))
-    monkeypatch.setattr("saliency.methods.sham.WARM_UP", (20, 30))
+pytestmark = pytest.mark.usefixtures("less_play")
 
 
 @cache

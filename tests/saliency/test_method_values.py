@@ -1,6 +1,7 @@
 """The methods' numbers, against their formulae on linear networks and a literal loop on the public checkpoints."""
 
 import math
+from collections import deque
 
 import numpy as np
 import pytest
@@ -23,13 +24,12 @@ RNG = np.random.default_rng(0)
 ACTOR, CRITIC = RNG.normal(size=(6, 1, 80, 80)), RNG.normal(size=(1, 80, 80))
 
 
-def scored(agent, index, **keys):
-    """The scores of one step, and that step."""
+def scored(agent, index, length=1, **keys):
+    """The scores of the last step of a clip, and that step."""
     player = Player(agent, 1)
-    for _ in range(index + 1):
-        step = player.step()
-    scores = score_clip(Clip(agent, 1, index, iter([step])), Explanation(**keys).scoring)
-    return {name: array[0] for name, array in scores.arrays.items()}, step
+    steps = deque((player.step() for _ in range(index + 1)), maxlen=length)
+    scores = score_clip(Clip(agent, 1, steps[0].index, iter(steps)), Explanation(**keys).scoring)
+    return {name: array[-1] for name, array in scores.arrays.items()}, steps[-1]
 
 
 def published_sarfa(values, perturbed, action):
@@ -38,9 +38,9 @@ def published_sarfa(values, perturbed, action):
     return 2 * k * drop / (k + drop) if drop > 0 else 0
 
 
-@pytest.mark.parametrize(("game", "index"), [("breakout", 700), ("pong", 900), ("space_invaders", 400)])
+@pytest.mark.parametrize(("game", "index"), [("breakout", 900), ("pong", 900), ("space_invaders", 400)])
 def test_actor_critic_and_sarfa_match_the_literal_loop_late_in_a_game(game, index):
-    found, step = scored(checkpoint(game), index, explain="perturbation")
+    found, step = scored(checkpoint(game), index, length=5, explain="perturbation")
     logits, values = literal.changes(checkpoint(game), step)
     before = step.logits.astype(float)
     sarfa = [[published_sarfa(before, before + change, before.argmax()) for change in row] for row in logits]

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from agents import Agent, add, load, record, replay
+from agents import Agent
 from agents.networks import A3CNetwork, build_network
 from agents.spec import AgentSpec, NetworkSpec, Preprocessing
 from saliency import SaliencyError
@@ -26,7 +26,7 @@ from saliency.passes.batched import BatchedPasses
 from saliency.passes.grid import Grid
 from saliency.passes.sparse import SparsePasses
 from tests.saliency import literal
-from tests.support import ROOT, public_data
+from tests.support import ROOT
 
 KINDS = ["a3c-gru", "a3c-lstm", "nature-actor-critic", "nature-q"]
 
@@ -97,17 +97,6 @@ def test_the_two_paths_agree_as_sprites_come_and_go(kind, channels, stride, mask
         # The batched path subtracts whole outputs, so its own rounding grows with their size.
         allowed = 2e-5 * np.abs(expected).max() + 4e-6 * np.abs(step.logits).max()
         np.testing.assert_allclose(passes.path(step.observation, step.state), expected, rtol=0, atol=allowed)
-
-
-@pytest.mark.parametrize(("game", "index"), [("breakout", 900), ("pong", 900), ("spaceinvaders", 300)])
-def test_scores_of_public_checkpoints_are_exact_late_in_a_game(game, index, tmp_path):
-    agent = load(add("public", public_data(f"checkpoints/{game}-80M.tar"), tmp_path, game=game).card.path)
-    passes, recording = PerturbedPasses(agent), record(agent, 1, index)
-    for step in replay(agent, recording, len(recording) - 5):
-        found = passes(step)
-    actor, critic = literal.scores(agent, step)
-    assert literal.error(0.5 * (found.logits**2).sum(axis=-1), actor) < 1e-4
-    assert literal.error(0.5 * found.values**2, critic) < 1e-4
 
 
 @pytest.mark.parametrize("kind", KINDS)

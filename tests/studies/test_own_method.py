@@ -58,8 +58,7 @@ def frames_of(content):
         return np.array([frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)], int)
 
 
-def test_a_plugin_gets_a_legend_a_scale_and_a_sham_and_its_study_outlives_it(small, switch_on, tmp_path, monkeypatch):
-    monkeypatch.setattr("saliency.methods.sham.WARM_UP", (20, 30))
+def test_a_plugin_gets_a_legend_a_scale_and_a_sham_and_its_study_outlives_it(small, switch_on, tmp_path, less_play):
     (file := tmp_path / "corner_plugin.py").write_text(PLUGIN)
     switch_on(file)
     levels = {"plain": None, "mine": {"explain": "corner", "size": 2}, "placebo": {"explain": "sham", "like": "mine"}}
