@@ -36,11 +36,12 @@ STUDY = {
 @cache
 def video(shade, seconds=0.5):
     """The bytes of an MP4 in which a square crosses a grey field."""
-    frames = np.full((round(4 * seconds), 120, 120, 3), shade % 200, np.uint8)
+    rate = 20 if seconds > 0.5 else 4  # hundreds of tests convert the short ones
+    frames = np.full((round(rate * seconds), 120, 120, 3), shade % 200, np.uint8)
     for index, frame in enumerate(frames):
         frame[50:60, index % 110 : index % 110 + 10] = 255
     with TemporaryDirectory() as folder:
-        write_video(frames, 4, Path(folder) / "clip.mp4")
+        write_video(frames, rate, Path(folder) / "clip.mp4")
         return (Path(folder) / "clip.mp4").read_bytes()
 
 

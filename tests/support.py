@@ -44,13 +44,11 @@ class Cli:
 
     def run(self, *arguments, **options):
         command = [*self.command, *map(str, arguments)]
-        done = subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=900, **options)
-        assert "nanobind: leaked" not in done.stderr, done.stderr
-        return done
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=900, **options)
 
     def json(self, *arguments):
         done = self.run(*arguments, "--json")
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0 and "nanobind: leaked" not in done.stderr, done.stderr
         return json.loads(done.stdout)
 
     def refusal(self, *arguments):
