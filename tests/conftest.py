@@ -72,7 +72,7 @@ def small(database, tmp_path):
 
 
 @pytest.fixture
-def short_games(monkeypatch):
+def short_games(monkeypatch, less_play):
     """A search in this process plays only the start of each game."""
     for search in ("prospecting", "format1.search"):
         monkeypatch.setattr(f"agents.moments.{search}.LONGEST_GAME", 12)

@@ -44,6 +44,9 @@ def test_a_template_runs_from_new_to_its_report(name, database, site, page, swit
     monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=500))
     monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 20)
     monkeypatch.setattr("agents.moments.disagreements.SEARCHED_SECONDS", (10, 10))
+    if name == "amitai-2022":
+        for setting, value in {"SECONDS": 4, "FEWEST_STEPS": 1, "_known": {}}.items():
+            monkeypatch.setattr(f"agents.playing.typical.{setting}", value)
     file = shortened(name, tmp_path / name)
     switch_on(*file.parent.glob("*.py"))
     study, numbers, seen = kit.publish(file), count(), []
