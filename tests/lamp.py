@@ -1,0 +1,30 @@
+"""Games in which the agent always does what a lamp in the frame shows, so that every answer key is known from outside.
+
+The lamp is a white bar in the left, middle or right third of a black frame."""
+
+import numpy as np
+
+ACTIONS = ["Left", "Stay", "Right"]
+SIDE = 48
+
+
+def frame(lamp):
+    picture = np.zeros((SIDE, SIDE, 3), np.uint8)
+    picture[8:40, 16 * lamp + 2 : 16 * lamp + 14] = 255
+    return picture
+
+
+def read(picture):
+    """The action that the lamp in this picture shows, at any size."""
+    thirds = np.array_split(np.asarray(picture)[: len(picture) // 2, :, :3].min(axis=2), 3, axis=1)
+    return ACTIONS[int(np.argmax([third.mean() for third in thirds]))]
+
+
+def game(number, steps=120):
+    """The lamp is drawn by lot at every step. The noise below it keeps scenes apart."""
+    rng = np.random.default_rng(number)
+    lamps = rng.integers(0, len(ACTIONS), steps)
+    frames = np.array([frame(lamp) for lamp in lamps])
+    frames[:, 42:] = rng.integers(0, 200, (steps, 1, 12, 1)).repeat(4, 2)
+    words = np.array([f"I chose {ACTIONS[lamp]}" for lamp in lamps])
+    return {"frames": frames, "actions": lamps, "attention": frames[:, ::8, ::8, 0] / 255, "words": words}
