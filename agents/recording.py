@@ -1,8 +1,11 @@
 """A recorded game as plain data. Readable without torch or the emulator."""
 
 import hashlib
+from typing import Annotated
 
-from agents.spec import Frozen
+from pydantic import Field
+
+from agents.spec import MOST_ACTIONS, Frozen
 
 
 class Recording(Frozen):
@@ -11,8 +14,13 @@ class Recording(Frozen):
 
     agent: str  # the fingerprint of the agent that played
     seed: int
-    actions: tuple[int, ...]
+    actions: tuple[Annotated[int, Field(ge=0, lt=MOST_ACTIONS)], ...]
     finished: bool = False  # whether the game ended with the last action
+
+    @classmethod
+    def of_files(cls, digest: str) -> "Recording":
+        """Of a game that was played elsewhere. The hash of its files stands for all that happened."""
+        return cls(agent=digest, seed=int(digest[:12], 16), actions=())
 
     def __len__(self) -> int:
         return len(self.actions)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from agents.environments import Environment, atari, environment, known_environments, moves_in
-from agents.environments.actions import action_words
+from agents.environments.actions import action_words, laid_out
 from agents.errors import AgentError
 from agents.recording import Recording
 from agents.spec import AgentSpec, Frozen
@@ -23,7 +23,18 @@ SMALL_SET = 9  # clips. Some threshold fits so few by chance, so that says nothi
 LARGE_SET = 30  # clips. From here on, a threshold fitted to the set itself must keep to the limit too
 ON_OTHER_GAMES, ON_THE_SET = "(fitted on other games)", "(fitted on these clips)"  # how a fitted rule's name ends
 
+LASTS = 0.2  # seconds. A briefer action is a flicker, which people can neither see nor learn from
+
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Lasts = Annotated[
+    float,
+    Field(
+        ge=0,
+        le=3,
+        description="Where the next action is asked for with no `horizon`: the search takes only moments at which the "
+        "agent keeps to that action for this many seconds. 0 takes any.",
+    ),
+]
 
 
 def without_default(schema: dict[str, Any]) -> None:
@@ -38,7 +49,12 @@ class Place(Frozen):
     """One moment, named by hand."""
 
     seed: int = Field(ge=0, lt=2**63, description="The seed of the game, as in `explain --seed`.")
-    step: int = Field(ge=1, le=108_000, description="The step asked about. The clip ends just before it.")
+    step: int = Field(
+        ge=1,
+        le=108_000,
+        description="The step asked about. The clip ends on the frame on which the agent chose its action, or for a "
+        "move on screen one frame earlier.",
+    )
 
 
 class Selection(Frozen):
@@ -70,12 +86,12 @@ class Selection(Frozen):
         None,
         ge=0.1,
         le=3,
-        description="The answer is the net move, or the commonest action, over this many seconds after the clip. The "
-        "default for moves suits the game, and for actions it is one step.",
+        description="The answer is the net move, or the commonest action, over this many seconds from the clip's last "
+        "frame. The default for moves suits the game, and for actions it is one step.",
     )
+    lasts: Lasts = LASTS
     predicts: Literal["move", "action"] | None = Field(
         None,
-        exclude_if=lambda asked: asked is None,  # so that the jobs of earlier studies keep their keys
         description="What the answer is: the player's `move` on screen, or the agent's next `action`. The default is "
         "the move in games where it can be read.",
     )
@@ -132,25 +148,34 @@ class Selection(Frozen):
     def answers(self, spec: AgentSpec) -> tuple[str, ...]:
         """Those that participants choose from. Actions that look the same on screen are one answer."""
         if self.asks_action(spec.game):
-            return tuple(dict.fromkeys(action_words(spec)))
+            return laid_out(action_words(spec))
         return answer_options(spec.game, self)
 
     def horizon_seconds(self, game: str) -> float:
         return self.horizon or moves_in(game).horizon
 
     def horizon_steps(self, spec: AgentSpec) -> int:
-        """How many steps after the clip's last frame the answer is read."""
+        """Over how many steps from the clip's last frame the answer is read."""
         if self.asks_action(spec.game):
             return max(1, round((self.horizon or 0) * spec.emulator.steps_per_second))
         return max(2, round(self.horizon_seconds(spec.game) * spec.emulator.steps_per_second))
 
+    def lasting_steps(self, spec: AgentSpec) -> int:
+        asked = self.searched and self.asks_action(spec.game)
+        return lasting_steps(self.lasts, self.horizon, spec.emulator.steps_per_second) if asked else 1
+
+    def stop_at(self, step: int, game: str) -> int:
+        """The `stop` of the clip that asks about this step. An action is chosen on its step's own frame, whereas a move
+        is measured from the frame before."""
+        return step + self.asks_action(game)
+
     def problems(self, spec: AgentSpec, *, predicted: bool) -> list[str]:
         """Why these keys cannot work for that agent. `predicted` says that the moments need an answer key."""
-        found = self._problems_with_at(spec)
         try:
             game = environment(spec.game)
         except AgentError as error:
-            return [*found, f"This agent cannot play here: {error}"]
+            return [f"This agent cannot play here: {error}"]
+        found = self._problems_with_at(spec)
         if self.select == "junction" and not _has_maze(game):
             found.append(
                 f"`select: junction` needs the maze of {_titles(_has_maze)}, and this agent plays {spec.game}."
@@ -190,15 +215,20 @@ class Selection(Frozen):
             found.append(f"`count` is {self.count}, but `at` lists {len(self.at)}. Leave `count` out.")
         places = sorted((place.seed, place.step) for place in self.at)
         for before, (seed, step) in zip([None, *places], places, strict=False):
-            if step < length:
+            if self.stop_at(step, spec.game) < length:
                 found.append(
                     f"Step {step} of seed {seed} is too early for a clip of {self.seconds:g} seconds ({length} steps)."
                 )
             elif before and before[0] == seed and step - before[1] < length:
                 found.append(
-                    f"The clips before steps {before[1]} and {step} of seed {seed} overlap: each has {length} steps."
+                    f"The clips at steps {before[1]} and {step} of seed {seed} overlap: each has {length} steps."
                 )
         return found
+
+
+def lasting_steps(lasts: float, horizon: float | None, steps_per_second: float) -> int:
+    """For how many steps on end a searched moment's action must be taken."""
+    return 1 if horizon else max(1, math.ceil(lasts * steps_per_second - 1e-9))
 
 
 def implied_keys(keys: Any) -> Any:
@@ -266,6 +296,7 @@ class Moment(Frozen):
     blind: dict[str, str] = Field(default_factory=dict)  # what each blind rule answers; "" where it has to guess
     cues: dict[str, float] = Field(default_factory=dict)  # the places, offsets and motions at the clip's end
     foil: "Moment | None" = None
+    paused: bool = False  # whether it ends on its last step's first frame, before that step's action shows
 
     @property
     def key(self) -> str:

@@ -10,7 +10,6 @@ from agents.selection import QUESTIONS
 from agents.spec import AgentSpec, Frozen
 from saliency.displays.legend import LegendEntry, legend_of
 from saliency.displays.scoreboard import SCOREBOARDS, UNKNOWN_SCOREBOARDS
-from saliency.later_keys import FORMAT_1
 from saliency.registry.parameters import Value, Values, differing
 from saliency.registry.record import Method, Origin
 from saliency.registry.table import METHODS, RESERVED, find, is_ours, lookup
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = ["METHODS", "VERSION", "Explanation", "LegendEntry", "Scoring"]
 
-VERSION = 1  # goes up whenever the same request would give other scores or other pixels
+VERSION = 2  # goes up whenever the same request would give other scores or other pixels
 FILLED_IN = ("parameters", "described")  # the fields of an Explanation that nobody writes
 OURS = [name for name, method in METHODS.items() if method.score and is_ours(name)]
 PASSES = ("stride", "mask_sigma", "blur_sigma")
@@ -89,16 +88,14 @@ class Explanation(Frozen):
         description="The map that the sham imitates: in a study file the name of a level, and elsewhere that of a "
         "method. Default: perturbation.",
     )
-    match_brightness: bool = Field(
-        True, description="Makes the motion sham as bright as the real map. In format 1 the default is false."
-    )
+    match_brightness: bool = Field(True, description="Makes the motion sham as bright as the real map.")
     style: Literal["colour", "grey"] = Field(
         "colour", description="How the object method is drawn: colours on the game, or one shade of grey per object."
     )
     shapes: Literal["sprites", "boxes"] = Field(
         "sprites",
         description="How the grey style draws objects: in their own shapes, with the player marked (sprites), or as "
-        "boxes on grey (boxes). In format 1 the default is boxes.",
+        "boxes on grey (boxes).",
     )
     layout: Literal["overlay", "beside", "stills"] = Field(
         "overlay", description="The map on the game (overlay), next to it (beside), or on still pictures (stills)."
@@ -108,7 +105,7 @@ class Explanation(Frozen):
         gt=0,
         le=3600,
         description="The seconds between stills, which are then numbered. Without it they spread over the whole clip. "
-        f"In format 2 it is {STILL_GAP} in tasks that predict or match.",
+        "In tasks that predict or match, the default is the clip set's `still_gap`.",
     )
     colour: Colour = Field("#2fb8ff", description="The colour of the actor's map, of helpful objects and of outlines.")
     second_colour: Colour = Field("#ffd21f", description="The colour of the critic's map and of harmful objects.")
@@ -262,8 +259,7 @@ class Explanation(Frozen):
         found = []
         for key, field in Explanation.model_fields.items():
             users = [name for name, each in METHODS.items() if is_ours(name) and key in each.scored_by + each.styled_by]
-            unset = getattr(self, key) in (field.default, FORMAT_1.get(key, field.default))
-            if users and key not in used and not unset:
+            if users and key not in used and getattr(self, key) != field.default:
                 name = self.explain if key == "like" else self.shown.name
                 found.append(f"{key} has no effect on {name}; it belongs to {', '.join(users)}")
         return found

@@ -38,7 +38,7 @@ def has_parts(shots: Sequence[Drawable], explanation: Explanation) -> bool:
 
 
 def render_parts(
-    shots: Sequence[Drawable], explanation: Explanation, scale: Scale, folder: Path, *, tagged: bool = True
+    shots: Sequence[Drawable], explanation: Explanation, scale: Scale, folder: Path
 ) -> list[Film | Timeline]:
     """The game comes first. All films have the same frames as `render` would give."""
     fps, large = shots[0].fps, shots[0].large
@@ -51,7 +51,7 @@ def render_parts(
         heading, file = labels.pop() if len(labels) == 1 else "", folder / f"part-{name}.mp4"
         pictures = _pictures(shots, explanation, scale, name, pause, labelled=not heading)
         zoom = 1 if large else ZOOM // yielded.DETAIL if name else ZOOM
-        width, height, count = write_video(pictures, fps, file, zoom, tagged=tagged)
+        width, height, count = write_video(pictures, fps, file, zoom)
         return Film(file, Rendered(width=width, height=height, frames=count, fps=fps), heading)
 
     def timeline(name: str) -> Timeline:

@@ -26,11 +26,9 @@ class Rendered(Frozen):
     caption: str = ""  # the surrogate's rule at the last step, with its outcome withheld
 
 
-def render(
-    shots: Sequence[Drawable], explanation: Explanation, scale: Scale | None, out: Path, *, tagged: bool = True
-) -> Rendered:
+def render(shots: Sequence[Drawable], explanation: Explanation, scale: Scale | None, out: Path) -> Rendered:
     """Writes an MP4 with every frame of the steps, at the game's speed. Several shots are joined into a summary. With
-    no scale, these shots get one of their own. Unless it is `tagged`, browsers guess its colours."""
+    no scale, these shots get one of their own."""
     rates = {shot.fps for shot in shots}
     if len(rates) != 1:
         raise SaliencyError("a video needs at least one shot, and all its shots need the same steps per second.")
@@ -38,7 +36,7 @@ def render(
     scale = scale or colour_scale(explanation, (s.scores.span(s.start, s.stop) for s in shots if s.scores))
     pictures = _joined(shots, explanation, scale, pause_frames(fps))
     zoom = shots[0].zoom(explanation)
-    width, height, count = write_video(pictures, fps, Path(out), zoom, tagged=tagged)
+    width, height, count = write_video(pictures, fps, Path(out), zoom)
     return Rendered(width=width, height=height, frames=count, fps=fps, caption=caption(shots[-1], explanation))
 
 

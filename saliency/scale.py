@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from agents.spec import Frozen
 from saliency.displays.kinds import named
@@ -18,8 +17,7 @@ PERCENTILE = 75  # of the frames' peaks, which vary a hundredfold within a clip
 class Scale(Frozen):
     tops: dict[str, float]  # for each array of the scores, the value that is drawn at full strength
     power: float = 0.5
-    # The displays that have negative values anywhere in the set. Left out when empty, as in the first release's keys.
-    signed: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
+    signed: tuple[str, ...] = ()  # the displays that have negative values anywhere in the set
 
     def top(self, name: str) -> float:
         if name not in self.tops:

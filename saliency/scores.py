@@ -1,6 +1,5 @@
 """A method's unscaled numbers for a stretch of steps, and their file format."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +14,6 @@ from agents.files import replacing
 from saliency.displays.kinds import FEATURE_NAMES, LABELS, MOST_BARS, Arrays, heats, named
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation, Scoring
-from saliency.later_keys import FORMAT_1, restored, stored
 
 FORMAT = 1
 SHOWN_BARS = 12  # of more than MOST_BARS
@@ -80,13 +78,11 @@ class Scores:
         return Scores(self.scoring, start, {name: array[rows] for name, array in self.arrays.items()})
 
     def check(self, explanation: Explanation) -> None:
-        # Scores from before a key existed fit an explanation that leaves the key out.
-        unset = {key: value for key, value in FORMAT_1.items() if key not in explanation.model_fields_set}
-        if self.scoring not in (explanation.scoring, explanation.model_copy(update=unset).scoring):
+        if self.scoring != explanation.scoring:
             raise SaliencyError(f"these scores were made with {self.scoring!r}, not {explanation.scoring!r}.")
 
     def save(self, path: Path) -> None:
-        about: dict[str, Any] = {"format": FORMAT, "scoring": json.dumps(stored(self.scoring)), "start": self.start}
+        about: dict[str, Any] = {"format": FORMAT, "scoring": self.scoring.model_dump_json(), "start": self.start}
         with replacing(Path(path)) as draft, draft.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, **about, **self.arrays)
 
@@ -98,7 +94,7 @@ class Scores:
                     raise BadZipFile("a checksum does not match")
                 arrays = dict(archive)
             if (version := int(arrays.pop("format"))) == FORMAT:
-                return cls(restored(Scoring, json.loads(str(arrays.pop("scoring")))), int(arrays.pop("start")), arrays)
+                return cls(Scoring.model_validate_json(str(arrays.pop("scoring"))), int(arrays.pop("start")), arrays)
         except (BadZipFile, DamagedStream, KeyError, TypeError, ValueError) as error:
             raise SaliencyError(f"{path} is not a file of scores, or is damaged.") from error
         raise SaliencyError(f"{path} holds scores of format {version}, and this version reads format {FORMAT}.")

@@ -92,6 +92,7 @@ class Shot(Drawable):
     start: int
     stop: int
     scores: Scores | None = None
+    paused: bool = False  # whether it ends on its last step's first frame, before that step's action shows
 
     def __post_init__(self) -> None:
         check_span(self.recording, self.start, self.stop)
@@ -129,6 +130,8 @@ class Shot(Drawable):
         for index, screen, ring in seen:
             if index >= self.start and (only is None or index in only):
                 yield GameView(index, self.without_score(screen) if explanation.hide_score else screen, ring)
+            if self.paused and index == self.stop - 1:
+                return
 
 
 def check(agent: Agent, explanation: Explanation) -> None:

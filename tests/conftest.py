@@ -74,8 +74,7 @@ def small(database, tmp_path):
 @pytest.fixture
 def short_games(monkeypatch, less_play):
     """A search in this process plays only the start of each game."""
-    for search in ("prospecting", "format1.search"):
-        monkeypatch.setattr(f"agents.moments.{search}.LONGEST_GAME", 12)
+    monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 12)
 
 
 @pytest.fixture

@@ -1,5 +1,8 @@
 """An agent's actions, also in words that a participant can read. Readable without torch or an emulator."""
 
+import re
+from collections.abc import Iterable
+
 from agents.environments.registry import environment
 from agents.environments.running import action_names
 from agents.spec import AgentSpec
@@ -26,6 +29,17 @@ def move_words(game: str, action: str) -> str:
 def action_words(spec: AgentSpec) -> list[str]:
     """One for each action. Two may be alike."""
     return [move_words(spec.game, name) for name in actions_of(spec)]
+
+
+def side(words: str) -> int:
+    """-1 for an action to the left, 1 for one to the right, and 0 for any other."""
+    said = re.findall(r"[a-z]+", words.lower())
+    return ("right" in said) - ("left" in said)
+
+
+def laid_out(actions: Iterable[str]) -> tuple[str, ...]:
+    """Each name once, in the order of a row of buttons: what goes left is on the left."""
+    return tuple(sorted(dict.fromkeys(actions), key=side))
 
 
 def action_labels(spec: AgentSpec) -> list[str]:

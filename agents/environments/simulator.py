@@ -74,6 +74,11 @@ class Simulator(ABC):
         return False
 
     @property
+    def settling(self) -> bool:
+        """Whether the game is all but over, as for a craft at the ground. No prediction is asked for then."""
+        return False
+
+    @property
     def info(self) -> Mapping[str, Any]:
         """What else the last step told, by name. A changed reward can count the numbers in it."""
         return {}

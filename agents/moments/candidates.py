@@ -49,6 +49,7 @@ class CandidateMoment:
             stability=stability,
             blind=self.blind,
             cues=self.cues,
+            paused=self.answer is not None,
         )
 
 
@@ -60,7 +61,7 @@ class Scout:
         self.options = selection.answers(spec)
         self.length = selection.clip_steps(spec)
         follows = predicted or selection.select in ("decisive", "junction")
-        self.horizon = selection.horizon_steps(spec) if follows else 0
+        self.horizon = selection.horizon_steps(spec) if follows else 0  # steps after the clip that matter
         self._lead_in, self._recent, self._peak = (
             max(1, round(seconds * spec.emulator.steps_per_second)) for seconds in (LEAD_IN, RECENT, PEAK)
         )
@@ -96,6 +97,10 @@ class Scout:
     def cues(self, clip: Sequence[Glimpse]) -> Cues:
         return read_cues(self.game, [glimpse.places for glimpse in clip], self._rate)
 
+    def _asked(self, stop: int) -> int:
+        """The step that a clip asks about."""
+        return stop
+
     def _watchable(self, glimpses: Sequence[Glimpse], stop: int) -> bool:
         ending = glimpses[stop - min(self._lead_in, self.length) : stop + self.horizon]
         if ending[-1].since > stop - self.length:
@@ -130,7 +135,7 @@ class Scout:
                 return max(abs(end[0] - origin[0]), abs(end[1] - origin[1])) + lot
             case "highlights":
                 # A summary shows what came of the important step, and a prediction stops short of it.
-                peak = stop if self.predicted else stop - self.length // 2
+                peak = self._asked(stop) if self.predicted else stop - self.length // 2
                 around = glimpses[max(peak - self._peak, 0) : peak + self._peak + 1]
                 importance = glimpses[peak].importance
                 return importance if importance >= max(glimpse.importance for glimpse in around) else None

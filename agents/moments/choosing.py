@@ -8,6 +8,7 @@ from agents.moments.composing import Composer
 from agents.moments.fitting import fit_on_other_games, measure
 from agents.moments.named import named_moments
 from agents.moments.prospecting import Haul, prospect
+from agents.moments.shortfall import advised
 from agents.moments.survey import revisit
 from agents.selection import Moment, MomentSet, Selection
 
@@ -35,18 +36,21 @@ def choose_moments(
         raise AgentError("`select: disagreements` needs two agents. Use `agents.choose_disagreements`.")
     report = progress or (lambda done, total: None)
     options = selection.answers(agent.spec) if predicted else ()
-    foreign = fit_on_other_games(agent, selection) if predicted else []
 
-    def haul(number: int) -> Haul:
-        # Nobody knows yet how many games it will take.
-        report(selection.count * number // (number + selection.first_games // 2 + 1), selection.count)
-        return prospect(agent, selection, number, predicted=predicted, foils=foils)
+    def search(keys: Selection) -> MomentSet:
+        def haul(number: int) -> Haul:
+            # Nobody knows yet how many games it will take.
+            report(keys.count * number // (number + keys.first_games // 2 + 1), keys.count)
+            return prospect(agent, keys, number, predicted=predicted, foils=foils)
 
-    if selection.searched:
-        composer = Composer(lambda numbers: list(map(haul, numbers)), selection, options, foreign)
-        moments = composer.compose(foils, rejected, [revisit(agent, moment)[-1] for moment in unlike])
-        report(selection.count, selection.count)
-    else:
-        moments = named_moments(agent, selection, predicted, foils, rejected, report)
-    scores = measure(agent, selection, moments, foreign) if predicted else {}
-    return MomentSet(moments=tuple(moments), options=options, blind_scores=scores)
+        foreign = fit_on_other_games(agent, keys) if predicted else []
+        if keys.searched:
+            composer = Composer(lambda numbers: list(map(haul, numbers)), keys, options, foreign)
+            moments = composer.compose(foils, rejected, [revisit(agent, moment)[-1] for moment in unlike])
+            report(keys.count, keys.count)
+        else:
+            moments = named_moments(agent, keys, predicted, foils, rejected, report)
+        scores = measure(agent, keys, moments, foreign) if predicted else {}
+        return MomentSet(moments=tuple(moments), options=options, blind_scores=scores)
+
+    return advised(selection, search, lasting=predicted and selection.lasting_steps(agent.spec) > 1)

@@ -13,7 +13,7 @@ from agents.moments.next_action import usual_answers
 from agents.moments.packing import pack
 from agents.moments.pool import Indices, MomentPool
 from agents.moments.prospecting import Haul
-from agents.moments.shortfall import Shortfall
+from agents.moments.shortfall import Shortfall, TooFew
 from agents.moments.survey import Game, Glimpse
 from agents.moments.thresholds import Threshold
 from agents.selection import SEVERAL, Moment, Selection
@@ -100,7 +100,7 @@ class Composer:
             if reached == (count, len(kept)) or fruitless > FRUITLESS or not self._play_more():
                 break
         if len(plan) < count:
-            raise self._too_few(len(plan))
+            raise TooFew(self._shortfall(len(plan)))
         return plan
 
     def _pack(self, selection: Selection, kept: Sequence[int] = ()) -> Indices:
@@ -110,21 +110,21 @@ class Composer:
         barred = self._pool.overlap(np.array(self._banned, np.intp), finds).any(axis=0) | self._given_away(finds)
         return pack(self._pool, finds[~barred | np.isin(finds, kept)], selection, self._options, self._foreign, kept)
 
-    def _too_few(self, found: int) -> AgentError:
-        return AgentError(self._shortfall(found).message())
-
     def _too_few_foils(self) -> AgentError:
         return too_few_foils(self._selection)
 
     def _shortfall(self, found: int) -> Shortfall:
+        def fitting(**keys: object) -> int:
+            return len(self._pack(self._selection.model_copy(update=keys)))
+
         answers = [self._pool.candidates[index].answer for index in self._stability]
+        limits = (limit for limit in (0.8, 0.9, 1) if limit > self._selection.blind_limit)
         return Shortfall(
-            selection=self._selection,
             found=found,
             games=len(self._games),
-            candidates=sum(haul.candidates for haul in self._games),
+            candidates=sum(haul.candidates for haul in self._games) or len(self._pool),
             tried=sum(haul.tried for haul in self._games),
             stable={option: answers.count(option) for option in self._options},
-            without_limit=len(self._pack(self._selection.model_copy(update={"blind_limit": 1.0}))),
-            without_balance=len(self._pack(self._selection.model_copy(update={"balance": False}))),
+            limit_needed=next((one for one in limits if fitting(blind_limit=one) == self._selection.count), None),
+            without_balance=fitting(balance=False),
         )

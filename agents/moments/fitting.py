@@ -6,7 +6,7 @@ from statistics import fmean
 from agents.agent import Agent
 from agents.moments.next_action import scout_for
 from agents.moments.rules import blind_scores, credit
-from agents.moments.survey import revisit, survey
+from agents.moments.survey import survey
 from agents.moments.thresholds import Threshold, fit_thresholds
 from agents.selection import MAX_EPISODES, ON_OTHER_GAMES, ON_THE_SET, SMALL_SET, Moment, Selection
 
@@ -31,9 +31,7 @@ def measure(
 ) -> dict[str, float]:
     """The share of the moments that each named rule gets right, then the best of the `foreign` rules, then the best
     rule fitted to the moments themselves."""
-    options, scout = selection.answers(agent.spec), scout_for(agent.spec, selection, predicted=True)
-    # Moments that the first release stored have no cues.
-    moments = [one if one.cues else one.model_copy(update={"cues": scout.cues(revisit(agent, one))}) for one in moments]
+    options = selection.answers(agent.spec)
 
     def share(rule: Threshold) -> float:
         return round(fmean(credit(rule.guess(one.cues), one.answer, options) for one in moments), 9)

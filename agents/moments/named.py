@@ -43,13 +43,14 @@ def _explicit_moments(
     for seed in dict.fromkeys(place.seed for place in selection.at):
         steps = {number: place.step for number, place in enumerate(selection.at) if place.seed == seed}
         further = round(LONGEST_GAME * agent.spec.emulator.steps_per_second) if foils else 0
-        [(game, glimpses)] = survey(agent, [seed], max(*steps.values(), further) + scout.horizon, patient=True)
+        last = max(selection.stop_at(max(steps.values()), scout.game), further)
+        [(game, glimpses)] = survey(agent, [seed], last + scout.horizon, patient=True)
         spare += scout.candidates(game, glimpses) if foils else ()
         for number, step in steps.items():
-            if step + scout.horizon > len(glimpses):
+            if (stop := selection.stop_at(step, scout.game)) + scout.horizon > len(glimpses):
                 faults.append(f"Step {step} of seed {seed} is too late: that game ends after {len(glimpses)} steps.")
                 continue
-            candidate = scout.at(game, glimpses, step)
+            candidate = scout.at(game, glimpses, stop)
             moment = candidate.moment(replayer.measure(candidate) if replayer and candidate.answer else None)
             if fault := _fault(moment, candidate, scout, rejected):
                 faults.append(f"Step {step} of seed {seed} {fault}")
@@ -77,7 +78,7 @@ def _fault(moment: Moment, candidate: CandidateMoment, scout: Scout, rejected: C
     player = controlled(scout.game)
     if scout.selection.asks_action(scout.game):
         if moment.answer is None:
-            return "has no answer: two actions are equally common after it. Try another step or `horizon`."
+            return "has no answer: two actions are equally common from there. Try another step or `horizon`."
     elif candidate.player is None:
         return "has no answer: the game is not in play there."
     if moment.stability is None:

@@ -1,4 +1,4 @@
-"""Moments whose answer is what the agent does next: one action, or the commonest over `horizon`."""
+"""Moments whose answer is the action that the agent chooses on their last frame, or the commonest over `horizon`."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -37,17 +37,21 @@ def usual_answers(options: Sequence[str], counts: Mapping[str, int]) -> tuple[st
 
 
 class ActionScout(Scout):
+    """The decision is that of the clip's last step, so the last frame is the one on which the agent chose."""
+
     def __init__(self, spec: AgentSpec, selection: Selection, predicted: bool) -> None:
         super().__init__(spec, selection, predicted)
         self._words, self._features = action_words(spec), spec.features
         self._makes = np.array(self._words)[:, None] == np.array(self.options)  # (actions, options)
+        self._read, self._lasting = selection.horizon_steps(spec), selection.lasting_steps(spec)
+        self.horizon = self.horizon and max(self._read, self._lasting if predicted else 1) - 1
 
     def at(self, game: Game, glimpses: Sequence[Glimpse], stop: int, merit: float = 0) -> CandidateMoment:
         last, start = glimpses[stop - 1], stop - self.length
         if not self.predicted:
             return CandidateMoment(game, start, stop, stop, merit, last.player, last.thumbnail)
         clip = glimpses[start:stop]
-        blind, answer = {REPEATS: commonest(self._did(clip[-self.horizon :])) or ""}, self._move(glimpses, stop)
+        blind, answer = {REPEATS: commonest(self._before(clip)) or ""}, self._move(glimpses, stop)
         end = stop + self.horizon
         return CandidateMoment(
             game, start, stop, end, merit, last.player, last.thumbnail, answer, blind, self.cues(clip)
@@ -55,7 +59,7 @@ class ActionScout(Scout):
 
     def cues(self, clip: Sequence[Glimpse]) -> Cues:
         """What it did last, and the features with their changes. Without features, whatever is known of the objects."""
-        cues = shares(self._did(clip[-self.horizon :]), self.options)
+        cues = shares(self._before(clip), self.options)
         if not self._features:
             return cues | (super().cues(clip) if clip[-1].places else {})
         now, back = clip[-1].features, max(1, round(MOTION_SECONDS * self._rate))
@@ -66,43 +70,53 @@ class ActionScout(Scout):
                 cues[f"the change in “{self._features[index]}” over {words}"] = value - before
         return {cue: float(f"{value:.4g}") for cue, value in cues.items()}
 
+    def _asked(self, stop: int) -> int:
+        return stop - 1
+
     def _did(self, glimpses: Sequence[Glimpse]) -> list[str]:
         return [self._words[glimpse.action] for glimpse in glimpses]
 
+    def _before(self, clip: Sequence[Glimpse]) -> list[str]:
+        """The last actions that a viewer has seen take effect."""
+        return self._did(clip[:-1][-self._read :])
+
     def _move(self, glimpses: Sequence[Glimpse], stop: int) -> str | None:
-        return commonest(self._did(glimpses[stop : stop + self.horizon]))
+        return commonest(self._did(glimpses[stop - 1 : stop - 1 + self._read]))
 
     def _lead(self, glimpses: Sequence[Glimpse], stop: int) -> tuple[float, float]:
         """The answer's mean chance over the horizon, and its lead over the next likeliest."""
         if (answer := self._move(glimpses, stop)) is None:
             return 0, -1
-        chances = np.mean([glimpse.chances for glimpse in glimpses[stop : stop + self.horizon]], axis=0) @ self._makes
+        chances = np.mean([one.chances for one in glimpses[stop - 1 : stop - 1 + self._read]], axis=0) @ self._makes
         own = self.options.index(answer)
         return chances[own], chances[own] - np.delete(chances, own).max(initial=0)
 
     def _clear(self, glimpses: Sequence[Glimpse], stop: int) -> bool:
-        """An action that the agent drew against its own odds would only be replayed in vain."""
-        chance, lead = self._lead(glimpses, stop)
+        """Whether the answer is the action chosen on the last frame, and lasts, while the game is under way. An action
+        that the agent drew against its own odds would only be replayed in vain."""
+        lasting = glimpses[stop - 1 : stop - 1 + self._lasting]
+        if {*self._did(lasting)} != {self._move(glimpses, stop)} or any(one.settling for one in lasting):
+            return False
         if not self.selection.stability:
-            return self._move(glimpses, stop) is not None
-        return lead > 0 and (self.horizon > 1 or chance >= self.selection.stability - 0.05)
+            return True
+        chance, lead = self._lead(glimpses, stop)
+        return lead > 0 and (self._read > 1 or chance >= self.selection.stability - 0.05)
 
     def _merit(self, glimpses: Sequence[Glimpse], stop: int, lot: float) -> float | None:
         if self.selection.select != "decisive":
             return super()._merit(glimpses, stop, lot)
         # A greedy agent is always sure, so its values decide between moments.
-        return self._lead(glimpses, stop)[1] + 1e-3 * glimpses[stop].margin + 1e-9 * lot
+        return self._lead(glimpses, stop)[1] + 1e-3 * glimpses[stop - 1].margin + 1e-9 * lot
 
 
 class ActionReplayer(Replayer):
     def __init__(self, agent: Agent, selection: Selection) -> None:
         super().__init__(agent, selection)
-        self._words = action_words(agent.spec)
+        self._words, self._read = action_words(agent.spec), selection.horizon_steps(agent.spec)
 
     def _agreements(self, candidate: CandidateMoment, players: Sequence[Player]) -> list[bool]:
-        step_together(players)  # the clip's last step
         taken: list[list[str]] = [[] for _ in players]
-        for _ in range(candidate.end - candidate.stop):
+        for _ in range(self._read):
             going = [not player.over for player in players]
             for did, step, counts in zip(taken, step_together(players), going, strict=True):
                 did += [self._words[step.action]] * counts

@@ -1,51 +1,105 @@
-"""What to tell a researcher when too few moments qualify."""
+"""What to tell a researcher when too few moments qualify. Advice is tried before it is given."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-from agents.selection import Selection
+from agents.errors import AgentError
+from agents.spec import Frozen
+
+MOST_TRIES = 6
+USUAL_EPISODES = 60
+Keys = TypeVar("Keys", bound=Frozen)  # a Selection, or its like for recordings
+Found = TypeVar("Found")
 
 
-@dataclass(frozen=True)
-class Shortfall:
-    selection: Selection
+class Shortfall(Frozen):
     found: int
-    games: int
+    games: int  # none where they are recordings
     candidates: int
     tried: int
     stable: dict[str, int]  # by answer; empty where moments need none
-    without_limit: int  # how many would fit in one set if the blind rules might score anything
-    without_balance: int
+    limit_needed: float | None  # the lowest `blind_limit` under which the same moments would fill the set
+    without_balance: int  # how many of them would fit in one set with `balance: false`
 
-    def message(self) -> str:
-        selection = self.selection
-        games = "1 game" if self.games == 1 else f"{self.games} games"
-        opening = f"Found {self.found} of {selection.count} moments for `select: {selection.select}` in {games}."
+    def finding(self, keys: Mapping[str, Any], lasting: bool) -> str:
+        games = f" in {self.games} game{'s' * (self.games > 1)}" if self.games else ""
+        opening = f"Found {self.found} of {keys['count']} moments for `select: {keys['select']}`{games}."
+        opening += f" Only an action that lasts {keys['lasts']:g} seconds counts as an answer." * lasting
         if not self.candidates:
-            move = " and a clear move after it" if self.stable or selection.select == "decisive" else ""
-            return (
-                f"{opening} None had {selection.seconds:g} seconds of play with no life lost{move}. "
-                "Lower `seconds`, or see with `agent evaluate` whether the agent plays at all."
-            )
-        return " ".join([opening, *self._findings(), f"You can {'; or '.join(self._remedies())}."])
-
-    def _findings(self) -> list[str]:
+            answer = ", ending on a clear answer" * bool(self.stable)
+            return f"{opening} There were no {keys['seconds']:g} seconds of play with no life lost{answer}."
         if not self.stable:
-            return []
-        if not any(self.stable.values()):
-            return [f"None of {self.tried} candidates was stable under replay: this agent's moves are mostly chance."]
+            return opening
+        if self.tried and not any(self.stable.values()):
+            return f"{opening} None of {self.tried} candidates was stable under replay: its moves are mostly chance."
         answers = ", ".join(f"{option} {count}" for option, count in self.stable.items())
-        return [f"Of {self.tried} candidates replayed, {sum(self.stable.values())} were stable ({answers})."]
+        return f"{opening} The answers of those that qualified were: {answers}."
 
-    def _remedies(self) -> list[str]:
-        selection, remedies = self.selection, []
-        if self.without_limit > self.found:
-            remedies.append(
-                f"raise `blind_limit` from {selection.blind_limit:g} (1 gives {self.without_limit} or more)"
-            )
-        if self.without_balance > self.found:
-            remedies.append(f"set `balance: false` (which gives {self.without_balance} or more)")
-        if self.stable and sum(self.stable.values()) < self.tried:
-            remedies.append(f"lower `stability` from {selection.stability:g}, or try another `horizon`")
-        if self.found:
-            remedies.append("lower `count`")
-        return [*remedies, f"lower `seconds` from {selection.seconds:g}", f"raise `episodes` from {selection.episodes}"]
+    def remedy(self, keys: Mapping[str, Any], lasting: bool) -> dict[str, Any]:
+        """The change that is most likely to help, if there is one left."""
+        count, stable = keys["count"], sum(self.stable.values())
+        scarce = bool(self.stable) and min(self.stable.values()) < count / len(self.stable)
+        if self.found and self.games == keys.get("episodes") and self.games < USUAL_EPISODES and not scarce:
+            return {"episodes": USUAL_EPISODES}
+        if lasting and keys["lasts"] and scarce:
+            return {"lasts": 0}
+        if not self.candidates:
+            return {"seconds": 1} if keys["seconds"] > 1 else {}
+        if scarce and keys.get("stability") and stable < self.tried / 2:
+            return {"stability": 0}
+        if self.limit_needed:
+            return {"blind_limit": self.limit_needed}
+        if self.without_balance == count:
+            return {"balance": False}
+        if self.stable and keys["blind_limit"] < 1 and self.found < count / 2:
+            return {"blind_limit": 1}
+        if self.without_balance > 2 * self.found:
+            return {"balance": False}
+        return {"count": self.found} if self.found else {}
+
+
+class TooFew(AgentError):
+    def __init__(self, shortfall: Shortfall) -> None:
+        super().__init__(f"Found only {shortfall.found} moments.")
+        self.shortfall = shortfall
+
+
+def advised(selection: Keys, search: Callable[[Keys], Found], *, lasting: bool) -> Found:
+    """What the search finds. If that is too few, it searches again with looser keys, and raises an AgentError that
+    names the first that worked. `lasting` says that `lasts` rules moments out."""
+    try:
+        return search(selection)
+    except TooFew as error:
+        first = last = error.shortfall
+    keys, changes = dict(selection), dict[str, Any]()
+    for _ in range(MOST_TRIES):
+        if not (remedy := last.remedy(keys | changes, lasting)):
+            break
+        changes |= remedy
+        try:
+            search(type(selection).model_validate(keys | changes))
+        except TooFew as error:
+            last = error.shortfall
+        else:
+            raise AgentError(f"{first.finding(keys, lasting)} It works with {_written(changes)}.{_costs(changes)}")
+    tried = f" It fails with {_written(changes)} too." if changes else ""
+    more = "See with `agent evaluate` whether the agent plays at all" if first.games else "Add recordings"
+    raise AgentError(f"{first.finding(keys, lasting)}{tried} {more}.")
+
+
+COSTS = {
+    "lasts": "an answer may then be too brief to see, unless the agent holds its actions, as under RepeatAction",
+    "stability": "some answers may then be chance",
+    "blind_limit": "a simple rule may then answer most clips",
+    "balance": "some answers are then commoner than others",
+}
+
+
+def _written(changes: Mapping[str, Any]) -> str:
+    return "`" + ", ".join(f"{key}: {json.dumps(value)}" for key, value in changes.items()) + "`"
+
+
+def _costs(changes: Mapping[str, Any]) -> str:
+    costs = [COSTS[key] for key in changes if key in COSTS]
+    return f" But {'; and '.join(costs)}." if costs else ""

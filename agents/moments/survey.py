@@ -2,7 +2,7 @@
 
 import pickle
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -50,6 +50,7 @@ class Glimpse:
     margin: float = 0  # how far the values of the best two actions lie apart
     features: dict[int, float] = field(default_factory=dict)  # by their index
     logits: tuple[float, ...] = ()
+    settling: bool = False  # whether the game is all but over after this step
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,12 @@ def revisit(agent: Agent, moment: Moment) -> list[Glimpse]:
     return watcher.glimpses
 
 
+def replayed(agent: Agent, seed: int, steps: int) -> Iterator[Recording]:
+    """The ways in which the game of a seed is played: as it comes, and as a search plays it."""
+    for varied in dict.fromkeys([False, bool(_opening(agent.spec, seed))]):
+        yield survey(agent, [seed], steps, patient=True, varied=varied)[0][0].recording
+
+
 def _opening(spec: AgentSpec, seed: int) -> Sequence[int]:
     rng, rate = np.random.default_rng([seed, 4]), spec.emulator.steps_per_second
     moves = environment(spec.game).moves
@@ -158,8 +165,8 @@ class _Watcher:
         chances, margin = self.agent.probabilities(step.logits), float(np.ptp(np.sort(step.logits)[-2:]))
         scene = in_play, player, self._since, guesses, crossing, importance, thumbnail, checksum, seen
         features = dict(zip(self._read, step.observation.ravel()[self._read].tolist(), strict=True))
-        glimpse = Glimpse(*scene, step.action, tuple(chances.tolist()), margin, features, tuple(step.logits.tolist()))
-        self.glimpses.append(glimpse)
+        decision = step.action, tuple(chances.tolist()), margin, features, tuple(step.logits.tolist())
+        self.glimpses.append(Glimpse(*scene, *decision, self.player.emulator.settling))
         self.actions.append(step.action)
         self.idle = 0 if in_play else self.idle + 1
         self._lives, self._objects = step.lives, objects

@@ -32,7 +32,7 @@ class Picked:
 def choose(
     scans: Iterable[Scan], picking: Picking, *, predicted: bool, foils: bool, rejected: Collection[str]
 ) -> Picked:
-    """Raises an AgentError, which says what to relax, if too few moments qualify."""
+    """Raises TooFew if too few moments qualify."""
     options, alike = picking.options if predicted else (), False
     if picking.searched:
         found, answers = _best(scans, picking)
@@ -92,19 +92,6 @@ class _Gathered(Composer):
 
     def _play_more(self) -> bool:
         return False
-
-    def _too_few(self, found: int) -> AgentError:
-        selection, remedies = self._selection, []
-        shortfall = self._shortfall(found)
-        if shortfall.without_limit > found:
-            remedies.append(f"raise `blind_limit` from {selection.blind_limit:g}")
-        if shortfall.without_balance > found:
-            remedies.append("set `balance: false`")
-        return AgentError(
-            f"Found {found} of {selection.count} moments of {selection.seconds:g} seconds for `select: "
-            f"{selection.select}`. Clips may not overlap, and those with an answer keep clear of other clip sets. "
-            f"You can {'; or '.join([*remedies, MORE])}."
-        )
 
     def _too_few_foils(self) -> AgentError:
         return AgentError(

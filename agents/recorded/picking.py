@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from agents.environments.actions import laid_out
 from agents.recorded.game import MOST_STEPS
-from agents.selection import MAX_CLIPS, MAX_SECONDS, Seed, implied_keys, without_default
+from agents.selection import LASTS, MAX_CLIPS, MAX_SECONDS, Lasts, Seed, implied_keys, lasting_steps, without_default
 from agents.spec import Frozen
 
 MOST_ACTIONS = 64
@@ -17,7 +18,7 @@ class RecordedPlace(Frozen):
     """One moment of a recording, named by hand."""
 
     game: str = Field(description="The file's name, without `.npz`.")
-    step: int = Field(ge=1, le=MOST_STEPS, description="The step asked about. The clip ends just before it.")
+    step: int = Field(ge=1, le=MOST_STEPS, description="The step asked about. The clip ends on its frame.")
 
 
 class Picking(Frozen):
@@ -52,8 +53,10 @@ class Picking(Frozen):
         None,
         ge=0.1,
         le=3,
-        description="The answer is the commonest action over this many seconds after the clip. Default: one step.",
+        description="The answer is the commonest action over this many seconds from the clip's last frame. "
+        "Default: one step.",
     )
+    lasts: Lasts = LASTS
     balance: bool = Field(True, description="Whether each option must be the right answer equally often.")
     blind_limit: float = Field(
         0.7,
@@ -81,7 +84,7 @@ class Picking(Frozen):
 
     @property
     def options(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.actions))
+        return laid_out(self.actions)
 
     @property
     def clip_steps(self) -> int:
@@ -90,3 +93,12 @@ class Picking(Frozen):
     @property
     def horizon_steps(self) -> int:
         return max(1, round((self.horizon or 0) * self.fps))
+
+    @property
+    def lasting_steps(self) -> int:
+        return lasting_steps(self.lasts, self.horizon, self.fps) if self.searched else 1
+
+    @property
+    def steps_beyond(self) -> int:
+        """Those after a clip's last that its answer depends on."""
+        return max(self.horizon_steps, self.lasting_steps) - 1

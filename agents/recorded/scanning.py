@@ -26,7 +26,7 @@ class RecordedFind(Find):
 class Scan(Frozen):
     """What one game gave."""
 
-    recording: Recording  # with no actions, since the hash of the game's files stands for all that happened
+    recording: Recording
     finds: tuple[RecordedFind, ...]
     answers: dict[str, int]  # how often the agent did each
 
@@ -34,9 +34,9 @@ class Scan(Frozen):
 def scan(
     game: RecordedGame, digest: str, picking: Picking, *, predicted: bool, stops: Sequence[int] = (), taken: Taken = ()
 ) -> Scan:
-    """The best moments that overlap nothing `taken`, or those that end before `stops`. `digest` is that hash."""
+    """The best moments that overlap nothing `taken`, or those that end before `stops`. `digest` hashes its files."""
     game.verify()
-    recording = Recording(agent=digest, seed=int(digest[:12], 16), actions=())
+    recording = Recording.of_files(digest)
     scanner = _Scanner(game, picking, recording.seed, predicted)
     stops = sorted(stops or scanner.best(taken))
     finds = []
@@ -51,7 +51,7 @@ class _Scanner:
         self._picking, self._predicted, self._values = picking, predicted, game.values
         self._did = [picking.actions[action] for action in game.actions]
         self._length, self._horizon = picking.clip_steps, picking.horizon_steps
-        self._beyond = self._horizon if predicted else 0
+        self._beyond = picking.steps_beyond if predicted else 0
         self._lots = np.random.default_rng([picking.seed, lot]).random(len(game) + 1)
         self._merits = self._all_merits() if picking.searched else np.zeros(len(game) + 1)
 
@@ -64,7 +64,7 @@ class _Scanner:
         for stop in np.flatnonzero(free).tolist():
             if not self._predicted:
                 kinds["", False].append(stop)
-            elif answer := self._answer(stop):
+            elif (answer := self._answer(stop)) and self._lasts(stop, answer):
                 kinds[answer, answer == commonest(self._ending(stop))].append(stop)
         # The best ones leave gaps between them, so the last set lies side by side, for games that are barely enough.
         orders = [sorted(stops, key=lambda stop: -self._merits[stop]) for stops in kinds.values()]
@@ -77,7 +77,7 @@ class _Scanner:
         keys |= {"player": None, "answer": None, "blind": {}, "cues": {}}
         if self._predicted:
             if (answer := self._answer(stop)) is None:
-                raise AgentError(f"has no answer at step {stop}: over the `horizon`, two actions are equally common")
+                raise AgentError(f"has no answer at step {stop - 1}: two actions are equally common in the `horizon`")
             ending = self._ending(stop)
             keys |= {"answer": answer, "blind": {REPEATS: commonest(ending) or ""}}
             keys |= {"cues": shares(ending, self._picking.options)}
@@ -92,24 +92,29 @@ class _Scanner:
                 yield stop
 
     def _answer(self, stop: int) -> str | None:
-        return commonest(self._did[stop : stop + self._horizon])
+        """The decision is that of the clip's last step."""
+        return commonest(self._did[stop - 1 : stop - 1 + self._horizon])
+
+    def _lasts(self, stop: int, answer: str) -> bool:
+        return {*self._did[stop - 1 : stop - 1 + self._picking.lasting_steps]} == {answer}
 
     def _ending(self, stop: int) -> list[str]:
-        return self._did[max(stop - min(self._horizon, self._length), 0) : stop]
+        """The last actions that a viewer has seen take effect."""
+        return self._did[max(stop - 1 - self._horizon, stop - self._length, 0) : stop - 1]
 
     def _lead(self, stop: int) -> float:
         """By how much the answer's value exceeds that of the best other answer, over the horizon."""
         assert self._values is not None
         if (answer := self._answer(stop)) is None:
             return -1
-        values, own = self._values[stop : stop + self._horizon], np.array(self._picking.actions) == answer
+        values, own = self._values[stop - 1 : stop - 1 + self._horizon], np.array(self._picking.actions) == answer
         allowed = np.where(np.isnan(values), np.nanmin(values), values)
         return float((allowed[:, own].max(axis=1) - allowed[:, ~own].max(axis=1, initial=allowed.min())).mean())
 
     def _all_merits(self) -> NDArray[np.float64]:
         """For each step, of the clip that ends before it. NaN where there is none."""
         steps, select = len(self._did), self._picking.select
-        stops = np.arange(self._length, steps + 1 - (self._horizon if select == "decisive" else self._beyond))
+        stops = np.arange(self._length, steps + 1 - max(self._beyond, self._horizon - 1 if select == "decisive" else 0))
         merits = np.full(steps + 1, np.nan)
         if select == "random" or not len(stops):
             merits[stops] = self._lots[stops]
@@ -120,11 +125,11 @@ class _Scanner:
         return merits * (1 + 1e-9 * self._lots)
 
     def _importance(self, stops: NDArray[np.int64]) -> NDArray[np.float64]:
-        """A prediction stops short of the important step. A summary has it in the middle, as far as the game allows."""
+        """A prediction ends on the important step. A summary has it in the middle, as far as the game allows."""
         assert self._values is not None
         importance = np.nanmax(self._values, axis=1) - np.nanmin(self._values, axis=1)
         if self._predicted:
-            return importance[stops]
+            return importance[stops - 1]
         middles = stops - self._length // 2
         found = importance[middles]
         found[-1] = importance[middles[-1] :].max()

@@ -11,6 +11,7 @@ from analysis.data import history
 from analysis.data.amendments import LEFT_OUT, Cohort, cohort_sentences
 from analysis.data.dataset import Dataset
 from analysis.data.exclusions import Flow
+from analysis.data.flaws import flaw_sentences
 from analysis.phrases import counted
 
 EASY = 0.7
@@ -46,11 +47,9 @@ def cautions(data: Dataset, flow: tuple[Flow, ...], cohorts: tuple[Cohort, ...] 
     for clips, scores in blind_scores(data).items():
         if scores[rule := max(scores, key=scores.__getitem__)] > EASY:
             yield f"The rule “{rule}” gets {scores[rule]:.0%} of the clips in {clips} right without any explanation."
-        elif not manifest.rules_fitted:
-            yield (
-                f"No fitted rule was tried on the clips in {clips}, and a threshold on one cue may answer them all. "
-                "Publish the unchanged study again and export it, to get the figure."
-            )
+    for protocol, flaws in manifest.flaws.items():
+        under = f"Under protocol {protocol[:12]}: " if manifest.amended and protocol else ""
+        yield from (under + sentence for sentence in flaw_sentences(flaws))
 
 
 def blind_scores(data: Dataset) -> dict[str, dict[str, float]]:

@@ -1,10 +1,11 @@
 """`manifest.json`: what an export says about itself, so that it can be analysed without the site or the study file."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from analysis.data.flaws import Flaw
 from analysis.design import Block, Design, DesignFactor, ExportedModel, SurveyScale
 from analysis.plan.schema import Plan
 
@@ -50,17 +51,31 @@ class Manifest(ExportedModel):
     plan: Plan = Field(description="The analysis plan of the protocol in force.")
     plan_amended: bool = Field(False, description="The plan differs from that of the oldest of `protocols`.")
     files: dict[Literal["trials", "participants", "items"], TableFile]
-    panels: TableFile | None = Field(
-        None, description="The use of each panel. The first release reads no fourth of `files`."
-    )
+    panels: TableFile | None = Field(None, description="The use of each panel.")
     declined: int = Field(0, description="People who did not consent. They have no rows.")
     unblinded_at: datetime | None = Field(None, description="When results by condition were first looked at.")
     rejected_clips: int = Field(0, description="Moments that the researcher replaced before publishing.")
     blind_scores: dict[str, dict[str, float]] = Field(
         default_factory=dict, description="Per clip set, the share that each rule gets right without any explanation."
     )
-    rules_fitted: bool = Field(False, description="Whether fitted rules were tried, and not only named ones.")
+    flaws: dict[str, dict[str, list[Flaw]]] = Field(
+        default_factory=dict, description="Per protocol and clip set, what is known to be wrong with its clips."
+    )
     software: dict[str, str] = Field(default_factory=dict, description="Versions of the programs that ran the study.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, keys: Any) -> Any:
+        """An export without `flaws` is from a release in which every key of a next action was late. Only such a set
+        has the rule of doing the same again."""
+        if not isinstance(keys, dict) or "flaws" in keys or not isinstance(sets := keys.get("blind_scores"), dict):
+            return keys
+        flaws = {
+            name: ["late key"] if "does the same again" in rules else ["named rules"]
+            for name, rules in sets.items()
+            if isinstance(rules, dict) and ("does the same again" in rules or not keys.get("rules_fitted"))
+        }
+        return keys | {"flaws": {str(keys.get("protocol", "")): flaws} if flaws else {}}
 
     @property
     def in_force(self) -> str:

@@ -15,21 +15,16 @@ ZOOM = 4  # even, so that each pixel of the game has colour samples of its own i
 # Pixel art gains little from a slower search, which would take longer than scoring the frame. A constant
 # quantiser keeps the game equally sharp with and without an overlay.
 X264 = {"preset": "ultrafast", "qp": "24"}
+# Unless x264 is given all four, Chromium guesses the matrix from the height. It rounds BT.709's blue more coarsely than
+# BT.601's. With sRGB's curve a video shows a colour as a picture would.
+COLOUR_TAGS = "colormatrix=smpte170m:range=tv:colorprim=bt709:transfer=iec61966-2-1"
 
 
-def colour_tags(tagged: bool) -> str:
-    """For x264. Unless all four are given, as in the first release, Chromium guesses the matrix from the height. It
-    rounds BT.709's blue more coarsely than BT.601's. With sRGB's curve a video shows a colour as a picture would."""
-    return "colormatrix=smpte170m:range=tv" + (":colorprim=bt709:transfer=iec61966-2-1" if tagged else "")
-
-
-def write_video(
-    frames: Iterable[NDArray[np.uint8]], fps: float, out: Path, zoom: int = ZOOM, *, tagged: bool = True
-) -> tuple[int, int, int]:
+def write_video(frames: Iterable[NDArray[np.uint8]], fps: float, out: Path, zoom: int = ZOOM) -> tuple[int, int, int]:
     """Encodes RGB frames one at a time, enlarged. Returns the width, the height and the number of frames."""
     reformatter, count, colours = VideoReformatter(), 0, "yuv420p" if zoom == 1 else "yuv444p"
     with replacing(out) as draft, av.open(draft, "w", "mp4", options={"movflags": "+faststart"}) as video:
-        options = X264 | {"x264-params": f"cabac=1:{colour_tags(tagged)}"}
+        options = X264 | {"x264-params": f"cabac=1:{COLOUR_TAGS}"}
         stream = video.add_stream("libx264", rate=Fraction(fps).limit_denominator(100), options=options)
         stream.pix_fmt, stream.thread_count = "yuv420p", 1
         for count, picture in enumerate(frames, start=1):

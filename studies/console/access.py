@@ -18,10 +18,12 @@ from django.views import defaults
 from django.views.decorators.http import require_POST
 
 from agents.errors import AgentError
+from analysis.data.flaws import flaw_sentences
 from studies.errors import MissingPlugin, StudyError, sentence
 from studies.history import audit
 from studies.integrity import survey
 from studies.models import Role, Study
+from studies.protocols.published import published
 from studies.services import members
 from studies.services.folders import Received
 
@@ -57,6 +59,8 @@ class Visit:
         tabs = [(f"console:{name}", title, name == tab) for name, (title, least) in TABS.items() if self.role >= least]
         powers = {"may_change": self.role >= Role.COLLABORATOR, "owns": self.role == Role.OWNER}
         context["lost_files"] = survey.noticed(self.study)
+        if protocol := published(self.study):
+            context["flaws"] = list(flaw_sentences(protocol.findings["flaws"]))
         return page(self.request, template, study=self.study, tabs=tabs, heading=TABS[tab][0], **powers, **context)
 
     def record(self, text: str) -> None:

@@ -133,7 +133,7 @@ def _write(study: Study, root: Path, pool: Pool, xlsx: bool, progress: Progress 
         unblinded_at=history.unblinded_at(study) if pool == Pool.REAL else None,
         rejected_clips=sum(map(len, replaced(stored).values())),
         blind_scores=materials.in_order(stored.findings["blind_scores"]),
-        rules_fitted=stored.findings.get("rules_fitted", False),
+        flaws=materials.in_order({one.hash: one.bundle.flaws for one in used or protocols if one.bundle.flaws}),
         software=materials.in_order(stored.findings["software"]) | {"secondguess": version("secondguess")},
     )
 

@@ -36,7 +36,8 @@ def item_rows(protocols: Sequence[FrozenProtocol]) -> tuple[list[Row], ItemNames
         for item in Item.objects.filter(protocol=protocol.pk).exclude(deck__startswith=ON_PAGES).order_by("pk"):
             trials, recipe = blocks[item.deck], Provenance.model_validate(item.recipe)
             key = trials.asking.key(Scene.model_validate(item.scene))
-            question = (item.deck, recipe.spans, item.scene.get("fen"), key)
+            frames = [(span.key, span.stop) for span in recipe.spans]
+            question = (item.deck, frames, item.scene.get("fen"), key)
             choices = (item.name, f"{item.name}@{protocol.hash[:8]}", f"{item.name}@{protocol.hash[:8]}-{item.pk}")
             name = next(name for name in choices if questions.setdefault(name, question) == question)
             names[protocol.pk, item.deck, item.name] = name

@@ -16,7 +16,6 @@ from studies.integrity import copies
 from studies.jobs import queue
 from studies.jobs.kinds import REFUSALS, Progress, call
 from studies.models import Job, Protocol, StoredFile, Study
-from studies.rendering.editions import payload_again
 from studies.rendering.work import files_of
 from studies.storage import hashes
 from studies.storage.files import agent_file, fetch, scratch, store
@@ -93,7 +92,7 @@ def _names(stem: str) -> list[str]:
 
 
 def _make_again(maker: Job, lost: list[StoredFile], asker: str, progress: Progress) -> None:
-    trial = Job(key=queue.digest(asker, maker.key), kind=maker.kind, payload=payload_again(maker))
+    trial = Job(key=queue.digest(asker, maker.key), kind=maker.kind, payload=maker.payload)
     trial.result = perform(trial, progress)
     try:
         made = dict(zip(files_of(maker), files_of(trial), strict=False))

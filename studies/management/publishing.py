@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from analysis.data.flaws import flaw_sentences
 from studies import history
 from studies.errors import StudyError
 from studies.history import audit
@@ -49,6 +50,10 @@ def rendered(bundle: Bundle, warn: Callable[[str], None]) -> Iterator[Protocol]:
             publish.discard(protocol)
 
 
+def remarks(protocol: Protocol) -> list[str]:
+    return [*protocol.findings["warnings"], *flaw_sentences(protocol.findings["flaws"])]
+
+
 def publish_and_wait(
     bundle: Bundle, warn: Callable[[str], None], *, amend: bool = False, pilot: int | None = None
 ) -> tuple[Study, Protocol]:
@@ -60,7 +65,7 @@ def publish_and_wait(
             publish.discard(protocol)
             raise
     make_whole(protocol, warn)
-    for warning in protocol.findings["warnings"]:
+    for warning in remarks(protocol):
         warn(warning)
     study = publish.launch(protocol, amend=amend, pilot=pilot)
     last = history.now(study)

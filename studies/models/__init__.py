@@ -16,7 +16,7 @@ from studies.models.participation import (
     Stage,
     StartCount,
 )
-from studies.models.protocols import Item, Protocol, Stimulus, Study
+from studies.models.protocols import Item, PlayedGame, Protocol, Stimulus, Study
 
 __all__ = [
     "Candidate",
@@ -30,6 +30,7 @@ __all__ = [
     "Listing",
     "Membership",
     "Participant",
+    "PlayedGame",
     "Pool",
     "Protocol",
     "Response",

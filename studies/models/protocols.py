@@ -49,15 +49,23 @@ class Protocol(models.Model):
     uploads = models.JSONField()  # the stored names of own videos and pictures, by their name in the table
     rejected = models.JSONField()  # {clip set: {moment's key: reason}}
     defaults = models.JSONField(default=dict)  # of the keys that `source` leaves out. The hash does not cover them
+    from_pack = models.BooleanField(default=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.RENDERING)
     error = models.TextField(default="")
     jobs = models.ManyToManyField(Job, related_name="protocols")
-    findings = models.JSONField(default=dict)  # from rendering: blind scores, warnings, software versions
+    findings = models.JSONField(default=dict)  # from rendering: a protocols.content.Remarks
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "hash"], name="one_protocol_per_hash")]
+
+
+class PlayedGame(models.Model):
+    """A game that a protocol's items are cut from, so that an amendment can draw the same frames again."""
+
+    protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="games")
+    recording = models.JSONField()  # an agents.Recording
 
 
 class Item(models.Model):
@@ -68,7 +76,7 @@ class Item(models.Model):
     position = models.PositiveIntegerField()  # items that a factor swaps for each other share it
     name = models.CharField(max_length=400)
     scene = models.JSONField()  # a tasks.Scene
-    recipe = models.JSONField()  # a rendering.content.Recipe
+    recipe = models.JSONField()  # a protocols.content.Provenance
     thumbnail = models.CharField(max_length=200, default="")
 
     class Meta:
@@ -81,7 +89,7 @@ class Stimulus(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="stimuli")
     condition = models.CharField(max_length=210)
     variant = models.CharField(max_length=50, default="")
-    content = models.JSONField()  # a rendering.content.Content
+    content = models.JSONField()  # a protocols.content.Content
 
     class Meta:
         constraints = [

@@ -6,9 +6,12 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from agents.catalog import Card
+from agents.recording import Recording
+from analysis.data.flaws import Flaw
 from studies.protocols.content import Content, Provenance, Replaced
-from studies.studyfile.defaults import Defaults, first_defaults
+from studies.studyfile.defaults import Defaults
 from studies.tasks import Scene
+from studies.upgrades import protocols as upgrade
 
 INDEX = "pack.json"
 MAX_BYTES = 5_000_000_000  # unpacked, in all
@@ -48,21 +51,32 @@ class PackedFindings(Record):
     blind_scores: dict[str, dict[str, float]]
     warnings: list[Annotated[str, StringConstraints(pattern=r"\S")]]
     software: dict[str, str]
-    rules_fitted: bool = False
-    replaced: dict[str, dict[str, Replaced]] | None = Field(None, exclude_if=lambda noted: noted is None)
+    flaws: dict[str, list[Flaw]] = {}
+    replaced: dict[str, dict[str, Replaced]] = {}
 
 
 class Index(Record):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     hash: str
     source: str
     texts: dict[str, str]
     agents: dict[str, PackedAgent]  # by the name that the study file gives them
     uploads: dict[str, str]
     rejected: dict[str, dict[str, str]]
-    defaults: Defaults = Field(default_factory=first_defaults)
+    defaults: Defaults = Field(default_factory=upgrade.first_defaults)
     findings: PackedFindings
     items: list[PackedItem]
+    games: list[Recording] = []
+
+    def upgraded(self) -> "Index":
+        if self.format > 1:
+            return self
+        keys = self.model_dump(mode="json")
+        stored = self.findings.model_dump(mode="json", exclude_unset=True)
+        for content in (content for item in keys["items"] for content in item["stimuli"].values()):
+            content["look"] = upgrade.written_out(content["look"])
+        keys["findings"] = upgrade.findings(self.source, stored, self.rejected, keys["items"])
+        return Index.model_validate(keys | {"format": 2, "defaults": upgrade.defaults(self.source, self.defaults)})
 
     @property
     def shown(self) -> set[str]:

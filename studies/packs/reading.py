@@ -11,7 +11,7 @@ import agents
 from agents import catalog
 from studies.errors import StudyError
 from studies.history import audit
-from studies.models import Item, Membership, Protocol, Role, Stimulus, Study
+from studies.models import Item, Membership, PlayedGame, Protocol, Role, Stimulus, Study
 from studies.models.protocols import ON_PAGES
 from studies.packs.archive import extract
 from studies.packs.contents import Index, stimulus_key
@@ -89,7 +89,7 @@ def _check_items(index: Index, bundle: Bundle) -> None:
         for (position, cell), variants in bundle.variants(trials).items()
         for variant in variants
     }
-    if bundle.study.format > 1 or any(item.deck.startswith(ON_PAGES) for item in index.items):
+    if bundle.page_files or any(item.deck.startswith(ON_PAGES) for item in index.items):
         wanted |= _on_pages(bundle)
     found = [(item.deck, item.position, condition) for item in index.items for condition in item.stimuli]
     contents = [content for item in index.items for content in item.stimuli.values()]
@@ -103,7 +103,7 @@ def _check_items(index: Index, bundle: Bundle) -> None:
 
 
 def _on_pages(bundle: Bundle) -> set[tuple[str, int, str]]:
-    """Which a protocol of the first release lacks."""
+    """The pictures and examples of its pages."""
     return {(ON_PAGES, position, cell_name(())) for position in range(len(bundle.page_files))} | {
         (ON_PAGES + trials.deck, 0, stimulus_key(cell_name(cell), variant))
         for (_, cell), trials in bundle.examples.blocks.items()
@@ -120,11 +120,13 @@ def _write(index: Index, study: Study) -> Protocol:
     protocol = Protocol.objects.create(
         study=study,
         state=Protocol.State.READY,
+        from_pack=True,
         agents={name: agent.card.model_dump(mode="json", exclude={"path"}) for name, agent in index.agents.items()},
         **index.model_dump(
             mode="json", include={"hash", "source", "texts", "uploads", "rejected", "defaults", "findings"}
         ),
     )
+    PlayedGame.objects.bulk_create(PlayedGame(protocol=protocol, recording=game.model_dump()) for game in index.games)
     items = Item.objects.bulk_create(
         Item(protocol=protocol, **item.model_dump(mode="json", exclude={"stimuli"})) for item in index.items
     )

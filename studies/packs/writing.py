@@ -62,6 +62,7 @@ def pack(protocol: Protocol, out: IO[bytes]) -> None:
             "agents": {name: {"card": card, "file": weights(card)} for name, card in thaw(protocol).cards.items()},
             "uploads": {name: stored(file) for name, file in protocol.uploads.items()},
             "items": [_item(item, stored) for item in protocol.items.order_by("pk").prefetch_related("stimuli")],
+            "games": list(protocol.games.order_by("pk").values_list("recording", flat=True)),
         }
         archive.writestr(INDEX, Index.model_validate(contents).model_dump_json(indent=1), ZIP_DEFLATED)
 

@@ -29,7 +29,7 @@ def code(base: str, file: str) -> str:
 
 
 def page(protocol: FrozenProtocol, entry: int, levels: Cell, address: Address) -> str:
-    """A step's Markdown file as HTML. A protocol of the first release has neither pictures nor examples."""
+    """A step's Markdown file as HTML."""
     text = protocol.bundle.texts[protocol.study.entries[entry].step.text_file or ""]
     if not protocol.on_pages:
         return markdown(text)

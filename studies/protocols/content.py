@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agents.recording import Recording
+from analysis.data.flaws import Flaw
 from studies.studyfile.conditions import Cell
 from studies.tasks import Scene
 from studies.texts.markup import with_labels
@@ -14,8 +16,8 @@ class Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-def _later(default: Any) -> Any:
-    """A key that the first release did not store. It is left out while empty, so its jobs give what they gave then."""
+def _optional(default: Any) -> Any:
+    """A key that is left out while it is empty."""
     return Field(default, exclude_if=lambda value: not value)
 
 
@@ -44,12 +46,12 @@ class Panel(Stored):
     width: int = 0
     height: int = 0
     seconds: float = 0
-    heading: str = _later("")
-    text: str = _later("")  # Markdown. In a panel of another kind it stands underneath
-    after: str = _later("")  # the file that a slider lays over `file`
-    chart: BarChart | None = _later(None)
+    heading: str = _optional("")
+    text: str = _optional("")  # Markdown. In a panel of another kind it stands underneath
+    after: str = _optional("")  # the file that a slider lays over `file`
+    chart: BarChart | None = _optional(None)
     # For words and bars that follow their side's video. JSON: [[from which second, words or [[label, share]]], ...]
-    timeline: str = _later("")
+    timeline: str = _optional("")
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -113,7 +115,8 @@ class Span(Stored):
     start: int
     stop: int
     key: str  # the moment's, by which it can be rejected
-    recording: str = _later("")  # the hash of a researcher's own, which has no agent with a fingerprint
+    recording: str = _optional("")  # the hash of a researcher's own, which has no agent with a fingerprint
+    paused: bool = _optional(False)  # as a Moment's
 
 
 class Replaced(Stored):
@@ -157,6 +160,7 @@ class DraftItem:
     thumbnail: str = ""
     stimuli: dict[Cell, Content] = field(default_factory=dict)
     variant: str = ""  # drafts that differ only in it become one item
+    games: list[Recording] = field(default_factory=list)  # in which its spans lie, where we played them
 
 
 @dataclass
@@ -165,5 +169,6 @@ class Remarks:
 
     blind_scores: dict[str, dict[str, float]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    rules_fitted: bool = True  # the first release tried only named rules, and stored no such key
+    flaws: dict[str, list[Flaw]] = field(default_factory=dict)  # of clip sets that are kept from an earlier protocol
     replaced: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)  # `Replaced`, by clip set and key
+    software: dict[str, str] = field(default_factory=dict)  # the versions that made the stimuli

@@ -19,7 +19,8 @@ from studies.tasks import Scene
 def thaw(protocol: Protocol) -> Bundle:
     cards = {name: Card.model_validate(card | {"path": None}) for name, card in protocol.agents.items()}
     study = with_defaults(read(protocol.source, protocol.texts), protocol.defaults)
-    return Bundle(study, protocol.source, protocol.texts, cards, defaults=protocol.defaults)
+    flaws = protocol.findings.get("flaws", {})
+    return Bundle(study, protocol.source, protocol.texts, cards, defaults=protocol.defaults, flaws=flaws)
 
 
 def levels_of(condition: str) -> Cell:

@@ -9,14 +9,12 @@ from django.conf import settings
 import agents
 import saliency
 from saliency.explanation import Explanation, Scoring
-from saliency.later_keys import restored
 from saliency.parts import has_parts, render_parts
 from saliency.rendering import caption
 from saliency.shot import Drawable
 from studies.jobs.kinds import Progress
 from studies.models import Job
 from studies.protocols.content import Drawn, Panel, Side
-from studies.rendering import editions
 from studies.rendering.frozen_agents import load_agent
 from studies.rendering.method_panels import store_parts
 from studies.rendering.pictures import store_picture, store_thumbnail
@@ -30,7 +28,7 @@ def score(job: Job, progress: Progress) -> dict[str, Any]:
         agents.Recording.model_validate(shot["recording"]),
         shot["start"],
         shot["stop"],
-        restored(Scoring, job.payload["scoring"]),
+        Scoring.model_validate(job.payload["scoring"]),
         cache=settings.HOME / "cache",
         device=settings.DEVICE,
         progress=progress,
@@ -50,7 +48,7 @@ def find_scale(job: Job, progress: Progress) -> dict[str, Any]:
             yield saliency.Scores.load(fetch(name, folder)).span(start, stop)
 
     with scratch() as folder:
-        scale = saliency.colour_scale(restored(Explanation, job.payload["explanation"]), parts(folder))
+        scale = saliency.colour_scale(Explanation.model_validate(job.payload["explanation"]), parts(folder))
     return {"scale": scale.model_dump(mode="json")}
 
 
@@ -64,15 +62,16 @@ def draw(job: Job, progress: Progress) -> dict[str, Any]:
                 shot["start"],
                 shot["stop"],
                 shot["scores"] and saliency.Scores.load(fetch(shot["scores"], folder)),
+                shot.get("paused", False),
             )
             for shot in asked["shots"]
         ]
-    return editions.marked(job, store_drawing(job, shots).as_result())
+    return store_drawing(job, shots).as_result()
 
 
 def store_drawing(job: Job, shots: Sequence[Drawable]) -> Drawn:
     """With the job's explanation and colour scale."""
-    name, explanation = f"stimuli/{job.key}", restored(Explanation, job.payload["explanation"])
+    name, explanation = f"stimuli/{job.key}", Explanation.model_validate(job.payload["explanation"])
     scale = job.payload["scale"] and saliency.Scale.model_validate(job.payload["scale"])
     with scratch() as folder:
         if explanation.layout == "stills":
@@ -80,11 +79,11 @@ def store_drawing(job: Job, shots: Sequence[Drawable]) -> Drawn:
             panels = tuple(store_picture(f"{name}-{index}", still) for index, still in enumerate(stills))
             thumbnail = store_thumbnail(name, stills[-1])
         elif has_parts(shots, explanation):
-            parts = render_parts(shots, explanation, scale, folder, tagged=editions.tags(job))
+            parts = render_parts(shots, explanation, scale, folder)
             return store_parts(name, parts, explanation, caption(shots[-1], explanation))
         else:
             video = folder / "clip.mp4"
-            made = saliency.render(shots, explanation, scale, video, tagged=editions.tags(job))
+            made = saliency.render(shots, explanation, scale, video)
             size = {"width": made.width, "height": made.height, "seconds": made.frames / made.fps}
             panels = (Panel(kind="video", file=store(f"{name}.mp4", video), **size),)
             thumbnail = store_thumbnail(name, video)

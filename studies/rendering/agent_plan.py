@@ -4,23 +4,24 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
+from agents.recording import Recording
 from agents.selection import Moment, MomentSet, controlled
 from saliency.explanation import Explanation, Scoring
-from saliency.later_keys import stored
 from studies.protocols.content import DraftItem, Drawn, Remarks
-from studies.rendering.clip_plan import ClipPlan, Order, SetPart, Take
-from studies.rendering.editions import Editions
+from studies.rendering.clip_plan import ClipPlan, Order, Take
+from studies.rendering.context import Rendering
 from studies.rendering.imported_plan import ImportPlan, NamedMoment
+from studies.rendering.keeping import Kept, SetPart
 from studies.rendering.moment_plan import MomentPlan, cut, played, reference
 from studies.rendering.rejections import Rejections
-from studies.rendering.work import Rendering, Work, each, remembered
+from studies.rendering.work import Work, each, remembered
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
 
 
 def agent_items(rendering: Rendering, blocks: list[Trials]) -> list[DraftItem]:
-    given = rendering.bundle, Rejections.of(rendering.protocol), rendering.work, rendering.findings
+    given = rendering.bundle, Rejections.of(rendering.protocol), rendering.work, rendering.findings, rendering.kept
     drawing = partial(AgentPlan(*given).items, uploads=rendering.protocol.uploads)
     parts: list[Callable[[list[Trials]], list[DraftItem] | None]] = [MomentPlan(*given).measure, drawing]
     _, items = each(lambda part: part(blocks), parts)
@@ -28,11 +29,10 @@ def agent_items(rendering: Rendering, blocks: list[Trials]) -> list[DraftItem]:
 
 
 class AgentPlan(ClipPlan):
-    def __init__(self, bundle: Bundle, rejected: Rejections, work: Work, findings: Remarks) -> None:
+    def __init__(self, bundle: Bundle, rejected: Rejections, work: Work, findings: Remarks, kept: Kept) -> None:
         super().__init__(bundle, work, findings)
-        self._editions = Editions(work, bundle.study.format)
         self._imports = ImportPlan(bundle, work)
-        self._moments = MomentPlan(bundle, rejected, work, findings)
+        self._moments = MomentPlan(bundle, rejected, work, findings, kept)
         self._stretches: dict[tuple[str, int, Scoring], list[Moment]] = {}
         self._scores = remembered(self._score)
 
@@ -56,8 +56,10 @@ class AgentPlan(ClipPlan):
         return NamedMoment.of(self._bundle, take.clips, take.agent, moment)
 
     def _sets(self, trials: Trials, cell: Cell, part: SetPart) -> dict[str, MomentSet]:
-        clips = played(self._bundle.study)[trials.clips].in_part(trials.clips, part.variant, part.summary)
-        return self._moments.sets(trials, clips, cell, part.labels)
+        return self._moments.sets(trials, cell, part)
+
+    def _games(self, take: Take) -> list[Recording]:
+        return [moment.recording for moment in take.moments]
 
     def _subject(self, trials: Trials, take: Take) -> str:
         by_action = trials.asking.predicted and played(self._bundle.study)[take.clips].asks_action(self._game(take))
@@ -67,10 +69,10 @@ class AgentPlan(ClipPlan):
         return self._bundle.cards[take.agent].spec.emulator.steps_per_second
 
     def _draw(self, take: Take) -> Drawn:
-        result = self._editions.result(
+        result = self._work.result(
             "clip",
             agent=reference(self._bundle, take.agent),
-            explanation=stored(take.explanation),
+            explanation=take.explanation,
             scale=self._scale(take.clips, take.agent, take.explanation),
             shots=[cut(moment) | {"scores": self._scores_file(take, moment)} for moment in take.moments],
         )
@@ -88,9 +90,8 @@ class AgentPlan(ClipPlan):
     def _score(self, game: tuple[str, int, Scoring], index: int) -> str:
         agent, _, scoring = game
         shot = cut(self._stretches[game][index])
-        return self._work.result("scores", agent=reference(self._bundle, agent), scoring=stored(scoring), shot=shot)[
-            "files"
-        ][0]
+        result = self._work.result("scores", agent=reference(self._bundle, agent), scoring=scoring, shot=shot)
+        return str(result["files"][0])
 
     def _game(self, take: Take) -> str:
         return self._bundle.cards[take.agent].spec.game

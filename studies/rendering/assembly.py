@@ -7,19 +7,21 @@ from importlib.metadata import version
 
 from django.db import Error as DatabaseError
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
+from agents.errors import AgentError
+from agents.recording import Recording
 from studies.errors import StudyError
 from studies.jobs.queue import UNFINISHED
-from studies.models import Item, Job, Protocol, Stimulus
+from studies.models import Item, Job, PlayedGame, Protocol, Stimulus
 from studies.protocols.content import DraftItem, Remarks
-from studies.protocols.frozen import thaw
+from studies.protocols.published import published
+from studies.rendering.context import Rendering
 from studies.rendering.imported_plan import ResultsMissing
-from studies.rendering.moment_plan import MomentPlan
+from studies.rendering.keeping import Inputs, Kept
 from studies.rendering.page_plan import page_items, set_apart
-from studies.rendering.rejections import Rejections
-from studies.rendering.work import Rendering, Waiting, Work, each
+from studies.rendering.work import Waiting, Work, each
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
 
@@ -28,10 +30,7 @@ SOFTWARE = ("secondguess", "ale-py", "torch", "av", "numpy", "Django")
 
 
 def unfinished() -> QuerySet[Protocol]:
-    """Protocols that are rendering, and those of the first release on which no fitted blind rule has been tried yet."""
-    unmeasured = Q(findings__rules_fitted=False) | ~Q(findings__has_key="rules_fitted")
-    ready = Q(state=Protocol.State.READY) & unmeasured & ~Q(findings__blind_scores={})
-    return Protocol.objects.filter(Q(state=Protocol.State.RENDERING) | ready)
+    return Protocol.objects.filter(state=Protocol.State.RENDERING)
 
 
 def advance_all() -> None:
@@ -47,9 +46,6 @@ def advance_all() -> None:
 def advance(pk: int) -> None:
     if (protocol := unfinished().filter(pk=pk).first()) is None:
         return
-    if protocol.state == Protocol.State.READY:
-        _measure_again(protocol)
-        return
     rendering = Protocol.objects.filter(pk=pk, state=Protocol.State.RENDERING)
     if failed := protocol.jobs.filter(state=Job.State.FAILED).first():
         rendering.update(state=Protocol.State.FAILED, error=failed.error)
@@ -63,7 +59,7 @@ def advance(pk: int) -> None:
     except ResultsMissing as error:
         rendering.update(state=Protocol.State.FAILED, error=str(error), findings={"awaited": asdict(error.gaps)})
         return
-    except StudyError as error:
+    except (StudyError, AgentError) as error:
         rendering.update(state=Protocol.State.FAILED, error=str(error))
         return
     except DatabaseError:
@@ -72,38 +68,28 @@ def advance(pk: int) -> None:
         log.exception("planning protocol %s failed", pk)
         rendering.update(state=Protocol.State.FAILED, error=f"{type(error).__name__}: {error}")
         return
-    found = asdict(findings) | {"software": {name: version(name) for name in SOFTWARE}}
     with transaction.atomic():
         # Of two workers that got this far, only one finds the protocol still rendering.
-        if rendering.update(state=Protocol.State.READY, findings=found):
+        if rendering.update(state=Protocol.State.READY, findings=asdict(findings)):
             _write(protocol, items)
 
 
 def _plan(protocol: Protocol, findings: Remarks) -> list[DraftItem]:
-    """Each source plans all its decks at once, since they may share jobs."""
-    rendering = Rendering(thaw(protocol).with_examples, protocol, Work(protocol), findings)
-    study = rendering.bundle.study
+    """An amendment that changes nothing that is shown keeps every stimulus. Any other gets all of them from today's
+    code, so that its conditions look alike. Each source plans all its decks at once, since they may share jobs."""
+    inputs, before = Inputs.of(protocol), published(protocol.study)
+    kept = Kept(before, inputs)
+    if before and (items := kept.everything(findings)) is not None:
+        protocol.jobs.add(*before.jobs.filter(state=Job.State.DONE).values_list("pk", flat=True))
+        return items
+    rendering, study = Rendering(inputs.bundle, protocol, Work(protocol), findings, kept), inputs.bundle.study
+    findings.software = {name: version(name) for name in SOFTWARE}
     plans: dict[str, list[Trials]] = {}
     for trials in list({trials.deck: trials for trials in reversed(study.blocks)}.values())[::-1]:
         plans.setdefault(study.clips[trials.clips].plan, []).append(trials)
     parts = [partial(import_string(plan), rendering, blocks) for plan, blocks in plans.items()]
     planned = each(lambda part: part(), [*parts, partial(page_items, rendering)])
     return set_apart(rendering.bundle.example_decks, [item for some in planned for item in some])
-
-
-def _measure_again(protocol: Protocol) -> None:
-    """Corrects a protocol's blind scores while people go on taking part in it."""
-    bundle, findings = thaw(protocol), Remarks(warnings=protocol.findings["warnings"])
-    if failed := protocol.jobs.filter(state=Job.State.FAILED).first():
-        findings.blind_scores = protocol.findings["blind_scores"]
-        findings.warnings.append(f"a simple rule may answer these clips, and none could be fitted: {failed.error}")
-    else:
-        try:
-            MomentPlan(bundle, Rejections(protocol.rejected), Work(protocol), findings).measure(bundle.study.blocks)
-        except Waiting:
-            return
-    measured = {key: value for key, value in asdict(findings).items() if key != "replaced"}
-    unfinished().filter(pk=protocol.pk).update(findings=protocol.findings | measured)
 
 
 def _write(protocol: Protocol, drafts: list[DraftItem]) -> None:
@@ -117,6 +103,17 @@ def _write(protocol: Protocol, drafts: list[DraftItem]) -> None:
         for draft in variants
         for cell, content in draft.stimuli.items()
     )
+    games = _longest({game for draft in drafts for game in draft.games})
+    PlayedGame.objects.bulk_create(PlayedGame(protocol=protocol, recording=game.model_dump()) for game in games)
+
+
+def _longest(games: set[Recording]) -> list[Recording]:
+    """Without those that are only the beginning of another."""
+    kept: list[Recording] = []
+    for game in sorted(games, key=lambda one: (-len(one), one.key(len(one)))):
+        if not any(other.seed == game.seed and other.key(len(game)) == game.key(len(game)) for other in kept):
+            kept.append(game)
+    return kept
 
 
 def _item(protocol: Protocol, variants: list[DraftItem]) -> Item:

@@ -5,27 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
+from agents.recording import Recording
 from agents.selection import Moment, MomentSet
 from saliency.explanation import Explanation
-from saliency.later_keys import restored, stored
 from saliency.scale import Scale
 from studies.protocols.content import Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
+from studies.rendering.keeping import SetPart
 from studies.rendering.work import Work, each, remembered
 from studies.sources.casting import CastClips
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
 from studies.tasks import Scene
-
-
-class SetPart(NamedTuple):
-    """The part of a clip set whose moments are chosen together."""
-
-    labels: tuple[str, ...]
-    variant: str
-    summary: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +70,10 @@ class ClipPlan(ABC):
         """The environment's name, where it is known."""
         return ""
 
+    def _games(self, take: Take) -> list[Recording]:
+        """Those that have to be stored, so that the take can be drawn again."""
+        return []
+
     def _subject(self, trials: Trials, take: Take) -> str:
         """What the agent steers. Where its next action is asked for, nothing is said to move."""
         return ""
@@ -120,6 +117,7 @@ class ClipPlan(ABC):
                 scene |= {"options": sets[casting.label].options, "answer": moment.answer}
             name = names[position]
             draft = DraftItem(trials.deck, position, name, Scene(**scene), self._recipe(takes), variant=variant)
+            draft.games = [game for take in takes for game in self._games(take)]
             yield Order(self._items.setdefault((trials.deck, name, variant), draft), cell, takes)
 
     def _recipe(self, takes: list[Take]) -> Provenance:
@@ -127,7 +125,8 @@ class ClipPlan(ABC):
         return Provenance(spans=tuple(dict.fromkeys(spans)), stability=takes[0].moments[0].stability)
 
     def _span(self, take: Take, moment: Moment) -> Span:
-        return Span(agent=take.agent, seed=moment.recording.seed, start=moment.start, stop=moment.stop, key=moment.key)
+        steps = {"start": moment.start, "stop": moment.stop, "paused": moment.paused}
+        return Span(agent=take.agent, seed=moment.recording.seed, key=moment.key, **steps)
 
     def _placed(self, whole: list[Order]) -> list[Order]:
         """The orders as they are drawn. From now on `_takes` has all their sides."""
@@ -157,7 +156,7 @@ class ClipPlan(ABC):
         order.item.stimuli[order.cell] = Content(
             sides=tuple(one.side for one in drawn),
             legend=tuple(Swatch(**dict(entry)) for entry in legend),
-            look={"explanation": _chosen_keys(last.explanation), "scale": scale, **own},
+            look={"explanation": last.explanation.model_dump(mode="json", exclude_none=True), "scale": scale, **own},
         )
 
     def _find_scale(self, clips: str, agent: str, explanation: Explanation) -> dict[str, Any] | None:
@@ -167,15 +166,8 @@ class ClipPlan(ABC):
         takes = [t for t in self._takes if (t.clips, t.agent, t.explanation) == (clips, agent, explanation)]
         shown = [(take, moment) for take in takes for moment in take.moments]
         parts = each(lambda pair: (self._scores_file(*pair), pair[1].start, pair[1].stop), shown)
-        return self._work.result("scale", explanation=stored(explanation), parts=sorted(set(parts)))["scale"]
-
-
-def _chosen_keys(explanation: Explanation) -> dict[str, Any]:
-    """The keys from which `restored` makes this explanation again."""
-    unset = stored(restored(Explanation, {}))
-    return {key: value for key, value in stored(explanation).items() if value != unset.get(key)}
+        return self._work.result("scale", explanation=explanation, parts=sorted(set(parts)))["scale"]
 
 
 def _plain(take: Take) -> Take:
-    plain = restored(Explanation, {"hide_score": take.explanation.hide_score})  # the same job in every format
-    return Take(take.clips, take.agent, take.moments, plain)
+    return replace(take, explanation=Explanation(hide_score=take.explanation.hide_score))

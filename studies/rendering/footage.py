@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
-from saliency.drawing.video import colour_tags
+from saliency.drawing.video import COLOUR_TAGS
 from studies.errors import StudyError
 
 MAX_SECONDS = 1200
@@ -28,13 +28,13 @@ class Footage:
     has_sound: bool = False
 
 
-def encode(footage: Footage, out: Path, *, tagged: bool = True) -> tuple[int, int, float]:
+def encode(footage: Footage, out: Path) -> tuple[int, int, float]:
     """H.264 in yuv420p at a constant rate, with the index at the front, and without sound or metadata. Returns the
     width, the height and the seconds."""
     rate, reformatter, count = min(footage.rate, Fraction(MAX_RATE)), VideoReformatter(), 0
     with av.open(out, "w", options={"movflags": "+faststart"}) as made:
         # With mbtree, the same file can come out as other bytes, and a lost one could not be made as it was.
-        options = {"crf": "20", "preset": "veryfast", "x264-params": f"mbtree=0:{colour_tags(tagged)}"}
+        options = {"crf": "20", "preset": "veryfast", "x264-params": f"mbtree=0:{COLOUR_TAGS}"}
         stream = made.add_stream("libx264", rate, options)
         for frame, until in footage.frames:
             check_length(until)

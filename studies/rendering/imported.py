@@ -6,7 +6,6 @@ import agents
 from saliency.explanation import Scoring
 from saliency.imported.moments import save_moment
 from saliency.imported.results import ResultFile, imported_scores
-from saliency.later_keys import restored
 from saliency.shot import Shot
 from studies.jobs.kinds import Progress
 from studies.models import Job
@@ -25,7 +24,7 @@ def read_results(job: Job, progress: Progress) -> dict[str, Any]:
     with scratch() as folder:
         files = [ResultFile(name, fetch(upload, folder)) for name, upload in asked["results"]]
         lent = ResultFile(asked["lent"][0], fetch(asked["lent"][1], folder)) if "lent" in asked else None
-        imported_scores(_shot(job), restored(Scoring, asked["scoring"]), files, lent).save(folder / "scores.npz")
+        imported_scores(_shot(job), Scoring.model_validate(asked["scoring"]), files, lent).save(folder / "scores.npz")
         return {"files": [store(f"scores/{job.key}.npz", folder / "scores.npz")]}
 
 

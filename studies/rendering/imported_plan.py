@@ -8,7 +8,6 @@ from typing import Any
 
 from agents.selection import Moment
 from saliency.explanation import Explanation
-from saliency.later_keys import stored
 from saliency.registry.imported import HEAT, SUFFIXES, subfolder
 from studies.errors import StudyError
 from studies.jobs.queue import digest
@@ -126,7 +125,10 @@ class ImportPlan:
             if explanation.sham == "unrelated":
                 lender = self._files.of(folder, self._lender(folder, named))[HEAT]
                 lent = {"lent": [lender, self._uploads[lender]]}
-        asked = {"scoring": stored(explanation.scoring), "results": [[n, self._uploads[n]] for n in files.values()]}
+        asked = {
+            "scoring": explanation.scoring,
+            "results": [[n, self._uploads[n]] for n in files.values()],
+        }
         return str(self._work.result("imported", **self._shot(named), **asked, **lent)["files"][0])
 
     def _lender(self, folder: str, named: NamedMoment) -> NamedMoment:

@@ -20,7 +20,7 @@ def matched_sets(
     result = work.result(
         "matched",
         agents=list(players.values()),
-        selection=clips.selection(name, study.changes(cell)).model_dump(mode="json"),
+        selection=clips.selection(name, study.changes(cell)),
         foils=any(block.asking.arrangement == "match" for block in study.blocks if block.clips == name),
         rejected=rejected,
     )

@@ -9,10 +9,10 @@ from django.core.files.storage import default_storage
 from agents import Agent
 from agents.moments import fitting
 from agents.moments.composing import Composer
-from agents.moments.format1.search import MomentSearch
 from agents.moments.named import named_moments
 from agents.moments.prospecting import Haul, prospect
-from agents.moments.survey import Glimpse, revisit
+from agents.moments.shortfall import TooFew
+from agents.moments.survey import Glimpse, replayed, revisit
 from agents.moments.thresholds import Threshold
 from agents.selection import Moment, MomentSet, Selection
 from studies.jobs.kinds import Progress
@@ -33,7 +33,7 @@ def search_game(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def compose(job: Job, progress: Progress) -> dict[str, Any]:
-    """The set, or under `games` how many games it takes to go on."""
+    """The set, or under `games` how many games it takes to go on, or under `shortfall` what it lacks."""
     asked, (_, selection) = job.payload, _subject(job)
 
     def hauls(numbers: range) -> list[Haul]:
@@ -46,15 +46,19 @@ def compose(job: Job, progress: Progress) -> dict[str, Any]:
         return _chosen(job, composer.compose(asked["foils"], asked["rejected"], _avoided(job)))
     except MoreGames as wanted:
         return {"games": wanted.args[0]}
+    except TooFew as error:
+        return {"shortfall": error.shortfall.model_dump()}
 
 
 def choose_at_once(job: Job, progress: Progress) -> dict[str, Any]:
-    """Moments that need no search, and the search of format 1."""
-    asked, (agent, selection) = job.payload, _subject(job)
-    predicted, foils, rejected = asked["predicted"], asked["foils"], asked["rejected"]
-    if selection.searched:
-        return _chosen(job, MomentSearch(agent, selection, predicted, progress).moments(foils, rejected, _avoided(job)))
-    return _chosen(job, named_moments(agent, selection, predicted, foils, rejected, progress))
+    """Moments that need no search."""
+    needs = {key: job.payload[key] for key in ("predicted", "foils", "rejected")}
+    return _chosen(job, named_moments(*_subject(job), **needs, progress=progress))
+
+
+def replay_game(job: Job, progress: Progress) -> dict[str, Any]:
+    games = replayed(load_agent(**job.payload["agent"]), job.payload["seed"], job.payload["steps"])
+    return {"recordings": [game.model_dump(mode="json") for game in games]}
 
 
 def fit_rules(job: Job, progress: Progress) -> dict[str, Any]:
@@ -81,7 +85,7 @@ def _foreign(job: Job) -> list[Threshold]:
 
 def _avoided(job: Job) -> list[Glimpse]:
     agent = load_agent(**job.payload["agent"])
-    return [revisit(agent, Moment.model_validate(moment))[-1] for moment in job.payload.get("unlike", ())]
+    return [revisit(agent, Moment.model_validate(moment))[-1] for moment in job.payload["unlike"]]
 
 
 def _chosen(job: Job, moments: list[Moment]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from studies.errors import StudyError
 from studies.jobs.kinds import Progress
 from studies.models import Job
 from studies.protocols.content import Drawn, Panel, Side
-from studies.rendering import editions, own_pictures, own_videos
+from studies.rendering import own_pictures, own_videos
 from studies.rendering.footage import Footage, encode
 from studies.rendering.pictures import store_picture, store_thumbnail
 from studies.storage.files import fetch, scratch, store
@@ -19,7 +19,7 @@ def convert(job: Job, progress: Progress) -> dict[str, Any]:
     with scratch() as folder:
         source = fetch(job.payload["upload"], folder)
         try:
-            return editions.marked(job, _converted(job, source, folder / "converted.mp4"))
+            return _converted(job, source, folder / "converted.mp4")
         except StudyError as error:
             raise StudyError(f"{job.payload['name']} {error}") from None
         except (av.InvalidDataError, av.ArgumentError, av.EOFError):
@@ -39,6 +39,6 @@ def _converted(job: Job, source: Path, draft: Path) -> dict[str, Any]:
 
 def _video(job: Job, footage: Footage, draft: Path) -> dict[str, Any]:
     name = f"stimuli/{job.key}"
-    width, height, seconds = encode(footage, draft, tagged=editions.tags(job))
+    width, height, seconds = encode(footage, draft)
     panel = Panel(kind="video", file=store(f"{name}.mp4", draft), width=width, height=height, seconds=seconds)
     return Drawn(Side(panels=(panel,)), store_thumbnail(name, draft)).as_result() | {"had_sound": footage.has_sound}

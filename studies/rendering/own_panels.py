@@ -7,8 +7,8 @@ from django.core.files.storage import default_storage
 
 from studies.errors import StudyError
 from studies.protocols.content import Bar, BarChart, Content, Drawn, Panel, Side
-from studies.rendering.editions import conversion
-from studies.rendering.work import Rendering, each
+from studies.rendering.context import Rendering
+from studies.rendering.work import each
 from studies.sources.base import OwnPanel
 from studies.sources.own_bars import read_bars
 
@@ -39,7 +39,7 @@ class OwnPanels:
         if own.written or not own.file:
             text = "\n\n".join(filter(None, (own.file and self._text(own.file), own.text)))
             return Panel(kind="text", heading=own.heading, text=text), ""
-        drawn = each(lambda file: Drawn.of(conversion(self._rendering, file)), filter(None, (own.file, own.after)))
+        drawn = each(lambda file: Drawn.of(self._rendering.converted(file)), filter(None, (own.file, own.after)))
         first, last = (one.side.panels[0] for one in (drawn[0], drawn[-1]))
         panel = first.model_copy(update={"heading": own.heading, "text": own.text})
         if own.after:

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from studies.models.protocols import ON_PAGES
 from studies.protocols.content import Content, DraftItem, Drawn
-from studies.rendering.editions import conversion
-from studies.rendering.work import Rendering, each
+from studies.rendering.context import Rendering
+from studies.rendering.work import each
 from studies.tasks import Scene
 
 
 def page_items(rendering: Rendering) -> list[DraftItem]:
     def item(numbered: tuple[int, str]) -> DraftItem:
         position, file = numbered
-        result = conversion(rendering, file)
+        result = rendering.converted(file)
         if result.get("had_sound"):
             rendering.findings.warnings.append(f"{file} has sound, and people get it without")
         content = Content(sides=(Drawn.of(result).side,), look={"file": file})

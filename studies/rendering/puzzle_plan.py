@@ -5,8 +5,10 @@ from typing import Any
 from saliency.boards.names import BOARD_LEGEND, ENGINE_METHODS
 from studies.models import Protocol, Stimulus
 from studies.protocols.content import Content, DraftItem, Drawn, Remarks, Swatch
+from studies.protocols.published import published
+from studies.rendering.context import Rendering
 from studies.rendering.table_plan import table_drafts
-from studies.rendering.work import Rendering, Work, each
+from studies.rendering.work import Work, each
 from studies.storage import hashes
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import Cell
@@ -28,12 +30,12 @@ class PuzzlePlan:
         self._bundle, self._protocol, self._work, self._findings = bundle, protocol, work, findings
         self._scenes: dict[tuple[str, str | None], Scene] = {}
         self._boards: dict[tuple[str, str | None, str | None], Content] = {}
-        for shown in Stimulus.objects.filter(item__protocol=protocol.study.protocol_id).select_related("item"):
+        for shown in Stimulus.objects.filter(item__protocol=published(protocol.study)).select_related("item"):
             if (scene := Scene.model_validate(shown.item.scene)).fen:
                 self._scenes[scene.fen, scene.answer] = scene
                 content = Content.model_validate(shown.content)
                 self._boards[scene.fen, scene.answer, content.look.get("explain")] = content
-        self._lack = "they were published unchecked. With `format: 2` an amendment checks them"
+        self._lack = ""
 
     def items(self, trials: Trials) -> list[DraftItem]:
         items, cells = table_drafts(self._bundle, trials), self._bundle.study.cells_shown(trials.deck)
@@ -50,10 +52,10 @@ class PuzzlePlan:
 
     def _checked(self, scene: Scene) -> Scene:
         kept = self._scenes.get((scene.fen, scene.answer))
-        if kept and (kept.doubt is not None or self._bundle.study.format == 1):
+        if kept and kept.doubt is not None:
             return kept
         if (engine := self._engine(needed=False))["name"] is None:
-            self._lack = engine["problem"].removesuffix(".") + ", and then publish an amendment with `format: 2`"
+            self._lack = engine["problem"].removesuffix(".") + ", and then publish an amendment"
             return scene
         verdict = self._work.result("key", fen=scene.fen, move=scene.answer, engine=engine["name"])
         return Scene.model_validate(scene.model_dump() | verdict)
@@ -70,11 +72,6 @@ class PuzzlePlan:
     def _drawing(self, **board: str | None) -> dict[str, Any]:
         if board["method"] not in ENGINE_METHODS:
             return self._work.result("board", **board)
-        if self._bundle.study.format == 1:
-            # This format keeps its keys, which name no engine, unless another is known to have drawn the board.
-            result = self._work.result("board", **board)
-            if "engine" not in result or result["engine"] == self._engine(needed=True)["name"]:
-                return result
         return self._work.result("board", **board, engine=self._engine(needed=True)["name"])
 
     def _engine(self, *, needed: bool) -> dict[str, Any]:

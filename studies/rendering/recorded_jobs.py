@@ -11,13 +11,13 @@ from django.core.files.storage import default_storage
 
 from agents.environments.frames import Screen
 from agents.errors import AgentError
+from agents.moments.shortfall import TooFew
 from agents.recorded.choosing import choose
 from agents.recorded.game import RecordedGame
 from agents.recorded.picking import Picking
 from agents.recorded.scanning import Scan, scan
 from saliency.errors import SaliencyError
 from saliency.explanation import Scoring
-from saliency.later_keys import restored
 from saliency.recorded.scoring import recorded_scores, sham_scores
 from saliency.recorded.shot import RecordedShot
 from saliency.scores import Scores
@@ -49,6 +49,8 @@ def compose(job: Job, progress: Progress) -> Payload:
     needs = {key: asked[key] for key in ("predicted", "foils", "rejected")}
     try:
         picked = choose(scans(), Picking.model_validate(asked["picking"]), **needs)
+    except TooFew as error:
+        return {"shortfall": error.shortfall.model_dump()}
     except AgentError as error:
         raise StudyError(f"The clip set {asked['clips']!r}: {error}") from None
     moments = picked.chosen.model_dump(mode="json")
@@ -56,7 +58,7 @@ def compose(job: Job, progress: Progress) -> Payload:
 
 
 def score(job: Job, progress: Progress) -> Payload:
-    shot, scoring = job.payload["shot"], restored(Scoring, job.payload["scoring"])
+    shot, scoring = job.payload["shot"], Scoring.model_validate(job.payload["scoring"])
 
     def real(shot: Payload) -> Scores:
         with _opened(shot["game"], shot["actions"]) as game:

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from agents.moments.shortfall import advised
 from agents.recorded.picking import Picking
+from agents.recording import Recording
 from agents.selection import Moment, MomentSet
-from saliency.later_keys import stored
 from studies.protocols.content import DraftItem, Drawn, Span
-from studies.rendering.clip_plan import ClipPlan, SetPart, Take
-from studies.rendering.moment_plan import never_right
+from studies.rendering.clip_plan import ClipPlan, Take
+from studies.rendering.context import Rendering
+from studies.rendering.keeping import SetPart
+from studies.rendering.moment_plan import enough, naming, never_right
 from studies.rendering.rejections import Rejections
-from studies.rendering.work import Rendering, each, remembered
+from studies.rendering.work import each, remembered
 from studies.sources.casting import variant
 from studies.sources.recorded_clips import RecordedClips, listed
 from studies.sources.recorded_folder import ListedGame
@@ -41,7 +44,7 @@ class RecordedPlan(ClipPlan):
         self._protocol, self._blocks, self._rejected = rendering.protocol, blocks, Rejections.of(rendering.protocol)
         sets = self._bundle.study.clips
         self._clips = {name: clips for name, clips in sets.items() if isinstance(clips, RecordedClips)}
-        self._chosen, self._games = remembered(self._choose), cache(self._by_digest)
+        self._kept, self._chosen, self._listed = rendering.kept, remembered(self._choose), cache(self._by_digest)
 
     def items(self) -> list[DraftItem]:
         return self._filled(self._placed(self._all_orders(self._blocks)))
@@ -52,17 +55,25 @@ class RecordedPlan(ClipPlan):
             clips.picking(trials.clips, changes),
             (int(part.variant or 1) - 1) * clips.summaries + part.summary,
         )
-        results = each(
-            lambda label: self._chosen(Wanted(trials.clips, picking, clips.cast({})[label], share)), part.labels
-        )
-        for label, result in zip(part.labels, results, strict=True):
+        kept = self._kept.sets(trials, cell, part, lambda span: Recording.of_files(span.recording))
+
+        def moments(label: str) -> MomentSet:
+            name = "-".join(filter(None, [trials.clips, label, *variant(changes)]))
+            if kept:
+                self._kept.remark(trials.clips, self._findings)
+                scores = self._kept.blind_scores(trials, cell, label, name) or {}
+                chosen, result = kept[label].model_copy(update={"blind_scores": scores}), Payload()
+            else:
+                chosen, result = self._chosen(Wanted(trials.clips, picking, clips.cast({})[label], share))
             if trials.deck not in self._bundle.example_decks:
-                self._remark(trials, "-".join(filter(None, [trials.clips, label, *variant(changes)])), *result)
-        return {label: chosen for label, (chosen, _) in zip(part.labels, results, strict=True)}
+                self._remark(trials, name, chosen, result)
+            return chosen
+
+        return dict(zip(part.labels, each(moments, part.labels), strict=True))
 
     def _remark(self, trials: Trials, name: str, chosen: MomentSet, result: Payload) -> None:
         found, count = [], len(chosen.moments)
-        if result["alike"]:
+        if result.get("alike"):
             found.append(
                 f"some clips in {name} end on nearly the same picture, since the recordings have too few others"
             )
@@ -72,7 +83,7 @@ class RecordedPlan(ClipPlan):
             found.append(
                 f"the answers in {name} come from recordings and cannot be replayed, so some may have been chance"
             )
-            if doubtful := result["against_values"]:
+            if doubtful := result.get("against_values"):
                 found.append(
                     f"{doubtful} of the {count} answers in {name} are not the action of the highest value. "
                     "`select: decisive` leaves such moments out"
@@ -87,9 +98,14 @@ class RecordedPlan(ClipPlan):
 
     def _choose(self, wanted: Wanted) -> tuple[MomentSet, Payload]:
         results: list[Payload] = []
+        lasting = wanted.picking.lasting_steps > 1 and any(one.asking.predicted for one in self._using(wanted.clips))
 
         def choose(rejected: list[str]) -> list[MomentSet]:
-            results.append(self._choose_without(rejected, wanted))
+            def search(picking: Picking) -> Payload:
+                return enough(self._choose_without(rejected, wanted._replace(picking=picking)))
+
+            with naming(wanted.clips):
+                results.append(advised(wanted.picking, search, lasting=lasting))
             return [MomentSet.model_validate(results[-1]["moments"])]
 
         [chosen] = self._rejected.without(wanted.clips, choose, self._findings, named=bool(wanted.picking.at))
@@ -99,15 +115,16 @@ class RecordedPlan(ClipPlan):
         name, picking, clips = wanted.clips, wanted.picking, self._clips[wanted.clips]
         tasks = [block.asking for block in self._using(name)]
         asked: Payload = {
-            "picking": picking.model_dump(mode="json"),
+            "picking": picking,
             "predicted": any(task.predicted for task in tasks),
         }
-        games = self._games(wanted.folder)
+        games = self._listed(wanted.folder)
         digests = list(games)[wanted.share :: clips.variants * clips.summaries]
         scans: list[tuple[str, Payload]]
         if picking.at:
             named = {game.name: self._digest(game) for game in listed(self._bundle.materials, wanted.folder).games}
-            scans = [(named[place.game], {"stops": [place.step]}) for place in picking.at]
+            ends = ((named[place.game], place.step + 1) for place in picking.at)
+            scans = [(one, {"stops": [min(stop, games[one].steps)]}) for one, stop in ends]
         elif picking.searched:
             taken = list(self._taken(name))
             scans = [(one, {"taken": sorted({span[1:] for span in taken if span[0] == one})}) for one in digests]
@@ -127,15 +144,20 @@ class RecordedPlan(ClipPlan):
         """Sets of the same recordings cannot have games of their own. So where one of two has answers, or is an
         example, the later one keeps clear of the other's steps."""
         order = sorted(dict.fromkeys(block.clips for block in self._blocks), key=self._turn)
-        games = {digest for folder in self._clips[name].cast({}).values() for digest in self._games(folder)}
+        games = {digest for folder in self._clips[name].cast({}).values() for digest in self._listed(folder)}
         example, _, answered, _ = self._turn(name)
-        for other in order[: order.index(name)]:
-            if not (answered or self._turn(other)[2] or (example and self._clips[other].searched)):
+        for other in order:
+            if other == name or not (answered or self._turn(other)[2] or (example and self._clips[other].searched)):
                 continue
-            sharing = [wanted for wanted in self._all_wanted(other) if games & self._games(wanted.folder).keys()]
-            for wanted, (chosen, _) in zip(sharing, each(self._chosen, sharing), strict=True):
+            beyond = self._clips[other].steps_beyond if self._turn(other)[2] else 0
+            # A set that keeps its moments cannot make way, whatever its turn.
+            if kept := self._kept.spans(other):
+                yield from ((span.recording, span.start, span.stop + beyond) for span in kept)
+            if kept or order.index(other) > order.index(name):
+                continue
+            sharing = [wanted for wanted in self._all_wanted(other) if games & self._listed(wanted.folder).keys()]
+            for chosen, _ in each(self._chosen, sharing):
                 for moment in chosen.moments:
-                    beyond = wanted.picking.horizon_steps if moment.answer else 0
                     yield moment.recording.agent, moment.start, moment.stop + beyond
                     if foil := moment.foil:
                         yield foil.recording.agent, foil.start, foil.stop
@@ -176,13 +198,15 @@ class RecordedPlan(ClipPlan):
         return {"name": game.file, "arrays": uploads[game.file], "video": uploads.get(game.video)}
 
     def _shot(self, take: Take, moment: Moment) -> Payload:
-        game = self._stored(self._games(take.agent)[moment.recording.agent])
+        game = self._stored(self._listed(take.agent)[moment.recording.agent])
         return {"game": game, "actions": self._clips[take.clips].actions, "start": moment.start, "stop": moment.stop}
 
     def _span(self, take: Take, moment: Moment) -> Span:
-        file = self._games(take.agent)[moment.recording.agent].file
-        return Span(
-            agent=file, seed=0, start=moment.start, stop=moment.stop, key=moment.key, recording=moment.recording.agent
+        file = self._listed(take.agent)[moment.recording.agent].file
+        return (
+            super()
+            ._span(take, moment)
+            .model_copy(update={"agent": file, "seed": 0, "recording": moment.recording.agent})
         )
 
     def _rate(self, take: Take) -> float:
@@ -191,7 +215,7 @@ class RecordedPlan(ClipPlan):
     def _scores_file(self, take: Take, moment: Moment) -> str | None:
         if (scoring := take.explanation.scoring) is None:
             return None
-        asked: Payload = {"shot": self._shot(take, moment), "scoring": stored(scoring)}
+        asked: Payload = {"shot": self._shot(take, moment), "scoring": scoring}
         if scoring.like:
             # A sham borrows from the set's next moment.
             alike = (
@@ -206,5 +230,5 @@ class RecordedPlan(ClipPlan):
     def _draw(self, take: Take) -> Drawn:
         scale = self._scale(take.clips, take.agent, take.explanation)
         shots = [self._shot(take, moment) | {"scores": self._scores_file(take, moment)} for moment in take.moments]
-        look = {"explanation": stored(take.explanation), "scale": scale, "fps": self._rate(take)}
+        look = {"explanation": take.explanation, "scale": scale, "fps": self._rate(take)}
         return Drawn.of(self._work.result("recorded clip", shots=shots, **look))

@@ -62,11 +62,8 @@ class Rejections:
 
 
 def replaced(protocol: Protocol) -> dict[str, dict[str, dict[str, Any]]]:
-    """The rejections that changed a ready protocol's clips, by clip set and key. An earlier version noted none of
-    this, and all of its rejections count."""
-    if (noted := protocol.findings.get("replaced")) is None:
-        return {clips: {key: {} for key in keys} for clips, keys in protocol.rejected.items()}
-    return dict(noted)
+    """The rejections that changed a ready protocol's clips, by clip set and key."""
+    return dict(protocol.findings.get("replaced", {}))
 
 
 def _moments(sets: list[MomentSet]) -> list[Moment]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from studies.protocols.content import DraftItem, Panel
+from studies.rendering.context import Rendering
 from studies.rendering.own_panels import OwnPanels
-from studies.rendering.work import Rendering, each
+from studies.rendering.work import each
 from studies.sources import Condition
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import cell_name

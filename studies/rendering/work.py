@@ -1,18 +1,16 @@
 """Lets a plan ask for jobs' results as if they were there. The plan is simply run again until they all are."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
+from pydantic_core import to_jsonable_python
 
 from saliency.explanation import VERSION
 from studies.jobs import mend_orders, queue
 from studies.models import Job, Protocol
-from studies.protocols.content import Remarks
 from studies.storage import hashes
-from studies.studyfile import Bundle
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -33,11 +31,9 @@ class Work:
         """Those that have been asked for."""
         return Job.objects.filter(key__in=self._jobs)
 
-    def has(self, key: str) -> bool:
-        return key in self._jobs
-
     def result(self, kind: str, **payload: Any) -> dict[str, Any]:
         """The payload holds all that affects the result, so equal requests share one job across all studies."""
+        payload = to_jsonable_python(payload)
         if (result := self._job(kind, queue.digest(kind, VERSION, payload), payload).result) is None:
             raise Waiting
         return result
@@ -62,16 +58,6 @@ class Work:
             self.protocol.jobs.add(job)
         self._jobs[job.key] = job
         return job
-
-
-@dataclass(frozen=True)
-class Rendering:
-    """What a source's plan is given."""
-
-    bundle: Bundle
-    protocol: Protocol
-    work: Work
-    findings: Remarks
 
 
 def files_of(job: Job) -> list[str]:

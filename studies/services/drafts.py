@@ -17,6 +17,7 @@ from agents.errors import AgentError
 from studies.errors import StudyError
 from studies.models import Candidate, Membership, Pool, Protocol, Role, Study
 from studies.protocols import templates
+from studies.protocols.published import as_published
 from studies.services import folders, publish, reports, uploads
 from studies.services.publish import candidate as candidate
 from studies.storage import hashes
@@ -58,7 +59,7 @@ def checked(
     ensure_folder(study)
     source = folders.read(study, FILE_NAME) if source is None else source
     path = folders.folder_of(study) / FILE_NAME
-    bundle = check(source, path, settings.AGENTS_FOLDER, unsaved=unsaved, find_slips=find_slips)
+    bundle = check(source, path, settings.AGENTS_FOLDER, unsaved=unsaved, find_slips=find_slips, published=as_published)
     if bundle.slug != study.slug:  # it would be frozen into someone else's study
         line = yamltext.parse(source).line_of(("slug",))
         message = f"slug: a study keeps its name. Write {study.slug!r} here"

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
@@ -16,14 +16,17 @@ from studies.jobs import queue
 from studies.models import Job, Protocol, Study
 from studies.protocols.content import Remarks
 from studies.protocols.frozen import thaw
+from studies.protocols.published import defaults_for, published
 from studies.rendering.agent_plan import AgentPlan
 from studies.rendering.imported_plan import MOMENT_FILE, Gaps, ImportedFiles, ImportPlan, Uses
+from studies.rendering.keeping import Inputs, Kept
 from studies.rendering.moment_plan import played
 from studies.rendering.rejections import Rejections
 from studies.rendering.work import Waiting, Work, files_of
 from studies.services import publish
 from studies.storage import hashes
 from studies.studyfile import Bundle
+from studies.studyfile.defaults import with_defaults
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,10 @@ class _Request:
     """The jobs that `publish` would ask for, so that both get the same moments and neither searches twice."""
 
     def __init__(self, bundle: Bundle) -> None:
-        bundle, study = bundle.with_examples, Study.objects.filter(slug=bundle.slug).first()
+        study = Study.objects.filter(slug=bundle.slug).first()
+        bundle = replace(bundle, study=with_defaults(bundle.study, defaults_for(bundle))).with_examples
         self._rejected = Rejections.of(before) if study and (before := publish.candidate(study)) else Rejections()
+        self._kept = Kept(published(study), Inputs(bundle, {}, self._rejected.reasons))
         self._bundle, self._jobs = bundle, Job.objects.none()
         self._blocks = [trials for trials in bundle.study.blocks if trials.clips in played(bundle.study)]
         if not self._blocks:
@@ -55,7 +60,7 @@ class _Request:
             return self._jobs.all()
         work = Work(None)
         try:
-            self.uses = AgentPlan(self._bundle, self._rejected, work, Remarks()).shown(self._blocks)
+            self.uses = AgentPlan(self._bundle, self._rejected, work, Remarks(), self._kept).shown(self._blocks)
             self.stored = ImportPlan(self._bundle, work).moment_files(self.uses)
             if not _remake_lost(work.jobs.filter(kind=MOMENT_FILE)):
                 return None

@@ -16,12 +16,12 @@ from studies.errors import StudyError
 from studies.history import audit
 from studies.jobs import queue
 from studies.models import Candidate, Job, Protocol, Study
+from studies.protocols.published import defaults_for
 from studies.rendering.assembly import advance, unfinished
 from studies.sources import phases
 from studies.storage import hashes
 from studies.storage.files import agent_file
 from studies.studyfile import Bundle, yamltext
-from studies.studyfile.defaults import defaults_of
 from studies.texts.folder import inside
 from studies.workers.embedded import Children
 
@@ -50,14 +50,11 @@ def freeze(bundle: Bundle, *, amend: bool = False, rejected: Rejected | None = N
         if rejected is None:
             rejected = before.rejected if (before := candidate(study)) else {}
         digest = protocol_hash(bundle, uploads, rejected)
-        # The first release froze no page's pictures. A study from then gets them with an amendment.
-        bare = {name: file for name, file in uploads.items() if name not in bundle.page_files}
-        if not amend and study.protocol and study.protocol.hash == protocol_hash(bundle, bare, rejected):
-            digest = study.protocol.hash
         history.check_change(study, digest, amend)
         cards = {name: card.model_dump(mode="json", exclude={"path"}) for name, card in bundle.cards.items()}
         parts = {"source": bundle.source, "texts": bundle.texts, "agents": cards, "uploads": uploads}
-        parts |= {"rejected": rejected, "defaults": bundle.defaults or defaults_of(bundle.study)}
+        parts |= {"rejected": rejected, "defaults": defaults_for(bundle)}
+        study.protocols.filter(hash=digest, state=Protocol.State.FAILED).update(defaults=parts["defaults"])
         protocol, _ = study.protocols.get_or_create(hash=digest, defaults=parts)
     return retry(protocol)
 

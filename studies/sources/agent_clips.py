@@ -14,7 +14,7 @@ from saliency.explanation import Explanation
 from studies.records.keys import Name, Path, Problem, labelled
 from studies.sources import describing
 from studies.sources.base import Condition, Deck, ShownAgent, Source, register
-from studies.sources.casting import EXAMPLE_SECONDS, CastClips
+from studies.sources.casting import EXAMPLE_SECONDS, NOT_IN_EXAMPLES, CastClips
 from studies.tasks import Scene
 
 FEWEST_STEPS = 3  # of a disagreement: one that is shared, the one that differs, and one that shows what came of it
@@ -32,6 +32,7 @@ class AgentClips(Selection, CastClips):
             "game": "studies.rendering.moments.search_game",
             "set": "studies.rendering.moments.compose",
             "moments": "studies.rendering.moments.choose_at_once",
+            "replay": "studies.rendering.moments.replay_game",
             "forks": "studies.rendering.disagreements.search_game",
             "disagreements": "studies.rendering.disagreements.compose",
             "matched": "studies.rendering.matching.choose",
@@ -141,7 +142,7 @@ class AgentClips(Selection, CastClips):
 
     def example(self, deck: Deck, sets: Sequence[Source]) -> "AgentClips":
         """Without a seed, it comes from games of its own."""
-        keys = self.model_dump(exclude_unset=True, exclude={"seed", "at", "matched", *CastClips.model_fields})
+        keys = self.model_dump(exclude_unset=True, exclude={"seed", "at", "matched", *NOT_IN_EXAMPLES})
         keys |= {"count": 1, "seconds": min(self.seconds, EXAMPLE_SECONDS)}
         keys["agents"] = dict(list(self.agents.items())[: 2 if deck.task.arrangement == "pair" else 1])
         return AgentClips.model_validate(keys | ({"select": "random"} if self.select == "explicit" else {}))
@@ -162,7 +163,7 @@ class AgentClips(Selection, CastClips):
             yield "The agents' games were matched in points, lost lives and pauses."
         if deck.task.predicted:
             selection, spec = self.selection(deck.name, {}), deck.materials.cards[self._agents(deck)[0]].spec
-            yield from describing.answer_sentences(selection, spec, fitted_rules=deck.materials.format > 1)
+            yield from describing.answer_sentences(selection, spec, deck.flaws)
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         spec = deck.materials.cards[next(iter(self.cast(condition.changes).values()))].spec

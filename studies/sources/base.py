@@ -1,14 +1,16 @@
 """What every source of items provides, and what it is given to work with."""
 
 import pathlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from agents.catalog import Card
 from agents.selection import Selection
+from analysis.data.flaws import Flaw
 from analysis.phrases import counted
 from saliency.explanation import Explanation
+from saliency.registry.table import METHODS
 from studies.errors import StudyError
 from studies.records.keys import Part, Path, Problem
 from studies.records.registry import Registry
@@ -21,11 +23,11 @@ WRITTEN = {".md": "text", ".txt": "text", ".csv": "bars", ".tsv": "bars"}
 class Materials:
     """What a study brings along."""
 
-    format: int
     levels: tuple[str, ...]  # of all factors
     texts: dict[str, str]  # pages and tables, by the name that the study file gives them
     cards: dict[str, Card]  # agents, likewise
     folder: pathlib.Path | None  # None once the study is frozen
+    flaws: Mapping[str, Sequence[Flaw]] = field(default_factory=dict)  # of a stored protocol's clip sets
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class Deck:
     @property
     def path(self) -> Path:
         return ("clips", self.name)
+
+    @property
+    def flaws(self) -> Sequence[Flaw]:
+        return self.materials.flaws.get(self.name, ())
 
 
 @dataclass(frozen=True)
@@ -95,7 +101,7 @@ class Source(Part):
     files_by_level: ClassVar[bool] = False  # whether levels that set no keys can still show different things
     cuts_files: ClassVar[bool] = False  # whether an item is only a stretch of one of its `files`
     no_forecast: ClassVar[str] = "it shows your own files, and there are no other games to learn from"
-    # Code that only rendering needs is named, and imported on first use. The plan takes a `rendering.work.Rendering`
+    # Code that only rendering needs is named, and imported on first use. The plan takes a `rendering.context.Rendering`
     # and the blocks of this source, and returns their items. This one shows what `file` names.
     plan: ClassVar[str] = "studies.rendering.table_plan.file_items"
     # By the phase that progress bars show and then by kind. Each is called with the job and a Progress.
@@ -148,7 +154,18 @@ class Source(Part):
     def warnings(self, deck: Deck) -> Iterator[str]:
         return iter(())
 
+    def gives_away(self, condition: Condition) -> tuple[str, Sequence[str]]:
+        """What a condition shows, and what a viewer can read from that: the "action", or the "outcome". A sham tells
+        neither, since it shows another game's bars and pictures."""
+        name = condition.look.get("explain", "")
+        method = None if condition.look.get("like") else condition.look.get("described") or METHODS.get(name)
+        return f"the method {name}", method.gives_away if method else ()
+
     # Items
+
+    def choice(self) -> dict[str, Any]:
+        """Those of its keys that decide which items it has."""
+        return self.model_dump()
 
     def scenes(self, deck: Deck) -> list[Scene]:
         """One for each item, with as much as is known before rendering."""

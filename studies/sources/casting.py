@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from saliency.explanation import STILL_GAP, Explanation
-from saliency.later_keys import restored
 from studies.records.keys import Problem
 from studies.sources.base import Condition, Deck, Effort, Source
 from studies.tasks import Scene
@@ -16,6 +15,7 @@ from studies.tasks.compare_agents import TITLES
 
 FRAMES_PER_SECOND = 20
 EXAMPLE_SECONDS = 10  # at most
+NOT_IN_EXAMPLES = ("join", "summaries", "variants", "letters")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,12 @@ class CastClips(Source):
         False,
         description="With two `agents`: each is Agent A or Agent B throughout a person's visit, on single clips too. "
         "Otherwise sides alternate from pair to pair, and single clips have no title.",
+    )
+    still_gap: float | None = Field(
+        STILL_GAP,
+        gt=0,
+        le=3600,
+        description="In tasks that predict or match: the seconds between stills, unless a level sets its own.",
     )
 
     @model_validator(mode="after")
@@ -87,6 +93,10 @@ class CastClips(Source):
             yield here, f"{task.name} needs a map, and the condition {condition.name!r} has no `explain`"
         yield from self.showing_problems(deck, condition, explanation)
 
+    def choice(self) -> dict[str, Any]:
+        """A `seed` that is left out follows from the set's name, and is not the 0 that its field shows."""
+        return self.model_dump(exclude={"letters", "still_gap", *({"seed"} - self.model_fields_set)})
+
     def castings(self, deck: Deck) -> list[Casting]:
         size = 2 if deck.task.arrangement == "pair" else 1
         takes = range(self.summaries if self.join else self.count)
@@ -97,10 +107,8 @@ class CastClips(Source):
         task = deck.task
         keys: dict[str, Any] = {"hide_score": task.arrangement != "single"}
         keys |= condition.look
-        if deck.materials.format == 1:
-            return restored(Explanation, keys)
         if task.arrangement == "match" or (task.predicted and keys.get("layout") == "stills"):
-            keys.setdefault("still_gap", STILL_GAP)  # both tasks turn on how the clip ends
+            keys.setdefault("still_gap", self.still_gap)  # both tasks turn on how the clip ends
         return Explanation.model_validate(keys)
 
     def item_names(self, deck: Deck, condition: Condition) -> list[str]:

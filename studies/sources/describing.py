@@ -1,12 +1,13 @@
 """Agents and their moments in the words of a paper."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from agents.catalog import Card
 from agents.environments import environment
 from agents.selection import Selection
 from agents.spec import AgentSpec
 from agents.wording import input_text, play_text
+from analysis.data.flaws import Flaw
 from analysis.phrases import counted, listed
 from studies.sources.base import Deck
 from studies.sources.casting import CastClips
@@ -23,7 +24,6 @@ CHOSEN = {
     "DISAGREEMENTS (Amitai & Amir, 2022)",
 }
 CHOSEN_IN_RECORDINGS = CHOSEN | {"decisive": "just before an action that the agent was sure of"}
-ANSWER = "Each clip ended before the step asked about, and the right answer was the agent's {}."
 NETWORKS = {
     "a3c-gru": "a convolutional actor-critic network with a GRU",
     "a3c-lstm": "a convolutional actor-critic network with an LSTM",
@@ -66,23 +66,28 @@ def set_sentences(deck: Deck, clips: CastClips, ways: Mapping[str, str], words: 
         yield f"There were {clips.variants} variants of each summary, from different games, and a person saw one."
 
 
-def answer_sentences(selection: Selection, spec: AgentSpec, *, fitted_rules: bool) -> Iterator[str]:
+def answer_sentences(selection: Selection, spec: AgentSpec, flaws: Sequence[Flaw]) -> Iterator[str]:
     """For a task that asks what comes next."""
     if selection.asks_action(spec.game):
-        yield action_answer(selection.horizon)
+        yield from action_sentences(selection.horizon, selection.lasts * (selection.lasting_steps(spec) > 1), flaws)
     else:
-        yield ANSWER.format(f"net move over the next {selection.horizon_seconds(spec.game):g} s")
+        seconds = selection.horizon_seconds(spec.game)
+        yield f"The right answer was the agent's net move over the {seconds:g} s after the clip's last frame."
     if selection.stability:
         yield (
             f"A moment was kept only if at least {selection.stability:.0%} of {selection.replays} replays from the "
             "same state gave the same answer."
         )
     if selection.searched:
-        yield from balance_sentences(selection.balance, selection.blind_limit, fitted_rules=fitted_rules)
+        yield from balance_sentences(selection.balance, selection.blind_limit, fitted_rules="named rules" not in flaws)
 
 
-def action_answer(horizon: float | None) -> str:
-    return ANSWER.format(f"commonest action over the next {horizon:g} s" if horizon else "next action")
+def action_sentences(horizon: float | None, lasts: float, flaws: Sequence[Flaw]) -> Iterator[str]:
+    answer = f"the agent's commonest action over {horizon:g} s from there" if horizon else "the action that it chose"
+    frame = "one frame before the frame" if "late key" in flaws else "on the frame"
+    yield f"Each clip ended {frame} on which the agent decided, and the right answer was {answer}."
+    if lasts:
+        yield f"The agent kept to that action for at least {lasts:g} s."
 
 
 def balance_sentences(balance: bool, blind_limit: float, *, fitted_rules: bool) -> Iterator[str]:

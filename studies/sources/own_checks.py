@@ -71,9 +71,6 @@ def ignored(name: str, table: OwnTable, deck: Deck, scenes: list[Scene]) -> Iter
         yield f"{task.name} has no right answer, so it ignores the column `answer` of {name}"
     if any(scene.offered and {*task.responses(scene)} != {*scene.offered} for scene in scenes):
         yield f"{task.name} has its own options, so it ignores the column `options` of {name}"
-    rows = [row for clip in table.clips.values() for row in clip.rows]
-    if deck.materials.format == 1 and (both := [row.line for row in rows if row.file and row.text]):
-        yield f"{name}, line {both[0]}: participants will read the column `text`, under the row's file"
 
 
 def same(first: list[list[OwnPanel]], second: list[list[OwnPanel]], folder: Path | None) -> bool:

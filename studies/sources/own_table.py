@@ -21,7 +21,7 @@ COLUMNS = ("clip", "condition", "file", "after", "variant", "agent", "group", *L
 class OwnTable:
     clips: dict[str, OwnClip] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)  # the headings of filled columns that mean nothing to us
-    # In columns that the first release did not read. Its stored tables must still open, so only new studies hear these.
+    # Those in optional columns. A stored table opens in spite of them.
     mistakes: list[str] = field(default_factory=list)
 
 

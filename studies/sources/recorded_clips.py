@@ -22,7 +22,7 @@ from studies.errors import unknown
 from studies.records.keys import Name, Problem, labelled
 from studies.sources import describing
 from studies.sources.base import Condition, Deck, Materials, Source, register
-from studies.sources.casting import EXAMPLE_SECONDS, CastClips
+from studies.sources.casting import EXAMPLE_SECONDS, NOT_IN_EXAMPLES, CastClips
 from studies.sources.recorded_folder import GameList, list_games, list_name, read_list
 from studies.tasks import Scene
 from studies.tasks.choosing import MAX_OPTIONS
@@ -113,21 +113,17 @@ class RecordedClips(Picking, CastClips):
             yield f"{deck.task.name} needs other moments to choose from. Select random or highlights"
         if len(listed.games) < (wanted := parts * (picking.count if select == "episode" else 1)):
             yield f"this needs {wanted} games, and the folder {folder} has {len(listed.games)}"
-        beyond = picking.horizon_steps if deck.task.predicted else 0
+        beyond = picking.steps_beyond if deck.task.predicted else 0
         if picking.searched and (longest := max(game.steps for game in listed.games)) < picking.clip_steps + beyond:
             yield (
                 f"a clip needs {picking.clip_steps + beyond:,} steps, and the longest game in {folder} has "
                 f"{longest:,}. Lower `seconds`"
             )
-        yield from _place_problems(picking, beyond, listed)
+        yield from _place_problems(picking, deck.task.predicted, listed)
 
-    def warnings(self, deck: Deck) -> Iterator[str]:
-        arrays = {each.look.get("array") for each in deck.conditions if not each.look.get("like")}
-        for name in sorted({"actions", "values"} & arrays) if deck.task.predicted else ():
-            yield (
-                f"the array `{name}` shows what the agent is about to do, which can give away the answer to "
-                f"{deck.task.name} unless it is shown only afterwards, by `condition` with `reveal`"
-            )
+    def gives_away(self, condition: Condition) -> tuple[str, Sequence[str]]:
+        array = None if condition.look.get("like") else condition.look.get("array")
+        return f"the array `{array}`", ("action",) if array in ("actions", "values") else ()
 
     def scenes(self, deck: Deck) -> list[Scene]:
         moves = self.options if deck.task.predicted else ()
@@ -143,7 +139,7 @@ class RecordedClips(Picking, CastClips):
         ways = {one.name: self.picking(deck.name, one.changes).select for one in deck.conditions}
         yield from describing.set_sentences(deck, self, ways, describing.CHOSEN_IN_RECORDINGS)
         if deck.task.predicted:
-            yield describing.action_answer(self.horizon)
+            yield from describing.action_sentences(self.horizon, self.lasts * (self.lasting_steps > 1), deck.flaws)
         if deck.task.predicted and self.searched:
             yield from describing.balance_sentences(self.balance, self.blind_limit, fitted_rules=False)
 
@@ -151,7 +147,7 @@ class RecordedClips(Picking, CastClips):
         return describe(self.explanation(deck, condition), cite)
 
     def example(self, deck: Deck, sets: Sequence[Source]) -> "RecordedClips":
-        keys = self.model_dump(exclude_unset=True, exclude={"seed", "at", *CastClips.model_fields})
+        keys = self.model_dump(exclude_unset=True, exclude={"seed", "at", *NOT_IN_EXAMPLES})
         keys |= {"count": 1, "seconds": min(self.seconds, EXAMPLE_SECONDS)}
         return RecordedClips.model_validate(keys | ({} if self.searched else {"select": "random"}))
 
@@ -160,7 +156,8 @@ def listed(materials: Materials, folder: str) -> GameList:
     return read_list(materials.texts[list_name(folder)])
 
 
-def _place_problems(picking: Picking, beyond: int, listed: GameList) -> Iterator[str]:
+def _place_problems(picking: Picking, predicted: bool, listed: GameList) -> Iterator[str]:
+    beyond = picking.steps_beyond if predicted else 0
     if bool(picking.at) != (picking.select == "explicit"):
         yield "`select: explicit` and `at` go together, as in `at: [{game: game-1, step: 300}]`"
     elif picking.at and picking.count != len(picking.at):
@@ -170,11 +167,11 @@ def _place_problems(picking: Picking, beyond: int, listed: GameList) -> Iterator
     for game, step in places:
         if game not in lengths:
             yield unknown("game", game, lengths)
-        elif not length <= step <= (last := lengths[game] - beyond):
-            yield f"a clip of {game} can end before the steps {length} to {last}, and not before step {step}"
+        elif not length - 1 <= step <= (last := lengths[game] - beyond - predicted):
+            yield f"a clip of {game} can end on the steps {length - 1} to {last}, and not on step {step}"
     for (game, step), (other, later) in itertools.pairwise(places):
         if game == other and later - step < length + beyond:
-            yield f"the clips before steps {step} and {later} of {game} overlap: each takes {length + beyond} steps"
+            yield f"the clips at steps {step} and {later} of {game} overlap: each takes {length + beyond} steps"
 
 
 def _array_problems(explanation: Explanation, picking: Picking, folder: str, listed: GameList) -> Iterator[str]:

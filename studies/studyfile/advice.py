@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 
 from analysis.plan.questions import uncompared_levels
-from saliency.registry.table import METHODS
 from studies.recruiters import RECRUITERS
 from studies.studyfile import packed_agents
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.doubts import doubts
 from studies.studyfile.duration import longest_minutes
-from studies.studyfile.flow import Trials
 from studies.studyfile.imported import HOW_TO_GET_MOMENTS
+from studies.studyfile.leaks import leaks
 from studies.studyfile.question_checks import key_warnings
 from studies.studyfile.question_outline import named_items
 from studies.studyfile.sameness import same_stimuli
@@ -22,7 +21,6 @@ from studies.studyfile.wording_file import language_warnings
 
 LONG_MINUTES = 90
 PLACEHOLDER = re.compile(r"\[FILL IN[^\]]*\]")
-TOLD = {"action": "what the agent is about to do", "outcome": "how the game goes on"}
 
 
 def warnings(bundle: Bundle) -> list[str]:
@@ -66,16 +64,4 @@ def _blocks(bundle: Bundle) -> Iterator[str]:
         yield from sample_warnings(bundle, trials)
         yield from key_warnings(trials, named_items(study, bundle.deck(trials)))
         yield from same_stimuli(bundle, trials)
-        yield from _given_away(bundle, trials)
-
-
-def _given_away(bundle: Bundle, trials: Trials) -> Iterator[str]:
-    """Of a block that counts. A sham is no such method: it shows another game's bars and pictures."""
-    for cell in () if trials.practice else bundle.study.cells_answered(trials):
-        name = bundle.study.changes(cell).get("explain")
-        method = name and (bundle.methods.get(name) or METHODS.get(name))
-        if method and (told := [each for each in method.gives_away if each in trials.asking.answered_by]):
-            yield (
-                f"the method {name} shows {TOLD[told[0]]}, which can give away the answer to {trials.task} in the "
-                f"block {trials.block!r}. To show it only after the answer, use `condition` with `reveal`"
-            )
+        yield from leaks(bundle, trials)

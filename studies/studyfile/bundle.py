@@ -1,10 +1,12 @@
 """A study file together with the pages and tables that it names: all the text that a protocol freezes."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from agents.catalog import Card
+from analysis.data.flaws import Flaw
 from analysis.design import Design
 from analysis.plan import Plan
 from saliency.registry.record import Method
@@ -33,6 +35,7 @@ class Bundle:
     folder: Path | None = None
     warnings: list[str] = field(default_factory=list)
     defaults: Defaults | None = None  # those that a stored protocol was frozen with
+    flaws: Mapping[str, Sequence[Flaw]] = field(default_factory=dict)  # of a stored protocol's clip sets
     example_decks: frozenset[str] = frozenset()  # only in `with_examples`
 
     @property
@@ -53,7 +56,7 @@ class Bundle:
 
     @property
     def materials(self) -> Materials:
-        return Materials(self.study.format, tuple(self.study.factor_of), self.texts, self.cards, self.folder)
+        return Materials(tuple(self.study.factor_of), self.texts, self.cards, self.folder, self.flaws)
 
     @cached_property
     def wording(self) -> Phrasebook:
@@ -73,7 +76,7 @@ class Bundle:
 
     @cached_property
     def page_files(self) -> list[str]:
-        """Those that lie in the study's folder, if it has one. The first release froze none, and missed none."""
+        """Those that lie in the study's folder, if it has one."""
         named = {file.name: file for files in self.files_by_step for file in files}
         return sorted(name for name, file in named.items() if not (self.folder and file.problem(self.folder)))
 

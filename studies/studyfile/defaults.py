@@ -1,16 +1,13 @@
 """The value that each key left out of a study file had when it was frozen. A protocol is stored and read with them, so
 a default that changes in a later version reaches only new protocols."""
 
-import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from saliency.later_keys import FORMAT_1
 from studies.studyfile.study import StudyFile
 
 Defaults = dict[str, dict[str, Any]]  # by where in the file they belong, such as /flow/2/trials. A * stands for any
@@ -26,10 +23,24 @@ def defaults_of(study: StudyFile) -> Defaults:
     return found
 
 
-def first_defaults() -> Defaults:
-    """Those of the versions that stored none. The file is never edited."""
-    table: Defaults = json.loads(Path(__file__).with_name("first_defaults.json").read_text(encoding="utf-8"))
-    return table
+def inherited(study: StudyFile, written: StudyFile, published: StudyFile) -> Defaults:
+    """The defaults of an amendment, so that it changes only what it says. A level that keeps its method keeps the
+    values that it had, and so does a clip set that keeps its keys. `written` is `published` without its stored
+    defaults."""
+    found = defaults_of(study)
+
+    def keep(path: str, as_written: BaseModel, as_published: BaseModel) -> None:
+        left_out = found[path].keys() - as_written.model_fields_set
+        found[path] |= {key: to_jsonable_python(getattr(as_published, key)) for key in left_out}
+
+    for name, clips in study.clips.items():
+        if name in written.clips and written.clips[name].choice() == clips.choice():
+            keep(f"/clips/{name}", written.clips[name], published.clips[name])
+    for place, factor in enumerate(study.conditions):
+        for name in factor.levels.keys() & written.factor_of.keys():
+            if (old := written.factor_of[name].levels[name]).explain == factor.levels[name].explain:
+                keep(f"/conditions/{place}/levels/{name}", old, published.factor_of[name].levels[name])
+    return found
 
 
 def with_defaults(study: StudyFile, defaults: Defaults) -> StudyFile:
@@ -43,7 +54,7 @@ def with_defaults(study: StudyFile, defaults: Defaults) -> StudyFile:
         if not isinstance(value, BaseModel):
             return value
         pattern = pattern.removesuffix("/rounds/*")  # steps are alike inside rounds and outside
-        stored, changes = defaults.get(path or "/") or defaults.get(pattern or "/", {}), {}
+        stored, changes = defaults.get(pattern or "/", {}) | defaults.get(path or "/", {}), {}
         for key, field in type(value).model_fields.items():
             now = getattr(value, key)
             if key in value.model_fields_set or key not in stored or key in _implied(study, path):
@@ -73,7 +84,7 @@ def _implied(study: StudyFile, path: str) -> set[str]:
         return set()
     others = [factor for place, factor in enumerate(study.conditions) if f"/conditions/{place}" != level[1]]
     set_by_others = {key for factor in others for its in factor.levels.values() for key in its.model_fields_set}
-    return {"hide_score", *set_by_others, *(FORMAT_1 if study.format == 1 else ())}
+    return {"hide_score", *set_by_others}
 
 
 def _parts(value: Any, path: str) -> Iterator[tuple[str, BaseModel]]:

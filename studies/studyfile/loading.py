@@ -1,8 +1,9 @@
 """Reads a study file with all that it names, and lists every mistake that can be found."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from studies.studyfile.advice import warnings
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.defaults import Defaults, with_defaults
 from studies.studyfile.design_checks import design_problems
+from studies.studyfile.leaks import leak_problems
 from studies.studyfile.material_checks import consent_problems, material_problems
 from studies.studyfile.methods import freeze_methods
 from studies.studyfile.mistakes import InvalidStudy, Mistake, validate
@@ -32,14 +34,19 @@ from studies.texts.workbooks import is_workbook, workbook_text
 
 FILE_NAME = "study.yaml"
 MAX_TEXT_BYTES = 1_000_000
+Published = Callable[[str], Bundle | None]  # from a slug to the study that a file of it would amend
 
 
-def load(path: Path | str, agents_folder: Path | None = None) -> Bundle:
+def unpublished(slug: str) -> None:
+    return None
+
+
+def load(path: Path | str, agents_folder: Path | None = None, published: Published = unpublished) -> Bundle:
     """The study in a file, or in a folder's study.yaml. Raises `InvalidStudy` with all its mistakes."""
     path = Path(path)
     if path.is_dir():
         path /= FILE_NAME
-    return check(read_text(path, MAX_TEXT_BYTES), path, agents_folder)
+    return check(read_text(path, MAX_TEXT_BYTES), path, agents_folder, published=published)
 
 
 def read(source: str, texts: Mapping[str, str] | None = None) -> StudyFile:
@@ -58,10 +65,11 @@ def check(
     frozen: bool = False,
     unsaved: Mapping[str, str] | None = None,
     find_slips: bool = True,
+    published: Published = unpublished,
 ) -> Bundle:
     """As `load`, for text that is to stand at `path`. A `frozen` protocol takes methods as its folder describes them,
-    and may have an empty consent page and missing pictures, which the first release allowed. `unsaved` pages and
-    tables, by name, stand in for those of the folder."""
+    and is spared the checks that serving it does not depend on. `unsaved` pages and tables, by name, stand in for those
+    of the folder."""
     typed = unsaved or {}
 
     def refuse_slips() -> None:
@@ -130,6 +138,7 @@ def check(
     mistakes = mistakes or located(panel_rule_problems(bundle))
     if not frozen:
         mistakes = mistakes or located(example_problems(bundle))
+        mistakes = mistakes or located(leak_problems(bundle, partial(published, study.slug)))
         mistakes += dict.fromkeys([*page_mistakes(bundle), *located(label_problems(bundle))])
     if not mistakes:
         unfit = plan_problems(study.analysis, bundle.outline(), frozen)

@@ -35,9 +35,7 @@ class StudyFile(Part):
     """The top level of `study.yaml`."""
 
     format: int = Field(
-        1,
-        description=f"The version of this file format. Write {FORMAT} in a new study. A file of format 1 keeps the "
-        "moments and pictures that it always had.",
+        FORMAT, description="The version of this file format. It may be left out: 1 and 2 mean the same."
     )
     slug: str = Field(description="The study's name in commands: up to 50 lower-case letters, digits, - and _.")
     title: Line = Field(description="The title that participants see.")

@@ -1,9 +1,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from agents.environments.actions import side
 from studies.records.keys import Problem
 from studies.tasks.base import Scene, register
-from studies.tasks.choosing import ListedOptions, Option
+from studies.tasks.choosing import ListedOptions, Option, lettered
 from studies.texts.language import gettext
 from studies.texts.retelling import retold
 
@@ -12,7 +13,7 @@ KEYS = {"left": "ArrowLeft", "right": "ArrowRight", "up": "ArrowUp", "down": "Ar
 
 @register
 class PredictAction(ListedOptions):
-    """The clip stops before a move, and the participant predicts it."""
+    """The clip stops as the agent decides, and the participant predicts what it does."""
 
     name = "predict-action"
     activity = "predicted what the agent would do next"
@@ -28,6 +29,10 @@ class PredictAction(ListedOptions):
         options = super().choices(scene, flipped)
         if all(option.value in KEYS for option in options):
             return [replace(option, key=KEYS[option.value]) for option in options]
+        if [side(option.value) for option in options] == [-1, *[0] * (len(options) - 2), 1]:
+            first, *middle, last = options
+            between = lettered({option.value: option.label for option in middle})
+            return [replace(first, key=KEYS["left"]), *between, replace(last, key=KEYS["right"])]
         return options
 
     def problems(self, scenes: Sequence[Scene], pending: bool) -> Iterator[Problem]:

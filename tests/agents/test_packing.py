@@ -3,9 +3,9 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
+from agents.moments.format1.packing import pack as pack_format_1
 
 from agents.moments.candidates import CandidateMoment
-from agents.moments.format1.packing import pack as pack_format_1
 from agents.moments.packing import pack
 from agents.moments.pool import MomentPool
 from agents.moments.shortfall import Shortfall

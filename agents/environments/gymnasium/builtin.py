@@ -72,6 +72,10 @@ class Box2D(WithFacts):
 class Lander(Box2D):
     package = "gymnasium.envs.box2d.lunar_lander"
     plays_unseen = True
+    clearance = 2.0  # from the pad to the craft's middle, in the world's units. Its legs reach down 0.6
+
+    def settling(self, env: Any) -> bool:
+        return env.lander.position.y < env.helipad_y + self.clearance or any(leg.ground_contact for leg in env.legs)
 
     def skip_frame(self, env: Any) -> None:
         """Its exhaust fades only as it is drawn. This is that part of `render`, at a fiftieth of the cost."""

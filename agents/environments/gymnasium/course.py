@@ -1,7 +1,8 @@
 """Takes an environment to any point of a game. Box2D's worlds cannot be copied, so the way back is to replay."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,9 @@ class Camera(Course):
         self._picture: Screen | None = None
         self._between: list[Screen] | None = None  # None while they are not wanted
         self.family.on_frame_between(self.env.unwrapped, self._frame_between)
+        self._held = False  # whether the environment has taken the present action at least once
+        if declaration.repeats > 1:
+            self.env.unwrapped.step = partial(self._inner_step, self.env.unwrapped.step)
 
     def begin(self, seed: int) -> None:
         super().begin(seed)
@@ -95,8 +99,17 @@ class Camera(Course):
         if event >= 0:
             if self._picture is None:
                 self.family.skip_frame(self.env.unwrapped)
-            self._picture = None
+            self._picture, self._held = None, False
         self.apply(event)
+
+    def _inner_step(self, step: Callable[[Any], Any], action: Any) -> Any:
+        """Where a wrapper holds an action, a frame lies between each two steps of the environment itself."""
+        if self._held and self._between is None:
+            self.family.skip_frame(self.env.unwrapped)
+        elif self._held:
+            self._frame_between()
+        self._held = True
+        return step(action)
 
     def _frame_between(self) -> None:
         if self._between is not None:

@@ -31,6 +31,10 @@ class Family:
     def feature_names(self, env: Any, count: int) -> Sequence[str]:
         return ()
 
+    def settling(self, env: Any) -> bool:
+        """As `Simulator.settling`."""
+        return False
+
     def skip_frame(self, env: Any) -> None:
         """Stands for drawing a frame that nobody will see, since drawing may change what later frames show."""
         env.render()

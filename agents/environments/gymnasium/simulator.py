@@ -17,6 +17,7 @@ from agents.environments.simulator import Simulator
 from agents.errors import AgentError
 from agents.spec import EmulatorSettings
 
+MOST_FPS = 60
 State = tuple[int, tuple[int, ...]]  # a seed and the events
 # A moment is played again dozens of times from one state, and a copy is quicker than the way there.
 MOST_COPIES = 8
@@ -31,9 +32,9 @@ class GymnasiumSimulator(Simulator):
         self._space, self._sees_picture = env.observation_space, is_picture(env.observation_space)
         usual = max(family.steps_per_second(env.unwrapped) / declared.repeats, SLOWEST)
         self.steps_per_second = declared.steps_per_second or usual
-        # A wrapper that skips steps or a picture for an observation leaves no frames to put between.
-        skips = self._sees_picture or declared.repeats > 1
-        self.frames_per_step = 1 if skips else family.frames_per_step(env.unwrapped)
+        frames = declared.repeats * family.frames_per_step(env.unwrapped)
+        # An agent that gets a picture as its observation is shown with just those pictures.
+        self.frames_per_step = 1 if self._sees_picture or frames * self.steps_per_second > MOST_FPS else frames
         count = int(env.action_space.n)
         names = self._names("action", declared.action_names, family.action_names(env.unwrapped), count)
         self.action_names = settings.actions or names
@@ -97,7 +98,10 @@ class GymnasiumSimulator(Simulator):
         return self._frames.observation
 
     def between(self) -> Sequence[Screen]:
-        return self._camera.between(*self.save()) if self.frames_per_step > 1 else ()
+        if self.frames_per_step == 1:
+            return ()
+        shots = self._camera.between(*self.save())
+        return shots + [self.draw()] * (self.frames_per_step - 1 - len(shots))  # a game can end within a step
 
     @property
     def over(self) -> bool:
@@ -106,6 +110,10 @@ class GymnasiumSimulator(Simulator):
     @property
     def cut_off(self) -> bool:
         return bool(self._course.cut_off and not self._course.ended)
+
+    @property
+    def settling(self) -> bool:
+        return self._course.family.settling(self._course.env.unwrapped)
 
     @property
     def info(self) -> Mapping[str, Any]:

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from saliency.explanation import VERSION
 from studies.console.builder.desk import Desk
 from studies.console.builder.spots import Spot
 from studies.errors import StudyError
@@ -40,7 +41,7 @@ def job_for(desk: Desk, level: Spot, moment: WantedMoment) -> Job:
         "seconds": SECONDS,
         **moment.model_dump(),
     }
-    key, tries = queue.digest(KIND, payload), Job.objects.filter(kind=KIND)
+    key, tries = queue.digest(KIND, VERSION, payload), Job.objects.filter(kind=KIND)
     if not tries.filter(key=key).exists():
         if tries.filter(state__in=queue.UNFINISHED).count() >= MOST_WAITING:
             raise StudyError("other moments are still being drawn. Try again in a minute")

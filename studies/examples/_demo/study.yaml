@@ -1,5 +1,4 @@
 # A short version of the predict-action template. Conditions vary within participants, so one visit shows both.
-format: 2
 slug: demo
 title: Can you tell what the agent will do?
 participants: 1000

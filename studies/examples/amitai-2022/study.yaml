@@ -1,5 +1,4 @@
 # Can people tell driving styles apart better from disagreements than from highlights? After Amitai and Amir 2022.
-format: 2
 slug: amitai-2022
 title: How do these self-driving cars differ?
 

@@ -1,5 +1,4 @@
 # Can people tell an overfit agent from a sound one, without and then with saliency? After Greydanus et al. 2018.
-format: 2
 slug: greydanus-2018
 title: Which game-playing agent would you rely on?
 

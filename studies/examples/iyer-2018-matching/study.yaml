@@ -1,5 +1,4 @@
 # Can people tell whether object saliency maps belong to a clip of Ms. Pac-Man? After Iyer et al. 2018.
-format: 2
 slug: iyer-2018-matching
 title: Do these pictures belong to this clip?
 

@@ -1,5 +1,4 @@
 # Do people predict Ms. Pac-Man's turn better from screenshots or from object saliency maps? After Iyer et al. 2018.
-format: 2
 slug: iyer-2018-prediction
 title: Which way will Ms. Pac-Man go?
 

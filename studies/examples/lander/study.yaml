@@ -1,5 +1,4 @@
 # Do bars of feature importance help people predict a LunarLander agent? Three groups: bars, a sham, or nothing.
-format: 2
 slug: lander
 title: Can you tell what the lander will do?
 

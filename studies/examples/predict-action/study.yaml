@@ -1,5 +1,4 @@
 # Does a saliency map help people predict an agent's next move? Two groups, 40 moments of Breakout.
-format: 2
 slug: predict-action
 title: Can you tell what the agent will do?
 

@@ -1,5 +1,4 @@
 # Do rules from a decision tree teach people more about an agent than saliency, a sham or nothing? Our own design.
-format: 2
 slug: surrogate-rules
 title: Learn how an agent plays
 

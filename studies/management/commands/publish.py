@@ -21,11 +21,12 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Result:
         from studies.fieldwork import enrol, links
-        from studies.management.publishing import publish_and_wait
+        from studies.management.publishing import publish_and_wait, remarks
         from studies.models import Pool
+        from studies.protocols.published import as_published
         from studies.studyfile import load
 
-        bundle = load(options["file"], settings.AGENTS_FOLDER)
+        bundle = load(options["file"], settings.AGENTS_FOLDER, as_published)
         for warning in bundle.warnings:
             self.warn(warning)
         study, protocol = publish_and_wait(bundle, self.warn, amend=options["amend"], pilot=options["pilot"])
@@ -37,5 +38,5 @@ class Command(base.Command):
             lines += [f"  {rules[rule]:>4.0%}  {rule}" for rule in sorted(rules, key=lambda rule: (-rules[rule], rule))]
         lines += [f"Participants: {link}", f"Preview:      {preview}", "The links work while `secondguess serve` runs."]
         data = {"slug": study.slug, "link": link, "preview": preview, "protocol": protocol.hash, "state": study.state}
-        warnings = [*bundle.warnings, *protocol.findings["warnings"]]
+        warnings = [*bundle.warnings, *remarks(protocol)]
         return Result("\n".join(lines), data | {"blind_scores": blind, "warnings": warnings})
