@@ -1,4 +1,6 @@
-"""Integrated gradients of the preferred action's logit, by Captum, summed over a screen's channels."""
+"""Integrated gradients of the preferred action's logit, by Captum, summed over a screen's channels.
+
+Features start from their means whatever the `baseline`: zero is no absence there, but a place or a speed."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -39,7 +41,7 @@ def integrated_gradients(
 
     seen = torch.tensor(step.observation[None])
     if agent.spec.features:
-        empty = typical(agent).mean.reshape(step.observation.shape) * (baseline == "background")
+        empty = typical(agent).mean.reshape(step.observation.shape)
     else:
         empty = np.median(step.observation, axis=(1, 2), keepdims=True) * (baseline == "background")
     shares = IntegratedGradients(logits).attribute(

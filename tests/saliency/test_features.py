@@ -55,6 +55,29 @@ def test_the_gradient_is_by_one_spread_of_each_feature(agent, scores):
     np.testing.assert_allclose(scores("gradient")["actor"], np.tile(LEAN * typical(agent).spread, (20, 1)), rtol=1e-5)
 
 
+def test_integrated_gradients_are_weight_times_the_way_from_the_mean(agent, scores, seen):
+    shares = np.sign(seen @ LEAN)[:, None] * LEAN * (seen - typical(agent).mean)
+    np.testing.assert_allclose(scores("integrated-gradients")["bars"], shares, rtol=1e-3, atol=1e-6)
+
+
+@pytest.mark.parametrize("keys", [{}, {"baseline": "background"}])
+def test_the_lander_s_integrated_gradients_add_up_to_the_change_from_the_means(keys):
+    def logits(features):
+        weights = {name: tensor.double().numpy() for name, tensor in lander.network.state_dict().items()}
+        hidden = ((features - weights["standardise.mean"]) / weights["standardise.spread"]).clip(-10, 10)
+        for layer in ("deciding.0", "deciding.2"):
+            hidden = np.tanh(hidden @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"])
+        return hidden @ weights["actor.weight"].T + weights["actor.bias"]
+
+    lander = agents.load("lunar-lander")
+    recording = agents.record(lander, 0, 12)
+    now = logits(np.array([step.observation for step in agents.replay(lander, recording, 0)]))
+    at_the_means, at_zero = (logits(start)[now.argmax(axis=1)] for start in (typical(lander).mean, np.zeros(8)))
+    bars = saliency.score(lander, recording, 0, 12, Explanation(explain="integrated-gradients", **keys).scoring)["bars"]
+    np.testing.assert_allclose(bars.sum(axis=1), now.max(axis=1) - at_the_means, atol=1e-4)
+    assert np.abs(at_the_means - at_zero).max() > 1
+
+
 @pytest.mark.parametrize("kind", ["unrelated", "motion"])
 def test_a_sham_has_the_real_bars_lengths_on_other_features(agent, seen, scores, kind):
     real, sham = scores("perturbation")["actor"], scores("sham", sham=kind)["actor"]
