@@ -10,11 +10,16 @@ MOST_ACTIONS = 256  # a recording's key takes one byte for each
 MOST_FEATURES = 4096
 
 Label = Annotated[str, Field(min_length=1, max_length=60)]
+Named = Literal["feature", "action"]
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=8192)], ...], Field(max_length=16)]
 Activation = Literal["Tanh", "ReLU", "ELU", "LeakyReLU", "GELU", "SiLU", "Mish", "SELU", "Sigmoid", "Softplus"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Skip = Annotated[int, Field(ge=1, le=60)]
 Row = Annotated[int, Field(ge=0, le=4096)]
+
+
+def neutral_names(kind: Named, count: int) -> tuple[str, ...]:
+    return tuple(f"{kind.title()} {number}" for number in range(count))
 
 
 class Frozen(BaseModel):
@@ -126,5 +131,5 @@ class AgentSpec(Frozen):
     emulator: EmulatorSettings = EmulatorSettings()
     epsilon: Share | None = None  # None samples from the policy; a number is greedy, with this share of random actions
     hints: Hints | None = None
-    # The names of the numbers that the agent sees, where it sees no screen.
+    # The names of the numbers that the agent sees, where it sees no screen. `features_of` gives those to show.
     features: tuple[Label, ...] = Field((), exclude_if=lambda names: not names)

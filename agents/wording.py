@@ -5,10 +5,13 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from agents.catalog import Card
+from agents.environments.naming import is_unnamed
 from agents.spec import AgentSpec
 
 if TYPE_CHECKING:
     from agents.playing.evaluation import Evaluation
+
+MOST_LISTED = 8  # names of features
 
 
 def card_table(cards: list[Card]) -> str:
@@ -57,7 +60,9 @@ def card_text(card: Card) -> str:
 
 def input_text(spec: AgentSpec) -> str:
     if names := spec.features:
-        return f"{len(names):,} features: " + "; ".join([*names[:8], *["and more"] * (len(names) > 8)])
+        if is_unnamed(spec, "feature"):
+            return f"{len(names):,} features without names"
+        return f"{len(names):,} features" + f": {'; '.join(names)}" * (len(names) <= MOST_LISTED)
     seen = spec.preprocessing
     return _listed(
         spec.hints and f"hint pixels from {spec.hints.expert}",

@@ -17,6 +17,7 @@ from studies.export import export
 from studies.fieldwork.links import entry_path
 from studies.models import Participant, Pool
 from studies.protocols.frozen import frozen
+from studies.protocols.published import as_published
 from studies.services import publish as publishing
 from studies.studyfile import load
 from studies.workers.worker import work_once
@@ -94,7 +95,7 @@ def unsearched(text):
 
 def render(file, **options):
     """Freezes a study file, and does its jobs in this process."""
-    protocol = publishing.freeze(load(file, settings.AGENTS_FOLDER), **options)
+    protocol = publishing.freeze(load(file, settings.AGENTS_FOLDER, as_published), **options)
     while work_once():
         pass
     protocol.refresh_from_db()

@@ -8,7 +8,7 @@ from agents.environments.record import resolve
 from agents.environments.registry import environment, runnable
 from agents.environments.simulator import Simulator
 from agents.errors import AgentError
-from agents.spec import MOST_FEATURES, EmulatorSettings
+from agents.spec import MOST_FEATURES, EmulatorSettings, neutral_names
 
 
 def start_game(game: str, settings: EmulatorSettings | None = None, seed: int = 0) -> Simulator:
@@ -45,7 +45,7 @@ def feature_names(game: str) -> tuple[str, ...]:
     count = math.prod(observation_shape(game) or (0,))
     if count > MOST_FEATURES:
         return ()
-    return tuple(_sample(game).feature_names) or tuple(f"Feature {number}" for number in range(count))
+    return tuple(_sample(game).feature_names) or neutral_names("feature", count)
 
 
 def screen_shape(game: str) -> tuple[int, int]:

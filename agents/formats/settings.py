@@ -1,13 +1,23 @@
 """From what a checkpoint tells, and what its owner adds, to settings that are known to fit together."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
-from agents.environments import action_names, atari, environment, feature_names, fixed_settings, runnable, screen_height
+from agents.environments import (
+    action_names,
+    atari,
+    environment,
+    feature_names,
+    fixed_settings,
+    runnable,
+    screen_height,
+    start_game,
+)
 from agents.environments.checking import check_replay
+from agents.environments.gymnasium.declaration import SIMULATOR, without_names
 from agents.errors import AgentError, describe
 from agents.formats.custom import probe
 from agents.formats.fitting import check_fit, chosen_actions
@@ -51,14 +61,14 @@ def _game(told: str | None, asked: str | None) -> str:
     if not (named := asked or told):
         raise AgentError("this checkpoint does not tell its game. Name it (--game, or --env).")
     game = runnable(named).name
-    if told and runnable(told).name != game:
+    if told and without_names(runnable(told).name) != without_names(game):
         raise AgentError(f"this agent plays {told}, not {game}.")
     return game
 
 
 def _emulator(told: Mapping[str, Any], game: str, overrides: Mapping[str, Any]) -> dict[str, Any]:
     asked = {key: value for key, value in overrides.items() if key in EMULATOR_KEYS}
-    listed = asked.pop("actions", None) or told.get("emulator", {}).get("actions")
+    listed = asked.pop("actions", None) or _told_actions(told, game)
     actions = {"actions": chosen_actions(game, [listed] if isinstance(listed, str) else listed)} if listed else {}
     if (fixed := fixed_settings(game)) is None:
         return told.get("emulator", {}) | asked | actions
@@ -67,6 +77,15 @@ def _emulator(told: Mapping[str, Any], game: str, overrides: Mapping[str, Any]) 
     if asked:
         raise AgentError(f"{game} runs in no Atari emulator, so it has no setting {', '.join(asked)}.")
     return fixed.model_dump() | actions
+
+
+def _told_actions(told: Mapping[str, Any], game: str) -> Sequence[str]:
+    """By the names that they have now, since an agent is added again in order to rename them."""
+    actions = told.get("emulator", {}).get("actions", ())
+    if not (actions and "game" in told and environment(game).simulator == SIMULATOR):
+        return actions
+    played: Any = start_game(told["game"], EmulatorSettings(actions=actions))
+    return [action_names(game)[number] for number in played.action_numbers]
 
 
 def _preprocessing(told: Mapping[str, Any], game: str, overrides: Mapping[str, Any]) -> Preprocessing:

@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.agent import Agent
 from agents.environments.actions import action_words
+from agents.environments.naming import features_of
 from agents.moments.candidates import CandidateMoment, Scout
 from agents.moments.cues import Cues
 from agents.moments.replays import Replayer
@@ -41,7 +42,7 @@ class ActionScout(Scout):
 
     def __init__(self, spec: AgentSpec, selection: Selection, predicted: bool) -> None:
         super().__init__(spec, selection, predicted)
-        self._words, self._features = action_words(spec), spec.features
+        self._words, self._features = action_words(spec), features_of(spec)
         self._makes = np.array(self._words)[:, None] == np.array(self.options)  # (actions, options)
         self._read, self._lasting = selection.horizon_steps(spec), selection.lasting_steps(spec)
         self.horizon = self.horizon and max(self._read, self._lasting if predicted else 1) - 1

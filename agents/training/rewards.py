@@ -12,6 +12,7 @@ import numpy as np
 
 from agents.environments import Simulator, environment, start_game
 from agents.environments.actions import actions_of
+from agents.environments.naming import features_of
 from agents.errors import AgentError
 from agents.spec import AgentSpec
 
@@ -63,7 +64,7 @@ class Reward:
                 action = _index(detail, actions_of(self._spec), "action")
                 return lambda step: step.action == action
             case "feature" | "size", _:
-                feature, read = _index(detail, self._spec.features, "feature"), abs if kind == "size" else float
+                feature, read = _index(detail, features_of(self._spec), "feature"), abs if kind == "size" else float
                 return lambda step: read(float(np.asarray(step.after.observe()).flat[feature]))
             case "near", _:
                 record = environment(self._game)

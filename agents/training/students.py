@@ -20,6 +20,7 @@ from agents.environments import (
     screen_height,
 )
 from agents.environments.checking import check_replay
+from agents.environments.naming import features_of
 from agents.errors import AgentError
 from agents.networks import Network, build_network
 from agents.playing import channels
@@ -58,7 +59,7 @@ def new_student(name: str, recipe: Recipe, teacher: Agent | None, folder: Path) 
 
 def _outline(spec: AgentSpec) -> object:
     """Other keyword arguments, such as those for denser traffic, leave a network its meaning."""
-    return spec.game.partition(" ")[0], spec.features, spec.network
+    return spec.game.partition(" ")[0], features_of(spec), spec.network
 
 
 def _own_spec(recipe: Recipe) -> AgentSpec:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     legend="How highly the agent rates each action. The longer the bar, the higher.",
     negative_legend="Actions that it rates below zero. The longer the bar, the lower.",
     summary="bars of the agent's value for each action",
+    shows_names=["action"],
     displays=[Bars],
     gives_away=["action"],
 )

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.environments.naming import features_of
 from agents.playing import Step
 from agents.playing.typical import typical
 from saliency.clip import Clip
@@ -22,12 +23,13 @@ def score(clip: Clip, scoring: Scoring) -> Arrays:
     steps = list(clip.steps)  # features take little memory
     real = score_clip(replace(clip, steps=iter(steps)), like)
     names = [name for name in OUR_MAPS if name in real.arrays]
-    names += [name for name in named(real.arrays, "bars") if tuple(real[LABELS + name][0]) == clip.agent.spec.features]
+    features = features_of(clip.agent.spec)
+    names += [name for name in named(real.arrays, "bars") if tuple(real[LABELS + name][0]) == features]
     if not names:
         raise SaliencyError(f"a sham imitates the scores of features, and the method {like.method!r} gives none.")
     lent = score_clip(other_clip(clip, len(steps), rng), like)
     # A feature that never changes has no real bar, and one on it would give the sham away.
-    order, varying = np.arange(len(clip.agent.spec.features)), np.flatnonzero(typical(clip.agent).spread)
+    order, varying = np.arange(len(features)), np.flatnonzero(typical(clip.agent).spread)
     shuffled = rng.permutation(varying)
     order[shuffled] = np.roll(shuffled, 1)
     changes = np.array(list(_changes(clip, steps)))

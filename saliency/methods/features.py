@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from agents.agent import Agent
+from agents.environments.naming import features_of
 from agents.playing import Step
 from agents.playing.typical import typical
 from saliency.clip import Clip
@@ -30,7 +31,7 @@ def gradient(clip: Clip) -> Arrays:
 
 def with_names(agent: Agent, rows: Iterable[Arrays]) -> Arrays:
     arrays = stack(rows)
-    steps, names = len(next(iter(arrays.values()))), np.array(agent.spec.features)
+    steps, names = len(next(iter(arrays.values()))), np.array(features_of(agent.spec))
     return arrays | {FEATURE_NAMES: np.broadcast_to(names, (steps, len(names)))}
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     summary="the integrated gradients of the preferred action",
     citation="Sundararajan et al. 2017, arXiv 1703.01365",
     displays=[Heat, Bars],
+    shows_names=["feature"],
     power=0.5,
     halo=4,
 )

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     legend="First: what happened. Second: how the game would have gone on, had the agent first done something else.",
     summary="pictures of how the game went on, and of how it would have after another action",
     citation="Amitai et al. 2024, arXiv 2312.11118",
+    shows_names=["action"],
     displays=[Picture],
     gives_away=["outcome"],
 )

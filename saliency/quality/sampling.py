@@ -8,6 +8,7 @@ import numpy as np
 
 from agents.agent import Agent
 from agents.environments.frames import Screen
+from agents.environments.naming import features_of
 from agents.playing import Step
 from agents.playing.replaying import record
 from agents.recording import Recording
@@ -63,7 +64,7 @@ def map_steps(
             scored[scoring] = cpu_seconds() - begun, scores
         (seconds, scores), spec = scored[scoring], agent.spec
         maps = (
-            on_features(scores, explanation, spec.features)
+            on_features(scores, explanation, features_of(spec))
             if spec.features
             else on_cells(scores, explanation, spec.preprocessing)
         )

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from agents import plugins
 from agents.errors import describe
+from agents.spec import Named
 from saliency.errors import SaliencyError
 from saliency.registry.parameters import parameters_of
 from saliency.registry.record import STEP_SECONDS, Method, later
@@ -25,6 +26,7 @@ def method(
     displays: Sequence[type] = (),
     gives_away: Sequence[Literal["action", "outcome"]] = (),
     check: Callable[..., Iterable[str]] | None = None,
+    shows_names: Sequence[Named] = (),
     power: float = 1,
     halo: int = 0,
     seconds: float = STEP_SECONDS,
@@ -53,6 +55,7 @@ def method(
                 displays=[kind.__name__.lower().removeprefix("feature") for kind in displays],
                 gives_away=[gives_away] if isinstance(gives_away, str) else gives_away,
                 whole_clip=whole_clip,
+                shows_names=[shows_names] if isinstance(shows_names, str) else shows_names,
                 power=power,
                 halo=halo,
                 seconds=seconds,

@@ -41,6 +41,7 @@ register(
         power=0.5,
         scored_by=PASSES,
         styled_by=("target",),
+        shows_names=("feature",),
         score=later("saliency.methods.perturbation:score"),
         chess=later(BY_REMOVAL, formula="perturbation"),
         needs_engine=True,
@@ -58,6 +59,7 @@ register(
         scored_as="perturbation",
         scored_by=PASSES,
         array="sarfa",
+        shows_names=("feature",),
         score=later("saliency.methods.perturbation:score"),
         chess=later(BY_REMOVAL, formula="sarfa"),
         needs_engine=True,
@@ -88,6 +90,7 @@ register(
         displays=("heat",),
         drawn_as="heat",
         styled_by=("target",),
+        shows_names=("feature",),
         score=later("saliency.methods.gradient:score"),
     )
 )
@@ -102,6 +105,7 @@ register(
         run_up=1,
         scored_by=("depth", "predicts", "leaves"),
         array="read",
+        shows_names=("feature",),
         score=later("saliency.methods.surrogate:score"),
         fit=later("saliency.methods.surrogate:fit"),
     )
@@ -116,6 +120,7 @@ register(
         run_up=0.01,  # one step, from which to tell what has moved
         scored_by=(*PASSES, "sham", "match_brightness", "like"),
         styled_by=("target",),
+        shows_names=("feature",),
         score=later("saliency.methods.sham:score"),
         checks=_sham_checks,
     )

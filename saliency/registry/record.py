@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from agents.spec import Frozen
+from agents.spec import Frozen, Named
 from saliency.registry.parameters import Parameter
 
 STEP_SECONDS = 60.0
@@ -35,6 +35,8 @@ class Method(Frozen):
     displays: tuple[Literal["heat", "boxes", "bars", "text", "picture"], ...] = ()  # empty if it does not say
     gives_away: tuple[Literal["action", "outcome"], ...] = ()  # the agent's next action, or what happens next
     whole_clip: bool = False  # whether a step's displays depend on where the clip starts and stops
+    # Whether it shows people the names of the agent's features, where it has any, or those of its actions.
+    shows_names: tuple[Named, ...] = Field((), exclude_if=not_)
     from_files: bool = False  # whether its displays are files of a study, so that it can explain no other moment
     run_up: float = 0  # the seconds of play before a step that it needs in order to score that step
     power: float = Field(1, gt=0)  # colour grows with this power of the score

@@ -39,7 +39,7 @@ def assess_features(
         held_out_steps=len(rules),
         held_out_games=int(held_out.first.sum()),
         by_depth={each: _fidelity(tree, games, held_out) for each, tree in trees.items()},
-        read={agent.spec.features[at]: float(read[at]) for at in np.argsort(-read, kind="stable") if read[at]},
+        read={trees[depth].features[at]: float(read[at]) for at in np.argsort(-read, kind="stable") if read[at]},
         example=rules[len(rules) // 8],
     )
 

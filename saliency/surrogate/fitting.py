@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from agents.agent import Agent
 from agents.environments import environment, frames_per_step, moves_in
+from agents.environments.naming import features_of
 from agents.files import replacing
 from saliency.errors import SaliencyError
 from saliency.surrogate.clear_moves import ClearMoves, clear_moves
@@ -43,6 +44,7 @@ def fitted(
     name = f"{VERSION}:{agent.fingerprint}:{depth}:{steps}:{seed}"
     if (predicts, leaves) != ("action", None):
         name += f":{predicts}:{leaves}"
+    name += "".join(f":{feature}" for feature in features_of(agent.spec))  # a tree keeps the words of its rules
     path = cache and Path(cache, f"surrogate-{hashlib.sha256(name.encode()).hexdigest()[:32]}.json")
     if path:
         with suppress(FileNotFoundError, ValidationError):

@@ -12,6 +12,7 @@ from studies.studyfile.doubts import doubts
 from studies.studyfile.duration import longest_minutes
 from studies.studyfile.imported import HOW_TO_GET_MOMENTS
 from studies.studyfile.leaks import leaks
+from studies.studyfile.name_checks import unnamed
 from studies.studyfile.question_checks import key_warnings
 from studies.studyfile.question_outline import named_items
 from studies.studyfile.sameness import same_stimuli
@@ -29,6 +30,7 @@ def warnings(bundle: Bundle) -> list[str]:
     found = [*recruiter.warnings(study.participants), *recruiter.broken_rules(checks_of(bundle))]
     found += [f"line {doubt.line}: {doubt.message}" for doubt in doubts(bundle.source)]
     found += packed_agents.warnings(bundle.cards, bundle.folder)
+    found += (text for _, (_, text) in unnamed(bundle))
     if not study.entries[0].step.consent:
         found.append("the flow has no consent step")
     for name, text in bundle.texts.items():

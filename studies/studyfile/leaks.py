@@ -1,8 +1,7 @@
 """Explanations that show the very thing that people are asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from studies.errors import StudyError
 from studies.records.keys import Problem
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.flow import Trials
@@ -10,13 +9,12 @@ from studies.studyfile.flow import Trials
 TOLD = {"action": "what the agent is about to do", "outcome": "how the game goes on"}
 
 
-def leak_problems(bundle: Bundle, published: Callable[[], Bundle | None]) -> Iterator[Problem]:
-    """A prediction's answer must not be on the screen. Where the published study has the same block already, it may go
-    on through an amendment, with a warning."""
+def leaked_predictions(bundle: Bundle) -> Iterator[tuple[object, Problem]]:
+    """Each with the keys that chose its clips."""
     for entry in bundle.study.entries:
-        if (trials := entry.step.trials) and trials.asking.predicted and (found := list(leaks(bundle, trials))):
-            known = _published_leaks(before, bundle, trials) if (before := published()) else []
-            yield from (((*entry.path, "trials"), leak) for leak in dict.fromkeys(found) if leak not in known)
+        if (trials := entry.step.trials) and trials.asking.predicted:
+            for leak in dict.fromkeys(leaks(bundle, trials)):
+                yield (leak, bundle.study.clips[trials.clips].choice()), ((*entry.path, "trials"), leak)
 
 
 def leaks(bundle: Bundle, trials: Trials) -> Iterator[str]:
@@ -30,12 +28,3 @@ def leaks(bundle: Bundle, trials: Trials) -> Iterator[str]:
                 f"{trials.block!r}. Show it only after the answer, by `condition` with `reveal`, or in a block with "
                 "`feedback: true`"
             )
-
-
-def _published_leaks(published: Bundle, bundle: Bundle, trials: Trials) -> list[str]:
-    sets, same = published.study.clips, (one for one in published.study.blocks if one.deck == trials.deck)
-    try:
-        kept = trials.clips in sets and sets[trials.clips].choice() == bundle.study.clips[trials.clips].choice()
-        return [leak for block in same for leak in leaks(published, block)] if kept else []
-    except StudyError:  # it needs a plugin that is no longer here
-        return []

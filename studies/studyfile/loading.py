@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from agents.errors import AgentError
-from studies.errors import StudyError
+from studies.errors import MissingPlugin, StudyError
 from studies.records import keys
 from studies.records.keys import Problem
 from studies.studyfile import packed_agents, slips, survey_files, yamltext
@@ -18,10 +18,11 @@ from studies.studyfile.advice import warnings
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.defaults import Defaults, with_defaults
 from studies.studyfile.design_checks import design_problems
-from studies.studyfile.leaks import leak_problems
+from studies.studyfile.leaks import leaked_predictions
 from studies.studyfile.material_checks import consent_problems, material_problems
 from studies.studyfile.methods import freeze_methods
 from studies.studyfile.mistakes import InvalidStudy, Mistake, validate
+from studies.studyfile.name_checks import unnamed
 from studies.studyfile.page_checks import example_problems, label_problems, page_mistakes
 from studies.studyfile.panel_checks import panel_rule_problems
 from studies.studyfile.plan_plugins import plan_problems
@@ -138,7 +139,7 @@ def check(
     mistakes = mistakes or located(panel_rule_problems(bundle))
     if not frozen:
         mistakes = mistakes or located(example_problems(bundle))
-        mistakes = mistakes or located(leak_problems(bundle, partial(published, study.slug)))
+        mistakes = mistakes or located(_new_problems(bundle, published))
         mistakes += dict.fromkeys([*page_mistakes(bundle), *located(label_problems(bundle))])
     if not mistakes:
         unfit = plan_problems(study.analysis, bundle.outline(), frozen)
@@ -147,6 +148,18 @@ def check(
     if mistakes:
         raise InvalidStudy(mistakes)
     return replace(bundle, warnings=warnings(bundle))
+
+
+def _new_problems(bundle: Bundle, published: Published) -> list[Problem]:
+    """Those that no new study may have. A study that was published with one can still be amended, and is warned."""
+
+    def problems(of: Bundle) -> list[tuple[object, Problem]]:
+        return [*leaked_predictions(of), *unnamed(of)]
+
+    found, known = problems(bundle), []
+    with suppress(MissingPlugin):
+        known = [what for what, _ in problems(before)] if found and (before := published(bundle.slug)) else []
+    return [problem for what, problem in found if what not in known]
 
 
 def _schema_problems(data: Any) -> list[Problem]:

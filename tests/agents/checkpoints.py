@@ -6,6 +6,10 @@ import torch
 from torch import nn
 
 import agents
+from agents.environments import action_names, feature_names, fixed_settings, runnable
+from agents.networks import build_network
+from agents.spec import AgentSpec, Layers, NetworkSpec
+from agents.storage import save
 
 
 class A3C(nn.Module):
@@ -96,3 +100,16 @@ def balancer(folder, name="balancer", weights=LEAN):
 def imported(name, file, folder, game, **settings):
     agents.add(name, file, folder, game=game, settings=settings, play=False)
     return agents.load(name, folder)
+
+
+def stored_with_names(folder, game, features=None, actions=None):
+    """The untrained agent `old`, whose file has those names in place of the environment's own."""
+    game, actions = runnable(game).name, actions or action_names(game)
+    features = features or feature_names(game)
+    network = NetworkSpec(kind="mlp", actions=len(actions), channels=len(features), layers=Layers(activation="Tanh"))
+    emulator = fixed_settings(game).model_copy(update={"actions": actions})
+    spec = AgentSpec(game=game, network=network, emulator=emulator, features=features)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        save(agents.Agent("old", spec, build_network(network)), folder / "old.safetensors")
+    return agents.load("old", folder)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from agents.environments import atari
+from agents.environments import atari, feature_names
 from agents.environments.actions import move_words
 from agents.environments.gymnasium import builtin, highway, minigrid
 from agents.selection import controlled
@@ -50,10 +50,11 @@ def test_every_action_and_feature():
     actions += [*", ".join(facts.actions for facts in builtin.FACTS.values()).split(", ")]
     actions += [*highway.ACTIONS.values(), *minigrid.ACTIONS]
     names = [name for facts in builtin.FACTS.values() for name in facts.features.split(", ")]
-    names += [
-        f"{car}: {name}" for car in ("Own car", "Car 2") for name in (*highway.OWN.values(), *highway.RELATIVE.values())
-    ]
-    names += minigrid.MiniGrid().feature_names(SimpleNamespace(agent_view_size=3), 27)
+    tables = (highway.BY_COMPASS, highway.RELATIVE_BY_COMPASS, highway.ALONG, highway.RELATIVE_ALONG)
+    cars = ("Own car", "Car 2", "Car or obstacle 2")
+    names += [f"{car}: {name}" for car in cars for table in tables for name in table.values()]
+    for wrapper in ("ViewSizeWrapper", "FullyObsWrapper"):
+        names += feature_names(f"MiniGrid-Empty-5x5-v0 {{wrappers: [{wrapper}, ImgObsWrapper]}}")
     shown = [(action.lower(), action.capitalize(), f"What if: {action.lower()} (fire)") for action in actions]
     assert english_left([*itertools.chain(*shown), *names, *map(controlled, (*GAMES, "seaquest"))]) == []
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from agents.environments.gymnasium.declaration import Declaration
 from agents.environments.gymnasium.family import Family, Steady
 
 
@@ -43,23 +44,25 @@ class WithFacts(Family):
     def action_names(self, env: Any) -> Sequence[str]:
         return _facts(env).actions.split(", ")
 
-    def feature_names(self, env: Any, count: int) -> Sequence[str]:
+    def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
         return _facts(env).features.split(", ")
 
 
 class ClassicControl(WithFacts, Steady):
     package = "gymnasium.envs.classic_control"
+    ids = "(CartPole|MountainCar|Acrobot)-v"
 
 
 class ToyText(WithFacts):
     package = "gymnasium.envs.toy_text"
+    ids = "(FrozenLake(8x8)?|CliffWalking(Slippery)?|Taxi|Blackjack)-v"
 
-    def feature_names(self, env: Any, count: int) -> Sequence[str]:
+    def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
         if type(env).__name__ == "BlackjackEnv":
             sums, cards = [f"Own sum is {n}" for n in range(32)], [f"Dealer shows {n}" for n in range(11)]
             return [*sums, *cards, "No usable ace", "Usable ace"]
         if type(env).__name__ == "TaxiEnv":
-            stops, states = ("red", "green", "yellow", "blue", "taxi"), map(env.decode, range(min(count, 500)))
+            stops, states = ("red", "green", "yellow", "blue", "taxi"), map(env.decode, range(500))
             return [f"Row {y + 1}, column {x + 1}: {stops[at]} to {stops[to]}" for y, x, at, to in states]
         rows, columns = (env.nrow, env.ncol) if hasattr(env, "nrow") else getattr(env, "shape", (0, 0))
         return [f"In row {row + 1}, column {column + 1}" for row in range(rows) for column in range(columns)]
@@ -67,6 +70,7 @@ class ToyText(WithFacts):
 
 class Box2D(WithFacts):
     package, needs, extra = "gymnasium.envs.box2d", "Box2D", "lander"
+    ids = "(LunarLander(Continuous)?|CarRacing)-v"
 
 
 class Lander(Box2D):

@@ -15,7 +15,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from agents.environments.record import Environment
 from agents.errors import AgentError, describe
-from agents.spec import Frozen, Label
+from agents.spec import Frozen, Label, Named
 
 SUITE = "Gymnasium (Towers et al., 2024)"
 SIMULATOR = "agents.environments.gymnasium.simulator:GymnasiumSimulator"
@@ -46,10 +46,17 @@ class Declaration(Frozen):
         return f"{self.id} {json.dumps(rest, sort_keys=True)}" if rest or not is_declared(self.id) else self.id
 
     @property
+    def wrapping(self) -> list[tuple[str, Keywords]]:
+        """Each wrapper's name without its module, and its keys."""
+        return [(name.rpartition(".")[2], keys) for each in self.wrappers for name, keys in each.items()]
+
+    @property
     def repeats(self) -> int:
         """How many of the environment's own steps make one of the agent's."""
-        used = ((name.rpartition(".")[2], keys) for each in self.wrappers for name, keys in each.items())
-        return math.prod(int(str(keys.get(*REPEATING[name]))) for name, keys in used if name in REPEATING)
+        return math.prod(int(str(keys.get(*REPEATING[name]))) for name, keys in self.wrapping if name in REPEATING)
+
+    def names(self, kind: Named) -> tuple[str, ...]:
+        return self.feature_names if kind == "feature" else self.action_names
 
     @property
     def record(self) -> Environment:
@@ -68,6 +75,13 @@ def declared(name: str) -> Declaration:
     if ":" in head:
         raise AgentError(f"{head.strip()[:80]!r} names a module to import. Give the id alone, and load it as a plugin.")
     return _checked(_keys(brace + rest if brace else "{}", "the environment") | {"id": head.strip()}, "the environment")
+
+
+def without_names(name: str) -> str:
+    """Of any environment. Two that are alike in this play alike."""
+    if not is_declared(name):
+        return name
+    return declared(name).model_copy(update={"action_names": (), "feature_names": ()}).name
 
 
 def name_from(text: str) -> str:

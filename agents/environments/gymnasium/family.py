@@ -1,9 +1,11 @@
 """What is known of the environments of one package, beyond what Gymnasium tells of any."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from agents.environments.gymnasium.declaration import Keywords
+from agents.environments.gymnasium.declaration import Declaration, Keywords
+from agents.spec import Named
 
 FASTEST = 30  # steps a second, where nothing better is known
 
@@ -12,10 +14,22 @@ class Family:
     """As it stands, this fits any environment. Each `env` is the unwrapped one."""
 
     package = ""  # that of the environments' classes
+    ids = ""  # a pattern for the start of the ids that the package registers
     needs = ""  # the module that an extra installs
     extra = ""
     wrappers: tuple[str, ...] = ()  # used where none is declared
     wrapper_module = "gymnasium.wrappers"
+    # Under these wrappers each feature is still the same quantity, of the same moment.
+    feature_wrappers: tuple[str, ...] = (
+        "ClipReward",
+        "DiscretizeAction",
+        "FlattenObservation",
+        "RepeatAction",
+        "RescaleObservation",
+        "ReshapeObservation",
+        "StickyAction",
+        "TimeLimit",
+    )
     copyable = False  # whether deepcopy saves all of a game
     plays_unseen = False  # whether a game is quicker, and the same, with no render mode
 
@@ -25,10 +39,18 @@ class Family:
     def steps_per_second(self, env: Any) -> float:
         return min(env.metadata.get("render_fps") or FASTEST, FASTEST)
 
+    def names_hold(self, declaration: Declaration, kind: Named) -> bool:
+        """Whether the names that this family gives, if any, are true of that environment. The declaration alone
+        decides, so that a study file can be checked without starting a game."""
+        wrappers = {name for name, _ in declaration.wrapping}
+        kept = wrappers <= set(self.feature_wrappers) if kind == "feature" else "DiscretizeAction" not in wrappers
+        return kept and bool(self.ids and re.match(self.ids, declaration.id, re.IGNORECASE))
+
     def action_names(self, env: Any) -> Sequence[str]:
         return getattr(env, "get_action_meanings", tuple)()
 
-    def feature_names(self, env: Any, count: int) -> Sequence[str]:
+    def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
+        """In the order of the flattened observation."""
         return ()
 
     def settling(self, env: Any) -> bool:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from agents.environments.gymnasium.declaration import Keywords
+from agents.environments.gymnasium.declaration import Declaration, Keywords
 from agents.environments.gymnasium.family import Steady
 from agents.errors import AgentError
+from agents.spec import Named
 
 ACTIONS = {
     "LANE_LEFT": "Change lane left",
@@ -15,14 +16,40 @@ ACTIONS = {
     "FASTER": "Speed up",
     "SLOWER": "Slow down",
 }
-OWN = {"presence": "present", "x": "way driven", "y": "lane", "vx": "speed", "vy": "sideways speed"}
-RELATIVE = OWN | {"x": "distance ahead", "y": "lane offset", "vx": "speed difference"}
+# The features lie along the picture's axes, whichever way a car is going. East is right, and south is down.
+BY_COMPASS = {
+    "presence": "present",
+    "x": "position east",
+    "y": "position south",
+    "vx": "speed east",
+    "vy": "speed south",
+    "heading": "direction",
+    "cos_h": "facing east",
+    "sin_h": "facing south",
+    "cos_d": "destination east",
+    "sin_d": "destination south",
+    "long_off": "way along its lane",
+    "lat_off": "offset within its lane",
+    "ang_off": "angle to its lane",
+}
+RELATIVE_BY_COMPASS = BY_COMPASS | {
+    "x": "distance east",
+    "y": "distance south",
+    "vx": "speed difference east",
+    "vy": "speed difference south",
+}
+EASTWARD = re.compile("highway|merge")  # the roads on which all cars drive along x
+ALONG = BY_COMPASS | {"x": "way driven", "y": "lane", "vx": "speed", "vy": "sideways speed"}
+RELATIVE_ALONG = ALONG | {"x": "distance ahead", "y": "lane offset", "vx": "speed difference"}
+# A car park's bays count as lanes and its walls as cars. Of the other two we have checked nothing.
+UNNAMED = re.compile("parking|lane-keeping|random-road")
 VEHICLES = re.compile(r"highway_env\.vehicle\.(behavior|controller|kinematics)\.\w*Vehicle")
 
 
 class Highway(Steady):
     package = needs = "highway_env"
     extra = "highway"
+    ids = "highway|merge|roundabout|intersection|two-way|u-turn|exit|parking|racetrack|lane-keeping|random-road"
 
     def check(self, kwargs: Keywords) -> None:
         config = kwargs.get("config")
@@ -35,16 +62,25 @@ class Highway(Steady):
     def steps_per_second(self, env: Any) -> float:
         return env.config["policy_frequency"]
 
+    def names_hold(self, declaration: Declaration, kind: Named) -> bool:
+        config: Any = declaration.kwargs.get("config") or {}
+        if kind == "action":
+            kept = not config.get("manual_control")  # under which an action does nothing
+        else:
+            kept = config.get("observation", {}).get("order", "sorted") == "sorted"
+        return kept and not UNNAMED.match(declaration.id) and super().names_hold(declaration, kind)
+
     def action_names(self, env: Any) -> Sequence[str]:
         return [ACTIONS.get(name, name) for name in getattr(env.action_type, "actions", {}).values()]
 
-    def feature_names(self, env: Any, count: int) -> Sequence[str]:
+    def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
         seen = env.observation_type
         if type(seen).__name__ != "KinematicObservation":
             return ()
-        others = OWN if seen.absolute else RELATIVE
-        cars = [("Own car", OWN), *((f"Car {number}", others) for number in range(1, seen.vehicles_count))]
-        return [f"{car}: {words.get(feature, feature)}" for car, words in cars for feature in seen.features]
+        own, relative = (ALONG, RELATIVE_ALONG) if EASTWARD.match(declaration.id) else (BY_COMPASS, RELATIVE_BY_COMPASS)
+        other = "Car or obstacle" if seen.include_obstacles and env.road.objects else "Car"
+        others = [(f"{other} {number}", own if seen.absolute else relative) for number in range(1, seen.vehicles_count)]
+        return [f"{car}: {words[feature]}" for car, words in [("Own car", own), *others] for feature in seen.features]
 
     def frames_per_step(self, env: Any) -> int:
         return int(env.config["simulation_frequency"] // env.config["policy_frequency"])

@@ -12,8 +12,8 @@ from typing import Any
 import gymnasium
 
 from agents import plugins
-from agents.environments.gymnasium.builtin import Box2D, ClassicControl, Lander, ToyText
 from agents.environments.gymnasium.declaration import Declaration, Keywords, declared
+from agents.environments.gymnasium.families import FAMILIES
 from agents.environments.gymnasium.family import Family
 from agents.environments.gymnasium.highway import Highway
 from agents.environments.gymnasium.minigrid import MiniGrid
@@ -25,13 +25,9 @@ os.environ.update(
     SDL_VIDEODRIVER="offscreen", SDL_AUDIODRIVER="dummy", SDL_NO_SIGNAL_HANDLERS="1", PYGAME_HIDE_SUPPORT_PROMPT="1"
 )
 
-FAMILIES = (ClassicControl(), ToyText(), Lander(), Box2D(), MiniGrid(), Highway(), Family())
-# These packages register their ids only when they are imported.
-IDS = {
-    MiniGrid(): r"minigrid|babyai",
-    Highway(): r"highway|merge|roundabout|intersection|two-way|u-turn|exit|parking|racetrack|lane-keeping|random-road",
-}
+REGISTERING = (MiniGrid(), Highway())  # these packages register their ids only when they are imported
 # Others write files, open windows, take functions, or carry something over from one game to the next.
+# `Family.names_hold` must know of each one that changes what an action does.
 WRAPPERS = {
     "gymnasium.wrappers": [
         "AddRenderObservation",
@@ -70,8 +66,8 @@ def registered(name: str) -> Declaration:
     """With the id as Gymnasium spells it."""
     declaration = declared(name)
     plugins.load()
-    for family, ids in IDS.items():
-        if re.match(ids, declaration.id, re.IGNORECASE) and declaration.id not in gymnasium.registry:
+    for family in REGISTERING:
+        if re.match(family.ids, declaration.id, re.IGNORECASE) and declaration.id not in gymnasium.registry:
             _require(family, declaration.id)
             import_module(family.package)
     ids_known = {each.lower(): each for each in gymnasium.registry}

@@ -1,5 +1,6 @@
 """What an agent gets of an observation: a picture, or a row of features."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,16 @@ def as_features(space: Any, observation: Any) -> NDArray[np.float32]:
     """A discrete part becomes one feature for each of its values. A grid of bytes has its layers last."""
     if not isinstance(space, spaces.Box):
         return np.asarray(spaces.flatten(space, observation), np.float32)
-    if space.dtype == np.uint8 and len(space.shape) == 3 and np.argmin(space.shape) == 0:
-        observation = np.moveaxis(observation, 0, 2)
-    return np.array(observation, np.float32).ravel()
+    return np.array(_layers_last(space, observation), np.float32).ravel()
+
+
+def in_feature_order(space: Any, names: Sequence[str]) -> list[str]:
+    """Names for the flattened observation, moved as `as_features` moves its numbers."""
+    if not isinstance(space, spaces.Box):
+        return list(names)
+    return _layers_last(space, np.reshape(names, space.shape)).ravel().tolist()
+
+
+def _layers_last(space: spaces.Box, observation: Any) -> Any:
+    first = space.dtype == np.uint8 and len(space.shape) == 3 and np.argmin(space.shape) == 0
+    return np.moveaxis(observation, 0, 2) if first else observation

@@ -12,7 +12,8 @@ from agents.environments.frames import Frames, LateFrames, Screen
 from agents.environments.gymnasium.course import Camera, Course, reseeding
 from agents.environments.gymnasium.declaration import SLOWEST
 from agents.environments.gymnasium.making import registered
-from agents.environments.gymnasium.observations import as_features, as_picture, feature_count, is_picture
+from agents.environments.gymnasium.names import action_numbers, name_actions, name_features
+from agents.environments.gymnasium.observations import as_features, as_picture, is_picture
 from agents.environments.simulator import Simulator
 from agents.errors import AgentError
 from agents.spec import EmulatorSettings
@@ -35,24 +36,10 @@ class GymnasiumSimulator(Simulator):
         frames = declared.repeats * family.frames_per_step(env.unwrapped)
         # An agent that gets a picture as its observation is shown with just those pictures.
         self.frames_per_step = 1 if self._sees_picture or frames * self.steps_per_second > MOST_FPS else frames
-        count = int(env.action_space.n)
-        names = self._names("action", declared.action_names, family.action_names(env.unwrapped), count)
-        self.action_names = settings.actions or names
-        if unknown := set(self.action_names) - set(names):
-            raise AgentError(f"{declared.id} has no action {min(unknown)!r}. Add the agent again.")
-        self._actions = [names.index(name) for name in self.action_names]
-        count = 0 if self._sees_picture else feature_count(self._space, declared.id)
-        self.feature_names = self._names(
-            "feature", declared.feature_names, family.feature_names(env.unwrapped, count), count
-        )
+        self.action_names = settings.actions or name_actions(declared, self._course)
+        self.action_numbers = action_numbers(declared, self._course, self.action_names)
+        self.feature_names = name_features(declared, self._course)
         super().__init__(game, settings, seed)
-
-    def _names(self, kind: str, declared: Sequence[str], known: Sequence[str], count: int) -> tuple[str, ...]:
-        if declared and not len(declared) == len(set(declared)) == count:
-            raise AgentError(f"{self._declared.id} has {count} {kind}s, so `{kind}_names` needs {count} that differ.")
-        names = declared or known
-        fits = len(names) == len(set(names)) == count and all(names)
-        return tuple(names) if fits else tuple(f"{kind.title()} {number}" for number in range(count))
 
     def reset(self, seed: int) -> None:
         self._course.begin(seed)
@@ -61,7 +48,7 @@ class GymnasiumSimulator(Simulator):
     def step(self, action: int) -> float:
         if self.over:
             return 0.0
-        reward = self._course.apply(self._actions[action])
+        reward = self._course.apply(self.action_numbers[action])
         self._note()
         return reward
 
