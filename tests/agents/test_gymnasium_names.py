@@ -191,11 +191,27 @@ def test_the_names_of_classic_control():
     assert (one["Upper link: sideways"], one["Lower link: bent"]) == pytest.approx(np.sin(env.state[:2]))
 
 
+def test_the_racing_car_s_wheels_turn_as_its_actions_say():
+    game = start_game("CarRacing-v3 {kwargs: {continuous: false}}")
+    car, did = game._course.env.unwrapped.car, {}
+    for number, action in enumerate(game.action_names):
+        game.step(number)
+        # Box2D's angles grow anticlockwise.
+        did[action] = (np.sign(car.wheels[0].steer), car.wheels[2].gas > 0, car.wheels[0].brake > 0)
+    assert did == {
+        "Do nothing": (0, False, False),
+        "Steer left": (1, False, False),
+        "Steer right": (-1, False, False),
+        "Accelerate": (0, True, False),
+        "Brake": (0, False, True),
+    }
+
+
 KEEPING = {
     "ClipReward": {"min_reward": 0, "max_reward": 1},
     "FlattenObservation": {},
     "RepeatAction": {"num_repeats": 2},
-    "RescaleObservation": {"min_obs": -1.0, "max_obs": 1.0},
+    "RescaleObservation": {"min_obs": -1, "max_obs": 1},
     "ReshapeObservation": {"shape": [2, 1]},
     "StickyAction": {"repeat_action_probability": 0.5},
     "TimeLimit": {"max_episode_steps": 50},
