@@ -25,10 +25,10 @@ class Shortfall(Frozen):
     def finding(self, keys: Mapping[str, Any], lasting: bool) -> str:
         games = f" in {self.games} game{'s' * (self.games > 1)}" if self.games else ""
         opening = f"Found {self.found} of {keys['count']} moments for `select: {keys['select']}`{games}."
-        opening += f" Only an action that lasts {keys['lasts']:g} seconds counts as an answer." * lasting
+        opening += f" Only an action that lasts {keys['lasts']:g} s counts as an answer." * lasting
         if not self.candidates:
             answer = ", ending on a clear answer" * bool(self.stable)
-            return f"{opening} There were no {keys['seconds']:g} seconds of play with no life lost{answer}."
+            return f"{opening} No {keys['seconds']:g} s of play passed with no life lost{answer}."
         if not self.stable:
             return opening
         if self.tried and not any(self.stable.values()):

@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from agents.environments.actions import laid_out
 from agents.recorded.game import MOST_STEPS
-from agents.selection import LASTS, MAX_CLIPS, MAX_SECONDS, Lasts, Seed, implied_keys, lasting_steps, without_default
+from agents.selection import MAX_CLIPS, MAX_SECONDS, Lasts, Seed, implied_keys, lasting_steps, without_default
 from agents.spec import Frozen
 
 MOST_ACTIONS = 64
@@ -56,7 +56,7 @@ class Picking(Frozen):
         description="The answer is the commonest action over this many seconds from the clip's last frame. "
         "Default: one step.",
     )
-    lasts: Lasts = LASTS
+    lasts: Lasts = 0  # the researcher sets the pace with `fps`, and no more games can be played to find such moments
     balance: bool = Field(True, description="Whether each option must be the right answer equally often.")
     blind_limit: float = Field(
         0.7,

@@ -161,14 +161,14 @@ def test_the_seed_decides_the_set_and_a_rejection_changes_one_place(short_games)
 def test_too_few_moments_are_counted_with_what_to_relax(short_games):
     agent = scripted("space_invaders", ["RIGHT"] * 999)
     with pytest.raises(
-        AgentError, match=r"Found [12] of 4 moments .* 2 games.*\(left 0, right \d+\).*`episodes` from 2"
+        AgentError, match=r"Found [12] of 4 moments .* 2 games.*left 0, right \d+\. It works with `count: 1`"
     ):
         choose_moments(agent, Selection(count=4, episodes=2, seconds=0.5, replays=5))
 
 
 def test_moves_left_to_chance_are_not_asked_about(short_games):
     coin = scripted("pong", ["NOOP"], sureness=0)
-    with pytest.raises(AgentError, match=r"Found [0-2] of 3 .*lower `stability` from 1"):
+    with pytest.raises(AgentError, match=r"Found [0-2] of 3 .*It works with `stability: 0"):
         choose_moments(coin, Selection(count=3, episodes=1, seconds=1, stability=1, horizon=0.2, blind_limit=0.5))
 
 
@@ -177,7 +177,7 @@ def test_an_agent_that_never_serves_ends_the_search_soon(monkeypatch):
     monkeypatch.setattr(Emulator, "step", lambda self, action: steps.append(action) or step(self, action))
     with pytest.raises(AgentError, match=r"Found 0 of 40 .*whether the agent plays at all"):
         choose_moments(scripted("breakout", SWEEP), Selection(count=40))
-    assert len(steps) < 4000
+    assert len(steps) < 2 * 4000  # it searches again for shorter clips
 
 
 def test_junction_clips_stop_before_a_junction_and_the_answer_is_her_displacement():

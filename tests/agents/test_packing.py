@@ -3,7 +3,6 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from agents.moments.format1.packing import pack as pack_format_1
 
 from agents.moments.candidates import CandidateMoment
 from agents.moments.packing import pack
@@ -46,17 +45,16 @@ def is_valid(chosen, options):
 
 @pytest.mark.parametrize("options", [("left", "right"), ("left", "right", "up", "down")])
 @pytest.mark.parametrize("count", [2, 5, 6])
-def test_format_1_packs_the_cheapest_valid_one_that_brute_force_finds(count, options):
+def test_a_valid_set_is_packed_wherever_brute_force_finds_one(count, options):
     solved = 0
     for seed in range(6):
         rng, pool = np.random.default_rng(seed), MomentPool()
         pool.extend(list(draw_candidates(rng, options, 11)))
-        costs = rng.random(11)
         valid = [s for s in combinations(range(11), count) if is_valid([pool.candidates[i] for i in s], options)]
-        packed = pack_format_1(pool, np.arange(11), costs, Selection(count=count), options)
+        packed = pack(pool, np.arange(11), Selection(count=count), options)
         if valid:
             solved += 1
-            assert tuple(packed) == min(valid, key=lambda chosen: costs[list(chosen)].sum())
+            assert tuple(packed) in valid
         else:
             assert len(packed) < count
     assert solved
@@ -111,8 +109,7 @@ def test_a_large_set_that_one_threshold_would_answer_is_refused():
 
 def test_a_shortfall_suggests_only_the_demand_that_binds():
     facts = {"found": 28, "games": 60, "candidates": 900, "tried": 90, "stable": {"up": 40, "down": 50}}
-    message = Shortfall(Selection(count=40), **facts, without_limit=40, without_balance=28).message()
-    assert "Found 28 of 40" in message
-    assert "raise `blind_limit` from 0.7 (1 gives 40 or more)" in message
-    assert "`balance" not in message
-    assert "`stability`" not in message
+    keys = dict(Selection(count=40))
+    assert Shortfall(**facts, limit_needed=0.8, without_balance=28).remedy(keys, True) == {"blind_limit": 0.8}
+    assert Shortfall(**facts, limit_needed=None, without_balance=40).remedy(keys, True) == {"balance": False}
+    assert Shortfall(**facts, limit_needed=None, without_balance=28).remedy(keys, True) == {"count": 28}

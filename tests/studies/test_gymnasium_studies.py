@@ -1,13 +1,16 @@
 """Studies of Gymnasium's environments, and of the next action, from the study file to the export."""
 
 import json
+import re
 
 import gymnasium
 import numpy as np
 import pytest
+from ruamel.yaml import YAML
 from torch import nn
 
 import agents
+from agents.playing.replaying import film
 from agents.spec import EmulatorSettings
 from studies.models import Item
 from studies.protocols.frozen import frozen
@@ -30,18 +33,19 @@ def publish(small, levels, clips, *blocks):
     return small(items=0, format=2, conditions={"levels": levels}, clips={"main": clips}, flow=flow)
 
 
-def test_a_clip_ends_before_the_action_asked_about_and_its_bars_are_that_clip_s(small, folder):
+def test_a_clip_ends_on_the_frame_of_the_decision_and_its_bars_are_that_clip_s(small, folder):
     balancer(folder)
     clips = {"agent": "balancer", "at": [{"seed": 3, "step": 10}], "seconds": 0.4}
     study = publish(small, BARS, clips, {"task": "predict-action"})
     env, pictures = gymnasium.make("CartPole-v1", render_mode="rgb_array"), []
     seen, _ = env.reset(seed=3)
     for _ in range(10):
-        pictures.append(env.render())
         seen, *_ = env.step(int(seen @ LEAN > 0))
+        pictures.append(env.render())
     plain, bars, sham = (frozen(study.protocol_id).find("predict-action/main", 0, (level,)) for level in BARS)
 
     assert np.array_equal(decoded(plain), decoded(bars))
+    env.step(int(seen @ LEAN > 0))
     later = np.array([*pictures, env.render()], np.int16)[:, 150:330, 240:360]
     nearest = [np.abs(later - frame).sum(axis=(1, 2, 3)).argmin() for frame in decoded(plain)[:, 150:330, 240:360]]
     # Where the cart moves by less than a pixel, the encoder keeps the frame before.
@@ -84,12 +88,42 @@ def test_a_highway_clip_has_the_frames_between_decisions_and_bars_that_change_wi
 
 def test_a_set_is_balanced_and_no_threshold_on_a_feature_passes_the_limit(folder):
     agent = balancer(folder)
-    chosen = agents.choose_moments(agent, agents.Selection(count=30, seconds=0.25, replays=5, stability=0))
+    chosen = agents.choose_moments(agent, agents.Selection(count=30, seconds=0.25, replays=5, stability=0, lasts=0))
     ends = np.array([next(agents.replay(agent, one.recording, one.stop - 1)).observation for one in chosen.moments])
-    right = np.array([one.recording.actions[one.stop] for one in chosen.moments])
+    right = np.array([one.recording.actions[one.stop - 1] for one in chosen.moments])
     assert [one.answer for one in chosen.moments] == [("push left", "push right")[side] for side in right]
     best = max(np.abs((right == (values[:, None] < values).T).mean(axis=1) - 0.5).max() for values in ends.T) + 0.5
     assert right.sum() == 15 and best <= max(chosen.blind_scores.values()) + 1e-6 <= 0.70001
+
+
+def test_a_failed_search_names_its_set_and_advice_that_works(database, folder):
+    balancer(folder)
+    keys = {"agent": "balancer", "count": 4, "seconds": 1, "replays": 5}
+
+    def rendered():
+        return kit.render(kit.write_study(folder / "study", items=0, conditions=[], clips={"main": keys}))
+
+    [advice] = re.findall(r"The clip set 'main': Found \d of 4 .* It works with `(lasts: 0.*?)`", rendered().error)
+    keys |= YAML().load(f"{{{advice}}}")
+    assert rendered().state == "ready"
+
+
+def test_a_held_action_is_filmed_frame_by_frame(folder):
+    game = "CartPole-v1 {wrappers: [{RepeatAction: {num_repeats: 3}}]}"
+    agent = imported(
+        "slow",
+        saved(nn.Sequential(nn.Linear(4, 8), nn.Linear(8, 2)), folder / "slow.pt"),
+        folder,
+        game,
+        activation="Tanh",
+    )
+    recording, env, pictures = agents.record(agent, 0, 2), gymnasium.make("CartPole-v1", render_mode="rgb_array"), []
+    env.reset(seed=0)
+    for action in np.repeat(recording.actions, 3):
+        pictures.append(env.render())
+        env.step(action)
+    steps, screens = zip(*film(agent, recording, 0, 2), strict=True)
+    assert steps == (0, 0, 0, 1, 1, 1) and np.array_equal(screens, pictures)
 
 
 def test_an_action_that_was_chance_is_not_asked_about(folder):

@@ -58,17 +58,18 @@ def picked(games, predicted=False, **keys):
     return choose(scans, picking, predicted=predicted, foils=False, rejected=())
 
 
-def test_a_clip_and_its_displays_end_before_the_action_that_is_its_answer(database, tmp_path):
+def test_a_clip_and_its_displays_end_on_the_step_whose_action_is_its_answer(database, tmp_path):
     levels = {"plain": None, "map": recorded("attention"), "bars": recorded("values"), "words": recorded("words")}
-    file = write_study(tmp_path, levels=levels)
-    assert any("`values` shows what the agent is about to do" in warning for warning in load(file).warnings)
+    with pytest.raises(InvalidStudy, match="`values` shows what the agent is about to do"):
+        load(write_study(tmp_path, levels=levels))
+    file = write_study(tmp_path, levels=levels, blocks=[kit.TRIALS | {"feedback": True}])
     study = kit.publish(file)
     for item in items(study.protocol):
         shown = places(panels(item)[0])
         number, stop = shown[-1][0], shown[-1][1] + 1
         arrays, steps = game(number), range(stop - 5, stop)
         assert shown == [(number, step) for step in steps] == places(panels(item, "map")[0])
-        assert item.scene["answer"] == ACTIONS[arrays["actions"][stop]]
+        assert item.scene["answer"] == ACTIONS[arrays["actions"][stop - 1]]
         lit = [cells_of(frame, 4)[:, 2].argmax() for frame in frames_of(panels(item, "map")[0]["file"])]
         assert lit == [step % BITS for step in steps]
         assert [words for _, words in json.loads(panels(item, "words")[1]["timeline"])] == [
@@ -103,7 +104,7 @@ def test_highlights_are_the_most_important_steps_of_all_games():
 def test_an_agent_that_mostly_repeats_itself_gives_a_set_on_which_that_rule_fails():
     sticky = game(0, 240) | {"actions": np.arange(240) // 10 % 3}
     chosen = picked([sticky], predicted=True, count=12).chosen
-    repeats = [sticky["actions"][m.stop - 1] == sticky["actions"][m.stop] for m in chosen.moments]
+    repeats = [sticky["actions"][m.stop - 2] == sticky["actions"][m.stop - 1] for m in chosen.moments]
     assert chosen.blind_scores == {"does the same again": pytest.approx(np.mean(repeats))}
     assert np.mean(repeats) <= 0.7  # of all its steps, 0.9
     assert Counter(moment.answer for moment in chosen.moments) == dict.fromkeys(ACTIONS, 4)
@@ -113,13 +114,25 @@ def test_answers_against_the_values_are_counted_and_decisive_leaves_them_out():
     exploring = game(0, 200) | {"actions": np.arange(200) % 3}
     for select, expected in ("random", True), ("decisive", False):
         found = picked([exploring], predicted=True, count=9, select=select, blind_limit=1)
-        against = sum(exploring["values"][m.stop].argmax() != m.stop % 3 for m in found.chosen.moments)
+        against = sum(exploring["values"][m.stop - 1].argmax() != (m.stop - 1) % 3 for m in found.chosen.moments)
         assert found.against_values == against and bool(against) == expected
+
+
+def test_lasts_takes_only_actions_that_the_agent_keeps_to():
+    actions = game(0, 400)["actions"]
+    for moment in picked([game(0, 400)], predicted=True, count=6, lasts=0.3).chosen.moments:
+        assert {ACTIONS[one] for one in actions[moment.stop - 1 : moment.stop + 2]} == {moment.answer}
+
+
+def test_a_failed_search_names_its_set_and_advice_that_works(database, tmp_path):
+    error = kit.render(write_study(tmp_path, count=30)).error
+    [advice] = re.findall(r"The clip set 'main': Found \d+ of 30 .* It works with `(.*?)`", error)
+    assert kit.render(write_study(tmp_path, **{"count": 30} | YAML().load(f"{{{advice}}}"))).state == "ready"
 
 
 def test_a_game_gives_as_many_clips_as_fit_into_it_and_says_so_beyond_that():
     assert sorted(m.start for m in picked([game(0)], count=12).chosen.moments) == list(range(0, 60, 5))
-    with pytest.raises(AgentError, match=r"Found 12 of 13 .* add recordings"):
+    with pytest.raises(AgentError, match="Found only 12 moments"):
         picked([game(0)], count=13)
     assert picked([game(0) | {"frames": np.zeros((60, 8, 8, 3), np.uint8)}]).alike and not picked([game(0)]).alike
 
@@ -162,7 +175,7 @@ def test_a_video_stands_for_the_frames_and_must_have_one_for_each_action(databas
     file = write_study(tmp_path, [arrays], at=at, count=2)
     write_video(frames, 30, tmp_path / "games/game-0.mp4", zoom=2)
     shown = [(places(panels(item)[0]), item.scene["answer"]) for item in items(rendered(file))]
-    assert shown == [([(5, n) for n in range(t - 5, t)], ACTIONS[arrays["actions"][t]]) for t in (40, 7)]
+    assert shown == [([(5, n) for n in range(t - 4, t + 1)], ACTIONS[arrays["actions"][t]]) for t in (40, 7)]
     write_video(frames[1:], 30, tmp_path / "games/game-0.mp4", zoom=2)
     assert "games/game-0.npz has 60 actions, and its video has 59 frames" in kit.render(file).error
 
@@ -240,7 +253,7 @@ class Trap:
         ({}, {"recordings": "../games"}, "a folder inside the study's"),
         ({}, {"recordings": "gmes"}, "there is no folder gmes"),
         ({}, {"seconds": 6}, "a clip needs 61 steps, and the longest game in games has 60"),
-        ({}, {"at": [{"game": "game-0", "step": 60}], "count": 1}, "steps 5 to 59, and not before step 60"),
+        ({}, {"at": [{"game": "game-0", "step": 60}], "count": 1}, "steps 4 to 59, and not on step 60"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_rendered(tmp_path, arrays, keys, message):

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from contextlib import nullcontext
 
 import pytest
 
@@ -54,8 +55,8 @@ def labels(study, level):
 )
 def test_validate_asks_for_just_the_names_that_people_would_see(folder, game, stored, study, missing):
     stored_with_names(folder, game, **stored)
-    warnings = load(kit.write_study(folder / "study", **study), folder).warnings
-    assert re.findall(r'"(\w+)_names"', " ".join(warnings)) == ([missing] if missing else [])
+    with pytest.raises(StudyError, match=f'"{missing}_names"') if missing else nullcontext():
+        assert "_names" not in " ".join(load(kit.write_study(folder / "study", **study), folder).warnings)
 
 
 def test_a_new_study_is_refused_until_the_advice_is_followed(small, folder):
@@ -71,7 +72,7 @@ def test_a_new_study_is_refused_until_the_advice_is_followed(small, folder):
 def test_a_study_that_was_published_without_names_can_be_amended(small, folder, monkeypatch):
     stored_with_names(folder, STACKED)
     with monkeypatch.context() as earlier:
-        earlier.setattr("studies.services.publish.unnamed", lambda bundle: {})
+        earlier.setattr("studies.studyfile.loading.unnamed", lambda bundle: [])
         first = small(**keys("perturbation")).protocol
     assert small(**keys("perturbation"), title="Another title").protocol != first
 

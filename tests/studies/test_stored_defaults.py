@@ -12,7 +12,8 @@ from studies.errors import StudyError
 from studies.models import Participant, Study
 from studies.protocols.frozen import frozen, thaw
 from studies.studyfile import StudyFile, read
-from studies.studyfile.defaults import defaults_of, first_defaults, with_defaults
+from studies.studyfile.defaults import defaults_of, with_defaults
+from studies.upgrades.protocols import first_defaults
 from tests import kit
 from tests.support import ROOT
 
