@@ -54,7 +54,7 @@ def render_stills(
     stills = [enlarge(drawn[step], shot.zoom(explanation)) for step in steps]
     if explanation.still_gap is None:
         return stills
-    return [_numbered(still, number, count) for number, still in enumerate(stills, start=1)]
+    return [_numbered(still, number) for number, still in enumerate(stills, start=1)]
 
 
 def still_steps(shot: Drawable, count: int, explanation: Explanation | None = None) -> list[int]:
@@ -74,14 +74,11 @@ def enlarge(picture: Screen, zoom: int) -> Image.Image:
     return Image.fromarray(picture).resize((zoom * picture.shape[1], zoom * picture.shape[0]), Image.Resampling.NEAREST)
 
 
-def _numbered(still: Image.Image, number: int, count: int) -> Image.Image:
-    """With a digit, and an arrow to the next still. Neither needs translating."""
+def _numbered(still: Image.Image, number: int) -> Image.Image:
+    """A digit needs no translating, and points in no direction that could be taken for an answer."""
     banded = ImageOps.expand(still, (0, 0, 0, BAND), "black")
-    pen, middle, right = ImageDraw.Draw(banded), still.height + BAND // 2, still.width - 20
-    pen.text((still.width // 2, middle), str(number), "white", ImageFont.load_default(68), "mm", stroke_width=1)
-    if number < count:
-        pen.line((right - 110, middle, right - 30, middle), "white", 10)
-        pen.polygon([(right, middle), (right - 40, middle - 22), (right - 40, middle + 22)], "white")
+    middle = (still.width // 2, still.height + BAND // 2)
+    ImageDraw.Draw(banded).text(middle, str(number), "white", ImageFont.load_default(68), "mm", stroke_width=1)
     return banded
 
 

@@ -112,6 +112,9 @@ def test_close_stills_end_with_the_clip_and_stay_inside_it(game, start, steps):
     expected = list(frames(Shot(*game, start, 101), Explanation(), None, steps))
     np.testing.assert_array_equal(stills[:, :-BAND:4, ::4], expected)
     assert len({band.tobytes() for band in stills[:, -BAND:]}) == 3
+    # The band has only its digit. An arrow could be taken for the answer "right".
+    inked = np.flatnonzero(stills[:, -BAND:].any(axis=(0, 1, 3)))
+    assert np.abs(inked - stills.shape[2] / 2).max() < BAND / 2
 
 
 def test_the_player_of_an_unknown_game_cannot_be_marked(game):
