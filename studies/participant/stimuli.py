@@ -1,10 +1,13 @@
 """A stimulus as a participant's page gets it. Nothing here may tell the answer, the agent or the condition."""
 
 import itertools
+import json
 import secrets
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
+from studies.participant.layout import Position, SideLayout, laid_out
 from studies.protocols.content import Side
 from studies.protocols.frozen import FrozenProtocol, Shown
 from studies.studyfile.flow import Trials
@@ -22,28 +25,41 @@ def files(trials: Trials, shown: Shown, flipped: bool) -> list[str]:
 
 def described(protocol: FrozenProtocol, trials: Trials, shown: Shown, flipped: bool, first: int) -> dict[str, Any]:
     """For stimulus.html. The addresses are numbered from `first`."""
-    sides, numbers = _sides(trials, shown, flipped), itertools.count(first)
+    laid, numbers = laid_out(protocol, shown), itertools.count(first)
+    layout, titles = laid.layout, (*_titles(protocol, trials, shown, flipped), "", "")
 
     def panels(side: Side) -> Iterator[dict[str, Any]]:
         first_video = next((panel for panel in side.panels if panel.seconds), None)
-        for panel in side.panels:
+        for number, panel in enumerate(side.panels, start=1):
             addresses = [f"{MEDIA}{next(numbers)}" for _ in panel.files]
-            yield {"is": panel, "addresses": addresses, "transport": trials.player == "free" and panel is first_video}
+            transport = trials.player == "free" and panel is first_video
+            yield {"is": panel, "number": number, "addresses": addresses, "transport": transport}
 
+    def filled(side: Side, shares: dict[Position, float], room: SideLayout, title: str) -> dict[str, Any]:
+        held = dict(zip(shares, panels(side), strict=True))
+        return {
+            "title": gettext(title),
+            "caption": retold(side.footnote),
+            "count": len(side.panels),
+            "stills": side.stills,
+            "in_a_row": room.stills,
+            "room": json.dumps({"caption": room.caption}),
+            "places": [
+                {"panel": held.get(position), "share": shares.get(position, 0), "room": json.dumps(asdict(place))}
+                for position, place in room.places.items()
+            ],
+        }
+
+    arranged = shown.content.arranged(flipped and trials.asking.flips)
+    sides = [(side, laid.sides[number], layout.sides[number]) for number, side in arranged]
+    sides += [(Side(panels=()), {}, room) for room in layout.sides[len(sides) :]]
     return {
-        "sides": [
-            {
-                "title": gettext(title),
-                "caption": retold(side.footnote),
-                "panels": list(panels(side)),
-                "stills": side.stills,
-            }
-            for title, side in zip((*_titles(protocol, trials, shown, flipped), ""), sides, strict=False)
-        ],
+        "sides": [filled(*side, title) for side, title in zip(sides, titles, strict=False)],
         "legend": shown.content.legend,
+        "room": json.dumps({"legends": layout.legends, "free": trials.player == "free"}),
         "picture": gettext(trials.asking.picture),
         "moving": shown.content.seconds > 0,
-        "wide": sum(panel.shape for side in sides for panel in side.panels) > 1.4,
+        "wide": layout.wide,
     }
 
 

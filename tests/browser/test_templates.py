@@ -1,4 +1,4 @@
-"""Every template from `new` to its report, with fewer and shorter clips, and taken once in Chromium."""
+"""Every template, with fewer and shorter clips, from `new` to its report, and in Chromium under each condition."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from studies.models import Pool
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.templates import create, templates
 from tests import kit
-from tests.browser import acting
+from tests.browser import acting, comparing
 from tests.support import program
 
 SCREENSHOTS = os.environ.get("SECONDGUESS_SCREENSHOTS")  # a folder, for those who want to look at every page
@@ -68,6 +68,9 @@ def test_a_template_runs_from_new_to_its_report(name, database, site, page, swit
     tables = kit.exported(study, tmp_path / "real")
     assert [row["state"] for row in tables["participants"]] == ["completed"]
     assert {row["status"] for row in tables["trials"]} == {"answered"}
+
+    games = comparing.measured(study, site, page, comparing.first_pictures)
+    assert games and not comparing.differing(games)
 
     assert simulate(study, 12, Crowd(seed=1)) == 12
     export(study, tmp_path / "simulated", Pool.SIMULATED)

@@ -92,8 +92,7 @@ export function countMoves(range, onMove, surfaces = [range]) {
 }
 
 function slide(element, onMove) {
-  const [frame, range, picture] = [".frame", "input", "img"].map((part) => element.querySelector(part));
-  frame.style.setProperty("--shape", picture.getAttribute("width") / picture.getAttribute("height"));
+  const [frame, range] = [".frame", "input"].map((part) => element.querySelector(part));
   range.addEventListener("input", () => frame.style.setProperty("--cut", `${range.value}%`));
   countMoves(range, onMove, [range, frame]);
   const drag = (event) => {

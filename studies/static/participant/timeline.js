@@ -2,7 +2,7 @@
 
 export function follow(element) {
   // A side's game comes before its other videos, and they all play in step.
-  let panel = element.closest(".panel, .shown > div");
+  let panel = element.closest(".stimulus-place") ?? element.closest(".panel, .shown > div");
   while (!panel.querySelector("video")) panel = panel.previousElementSibling;
   const [video, steps] = [panel.querySelector("video"), JSON.parse(element.dataset.timeline)];
   const draw = element.matches(".chart") ? barsOf(element) : (words) => (element.textContent = words);

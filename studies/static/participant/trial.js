@@ -18,7 +18,7 @@ export async function runTrial(form, send, onLoaded, seen, draft, signal) {
   listenForKeys(form, given.chosen, signal);
   form.addEventListener("submit", (event) => event.preventDefault());
 
-  const startWidget = await loadWidget(form, signal);
+  const startWidget = await loadWidget(form);
   if (!(await player.show(onLoaded))) return finish({ status: "playback_failure" });
 
   const [answers, next] = [form.querySelector(".answers"), form.querySelector(".next")];
@@ -70,7 +70,6 @@ async function showFeedback(form, html, seen, onReveal = () => {}) {
   const seenAfter = revealed && seen.afterwards();
   if (revealed) {
     onReveal();
-    form.classList.toggle("wide", revealed.matches(".broad"));
     form.querySelector(".stimulus").replaceWith(revealed);
     if (form.querySelector(".question")) revealed.scrollIntoView({ block: "nearest" }); // from the end of a long page
     await new Player(revealed, seenAfter).show();
