@@ -1,10 +1,12 @@
 """Panels in a real browser: using them, and fitting them on a laptop and a phone."""
 
+import io
 import os
 
 import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
 from playwright.sync_api import expect
 
 from saliency.drawing.video import write_video
@@ -70,6 +72,9 @@ def test_every_kind_of_panel_fits_and_its_use_outlasts_a_reload(site, page, tmp_
     with page.expect_response(lambda reply: '"enlargements":1' in (reply.request.post_data or "")):
         page.locator(".slider .enlarge").click()
     assert page.locator(".larger .frame").bounding_box()["width"] > 1.5 * box["width"]
+    enlarged = Image.open(io.BytesIO(page.locator(".larger .frame").screenshot())).convert("RGB")
+    halves = [enlarged.getpixel((enlarged.width * quarter // 4, enlarged.height // 2)) for quarter in (1, 3)]
+    assert halves == [(0, 0, 255), (255, 0, 0)]
     page.keyboard.press("a")  # the answers are covered
     page.keyboard.press("Escape")
     expect(page.locator(".slider .frame")).to_be_visible()
