@@ -46,9 +46,9 @@ def by_hand(games: dict[int, tuple[int, ...]], folder: Path) -> None:
 
 
 def measure(folder: Path) -> dict[str, float]:
-    places = [{"seed": seed, "step": STOP} for seed in range(CLIPS)]  # named, so that nothing is searched
+    places = [{"seed": seed, "step": STOP - 1} for seed in range(CLIPS)]  # named, so that nothing is searched
     clips = {"main": {"agent": "lunar-lander", "seconds": (STOP - START) / FPS, "at": places}}
-    keys = {"format": 2, "slug": "lander", "title": "Benchmark", "participants": 2, "conditions": {"levels": LEVELS}}
+    keys = {"slug": "lander", "title": "Benchmark", "participants": 2, "conditions": {"levels": LEVELS}}
     flow = [{"trials": {"task": "rate-clip", "clips": "main"}}]
     (folder / "study.yaml").write_text(json.dumps(keys | {"clips": clips, "flow": flow}))
     cli, agent = Cli(folder / "home"), agents.load("lunar-lander")

@@ -31,7 +31,7 @@ PAIRS = {
     "predict-action": [("breakout", PLAIN), ("breakout", MAP)],
     "surrogate-rules": [("breakout", MAP), ("breakout", RULES)],
     "own-method": [("breakout", Explanation(explain="my-map")), ("breakout", Explanation(explain="sarfa"))],
-    "lander": [("lunar-lander", PLAIN), ("lunar-lander", MAP)],
+    "lander": [("lunar-lander-steady", PLAIN), ("lunar-lander-steady", MAP)],
     "amitai-2022": [("highway-right", PLAIN), ("highway-left", PLAIN)],
     "huber-2021": [("ms-pacman-power-pill", MAP), ("ms-pacman-fear-ghosts", MAP)],
     "own-videos": [("pong", PLAIN), ("pong", Explanation(explain="perturbation", target="both"))],
@@ -44,7 +44,7 @@ GAMES = ("breakout", "pong", "space-invaders", "ms-pacman", "lunar-lander", "hig
 
 def played(agent: agents.Agent, explanation: Explanation) -> np.ndarray:
     """Frames as (steps, rows, columns, 3)."""
-    slow = agent.spec.emulator.steps_per_second < 3
+    slow = agent.spec.emulator.steps_per_second < 4
     start, stop = SLOW_GAME if slow else SHORT_GAME if agent.spec.features else (START, STOP)
     recording, scoring = agents.record(agent, SEED, stop), explanation.scoring
     scores = saliency.score(agent, recording, start, stop, scoring) if scoring else None

@@ -74,9 +74,9 @@ class Simulator(ABC):
         return False
 
     @property
-    def settling(self) -> bool:
-        """Whether the game is all but over, as for a craft at the ground. No prediction is asked for then."""
-        return False
+    def askable(self) -> bool:
+        """False where it would be pointless to ask for the action that led here, as for a craft at the ground."""
+        return True
 
     @property
     def info(self) -> Mapping[str, Any]:

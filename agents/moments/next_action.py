@@ -96,7 +96,7 @@ class ActionScout(Scout):
         """Whether the answer is the action chosen on the last frame, and lasts, while the game is under way. An action
         that the agent drew against its own odds would only be replayed in vain."""
         lasting = glimpses[stop - 1 : stop - 1 + self._lasting]
-        if {*self._did(lasting)} != {self._move(glimpses, stop)} or any(one.settling for one in lasting):
+        if {*self._did(lasting)} != {self._move(glimpses, stop)} or not all(one.askable for one in lasting):
             return False
         if not self.selection.stability:
             return True

@@ -50,7 +50,7 @@ class Glimpse:
     margin: float = 0  # how far the values of the best two actions lie apart
     features: dict[int, float] = field(default_factory=dict)  # by their index
     logits: tuple[float, ...] = ()
-    settling: bool = False  # whether the game is all but over after this step
+    askable: bool = True  # whether people may be asked for its action
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ class _Watcher:
         scene = in_play, player, self._since, guesses, crossing, importance, thumbnail, checksum, seen
         features = dict(zip(self._read, step.observation.ravel()[self._read].tolist(), strict=True))
         decision = step.action, tuple(chances.tolist()), margin, features, tuple(step.logits.tolist())
-        self.glimpses.append(Glimpse(*scene, *decision, self.player.emulator.settling))
+        self.glimpses.append(Glimpse(*scene, *decision, self.player.emulator.askable))
         self.actions.append(step.action)
         self.idle = 0 if in_play else self.idle + 1
         self._lives, self._objects = step.lives, objects

@@ -48,7 +48,7 @@ class KeyEntry:
 def files() -> dict[str, Path]:
     """By their names in a checkout, so that the pages' links to each other hold."""
     root: Path = settings.MANUAL_FOLDER
-    found = (*root.glob("README.md"), *root.glob("CONTRIBUTING.md"), *(root / "docs").rglob("*.*"))
+    found = (*root.glob("*.md"), *(root / "docs").rglob("*.*"))
     return {
         path.relative_to(root).as_posix(): path for path in sorted(found) if path.is_file() and path.suffix != ".pyc"
     }

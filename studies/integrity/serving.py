@@ -36,7 +36,7 @@ def open_intact(name: str) -> File:
     if state.sha256 and not state.fault:
         _trusted[name] = file.size, time.monotonic() + TRUST_SECONDS
     else:
-        with suppress(DatabaseError):  # it has been put back, or the first release stored it: a job judges it
+        with suppress(DatabaseError):  # it has been put back, or it has no hash yet: a job judges it
             if state.fault or (state._state.adding and StoredFile.objects.get_or_create(name=name)[1]):
                 mend_orders.mend([name])
     file.seek(0)

@@ -70,7 +70,7 @@ ITEMS = {
     "agent": "The agent that played.",
     "seed": "The game's seed, for `secondguess explain`.",
     "start": "The first step shown.",
-    "stop": "The first step not shown: the one asked about.",
+    "stop": "The first step not shown.",
     "thumbnail": "A picture of its last frame, relative to the export's folder.",
 }
 

@@ -90,7 +90,7 @@ def genuine(before: StoredFile, file: IO[bytes]) -> StoredFile | None:
         return now
     if before.sha256 or not (now.name.startswith("agents/") or Job.objects.filter(key=key_of(now.name)).exists()):
         return None
-    # The first release recorded no hashes.
+    # No hash was recorded, so the test is whether the file can be read.
     with scratch() as folder:
         with (path := folder / PurePosixPath(now.name).name).open("wb") as copy:
             file.seek(0)

@@ -40,8 +40,9 @@ def test_the_pairs_of_huber_2021_are_keyed_by_the_scores_on_the_agents_cards():
     assert answers == {"-vs-".join(pair): max(pair, key=scores.get) for pair in combinations(scores, 2)}
 
 
-def test_the_lander_solves_its_task():
-    assert evaluate(load("lunar-lander"), 3, seed=1000).mean > gymnasium.spec("LunarLander-v3").reward_threshold
+@pytest.mark.parametrize("name", ["lunar-lander", "lunar-lander-steady"])
+def test_the_lander_solves_its_task(name):
+    assert evaluate(load(name), 3, seed=1000).mean > gymnasium.spec("LunarLander-v3").reward_threshold
 
 
 def test_all_weights_fit_in_40_mb():

@@ -48,8 +48,7 @@ def test_a_clip_ends_on_the_frame_of_the_decision_and_its_bars_are_that_clip_s(s
     env.step(int(seen @ LEAN > 0))
     later = np.array([*pictures, env.render()], np.int16)[:, 150:330, 240:360]
     nearest = [np.abs(later - frame).sum(axis=(1, 2, 3)).argmin() for frame in decoded(plain)[:, 150:330, 240:360]]
-    # Where the cart moves by less than a pixel, the encoder keeps the frame before.
-    assert len(nearest) == 10 and nearest == sorted(nearest) and nearest[-1] in (8, 9)
+    assert len(nearest) == 10 and nearest == sorted(nearest) and np.array_equal(later[nearest[-1]], later[9])
     video, chart = bars.content.sides[0].panels
     timeline = json.loads(chart.timeline)
     assert (video.seconds, len(timeline), timeline[-1][0]) == (0.4, 10, 0.36)
@@ -106,6 +105,19 @@ def test_a_failed_search_names_its_set_and_advice_that_works(database, folder):
     [advice] = re.findall(r"The clip set 'main': Found \d of 4 .* It works with `(lasts: 0.*?)`", rendered().error)
     keys |= YAML().load(f"{{{advice}}}")
     assert rendered().state == "ready"
+
+
+def test_the_lander_is_asked_about_in_flight_with_left_and_right_on_their_sides():
+    agent = agents.load("lunar-lander-steady")
+    chosen = agents.choose_moments(agent, agents.Selection(count=4, seconds=1, replays=5, blind_limit=1))
+    assert chosen.options == ("steer left", "do nothing", "fire main engine", "steer right")
+    assert 1 / agent.spec.emulator.steps_per_second > 0.3
+    for moment in chosen.moments:
+        env = gymnasium.make("LunarLander-v3")
+        env.reset(seed=moment.recording.seed)
+        for action in np.repeat(moment.recording.actions[: moment.stop], 8):
+            seen, *_ = env.step(action)
+        assert seen[1] > 0.25 and not seen[6:].any()  # its height, and whether its legs touch
 
 
 def test_a_held_action_is_filmed_frame_by_frame(folder):

@@ -252,7 +252,7 @@ class Trap:
         ({}, {"levels": {"a": recorded("x")}, "clips": {"main": {"agent": "pong"}}}, "an agent that we play has none"),
         ({}, {"recordings": "../games"}, "a folder inside the study's"),
         ({}, {"recordings": "gmes"}, "there is no folder gmes"),
-        ({}, {"seconds": 6}, "a clip needs 61 steps, and the longest game in games has 60"),
+        ({}, {"seconds": 6.1}, "a clip needs 61 steps, and the longest game in games has 60"),
         ({}, {"at": [{"game": "game-0", "step": 60}], "count": 1}, "steps 4 to 59, and not on step 60"),
     ],
 )

@@ -14,6 +14,6 @@ def test_close_stills_of_a_tall_game_are_published_and_only_their_steps_are_scor
         flow=[{"trials": {"task": "rate-clip", "clips": "main"}}],
     )
     (shot,) = [job.payload["shot"] for job in Job.objects.filter(kind="scores")]
-    assert (shot["start"], shot["stop"]) == (25, 30)  # two gaps of two steps
+    assert (shot["start"], shot["stop"]) == (26, 31)  # two gaps of two steps
     (side,) = frozen(study.protocol_id).find("rate-clip/main", 0, ("map",)).content.sides
     assert [panel.height for panel in side.panels] == [4 * 214 + 80] * 3

@@ -76,10 +76,14 @@ class Box2D(WithFacts):
 class Lander(Box2D):
     package = "gymnasium.envs.box2d.lunar_lander"
     plays_unseen = True
-    clearance = 2.0  # from the pad to the craft's middle, in the world's units. Its legs reach down 0.6
+    # In the world's units: of the craft's middle above the pad, whose flags are 1.7 high, and of the picture.
+    clearance, width, height = 2.5, 20, 13
 
-    def settling(self, env: Any) -> bool:
-        return env.lander.position.y < env.helipad_y + self.clearance or any(leg.ground_contact for leg in env.legs)
+    def askable(self, env: Any) -> bool:
+        """In flight, and in the picture."""
+        x, y = env.lander.position
+        flying = y > env.helipad_y + self.clearance and not any(leg.ground_contact for leg in env.legs)
+        return flying and 0 < x < self.width and y < self.height
 
     def skip_frame(self, env: Any) -> None:
         """Its exhaust fades only as it is drawn. This is that part of `render`, at a fiftieth of the cost."""

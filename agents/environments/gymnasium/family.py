@@ -53,9 +53,9 @@ class Family:
         """In the order of the flattened observation."""
         return ()
 
-    def settling(self, env: Any) -> bool:
-        """As `Simulator.settling`."""
-        return False
+    def askable(self, env: Any) -> bool:
+        """As `Simulator.askable`."""
+        return True
 
     def skip_frame(self, env: Any) -> None:
         """Stands for drawing a frame that nobody will see, since drawing may change what later frames show."""

@@ -99,8 +99,8 @@ class GymnasiumSimulator(Simulator):
         return bool(self._course.cut_off and not self._course.ended)
 
     @property
-    def settling(self) -> bool:
-        return self._course.family.settling(self._course.env.unwrapped)
+    def askable(self) -> bool:
+        return self._course.family.askable(self._course.env.unwrapped)
 
     @property
     def info(self) -> Mapping[str, Any]:

@@ -67,7 +67,7 @@ def method_section(results: Results) -> MethodSection:
 
 
 def _description(data: Dataset) -> StudyDescription | None:
-    """Exports of the first release have none."""
+    """An export need not have one."""
     if data.manifest is None or not (path := inside(data.source, DESCRIPTION_NAME)).is_file():
         return None
     try:

@@ -12,9 +12,9 @@ conditions:
     sham: {explain: sham}
 
 clips:
-  # A landing takes about nine seconds, so longer clips would need many more games.
-  warmup: {agent: lunar-lander, select: decisive, count: 4, seconds: 2, replays: 10}
-  main: {agent: lunar-lander, select: decisive, count: 40, seconds: 2, replays: 10}
+  # The craft flies for about six seconds, so longer clips would need many more games.
+  warmup: {agent: lunar-lander-steady, select: decisive, count: 4, seconds: 1.6, replays: 10}
+  main: {agent: lunar-lander-steady, select: decisive, count: 40, seconds: 1.6, replays: 10}
 
 flow:
   - consent: consent.md
