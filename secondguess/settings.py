@@ -108,6 +108,11 @@ if database_url := env.str("DATABASE_URL", ""):
     if not database_url.startswith(("postgres://", "postgresql://")):
         sys.exit("Error: DATABASE_URL starts with postgres://. For SQLite, leave it out.")
     DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+    # Each end notices within half a minute that the other has died. Otherwise its locks would be held for two hours.
+    keepalives = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+    options = DATABASES["default"]["OPTIONS"] = keepalives | DATABASES["default"].get("OPTIONS", {})
+    on_server = [f"-c tcp_{key}={value}" for key, value in (*keepalives.items(), ("user_timeout", 25_000))]
+    options["options"] = " ".join([*on_server, options.get("options", "")]).strip()
 else:
     DATABASES = {
         "default": {

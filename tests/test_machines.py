@@ -1,12 +1,15 @@
 """Machines that are unlike a developer's: a locked-down service, and Python behind a launcher as on Windows."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from configparser import ConfigParser
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests import kit
 from tests.servers import wait_until
@@ -54,6 +57,42 @@ def test_the_unit_keeps_its_data_to_itself_and_has_a_home_that_it_may_write_to()
     service = unit["Service"]
     assert (service["StateDirectoryMode"], service["UMask"]) == ("0700", "0077")
     assert service["Environment"] == f"HOME=/var/lib/{service['StateDirectory']}"
+
+
+def test_the_unit_never_gives_up_on_a_late_database():
+    (unit := ConfigParser(strict=False, interpolation=None)).read(ROOT / "deploy/secondguess@.service")
+    assert (unit["Unit"]["StartLimitIntervalSec"], unit["Service"]["Restart"]) == ("0", "always")
+
+
+def test_linux_on_arm_installs_nothing_that_has_no_wheel_there():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    asked = [Requirement(line) for line in (*project["dependencies"], *project["optional-dependencies"]["lander"])]
+
+    def compiled(machine):
+        taken = (str(one) for one in asked if not one.marker or one.marker.evaluate({"platform_machine": machine}))
+        return re.findall("gpboost|box2d", " ".join(taken))
+
+    assert (compiled("aarch64"), compiled("x86_64"), compiled("arm64")) == ([], *[["gpboost", "box2d"]] * 2)
+
+
+def test_without_openmp_the_default_analysis_runs_and_doctor_names_what_is_missing(tmp_path):
+    (tmp_path / "gpboost.py").write_text("raise OSError('libgomp.so.1: cannot open shared object file')")
+    cli = Cli(tmp_path / "home", PYTHONPATH=str(tmp_path))
+    rows = (ROOT / "tests/analysis/data/between.csv").read_text().splitlines()
+    (tmp_path / "table.csv").write_text("\n".join(rows[:-1]))
+    columns = ("--outcome", "correct", "--condition", "condition", "--participant", "participant", "--item", "item")
+    assert (
+        0 < cli.json("analyze", tmp_path / "table.csv", *columns, "--out", tmp_path / "out")["comparisons"][0]["p"] < 1
+    )
+    checks = {check["name"]: check for check in cli.json("doctor")["checks"]}
+    assert checks["analysis"]["ok"] and not checks["gpboost"]["ok"] and "libgomp1" in checks["gpboost"]["detail"]
+
+
+def test_postgres_keeps_watch_on_our_connections(postgres, tmp_path):
+    cli = Cli(tmp_path, DATABASE_URL=postgres.new_database())
+    asked = "select current_setting('tcp_keepalives_idle'), current_setting('tcp_keepalives_count')"
+    code = f"from django.db import connection as c; k = c.cursor(); k.execute({asked!r}); print(k.fetchone())"
+    assert "('10', '3')" in cli.run("shell", "-c", code).stdout
 
 
 def test_doctor_fails_where_only_rendering_does(settings):

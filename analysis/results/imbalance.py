@@ -14,7 +14,7 @@ from analysis.procedures import find_test
 from analysis.results import wording
 from analysis.results.answering import sample_for
 from analysis.stats.layout import Groups
-from analysis.stats.mixed import fit_mixed
+from analysis.stats.linear_mixed import linear_coefficients
 from analysis.stats.result import Undefined
 
 UNEQUAL = 2  # times as many answers from one person as from another
@@ -37,9 +37,8 @@ def imbalance_warnings(data: Dataset, findings: Sequence[Finding]) -> Iterator[s
                 continue
             else:
                 left -= model.work
-                logistic = sample.kind == "share"
-                values = model.values if logistic else (model.values - model.values.mean()) / model.values.std()
-                mixed = fit_mixed(values, model.fixed, model.random, logistic=logistic).coefficients[1]
+                values = (model.values - model.values.mean()) / (model.values.std() or 1)
+                mixed = linear_coefficients(values, model.fixed, model.random)[1]
         except Undefined:
             continue
         default = arms.contrast((1, -1))

@@ -1,4 +1,4 @@
-"""Mixed models by GPBoost (Sigrist 2022). For a yes or no it maximises Laplace's approximation, as lme4's glmer does.
+"""Logistic mixed models by GPBoost (Sigrist 2022). It maximises Laplace's approximation, as lme4's glmer does.
 
 GPBoost's random effects are independent of each other, which is lme4's `(1 + x || item)`.
 """
@@ -16,6 +16,10 @@ AT_ZERO = 0.01  # a standard deviation below this, in logits, makes the fit sing
 STEP = 0.02  # for second derivatives, in logits
 FLAT = 1e-3  # a likelihood that bends less than this leaves a standard error of over 30 logits
 FAILED = "The mixed model did not converge on these data. The default test needs no fitting."
+MENDING = (
+    "It needs the OpenMP library: `apt-get install libgomp1` on Debian, or `brew install libomp` on a Mac. For Linux "
+    "on ARM it has to be compiled, with `pip install gpboost`."
+)
 
 _LOG = logging.getLogger("gpboost")
 _LOG.propagate = False  # it reports on every fit, and what matters of that is checked here
@@ -36,7 +40,7 @@ class MixedFit:
     misfit: Callable[[np.ndarray], float]  # minus the log likelihood, of coefficients and deviations in one array
 
     def covariance(self) -> np.ndarray:
-        """Of a logistic fit's coefficients. As in glmer, it allows for the variances being estimated too. GPBoost's own
+        """Of the coefficients. As in glmer, it allows for the variances being estimated too. GPBoost's own
         standard errors take them as known, and can be over 5% smaller."""
         count, best = len(self.coefficients), np.r_[self.coefficients, self.deviations]
         steps = STEP * np.eye(len(best))[np.r_[np.ones(count, bool), self.deviations >= AT_ZERO]]
@@ -54,19 +58,19 @@ class MixedFit:
         return np.linalg.inv(hessian)[:count, :count]
 
 
-def fit_mixed(
-    values: np.ndarray, fixed: np.ndarray, random: Sequence[RandomEffect], *, logistic: bool = True
-) -> MixedFit:
+def fit_mixed(values: np.ndarray, fixed: np.ndarray, random: Sequence[RandomEffect]) -> MixedFit:
     """`fixed` is (trials, k), with columns of about unit size. `random` has its intercepts first."""
-    import gpboost  # slow to import
-
+    try:
+        import gpboost  # slow to import
+    except (ImportError, OSError) as error:
+        raise Undefined(f"The mixed model needs GPBoost, which cannot be loaded on this machine. {MENDING}") from error
     gpboost.register_logger(_LOG)
     slopes = [effect for effect in random if effect.slope is not None]
     intercepts = len(random) - len(slopes)
     groups = list({id(effect.group): effect.group for effect in random}.values())
     places = {id(group): place for place, group in enumerate(groups, 1)}
     model = gpboost.GPModel(
-        likelihood="bernoulli_logit" if logistic else "gaussian",
+        likelihood="bernoulli_logit",
         group_data=np.column_stack(groups),
         group_rand_coef_data=np.column_stack([effect.slope for effect in slopes]) if slopes else None,  # type: ignore[misc]
         ind_effect_group_rand_coef=[places[id(effect.group)] for effect in slopes] or None,

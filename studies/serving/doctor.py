@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
 from django.core.files.base import ContentFile
@@ -116,6 +117,23 @@ def _clip() -> str:
     return "two explained clips of it are rendered and play back"
 
 
+def _analysis(test: str = "crossed") -> str:
+    """Of 12 made-up people and 8 items, with one answer missing."""
+    import numpy as np
+    import pandas as pd
+
+    from analysis import analyze_table
+
+    person, item = np.divmod(np.arange(1, 96), 8)
+    correct = np.random.default_rng(0).integers(2, size=len(person))
+    table = pd.DataFrame({"person": person, "item": item, "group": np.array(["a", "b"])[person % 2], "right": correct})
+    columns = {"outcome": "right", "condition": "group", "participant": "person", "item": "item"}
+    [found] = analyze_table(table, test=test, **columns).comparisons
+    if found.test is None:
+        raise StudyError(found.note)
+    return f"the test `{test}` runs on made-up answers"
+
+
 def _stockfish() -> str:
     from agents.boards.stockfish import stockfish
 
@@ -141,6 +159,8 @@ CHECKS: tuple[tuple[str, Callable[[], str], bool, str], ...] = (
     ("encoder", _encoder, True, REINSTALL),
     ("emulator", _emulator, True, REINSTALL),
     ("clip", _clip, True, f"Check SECONDGUESS_DEVICE, and that the temporary folder can be written. Or: {REINSTALL}"),
+    ("analysis", _analysis, True, REINSTALL),
+    ("gpboost", partial(_analysis, "glmm"), False, "Only `test: glmm` needs it."),
     ("stockfish", _stockfish, False, "Only chess needs it. Install stockfish, or set STOCKFISH_PATH."),
     ("gnugo", _gnugo, False, "Only Go needs it. Install gnugo, or set GNUGO_PATH."),
 )

@@ -16,6 +16,8 @@ from pytest import approx
 from analysis import analyze_export, analyze_table
 from analysis.inference import mixed
 from analysis.report import rscript
+from analysis.stats.linear_mixed import linear_coefficients
+from analysis.stats.mixed import RandomEffect
 from analysis.stats.simulation import Spread, arrange, draw
 from tests.analysis.exports import answers, write_export
 from tests.support import program
@@ -109,3 +111,21 @@ def test_a_model_that_cannot_be_fitted_gives_no_p(glmm, table, options, cause):
 def test_a_model_past_the_limit_is_not_begun(glmm, monkeypatch):
     monkeypatch.setattr(mixed, "MAX_WORK", 1000)
     assert "too large" in glmm(BETWEEN).note
+
+
+def test_the_linear_model_has_lmer_s_coefficient_where_people_gave_unequal_numbers_of_answers(tmp_path):
+    rng = np.random.default_rng(0)
+    person, item = np.divmod(np.arange(30 * 12), 12)
+    side, hardness = person % 2 - 0.5, rng.normal(0, 1, 12)
+    y = 0.3 * side + rng.normal(0, 0.5, 30)[person] + hardness[item] + rng.normal(0, 1, len(item))
+    table = pd.DataFrame({"y": y, "x": side, "person": person, "item": item})
+    table = table[
+        rng.random(len(item)) < np.where(side * hardness[item] > 0, 0.2, 0.9)
+    ]  # one group skips the easy ones
+    table.to_csv(tmp_path / "d.csv")
+    code = "cat(coef(summary(lme4::lmer(y ~ x + (1 | person) + (1 | item), read.csv('d.csv'))))[2, 1:2])"
+    printed = subprocess.run([program("Rscript"), "-e", code], cwd=tmp_path, capture_output=True).stdout
+    theirs, error = map(float, printed.split())
+    random = [RandomEffect(name, table[name].to_numpy()) for name in ("person", "item")]
+    ours = linear_coefficients(table.y.to_numpy(), np.column_stack([np.ones(len(table)), table.x]), random)[1]
+    assert ours == approx(theirs, abs=error / 10) and np.polyfit(table.x, table.y, 1)[0] < 0 < theirs
