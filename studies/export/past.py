@@ -42,7 +42,8 @@ def steps(study: Study) -> Iterator[ExportedStep]:
 
 def _changed(old: Protocol, new: Protocol) -> Iterator[str]:
     first, second = frozen(old.pk).study, frozen(new.pk).study
-    yield from (key for key in type(first).model_fields if getattr(first, key) != getattr(second, key))
+    keys = (key for key in type(first).model_fields if key != "format")
+    yield from (key for key in keys if getattr(first, key) != getattr(second, key))
     parts = {"texts": "pages or tables", "agents": "agents", "uploads": "uploaded files", "rejected": "rejected clips"}
     yield from (words for name, words in parts.items() if getattr(old, name) != getattr(new, name))
 

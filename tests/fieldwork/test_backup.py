@@ -151,12 +151,13 @@ def test_files_that_are_there_already_must_be_the_same(home, small, tmp_path):
 
 def test_a_backup_from_before_a_migration_is_brought_up_to_date(home, small, tmp_path):
     kit.Person(small(items=2)).start().finish()
-    before, now = state(home), schema.applied()
+    now = schema.applied()
     try:
         schema.migrate_to([step for step in now if step[0] != "studies" or step[1] < "0008"])
         backup(tmp_path / "old.zip")
     finally:
         schema.migrate_to(now)
+    before = state(home)  # as the migrations leave it
     wipe(home)
     assert ("studies", "0008_reveals") not in restore(tmp_path / "old.zip").migrations
     assert (state(home), schema.applied()) == (before, now)

@@ -95,8 +95,9 @@ def assert_drawn_anew_from_the_same_frames(before, after):
     assert now.keys() > then.keys()
     for stimulus, names in then.items():
         for old, new in zip(names, now[stimulus], strict=True):
-            if new.endswith(".mp4"):
-                assert old != new and tagged(new)
+            assert old != new
+            if new.endswith(".mp4") and "surrogate" not in stimulus:  # whose tree comes from fewer games here
+                assert tagged(new)
                 assert np.abs(frames(old) - frames(new)).mean() < 1, stimulus
 
 
@@ -183,8 +184,6 @@ def test_an_added_condition_has_the_same_frames_drawn_again_for_newcomers_only(
     assert files(before) == seen and after.findings["flaws"] == before.findings["flaws"]
     assert after.findings["blind_scores"] == before.findings["blind_scores"]
     assert not after.jobs.filter(kind__in=("game", "forks", "recorded game", "replay")).exists()
-    if slug == "breakout":  # its tree comes from fewer games here
-        Stimulus.objects.filter(condition="surrogate").delete()
     assert_drawn_anew_from_the_same_frames(before, after)
     if slug == "maze":
         looks = [one.content["look"]["explanation"] for one in Stimulus.objects.filter(item__protocol=after)]
@@ -311,7 +310,6 @@ def test_a_pack_without_its_games_gets_a_condition_on_the_same_frames(empty, les
     before = unpack(kept / "packs" / f"{slug}.zip")
     added = ADDED if slug != "roads" else (ADDED[0], ADDED[1].replace("{", "{select: highlights, "))
     after = amended(kept, slug, tmp_path, *added)
-    Stimulus.objects.filter(condition="surrogate").delete()  # its tree comes from fewer games here
     assert_drawn_anew_from_the_same_frames(before, after)
     assert after.games.exists() and not before.games.exists()
 

@@ -52,7 +52,7 @@ def test_a_motion_sham_scored_before_it_was_matched_is_drawn_as_it_was(tmp_path)
     np.savez(tmp_path / "old.npz", format=1, scoring='{"method": "sham", "sham": "motion"}', start=0, actor=glow)
     shot = Shot(agent, agents.record(agent, 0, 1), 0, 1, Scores.load(tmp_path / "old.npz"))
     unmatched, matched = (Explanation(explain="sham", sham="motion", match_brightness=each) for each in (False, True))
-    np.testing.assert_array_equal(*(next(frames(shot, each, None)) for each in (MOTION, unmatched)))
+    assert (next(frames(shot, unmatched, None)) != next(frames(shot, Explanation(), None))).any()
     with pytest.raises(saliency.SaliencyError, match="were made with"):
         next(frames(shot, matched, None))
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import gymnasium
 import numpy as np
@@ -10,6 +12,7 @@ from ruamel.yaml import YAML
 from torch import nn
 
 import agents
+from agents.environments import start_game
 from agents.playing.replaying import film
 from agents.spec import EmulatorSettings
 from studies.models import Item
@@ -118,6 +121,19 @@ def test_the_lander_is_asked_about_in_flight_with_left_and_right_on_their_sides(
         for action in np.repeat(moment.recording.actions[: moment.stop], 8):
             seen, *_ = env.step(action)
         assert seen[1] > 0.25 and not seen[6:].any()  # its height, and whether its legs touch
+
+
+def test_a_highway_game_is_the_same_while_an_intersection_is_played_beside_it():
+    code = """import gymnasium, highway_env
+env = gymnasium.make('highway-fast-v0')
+env.reset(seed=1)
+print([env.step(4)[0].ravel().tolist() for _ in range(5)][-1])"""
+    alone = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    crossing, road = start_game("intersection-v0"), start_game("highway-fast-v0", seed=1)
+    for _ in range(5):
+        crossing.step(0)
+        road.step(4)
+    assert road.observe().tolist() == json.loads(alone.splitlines()[-1])
 
 
 def test_a_held_action_is_filmed_frame_by_frame(folder):

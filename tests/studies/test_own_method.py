@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections import Counter
+from contextlib import nullcontext
 from itertools import combinations
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from studies.errors import StudyError
 from studies.models import Job, Study
 from studies.protocols.frozen import frozen
 from studies.services import publish
-from studies.studyfile import load
+from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.studies.console import lab
 
@@ -92,19 +93,20 @@ def test_a_plugin_gets_a_legend_a_scale_and_a_sham_and_its_study_outlives_it(sma
 
 
 @pytest.mark.parametrize(
-    ("method", "block", "warned"),
+    ("method", "block", "refused"),
     [
         ("action-values", {}, True),
         ("what-if", {}, True),
         ("grad-cam", {}, False),
+        ("action-values", {"feedback": True}, False),
         ("what-if", {"task": "rate-clip"}, False),
         ("action-values", {"condition": "plain", "reveal": True}, False),
     ],
 )
-def test_validate_warns_of_a_method_that_gives_the_answer_away(method, block, warned, tmp_path):
+def test_validate_refuses_a_method_that_gives_the_answer_away(method, block, refused, tmp_path):
     study = keys({"plain": None, "told": {"explain": method}}, **{"task": "predict-action"} | block)
-    warnings = load(kit.write_study(tmp_path, **study)).warnings
-    assert any(f"the method {method} shows" in warning for warning in warnings) == warned
+    with pytest.raises(InvalidStudy, match=f"the method {method} shows") if refused else nullcontext():
+        assert "gives away" not in " ".join(load(kit.write_study(tmp_path, **study)).warnings)
 
 
 def moments(folder):

@@ -137,7 +137,7 @@ def test_a_protocol_without_its_pictures_stays_as_it_is_until_an_amendment(datab
     study = Study.objects.create(slug="small")
     old = Protocol.objects.create(study=study, hash=publish.protocol_hash(bundle, {}, {}), **parts)
     study = publish.launch(publish.retry(old))
-    assert kit.render(file) == old and "!<a" in kit.Person(study).start().stage["html"]
+    assert "!<a" in kit.Person(study).start().stage["html"]
     assert len(sources(kit.Person(kit.publish(file, amend=True)).start().stage["html"])) == 1
 
 

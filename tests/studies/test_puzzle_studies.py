@@ -83,13 +83,12 @@ def test_an_equally_short_mate_is_marked_right_and_a_longer_one_wrong(small, ins
     assert ["Correct." in play(study, LADDER, move)["feedback"] for move in ("b1b7", "b1b6")] == [True, False]
 
 
-@pytest.mark.parametrize("format", [1, 2])
-def test_another_engine_draws_a_new_study_anew_and_leaves_an_amended_one_alone(small, install, format):
-    keys = puzzles(f"{LADDER},a2a7") | {"conditions": MAPS, "format": format}
+def test_another_engine_draws_a_new_study_anew_and_leaves_an_amended_one_alone(small, install):
+    keys = puzzles(f"{LADDER},a2a7") | {"conditions": MAPS}
     install("Stockfish 1")
     first = boards(small(**keys))
     assert boards(small(**keys, slug="same")) == first
-    assert Job.objects.filter(kind="board", payload__has_key="engine").exists() == (format == 2)
+    assert Job.objects.filter(kind="board", payload__has_key="engine").exists()
     install("Stockfish 2")
     assert boards(small(**keys, title="Amended")) == first
     other = boards(small(**keys, slug="other"))

@@ -134,9 +134,20 @@ def test_no_clip_that_counts_ends_on_the_scene_of_a_practice_clip(publish, short
     first, second = places(publish({"plain": None}, clips, [counted])[0])
 
     clips["warmup"], practice = easy | {"at": [first]}, {"trials": kit.TRIALS | {"clips": "warmup", "practice": True}}
-    replaced, kept = places(publish({"plain": None}, clips, [practice, counted])[0])
+    replaced, kept = places(publish({"plain": None}, clips, [practice, counted], slug="practised")[0])
     assert kept == second
     assert abs(replaced["step"] - first["step"]) >= 10
+
+
+def test_practice_that_an_amendment_adds_makes_way_for_the_published_clips(publish, short_games):
+    def keys(study, name):
+        return {item.recipe["spans"][0]["key"] for item in study.protocol.items.filter(deck__endswith=name)}
+
+    same = {"agent": "breakout", "seconds": 0.5, "replays": 5, "stability": 0, "count": 2, "blind_limit": 1, "seed": 1}
+    counted, practice = {"trials": kit.TRIALS}, {"trials": kit.TRIALS | {"clips": "warmup", "practice": True}}
+    before = keys(publish({"plain": None}, {"main": same}, [counted])[0], "main")
+    study, _ = publish({"plain": None}, {"main": same, "warmup": same}, [practice, counted])
+    assert keys(study, "main") == before and len(keys(study, "warmup") - before) == 2
 
 
 def test_each_game_is_a_job_and_a_rejection_plays_none_again(publish, short_games):

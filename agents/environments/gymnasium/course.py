@@ -57,7 +57,8 @@ class Course:
 
     def _call(self, function: Any, *arguments: Any, **keywords: Any) -> Any:
         try:
-            return function(*arguments, **keywords)
+            with self.family.apart(self.env.unwrapped):
+                return function(*arguments, **keywords)
         except Exception as error:  # an environment's code may raise anything
             raise AgentError(f"{self.name} failed in {function.__name__}: {error!r:.300}") from error
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from agents.environments.gymnasium.declaration import Declaration, Keywords
@@ -52,6 +53,10 @@ class Family:
     def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
         """In the order of the flattened observation."""
         return ()
+
+    def apart(self, env: Any) -> AbstractContextManager[None]:
+        """Surrounds each call, where a package's games would otherwise affect each other."""
+        return nullcontext()
 
     def askable(self, env: Any) -> bool:
         """As `Simulator.askable`."""

@@ -1,7 +1,9 @@
 """highway-env's roads. A step lasts a second or so, and has several frames."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from agents.environments.gymnasium.declaration import Declaration, Keywords
@@ -52,12 +54,20 @@ class Highway(Steady):
     ids = "highway|merge|roundabout|intersection|two-way|u-turn|exit|parking|racetrack|lane-keeping|random-road"
 
     def check(self, kwargs: Keywords) -> None:
+        _usual_manners()  # before any road is made
         config = kwargs.get("config")
         kind = config.get("other_vehicles_type") if isinstance(config, dict) else None
         if kind is not None and not VEHICLES.fullmatch(str(kind)):
             raise AgentError(f"`other_vehicles_type` must be one of highway_env's own vehicles, not {kind!r:.80}.")
         if config is not None and not isinstance(config, dict):
             raise AgentError("`config` must hold keys, such as `config: {lanes_count: 3}`.")
+
+    @contextmanager
+    def apart(self, env: Any) -> Iterator[None]:
+        """An intersection changes how cars drive by setting attributes of their class, and so for every road."""
+        _set(getattr(env, "manners", _usual_manners()))
+        yield
+        env.manners = {(kind, name): getattr(kind, name) for kind, name in _usual_manners()}
 
     def steps_per_second(self, env: Any) -> float:
         return env.config["policy_frequency"]
@@ -87,3 +97,19 @@ class Highway(Steady):
 
     def on_frame_between(self, env: Any, call: Any) -> None:
         env._automatic_rendering = call
+
+
+@cache
+def _usual_manners() -> dict[tuple[type, str], float]:
+    from highway_env.vehicle import behavior  # an extra
+
+    kinds = [
+        kind for kind in vars(behavior).values() if isinstance(kind, type) and issubclass(kind, behavior.IDMVehicle)
+    ]
+    names = ("DISTANCE_WANTED", "COMFORT_ACC_MAX", "COMFORT_ACC_MIN")
+    return {(kind, name): getattr(kind, name) for kind in kinds for name in names}
+
+
+def _set(manners: dict[tuple[type, str], float]) -> None:
+    for (kind, name), value in manners.items():
+        setattr(kind, name, value)
