@@ -1,23 +1,24 @@
 """How the bundled agents that are meant to differ really play. Prints the tables of docs/agents.md.
 
-python benchmarks/styles.py [--games 20] [--only highway|ms-pacman] [--json]
+python benchmarks/styles.py [--games 20] [--only highway|ms-pacman] [--opening] [--json]
 """
 
 import argparse
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 
 import numpy as np
 
 import agents
 from agents.environments.atari.ms_pacman import GHOST
+from agents.moments.survey import survey
 from agents.moments.tracking import centres, sight
 from agents.playing import Player, Step
 
 FIRST_SEED = 1000
-PILL, POWER_PILL, BLUE_GHOSTS = 10, 50, (200, 400, 800, 1600)  # points
+MOST_STEPS = 108_000  # no game lasts longer
+PILL, POWER_PILL, CHERRY, BLUE_GHOSTS = 10, 50, 100, (200, 400, 800, 1600)  # points
 NEAR = 25  # pixels from a ghost, about three of her widths
 FULL_SPEED, ROAD = 80, 12  # highway-env divides speeds by this many m/s, and sideways places by this many metres
 LANE = 4  # metres. The right lane is the third
@@ -65,10 +66,16 @@ def played(agent: agents.Agent, seed: int) -> Iterator[Step]:
         yield player.step()
 
 
-def measure(group: str, name: str, games: int, folder: Path | None = None) -> dict[str, tuple[float, float]]:
+def opened_by_chance(agent: agents.Agent, seed: int) -> Iterator[Step]:
+    [(game, _)] = survey(agent, [seed], MOST_STEPS, patient=True, varied=True)
+    return agents.replay(agent, game.recording)
+
+
+def measure(group: str, name: str, games: int, opening: bool = False) -> dict[str, tuple[float, float]]:
     """Each measure's mean over whole games, and its standard error."""
-    agent, seeds = agents.load(name, folder), range(FIRST_SEED, FIRST_SEED + games)
-    rows = [GROUPS[group][0](played(agent, seed)) for seed in seeds]
+    agent, seeds = agents.load(name), range(FIRST_SEED, FIRST_SEED + games)
+    play = opened_by_chance if opening else played
+    rows = [GROUPS[group][0](play(agent, seed)) for seed in seeds]
     columns = {key: np.array([row[key] for row in rows], float) for key in rows[0]}
     return {key: (values.mean(), values.std(ddof=1) / math.sqrt(games)) for key, values in columns.items()}
 
@@ -77,10 +84,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=20)
     parser.add_argument("--only", choices=GROUPS)
+    parser.add_argument("--opening", action="store_true", help="open the games with random moves, as a search may")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     for group in [options.only] if options.only else GROUPS:
-        found = {name: measure(group, name, options.games) for name in GROUPS[group][1]}
+        found = {name: measure(group, name, options.games, options.opening) for name in GROUPS[group][1]}
         if options.json:
             print(json.dumps(found))
             continue

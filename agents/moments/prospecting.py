@@ -76,7 +76,9 @@ def prospect(
     wanted = selection.finds_per_game
     seconds = max(30, SECONDS_PER_FIND * wanted) if selection.select == "decisive" else LONGEST_GAME
     steps = round(min(seconds, LONGEST_GAME) * rate) + scout.length
-    [(game, glimpses)] = survey(agent, [selection.game_seed(number)], steps, varied=True)
+    # A random opening takes an agent off the route that it knows, so a summary would show worse play than its own.
+    summary = selection.select in ("random", "highlights") and not (predicted or foils)
+    [(game, glimpses)] = survey(agent, [selection.game_seed(number)], steps, varied=not summary)
     moves = environment(agent.spec.game).moves
     # A viewer cannot judge a move without the ball, which a wall or the paddle can hide.
     needed = {BALL} & set(moves.watched.values()) if predicted and moves else set()
