@@ -82,6 +82,11 @@ class Selection(Frozen):
     at: tuple[Place, ...] = Field(
         (), max_length=MAX_CLIPS, description="Moments named by hand, such as `[{seed: 1, step: 300}]`."
     )
+    importance: Literal["actions", "critic"] = Field(
+        "actions",
+        description="What makes a highlight: a wide spread in the Q-values or logits of the `actions`, or a fall in "
+        "the value that the `critic` gives, as when the agent collects what it was trained for.",
+    )
     horizon: float | None = Field(
         None,
         ge=0.1,
@@ -187,6 +192,8 @@ class Selection(Frozen):
                 f"The next move cannot be predicted in {spec.game}: the player's place on screen is known only in "
                 f"{_titles(_has_moves)}. Leave out `predicts: move`, and the next action is asked for."
             )
+        if self.importance == "critic" and not spec.network.has_critic:
+            found.append("`importance: critic` needs a critic, and this agent has none. Leave `importance` out.")
         if self.stay and self.asks_action(spec.game):
             found.append("`stay` belongs to moves. The answers here are the agent's actions, so leave it out.")
         if self.select == "episode" and predicted:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from agents.environments import environment
 from agents.environments.frames import Point
 from agents.moments.cues import Cues, read_cues
+from agents.moments.importance import measure_for
 from agents.moments.rules import KEEPS_GOING, VECTORS
 from agents.moments.survey import Game, Glimpse
 from agents.moments.tracking import OPPOSITE, STILL, heading, net_move
@@ -66,6 +67,7 @@ class Scout:
             max(1, round(seconds * spec.emulator.steps_per_second)) for seconds in (LEAD_IN, RECENT, PEAK)
         )
         self._rate = spec.emulator.steps_per_second
+        self._importance = measure_for(spec, selection)
         self._seen: set[int] = set()
 
     def candidates(self, game: Game, glimpses: Sequence[Glimpse]) -> Iterator[CandidateMoment]:
@@ -136,9 +138,9 @@ class Scout:
             case "highlights":
                 # A summary shows what came of the important step, and a prediction stops short of it.
                 peak = self._asked(stop) if self.predicted else stop - self.length // 2
-                around = glimpses[max(peak - self._peak, 0) : peak + self._peak + 1]
-                importance = glimpses[peak].importance
-                return importance if importance >= max(glimpse.importance for glimpse in around) else None
+                around = range(max(peak - self._peak, 0), min(peak + self._peak + 1, len(glimpses)))
+                importance = self._importance(glimpses, peak)
+                return importance if all(importance >= self._importance(glimpses, step) for step in around) else None
             case "junction":
                 return lot if self._before_junction(glimpses, stop) else None
         return lot

@@ -41,7 +41,7 @@ class Glimpse:
     since: int  # the first step after the last lost life or reset, and after the opening
     pulls: dict[str, str]
     crossing: Crossing | None
-    importance: float  # how far the values of the best and the worst action lie apart
+    value: float | None  # None without a critic
     thumbnail: NDArray[np.float32]  # (144,), or how unusual each feature is
     checksum: int  # of the screen, or of the features
     places: Places
@@ -161,9 +161,8 @@ class _Watcher:
             in_play = not self.glimpses or checksum != self.glimpses[-1].checksum
         if step.lives < self._lives or objects > self._objects + REFILL:
             self._since = max(step.index, self._since)
-        thumbnail, importance = self._thumbnail(step), float(np.ptp(step.logits))
         chances, margin = self.agent.probabilities(step.logits), float(np.ptp(np.sort(step.logits)[-2:]))
-        scene = in_play, player, self._since, guesses, crossing, importance, thumbnail, checksum, seen
+        scene = in_play, player, self._since, guesses, crossing, step.value, self._thumbnail(step), checksum, seen
         features = dict(zip(self._read, step.observation.ravel()[self._read].tolist(), strict=True))
         decision = step.action, tuple(chances.tolist()), margin, features, tuple(step.logits.tolist())
         self.glimpses.append(Glimpse(*scene, *decision, self.player.emulator.askable))

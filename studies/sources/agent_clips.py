@@ -158,7 +158,8 @@ class AgentClips(Selection, CastClips):
 
     def describe(self, deck: Deck) -> Iterator[str]:
         ways = {one.name: self.selection(deck.name, one.changes).select for one in deck.conditions}
-        yield from describing.set_sentences(deck, self, ways, describing.CHOSEN)
+        words = describing.CHOSEN_BY_CRITIC if self.importance == "critic" else describing.CHOSEN
+        yield from describing.set_sentences(deck, self, ways, words)
         if self.matched:
             yield "The agents' games were matched in points, lost lives and pauses."
         if deck.task.predicted:

@@ -23,6 +23,10 @@ CHOSEN = {
     "disagreements": "where two agents would act differently, and each then played on from the same state, following "
     "DISAGREEMENTS (Amitai & Amir, 2022)",
 }
+CHOSEN_BY_CRITIC = CHOSEN | {
+    "highlights": "where the value that the agent's critic gave the state fell most within about a second, and no two "
+    "were alike, adapting HIGHLIGHTS (Amir & Amir, 2018)"
+}
 CHOSEN_IN_RECORDINGS = CHOSEN | {"decisive": "just before an action that the agent was sure of"}
 NETWORKS = {
     "a3c-gru": "a convolutional actor-critic network with a GRU",

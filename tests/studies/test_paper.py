@@ -6,6 +6,7 @@ import io
 import re
 
 import numpy as np
+import pytest
 from django.core.files.storage import default_storage
 from PIL import Image
 
@@ -17,7 +18,9 @@ from studies.export import export
 from studies.models import Job, Pool, Protocol, Study
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
+from studies.protocols.templates import create
 from studies.services import publish
+from studies.studyfile.loading import load
 from studies.workers.worker import work_once
 from tests import kit
 from tests.analysis.test_commands import run
@@ -145,3 +148,16 @@ def test_each_protocol_that_people_took_has_a_supplement_even_if_a_clip_is_lost(
 def test_the_depths_that_a_method_section_gives_are_the_engines():
     assert METHODS["sarfa"].chess_summary.endswith(f"depth {DEPTH}")
     assert METHODS["sarfa-deep"].chess_summary.endswith(f"depth {DEEP.depth}")
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [({}, "best and worst action lay furthest apart"), ({"importance": "critic"}, "critic gave the state fell most")],
+)
+def test_the_method_says_what_made_a_highlight(keys, words, tmp_path):
+    file = create("huber-2021", tmp_path / "study")
+    bundle = load(file)
+    clips = bundle.study.clips["summaries"]
+    clips = type(clips).model_validate(clips.model_dump(exclude_unset=True, exclude={"importance"}) | keys)
+    sentences = clips.describe(bundle.deck(next(block for block in bundle.study.blocks if block.clips == "summaries")))
+    assert [words in sentence for sentence in sentences if "HIGHLIGHTS" in sentence] == [True]
