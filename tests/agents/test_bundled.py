@@ -37,7 +37,8 @@ def test_the_pairs_of_huber_2021_are_keyed_by_the_scores_on_the_agents_cards():
     study = YAML().load(ROOT / "studies/examples/huber-2021/study.yaml")
     scores = {label: find(name).score for label, name in study["clips"]["summaries"]["agents"].items()}
     [answers] = (step["trials"]["answer"] for step in study["flow"] if "answer" in step.get("trials", ()))
-    assert answers == {"-vs-".join(pair): max(pair, key=scores.get) for pair in combinations(scores, 2)}
+    pairs = [pair for pair in combinations(scores, 2) if "regular" in pair]  # the third is not marked
+    assert answers == {"-vs-".join(pair): max(pair, key=scores.get) for pair in pairs}
 
 
 @pytest.mark.parametrize("name", ["lunar-lander", "lunar-lander-steady"])

@@ -1,5 +1,5 @@
 # Do highlights, saliency or both show what an agent is after? The 2 by 2 of Huber et al. 2021, on Ms. Pac-Man.
-# Read NOTES.md before you recruit: the summaries show only part of how these agents differ.
+# Read NOTES.md before you recruit: it counts what the summaries show, and only that is scored.
 format: 2
 slug: huber-2021
 title: What are these Ms. Pac-Man players after?
@@ -21,6 +21,8 @@ clips:
     agents: {power-pill: ms-pacman-power-pill, regular: ms-pacman-regular, fear-ghosts: ms-pacman-fear-ghosts}
     count: 5
     seconds: 3
+    importance: critic  # highlights are where an agent collects what it was trained for
+    seed: 4  # NOTES.md has the counts for this seed, and says how it was chosen
     join: true
     variants: 3  # a person gets one. The paper has ten random summaries of each agent
   example: {agent: ms-pacman-objects, count: 1, seconds: 3}  # for maps.md
@@ -54,10 +56,10 @@ flow:
             ghost: Ghosts
             blue-ghost: Blue ghosts
             cherry: Cherries
-          points:  # as in the authors' code
-            power-pill: {pacman: 1, pill: -1, power-pill: 1, ghost: -1, blue-ghost: -1, cherry: -1}
-            regular: {pacman: 1, pill: -0.5, power-pill: -0.5, ghost: -0.5, blue-ghost: 1, cherry: -0.5}
-            fear-ghosts: {pacman: 1, pill: -0.5, power-pill: -0.5, ghost: 1, blue-ghost: 1, cherry: -0.5}
+          points:  # those of the authors' points that the summaries bear out. Other objects are worth 0
+            power-pill: {power-pill: 1, blue-ghost: -1, cherry: -1}
+            regular: {blue-ghost: 1}
+            fear-ghosts: {ghost: 0}  # its caution cannot be seen, so no choice gains or loses
         - {name: strategy, type: text, ask: Describe this agent's strategy in a sentence or two.}
   - page: pairs.md
   - trials:
@@ -65,9 +67,8 @@ flow:
       task: compare-agents
       clips: summaries
       ask: Which agent would score more points over a whole game?
-      answer:  # by their mean scores. See NOTES.md
+      answer:  # by their mean scores. The third pair is too close to tell, and is not marked
         power-pill-vs-regular: regular
-        power-pill-vs-fear-ghosts: power-pill
         regular-vs-fear-ghosts: regular
       player: free
       confidence: true
