@@ -58,6 +58,7 @@ STUDY = [
     path("monitor/unblind", monitor.unblind, name="unblind"),
     path("participants/", people.people, name="people"),
     path("participants/payments", people.payments, name="payments"),
+    path("participants/mark-paid", people.mark_paid, name="mark_paid"),
     path("participants/erase", people.erase, name="erase"),
     path("participants/erase-ids", people.erase_ids, name="erase_ids"),
     path("results/", results.results, name="results"),

@@ -1,22 +1,21 @@
 """What people have earned with right answers and points, outside practice."""
 
 from collections import Counter
-from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 
-from studies.models import Participant, Pool, Response, Study
+from studies.fieldwork.runs import Run
+from studies.models import Participant, Response, Study
 from studies.protocols.frozen import frozen
 from studies.studyfile.question_columns import SCORE, totalled
 
 
-def earned_bonuses(study: Study, pools: Sequence[Pool]) -> dict[int, Decimal]:
+def earned_bonuses(study: Study, run: Run) -> dict[int, Decimal]:
     """By participant, at the rates of the protocol that each took part under. Lost points never cost a right answer's
     bonus."""
-    answers = Response.objects.filter(
-        stage__participant__study=study,
-        stage__participant__state=Participant.State.COMPLETED,
-        stage__participant__pool__in=pools,
-    ).values_list("stage__participant", "stage__participant__protocol", "stage__entry", "correct", "data")
+    finishers = study.participants.filter(state=Participant.State.COMPLETED, **run.columns)
+    answers = Response.objects.filter(stage__participant__in=finishers).values_list(
+        "stage__participant", "stage__participant__protocol", "stage__entry", "correct", "data"
+    )
     right: Counter[tuple[int, int]] = Counter()
     points: Counter[tuple[int, int]] = Counter()
     for person, protocol, entry, correct, data in answers.iterator():

@@ -96,6 +96,8 @@ def known(arrival: Arrival, visitor: str) -> Participant | None:
         at_work = found.state == Participant.State.ACTIVE and timezone.now() <= found.deadline
         if not at_work:
             raise TurnedAway("piloted")
+    if not found and arrival.last.pilot and arrival.study.erased_identities.filter(digest=key).exists():
+        raise TurnedAway("piloted")
     return found
 
 

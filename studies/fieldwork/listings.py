@@ -12,7 +12,8 @@ from django.utils.html import escape
 
 from studies import history
 from studies.errors import StudyError
-from studies.fieldwork import endings, links, places
+from studies.fieldwork import endings, links, places, runs
+from studies.fieldwork.runs import Run
 from studies.models import HistoryStep, Listing, Participant, Pool, Study
 from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.recruiters import RECRUITERS
@@ -58,7 +59,7 @@ def offered(protocol: FrozenProtocol) -> bool:
 
 def current(last: HistoryStep) -> QuerySet[Listing]:
     """Those of the pilot or the main study that newcomers would join."""
-    return Listing.objects.filter(study=last.study_id, **_wave(last)).order_by("pk")
+    return Listing.objects.filter(study=last.study_id, **runs.current(last).columns).order_by("pk")
 
 
 def draft(study: Study, reward: Decimal, description: str = "", project: str = "") -> Drafted:
@@ -107,12 +108,10 @@ def refresh(listing: Listing, client: ProlificApi) -> RemoteStudy:
     return remote
 
 
-def submissions(study: Study, *, pilot: bool = False) -> list[ProlificSubmission]:
-    """Of the main study, or of all pilots. Until the launch there are only those."""
-    pool = Pool.PILOT if pilot else history.now(study).pool
-    if not (found := list(study.listings.filter(pool=pool))):
+def submissions(study: Study, run: Run) -> list[ProlificSubmission]:
+    if not (found := list(study.listings.filter(**run.columns))):
         raise StudyError(
-            f"no study on Prolific is followed for the {'pilot' if pool == Pool.PILOT else 'main study'}. "
+            f"no study on Prolific is followed for {run.title}. "
             "Give Prolific's CSV file of submissions, or see `secondguess prolific --help`"
         )
     client = api()
@@ -131,14 +130,10 @@ def _is_pilot(last: HistoryStep) -> bool:
     return last.pool == Pool.PILOT
 
 
-def _wave(last: HistoryStep) -> dict[str, object]:
-    return {"pool": last.pool, "pilot": last.pilot if _is_pilot(last) else 0}
-
-
 def _keep(last: HistoryStep, remote: RemoteStudy) -> Listing:
     known = {"published": remote.published, "time_limit": remote.maximum_allowed_time, "trouble": ""}
     return Listing.objects.update_or_create(
-        study=last.study, remote_id=remote.id, defaults=known, create_defaults=known | _wave(last)
+        study=last.study, remote_id=remote.id, defaults=known, create_defaults=known | runs.current(last).columns
     )[0]
 
 

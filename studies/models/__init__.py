@@ -16,10 +16,12 @@ from studies.models.participation import (
     Stage,
     StartCount,
 )
+from studies.models.pay import ErasedIdentity, PayList
 from studies.models.protocols import Item, PlayedGame, Protocol, Stimulus, Study
 
 __all__ = [
     "Candidate",
+    "ErasedIdentity",
     "Errand",
     "Event",
     "HistoryStep",
@@ -30,6 +32,7 @@ __all__ = [
     "Listing",
     "Membership",
     "Participant",
+    "PayList",
     "PlayedGame",
     "Pool",
     "Protocol",

@@ -14,6 +14,7 @@ COMPLETE = "https://app.prolific.com/submissions/complete?cc="
 AWAITING, APPROVED = "awaiting review", "approved"
 REWARDED = (APPROVED, "partially approved", "screened out")  # Prolific pays those screened out through its own setting
 LEFT = ("returned", "timed out", "rejected", "screened out")  # and Prolific has given their place to another
+AT_WORK = ("reserved", "active")
 SHORT_MINUTES = 5  # in a shorter study Prolific allows a rejection after one failed attention check, else after two
 MANGLED = re.compile(r"\d[.,]\d+e\+?\d+")  # what a spreadsheet makes of an ID that looks like a number
 EARLIEST_ZONE = timezone(timedelta(hours=14))
@@ -88,7 +89,8 @@ def read_submissions(text: str) -> list[ProlificSubmission]:
 
 
 def one_each(submissions: Iterable[ProlificSubmission]) -> list[ProlificSubmission]:
-    """Of a person's several, the last one that is or will be paid stands."""
+    """Of a person's several, the last one that is or will be paid stands. Failing that, one that is under way does,
+    or else the first."""
     found: dict[str, ProlificSubmission] = {}
     for sent in submissions:
         found[sent.id] = max(found.get(sent.id, sent), sent, key=_standing)
@@ -104,9 +106,9 @@ def shortest_limit(minutes: float) -> float:
     return 2 + 2 * minutes + 2 * math.sqrt(minutes)
 
 
-def _standing(sent: ProlificSubmission) -> tuple[bool, float, bool]:
-    paid = sent.status in REWARDED
-    return paid or sent.status == AWAITING, sent.started.timestamp() if sent.started else 0, paid
+def _standing(sent: ProlificSubmission) -> tuple[int, float, bool]:
+    paid, started = sent.status in REWARDED, sent.started.timestamp() if sent.started else 0
+    return (2, started, paid) if paid or sent.status == AWAITING else (sent.status in AT_WORK, -started, False)
 
 
 def _time(text: str) -> datetime | None:

@@ -253,8 +253,9 @@ def test_payments_need_no_file_and_the_token_is_stored_nowhere(small, prolific, 
     assert lists["review"] == [{"id": sent[1]["participant_id"], "reason": "finished, but gave no code"}]
     pilot = command("payments", "small", "--pilot")
     assert (pilot["approve"], pilot["review"]) == ([early["participant_id"]], [])
-    assert "Ask Prolific for the main study's submissions Ask Prolific for the pilot's" in owner.read("people")
-    assert "Approve (2)" in owner.do("payments", ask="real")
+    assert "Run Pilot 1 The main study" in owner.read("people")
+    assert "Approve (2)" in owner.do("payments", ask="", run="main")
+    assert "Approve (1)" in owner.do("payments", ask="", run="pilot-1")
 
     kit.exported(study, tmp_path / "out")
     with (tmp_path / "out" / "pack.zip").open("wb") as file:

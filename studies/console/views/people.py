@@ -4,9 +4,11 @@ from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 
+from studies import history
 from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.errors import StudyError
+from studies.fieldwork import pay_lists, runs
 from studies.fieldwork import payments as paying
 from studies.models import Pool, Role
 from studies.responses.flags import raised
@@ -17,22 +19,42 @@ from studies.texts.tables import read_text
 
 @member(Role.COLLABORATOR)
 def people(visit: Visit) -> HttpResponse:
-    return _page(visit)
+    study = visit.study
+    everyone = study.participants.filter(pool__in=[Pool.REAL, Pool.PILOT]).annotate(
+        known_as=F("identity__recruiter_id")
+    )
+    pages = Paginator(everyone.order_by("-pk"), 100).get_page(visit.request.GET.get("page"))
+    rows = [(person, "; ".join(raised(person.counts).values())) for person in pages]
+    context: dict[str, object] = {"begun": history.begun(study)}
+    if paying.prolific_protocols(study):
+        context |= {"runs": runs.launched(study), "current": runs.current(history.now(study))}
+        context["followed"] = study.listings.exists()
+        context["pay_lists"] = [(one, runs.Run(one.pilot)) for one in pay_lists.standing(study)]
+    return visit.page("people", pages=pages, rows=rows, **context)
 
 
 @action(Role.COLLABORATOR, "people")
 def payments(visit: Visit) -> HttpResponse:
-    """The lists are in this one reply, and neither they nor the file are kept."""
-    if pool := visit.request.POST.get("ask"):
-        lists = paying.reconcile(visit.study, pilot=pool == Pool.PILOT)
-    else:
+    """The IDs and amounts are in this one reply, and the file is not kept."""
+    run, text = runs.find(visit.study, visit.request.POST.get("run", runs.MAIN.name)), None
+    if "ask" not in visit.request.POST:
         file = forms.sent(forms.Upload, visit.request)["file"]
         with scratch() as folder:
             with (folder / "the file").open("wb") as copy:
                 copy.writelines(file.chunks())
-            lists = paying.reconcile(visit.study, read_text(folder / "the file", paying.MAX_BYTES, ascii_matters=True))
-    visit.record("Matched Prolific's submissions against the participants.")
-    return _page(visit, lists=lists)
+            text = read_text(folder / "the file", paying.MAX_BYTES, ascii_matters=True)
+    lists = paying.reconcile(visit.study, text, run)
+    visit.record(f"Matched Prolific's submissions against the participants of {run.title}.")
+    return visit.page("people", lists=lists)
+
+
+@action(Role.COLLABORATOR, "people")
+def mark_paid(visit: Visit) -> str:
+    if not (
+        numbers := [int(text) for text in visit.request.POST.getlist("list") if text.isdecimal() and len(text) < 10]
+    ):
+        raise StudyError("no list was ticked, so none is marked as paid")
+    return pay_lists.mark(visit.study, numbers, undo="undo" in visit.request.POST)
 
 
 @action(Role.COLLABORATOR, "people")
@@ -46,15 +68,3 @@ def erase_ids(visit: Visit) -> str:
     if "sure" not in visit.request.POST:
         raise StudyError("tick the box to confirm")
     return f"Erased the recruiter's IDs of {withdraw.erase_identities(visit.study):,} people."
-
-
-def _page(visit: Visit, **context: object) -> HttpResponse:
-    study = visit.study
-    everyone = study.participants.filter(pool__in=[Pool.REAL, Pool.PILOT]).annotate(
-        known_as=F("identity__recruiter_id")
-    )
-    pages = Paginator(everyone.order_by("-pk"), 100).get_page(visit.request.GET.get("page"))
-    prolific = bool(paying.prolific_protocols(study))
-    rows = [(person, "; ".join(raised(person.counts).values())) for person in pages]
-    context["followed"] = sorted(set(study.listings.values_list("pool", flat=True)), reverse=True)
-    return visit.page("people", pages=pages, rows=rows, prolific=prolific, **context)

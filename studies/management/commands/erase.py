@@ -24,9 +24,10 @@ class Command(base.Command):
         if options["recruiter_ids"]:
             count = erase_identities(study)
             record_command(f"Erased the recruiter's IDs of {count:,} people.", study)
-            return Result(
-                f"Erased the IDs of {count:,} people. Backups made earlier still hold them.", {"erased": count}
-            )
+            text = f"Erased the IDs of {count:,} people. Backups made earlier still hold them."
+            if study.erased_identities.exists():
+                text += " Hashes that lead to no answers stay, to keep the pilots' people out of later runs."
+            return Result(text, {"erased": count})
         person = erase_person(study, options["participant"])
         record_command(f"Erased the answers of {person.pseudonym}.", study)
         return Result(

@@ -27,7 +27,7 @@ NEEDS = {
     Role.COLLABORATOR: "builder edit! power! try_moment! check_all! complete! save_all! "
     "editor launch people check! upload! delete_file! restore! render! retry! reject! take_back! "
     "start! forecast! pause! resume! cap! invite! unblind! payments! erase! pack! mend_files! file "
-    "moments! import_results! draft_on_prolific!",
+    "moments! import_results! draft_on_prolific! mark_paid!",
     Role.OWNER: "erase_ids! set_role! delete_study! close!",
     ADMIN: "accounts site_log",
 }
