@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from django.conf import settings
 from django.core.management import call_command
@@ -10,7 +10,7 @@ from django.db import OperationalError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-MIGRATION_LOCK = 0x5EC0_9E55
+LOCKS = {"migrate": 0x5EC0_9E55, "prolific-draft": 0x5EC0_9E56}  # with their numbers on Postgres
 _writer = threading.Lock()
 
 
@@ -21,19 +21,24 @@ def ensure_migrated() -> None:
             call_command("migrate", verbosity=0, interactive=False)
 
 
-@contextmanager
-def one_migrator() -> Iterator[None]:
+def one_migrator() -> AbstractContextManager[None]:
     """A web server and its workers often start together, perhaps on several machines."""
+    return alone("migrate")
+
+
+@contextmanager
+def alone(lock: str) -> Iterator[None]:
+    """Lets one thread of the whole installation in at a time. It is no transaction, so it holds up no other writer."""
     if connection.vendor != "postgresql":
-        with FileLock(settings.HOME / "migrate.lock"):
+        with FileLock(settings.HOME / f"{lock}.lock"):
             yield
         return
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        cursor.execute("SELECT pg_advisory_lock(%s)", [LOCKS[lock]])
         try:
             yield
         finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [LOCKS[lock]])
 
 
 @contextmanager

@@ -75,6 +75,8 @@ class Count(forms.Form):
 class ProlificDraft(forms.Form):
     reward = forms.DecimalField(max_digits=8, decimal_places=2)
     description = forms.CharField(max_length=10_000, required=False)
+    screen_out_reward = forms.DecimalField(max_digits=8, decimal_places=2, required=False)
+    screen_out_places = forms.IntegerField(min_value=1, max_value=MAX_PARTICIPANTS, required=False)
 
 
 class NextStep(forms.Form):

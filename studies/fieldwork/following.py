@@ -9,14 +9,13 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from studies import history
 from studies.errors import StudyError, TurnedAway
 from studies.fieldwork import enrol, listings, places
 from studies.history import audit
-from studies.models import HistoryStep, Listing, Participant, Pool, Study
+from studies.models import HistoryStep, Participant, Pool, Study
 from studies.recruiters.prolific import LEFT
 from studies.recruiters.prolific_api import ProlificApi, ProlificError
 
@@ -25,14 +24,16 @@ EVERY_SECONDS = 20  # while anyone is at work
 GAP_SECONDS = 1.0  # between two readings of a study, however many people knock
 DOOR_SECONDS = 5.0  # for which a newcomer waits for Prolific
 REST_SECONDS = 30.0  # after a failure, unless Prolific asks for more
+DELETED = "The draft has been deleted on Prolific. Make it again, or follow the study that took its place."
 _waiting = threading.BoundedSemaphore(2)  # so that the server's other threads go on storing answers
 
 
 @dataclass(frozen=True)
 class Reading:
     at: float  # when it began, by the monotonic clock
-    holding: frozenset[str] | None  # who has a place on Prolific. None if it did not say
+    holding: frozenset[str] | None  # who has a place on Prolific. None if it did not say, or has no such study
     rest_until: float = 0
+    answered: bool = False
 
 
 _readings: dict[str, Reading] = {}  # by the study's token
@@ -54,8 +55,9 @@ def admit(arrival: enrol.Arrival, visitor: str, remote_id: str = "") -> Particip
         raise TurnedAway("checking")
     try:
         client = listings.api(seconds=DOOR_SECONDS, tries=1)
-        holding = _reading_since(asked, arrival.last, client).holding
-        if holding is not None and person not in holding and remote_id:
+        reading = _reading_since(asked, arrival.last, client)
+        holding = reading.holding
+        if reading.answered and person not in (holding or ()) and remote_id:
             holding = _with_copy(arrival.last, remote_id, client, holding)
     finally:
         _waiting.release()
@@ -71,19 +73,22 @@ def follow_all() -> None:
             _reading_since(time.monotonic() - EVERY_SECONDS / 2, last, listings.api(tries=1))
 
 
-def read(last: HistoryStep, client: ProlificApi) -> frozenset[str]:
-    """Frees the places of those who have left, and returns who holds one on Prolific."""
-    followed, statuses = listings.current(last), list[tuple[str, str]]()
+def read(last: HistoryStep, client: ProlificApi) -> frozenset[str] | None:
+    """Frees the places of those who have left, and returns who holds one on Prolific, if it has any of the run's
+    studies."""
+    followed = listings.current(last)
     try:
-        for listing in followed:
-            if not listing.published:  # from then on its time limit stands
-                listings.refresh(listing, client)
-            statuses += [(sent.id, sent.status) for sent in client.submissions(listing.remote_id)]
+        found = listings.on_prolific(known := list(followed), client)
+        statuses = [(sent.id, sent.status) for listing in found for sent in client.submissions(listing.remote_id)]
     except ProlificError as error:
-        if _note(followed, str(error)):
-            log.warning("people start %s unchecked: %s", last.study.slug, error)
+        _note(last, str(error))
         raise
-    _note(followed, "")
+    if not found:  # a deleted draft stays followed until another study is, so that we look out for a copy of it
+        _note(last, DELETED)
+        return None
+    if deleted := [listing.pk for listing in known if listing not in found]:
+        followed.filter(pk__in=deleted).delete()
+    _note(last, "")
     holding = frozenset(person for person, status in statuses if status not in LEFT)
     left = {person for person, _ in statuses} - holding
     active = places.people(last, Pool(last.pool)).filter(state=Participant.State.ACTIVE)
@@ -109,7 +114,7 @@ def _reading_since(asked: float, last: HistoryStep, client: ProlificApi) -> Read
             time.sleep(max(0, before.at + GAP_SECONDS - time.monotonic()))
         at = time.monotonic()
         try:
-            _readings[key] = Reading(at, read(last, client))
+            _readings[key] = Reading(at, read(last, client), answered=True)
         except ProlificError as error:
             _readings[key] = Reading(at, None, time.monotonic() + max(REST_SECONDS, error.wait))
         return _readings[key]
@@ -117,7 +122,9 @@ def _reading_since(asked: float, last: HistoryStep, client: ProlificApi) -> Read
         _turns[key].release()
 
 
-def _with_copy(last: HistoryStep, remote_id: str, client: ProlificApi, held: frozenset[str]) -> frozenset[str] | None:
+def _with_copy(
+    last: HistoryStep, remote_id: str, client: ProlificApi, held: frozenset[str] | None
+) -> frozenset[str] | None:
     """A study that is duplicated on Prolific, as for a top-up, keeps our link. Its first person makes it known."""
     if last.study.listings.filter(remote_id=remote_id).exists():
         return held
@@ -131,7 +138,7 @@ def _with_copy(last: HistoryStep, remote_id: str, client: ProlificApi, held: fro
     return _reading_since(time.monotonic(), last, client).holding
 
 
-def _note(followed: QuerySet[Listing], trouble: str) -> bool:
-    """Returns whether that is news."""
-    outdated = followed.exclude(trouble=trouble)
-    return outdated.exists() and bool(outdated.update(trouble=trouble))
+def _note(last: HistoryStep, trouble: str) -> None:
+    outdated = listings.current(last).exclude(trouble=trouble)
+    if outdated.exists() and outdated.update(trouble=trouble) and trouble:
+        log.warning("people start %s unchecked: %s", last.study.slug, trouble)

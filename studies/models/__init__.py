@@ -4,7 +4,7 @@ from studies.models.console import Candidate, Errand, Event, Membership, Role
 from studies.models.files import StoredFile
 from studies.models.history import HistoryStep
 from studies.models.jobs import Job
-from studies.models.listings import Listing
+from studies.models.listings import Listing, ProlificGrant
 from studies.models.participation import (
     Identity,
     Invitation,
@@ -35,6 +35,7 @@ __all__ = [
     "PayList",
     "PlayedGame",
     "Pool",
+    "ProlificGrant",
     "Protocol",
     "Response",
     "Reveal",

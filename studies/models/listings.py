@@ -1,5 +1,6 @@
 """A study's counterparts on Prolific."""
 
+from django.conf import settings
 from django.db import models
 
 from studies.models.participation import Pool
@@ -16,6 +17,8 @@ class Listing(models.Model):
     published = models.BooleanField(default=False)
     time_limit = models.FloatField(null=True)  # minutes
     trouble = models.TextField(default="")  # why its submissions could not be read the last time
+    codes = models.JSONField(default=dict)  # by ending, as they were last drafted
+    screen_out_settled = models.BooleanField(default=False)  # it has had a paid screen-out, which we do not put back
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "remote_id"], name="one_listing_per_remote_study")]
@@ -23,3 +26,9 @@ class Listing(models.Model):
     @property
     def url(self) -> str:
         return f"https://app.prolific.com/researcher/studies/{self.remote_id}"
+
+
+class ProlificGrant(models.Model):
+    """An administrator lets this researcher make drafts with the site's token."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")

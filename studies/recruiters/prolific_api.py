@@ -4,21 +4,23 @@ import json
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http.client import HTTPException
 from typing import Annotated, Any, TypeVar
 from urllib.error import HTTPError
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from studies.errors import StudyError
 from studies.recruiters.prolific import ProlificSubmission, plain_status
 
 OBJECT_ID = re.compile("^[0-9a-f]{24}$")  # of studies and of people
 SAFE_ADDRESS = re.compile(r"https://[\w.-]+(:\d+)?|http://127\.0\.0\.1:\d+")
+ROOT = "/api/v1/"
 PAGE_SIZE, MAX_PAGES, MAX_BYTES = 500, 1000, 20_000_000
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -31,12 +33,15 @@ class ProlificError(StudyError):
 
 
 class RemoteStudy(BaseModel):
+    model_config = ConfigDict(extra="allow")  # so that a draft can be compared with all that we asked for
+
     id: Annotated[str, StringConstraints(pattern=OBJECT_ID.pattern)]
     status: str
     external_study_url: str | None = None
     total_available_places: float = 0
     maximum_allowed_time: float | None = Field(None, ge=0, le=10**7)  # minutes
     filters: list[dict[str, Any]] | None = None
+    completion_codes: list[dict[str, Any]] | None = None
 
     @property
     def published(self) -> bool:
@@ -51,8 +56,17 @@ class RemoteSubmission(BaseModel):
     study_code: str | None = None
 
 
+class Link(BaseModel):
+    href: str | None = None
+
+
+class Links(BaseModel):
+    next: Link | None = None
+
+
 class SubmissionPage(BaseModel):
     results: list[RemoteSubmission]
+    links: Links | None = Field(None, alias="_links")
 
 
 class NoRedirects(HTTPRedirectHandler):
@@ -71,11 +85,10 @@ class ProlificApi:
     def study(self, study_id: str) -> RemoteStudy:
         return self._call(RemoteStudy, "GET", f"studies/{study_id}/")
 
-    def create_draft(self, fields: dict[str, Any]) -> RemoteStudy:
+    def save_draft(self, before: RemoteStudy | None, fields: dict[str, Any]) -> RemoteStudy:
+        if before:
+            return self._call(RemoteStudy, "PATCH", f"studies/{before.id}/", fields)
         return self._call(RemoteStudy, "POST", "studies/", fields)
-
-    def update_draft(self, study_id: str, fields: dict[str, Any]) -> RemoteStudy:
-        return self._call(RemoteStudy, "PATCH", f"studies/{study_id}/", fields)
 
     def submissions(self, study_id: str) -> Iterator[ProlificSubmission]:
         for one in self._pages(study_id):
@@ -85,23 +98,27 @@ class ProlificApi:
             )
 
     def _pages(self, study_id: str) -> Iterator[RemoteSubmission]:
-        """The description promises no total, no page size, and nothing about the page after the last. So we go on
-        until a page is shorter than the first, is not found, or has nothing new. Newcomers join at the end."""
+        """Each page links to the next. The description does not promise that, so without links we count pages,
+        until one is shorter than the first, is not found, or has nothing new. Newcomers join at the end."""
         seen: set[str] = set()
-        size = 0
-        for page in range(1, MAX_PAGES + 1):
-            query = urlencode({"study": study_id, "ordering": "started_at", "page_size": PAGE_SIZE, "page": page})
+        size, linked = 0, ""
+        for number in range(1, MAX_PAGES + 1):
+            query = urlencode({"study": study_id, "ordering": "started_at", "page_size": PAGE_SIZE, "page": number})
             try:
-                results = self._call(SubmissionPage, "GET", f"submissions/?{query}").results
+                page = self._call(SubmissionPage, "GET", path := linked or f"submissions/?{query}")
             except ProlificError as error:
-                if error.status == 404 and page > 1:
+                if error.status == 404 and number > 1 and not linked:
                     return
                 raise
-            new, size = [one for one in results if one.id not in seen], size or len(results)
+            new, size = [one for one in page.results if one.id not in seen], size or len(page.results)
             yield from new
-            if not new or len(results) < size:
-                return
             seen.update(one.id for one in new)
+            if page.links and page.links.next and page.links.next.href:
+                if page.results and not new:
+                    raise ProlificError("Prolific's pages of submissions lead in a circle")
+                linked = _path(path, page.links.next.href)
+            elif page.links or linked or not new or len(page.results) < size:
+                return
         raise ProlificError(f"Prolific lists more than {MAX_PAGES:,} pages of submissions")
 
     def _call(self, kind: type[Reply], method: str, path: str, body: object = None, attempt: int = 1) -> Reply:
@@ -126,7 +143,7 @@ class ProlificApi:
         headers = {"Authorization": f"Token {self.token}", "Content-Type": "application/json"}
         headers |= {"Accept": "application/json", "User-Agent": "Secondguess"}
         data = None if body is None else json.dumps(body).encode()
-        request = Request(f"{self.address}/api/v1/{path}", data, headers, method=method)
+        request = Request(self.address + ROOT + path, data, headers, method=method)
         try:
             if (left := self._left()) <= 0:
                 raise TimeoutError("timed out")
@@ -154,6 +171,15 @@ class ProlificApi:
 
     def _left(self) -> float:
         return self.since + self.seconds - time.monotonic()
+
+
+def _path(current: str, link: str) -> str:
+    """Where in the API a link leads. Its host is ignored, since the token goes only to the address that was set."""
+    with suppress(ValueError):
+        parts = urlsplit(urljoin(ROOT + current, link))
+        if re.fullmatch(f"{ROOT}[!-~]+", path := f"{parts.path}?{parts.query}"):
+            return path.removeprefix(ROOT)
+    raise ProlificError("Prolific's link to the next page of submissions leads out of its API")
 
 
 def _flat(detail: object) -> str:

@@ -15,6 +15,7 @@ from django.utils.crypto import salted_hmac
 from studies.errors import StudyError
 from studies.fieldwork import links
 from studies.history import audit
+from studies.models import ProlificGrant
 from studies.services import members
 
 NAME = re.compile(r"[a-z0-9][a-z0-9@.+_-]{0,149}")
@@ -33,7 +34,13 @@ def console() -> str:
 def standing(user: User) -> str:
     if not user.is_active:
         return "disabled"
-    return ("administrator" if user.is_superuser else "researcher") + ", locked" * is_locked(user)
+    kind = "administrator" if user.is_superuser else "researcher" + ", may draft on Prolific" * may_draft(user)
+    return kind + ", locked" * is_locked(user)
+
+
+def may_draft(user: User) -> bool:
+    """In the site's account on Prolific. No role can stand for this, since anyone may make a study and own it."""
+    return user.is_superuser or ProlificGrant.objects.filter(user=user).exists()
 
 
 def is_locked(user: User) -> bool:
@@ -99,6 +106,18 @@ def let_in(user: User, actor: str) -> None:
     user.save()
     unlock(username=user.username)
     audit.record(actor, f"{was} the account {user.username}.")
+
+
+def grant_prolific(user: User, actor: str, *, granted: bool) -> str:
+    """Says what it did."""
+    if user.is_superuser:
+        raise StudyError(f"{user.username!r} is an administrator, and so may always draft on Prolific")
+    if granted:
+        ProlificGrant.objects.get_or_create(user=user)
+    else:
+        ProlificGrant.objects.filter(user=user).delete()
+    audit.record(actor, done := f"{'Allowed' if granted else 'Forbade'} {user.username} to draft on Prolific.")
+    return done
 
 
 def _password() -> str:

@@ -4,6 +4,7 @@ from studies.recruiters import Checks
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.duration import longest_minutes
 from studies.studyfile.questions import Question
+from studies.studyfile.study import StudyFile
 
 
 def checks_of(bundle: Bundle) -> Checks:
@@ -26,6 +27,12 @@ def checks_of(bundle: Bundle) -> Checks:
         late_comprehension,
         tuple(late_screening),
     )
+
+
+def screens(study: StudyFile) -> bool:
+    """Whether an answer can screen someone out."""
+    asking = (entry.step.trials or entry.step.questionnaire for entry in study.entries)
+    return any(_screens(question) for step in asking if step for question in step.questions)
 
 
 def _screens(question: Question) -> bool:

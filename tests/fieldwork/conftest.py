@@ -2,7 +2,9 @@ from contextlib import AbstractContextManager
 
 import pytest
 
+from studies.fieldwork import following
 from tests import kit
+from tests.fieldwork.prolific import TOKEN, StandIn
 from tests.fieldwork.remote import Remote, write_pictures
 from tests.servers import Redis, Running
 from tests.support import Cli
@@ -37,6 +39,14 @@ class Live(AbstractContextManager):
 
     def __exit__(self, *_):
         self.server.__exit__()
+
+
+@pytest.fixture
+def prolific(settings, monkeypatch):
+    monkeypatch.setattr(following, "GAP_SECONDS", 0)
+    with StandIn() as stand_in:
+        settings.PROLIFIC_API, settings.PROLIFIC_TOKEN = stand_in.address, TOKEN
+        yield stand_in
 
 
 @pytest.fixture(scope="package")

@@ -1,6 +1,6 @@
 """A stand-in for Prolific's API on a loopback port, written from its OpenAPI description.
 
-It gives only what the description promises: a list has `results`, and no total or link to the next page."""
+The description promises a list only `results`. The service adds `_links`, and the stand-in can do either."""
 
 import json
 import math
@@ -10,12 +10,14 @@ import threading
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 TOKEN = "token-of-the-stand-in"
 REQUIRED = ("name", "description", "external_study_url", "prolific_id_option", "completion_codes", "reward")
 REQUIRED += ("total_available_places", "estimated_completion_time")
+SCREEN_OUT = "FIXED_SCREEN_OUT_PAYMENT"
 ACTIONS = {"MANUALLY_REVIEW": set(), "AUTOMATICALLY_APPROVE": set(), "REQUEST_RETURN": {"return_reason"}}
+ACTIONS |= {SCREEN_OUT: {"fixed_screen_out_reward", "slots"}, "ADD_TO_PARTICIPANT_GROUP": {"participant_group"}}
 
 
 def error(status, detail, **headers):
@@ -26,6 +28,9 @@ class StandIn(AbstractContextManager):
     def __init__(self):
         self.studies, self.submissions, self.calls = {}, [], []
         self.largest_page, self.past_the_end = 3, "404"  # or "empty", or "last" again
+        self.links = True  # from each page to the next
+        self.screens_out = True  # the workspace has the paid screen-out
+        self.overrides = {}  # fields that it stores in place of those that it was sent
         self.faults = []  # given in place of the next replies. A function is called first, and may block
         outer = self
 
@@ -77,7 +82,7 @@ class StandIn(AbstractContextManager):
         if (method, url.path) == ("GET", "/api/v1/submissions/"):
             return self._page(**dict(parse_qsl(url.query)))
         if (method, url.path) == ("POST", "/api/v1/studies/"):
-            return self._mistakes(body) or (201, self.add(**body), {})
+            return self._mistakes(body) or (201, self.add(**body | self.overrides), {})
         if not (study := self.studies.get("".join(re.findall(r"^/api/v1/studies/(\w+)/$", url.path)))):
             return error(404, "Not found.")
         if method == "PATCH":
@@ -85,7 +90,7 @@ class StandIn(AbstractContextManager):
                 return error(400, "A published study cannot be changed so.")
             if mistakes := self._mistakes(study | body):
                 return mistakes
-            study.update(body)
+            study.update(body | self.overrides)
         return 200, study, {}
 
     def _page(self, study, ordering="started_at", page="1", page_size="20"):
@@ -97,7 +102,12 @@ class StandIn(AbstractContextManager):
         if page > pages and self.past_the_end == "404":
             return error(404, "Invalid page.")
         page = min(page, pages) if self.past_the_end == "last" else page
-        return 200, {"results": listed[(page - 1) * size : page * size]}, {}
+        reply = {"results": listed[(page - 1) * size : page * size]}
+        if self.links:
+            query = urlencode({"study": study, "ordering": ordering, "page": page + 1, "page_size": page_size})
+            href = f"{self.address}/api/v1/submissions/?{query}" if page < pages else None
+            reply |= {"_links": {"next": {"href": href, "title": "Next"}}, "meta": {"count": len(listed)}}
+        return 200, reply, {}
 
     def _mistakes(self, study):
         found = {name: ["This field is required."] for name in REQUIRED if not study.get(name)}
@@ -108,6 +118,11 @@ class StandIn(AbstractContextManager):
             found["completion_codes"] = ["An action is incomplete."]
         if study.get("maximum_allowed_time", math.inf) < 2 + 2 * minutes + 2 * math.sqrt(minutes):
             found["maximum_allowed_time"] = ["It is too short."]
-        if any(not one["selected_values"] for one in study.get("filters", [])):
+        paid = [one["fixed_screen_out_reward"] for code in codes for one in code["actions"] if "slots" in one]
+        if paid and not self.screens_out:
+            found["completion_codes"] = ["This workspace has no fixed screen-out."]
+        elif len(paid) > 1 or any(not 10 <= reward < study["reward"] for reward in paid):
+            found["completion_codes"] = ["One screen-out may pay from 10 up to less than the reward."]
+        if any(not (one.get("selected_values") or one.get("selected_range")) for one in study.get("filters", [])):
             found["filters"] = ["A filter selects nothing."]
         return found and error(400, found)

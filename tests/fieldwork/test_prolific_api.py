@@ -13,7 +13,7 @@ from django.db import connection
 
 from studies import history, packs
 from studies.errors import StudyError
-from studies.fieldwork import following, listings
+from studies.fieldwork import drafting, following, listings
 from studies.fieldwork.links import link
 from studies.models import Event, Listing, Participant, Role
 from studies.recruiters import prolific_api
@@ -24,14 +24,6 @@ from tests.fieldwork.test_privacy import everything_stored
 from tests.servers import wait_until
 from tests.studies.console import lab
 from tests.support import Cli
-
-
-@pytest.fixture
-def prolific(settings, monkeypatch):
-    monkeypatch.setattr(following, "GAP_SECONDS", 0)
-    with StandIn() as stand_in:
-        settings.PROLIFIC_API, settings.PROLIFIC_TOKEN = stand_in.address, TOKEN
-        yield stand_in
 
 
 @pytest.fixture
@@ -46,7 +38,7 @@ def publish(small, count=2, pilot=None, **keys):
 
 
 def go_live(prolific, study):
-    remote = prolific.studies[listings.draft(study, Decimal(2)).listing.remote_id]
+    remote = prolific.studies[drafting.draft(study, Decimal(2)).listing.remote_id]
     remote["status"] = "ACTIVE"
     return remote["id"]
 
@@ -97,20 +89,21 @@ def test_a_draft_has_the_link_codes_and_places_and_bars_the_pilot(small, prolifi
 
 def test_drafting_again_keeps_what_was_chosen_there_and_makes_no_second_study(small, prolific):
     study = publish(small)
-    remote = prolific.studies[listings.draft(study, Decimal(2)).listing.remote_id]
+    remote = prolific.studies[drafting.draft(study, Decimal(2)).listing.remote_id]
     chosen = [{"filter_id": "fluent-languages", "selected_values": ["19"]}]
+    chosen.append({"filter_id": "age", "selected_range": {"lower": 18, "upper": 60}})
     chosen.append({"filter_id": "custom_blocklist", "selected_values": ["b" * 24]})
     remote.update(filters=list(chosen), description="Theirs")
-    assert not listings.draft(study, Decimal(3)).new
+    assert not drafting.draft(study, Decimal(3)).new
     assert (remote["filters"], remote["description"], remote["reward"]) == (chosen, "Theirs", 300)
     prolific.studies.clear()
     live = go_live(prolific, study)
     assert [one.remote_id for one in Listing.objects.all()] == [live]
     with pytest.raises(StudyError, match="published on Prolific already"):
-        listings.draft(study, Decimal(2))
+        drafting.draft(study, Decimal(2))
     for reward in ("0", "2.505", "NaN", "25000"):
         with pytest.raises(StudyError, match="pounds or dollars"):
-            listings.draft(study, Decimal(reward))
+            drafting.draft(study, Decimal(reward))
 
 
 def test_a_returned_place_goes_to_the_replacement_and_nobody_else_gets_in(small, prolific):
@@ -204,12 +197,36 @@ def test_a_slow_prolific_holds_two_of_the_servers_threads_at_most(small, prolifi
     assert [visitor(study, one).knock().status_code for one in newcomers] == [200] * 4
 
 
-@pytest.mark.parametrize("past_the_end", ["404", "empty", "last"])
+@pytest.mark.parametrize("past_the_end", ["404", "empty", "last", "linked"])
 def test_every_page_of_submissions_is_read(prolific, past_the_end):
     remote, people, prolific.past_the_end = prolific.add()["id"], [], past_the_end
+    prolific.links = past_the_end == "linked"
     for _ in range(8):
         assert [sent.id for sent in listings.api().submissions(remote)] == people
         people.append(prolific.accept(remote)["participant_id"])
+
+
+def test_the_links_decide_which_page_is_next_and_the_token_goes_nowhere_else(prolific):
+    remote = prolific.add()["id"]
+    people = [prolific.accept(remote) for _ in range(4)]
+
+    def read(*pages):
+        prolific.calls = []
+        prolific.faults = [(200, {"results": some, "_links": {"next": {"href": to}}}, {}) for some, to in pages]
+        return [sent.id for sent in listings.api().submissions(remote)]
+
+    with StandIn() as other:
+        away = f"{other.address}/api/v1/submissions/?cursor=b"
+        found = read((people[:2], away), (people[2:3], "?cursor=c"), (people[3:], None))
+    assert found == [one["participant_id"] for one in people] and other.calls == []
+    assert [path for _, path in prolific.calls[1:]] == [f"/api/v1/submissions/?cursor={one}" for one in "bc"]
+    with pytest.raises(ProlificError, match="in a circle"):
+        read((people, "?page=1"), (people, "?page=1"))
+    with pytest.raises(ProlificError, match="answered 404"):  # or those on the lost page would be turned away
+        read((people[:1], f"?study={remote}&page=9"))
+    for href in ("/login", "/api/v1/../../login", "?a=é", "//["):
+        with pytest.raises(ProlificError, match="leads out of its API"):
+            read((people, href))
 
 
 def test_a_command_waits_as_asked_and_repeats_only_what_is_safe(prolific, waits):
@@ -227,7 +244,7 @@ def test_a_command_waits_as_asked_and_repeats_only_what_is_safe(prolific, waits)
     for fault, words in refusals:
         prolific.faults, prolific.calls = [fault], []
         with pytest.raises(ProlificError, match=words):
-            listings.api().create_draft({})
+            listings.api().save_draft(None, {})
         assert len(prolific.calls) == 1
     for token, words in (("wrong", "does not accept the token"), ("", "needs an API token"), ("a\nb", "needs an")):
         with pytest.raises(ProlificError, match=words):
@@ -238,7 +255,7 @@ def test_payments_need_no_file_and_the_token_is_stored_nowhere(small, prolific, 
     study = publish(small, count=4, pilot=1)
     with pytest.raises(SystemExit):
         command("payments", "small")
-    owner = lab.Researcher("ada", study, Role.OWNER)
+    owner = lab.Researcher("ada", admin=True)
     assert "Made the unpublished draft" in owner.do("draft_on_prolific", reward="2.5")
     visitor(study, early := prolific.accept(*prolific.studies, "AWAITING REVIEW", study_code="DONE")).start().finish()
     history.open_up(study, "ada")

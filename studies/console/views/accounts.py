@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
@@ -54,15 +55,15 @@ def listing(request: HttpRequest) -> HttpResponse:
     except StudyError as error:
         complain(request, error)
     rows = [
-        (user, accounts.standing(user), accounts.is_locked(user), accounts.stamp(user))
+        (user, accounts.standing(user), accounts.is_locked(user), accounts.stamp(user), accounts.may_draft(user))
         for user in User.objects.order_by("username")
     ]
-    return page(request, "accounts", accounts=rows, issued=issued)
+    return page(request, "accounts", accounts=rows, issued=issued, prolific=bool(settings.PROLIFIC_TOKEN))
 
 
 def _change(request: HttpRequest) -> tuple[User, str] | None:
     asked, actor = forms.sent(forms.AccountChange, request), user_of(request)
-    if request.POST.keys().isdisjoint(("reset", "disable", "let_in")):
+    if request.POST.keys().isdisjoint(("reset", "disable", "let_in", "prolific")):
         return accounts.add(asked["name"], actor.username, admin=asked["admin"])
     if (user := accounts.find(asked["name"])) == actor:
         raise StudyError("this is your own account")
@@ -72,6 +73,10 @@ def _change(request: HttpRequest) -> tuple[User, str] | None:
                 f"the password of {user.username} has been changed since that page was opened, and it stays"
             )
         return user, accounts.reset(user, actor.username, enable=False)
+    if "prolific" in request.POST:
+        granted = request.POST["prolific"] == "allow"
+        messages.success(request, accounts.grant_prolific(user, actor.username, granted=granted))
+        return None
     (accounts.let_in if "let_in" in request.POST else accounts.disable)(user, actor.username)
     return None
 

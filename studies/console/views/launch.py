@@ -1,5 +1,6 @@
 """The checklist, the launch, and the study's door."""
 
+from django.contrib import messages
 from django.http import HttpResponse
 
 from studies import history
@@ -7,11 +8,12 @@ from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.console.views.review import shown_protocol
 from studies.errors import StudyError
-from studies.fieldwork import endings, links, listings
+from studies.fieldwork import drafting, endings, links, listings
 from studies.models import HistoryStep, Protocol, Role, Study
 from studies.protocols.frozen import frozen
 from studies.recruiters import RECRUITERS
-from studies.services import checklist, drafts, forecasts
+from studies.services import accounts, checklist, drafts, forecasts
+from studies.studyfile.screening import screens
 
 Kind = history.Kind
 
@@ -29,7 +31,9 @@ def launch(visit: Visit) -> HttpResponse:
             "codes": [(ending.replace("_", " "), endings.code(study, running, ending)) for ending in endings.ENDINGS],
         }
         if listings.offered(running):
-            context |= {"prolific": True, "listings": list(listings.current(last))}
+            followed = list(listings.current(last))
+            context |= {"prolific": True, "listings": followed, "published": any(one.published for one in followed)}
+            context |= {"may_draft": accounts.may_draft(visit.user), "screens": screens(running.study)}
         if last.places != running.study.participants.count and Kind.RESIZE in may:
             context["power"] = checklist.power(running.bundle, last.places)
     if protocol and protocol.state == Protocol.State.READY and may & {Kind.PILOT, Kind.LAUNCH, Kind.AMEND}:
@@ -103,7 +107,12 @@ def invite(visit: Visit) -> HttpResponse:
 
 @action(Role.COLLABORATOR, "launch")
 def draft_on_prolific(visit: Visit) -> str:
-    return listings.draft(visit.study, **forms.sent(forms.ProlificDraft, visit.request)).text
+    if not accounts.may_draft(visit.user):
+        raise StudyError("an administrator has to allow you to make drafts in this site's account on Prolific")
+    made = drafting.draft(visit.study, **forms.sent(forms.ProlificDraft, visit.request))
+    for warning in made.warnings:
+        messages.error(visit.request, warning)
+    return made.text
 
 
 def _offered(study: Study, protocol: Protocol | None) -> set[Kind]:

@@ -3,7 +3,7 @@ from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING, Any
 
 from studies.management import base
-from studies.management.base import Result, add_json_option
+from studies.management.base import Result, add_json_option, whole_number
 
 if TYPE_CHECKING:
     from studies.models import Study
@@ -36,11 +36,19 @@ class Command(base.Command):
         parsers["draft"].add_argument("--reward", type=amount, required=True, help="in pounds or dollars, such as 2.50")
         parsers["draft"].add_argument("--description", default="", help="what people read on Prolific")
         parsers["draft"].add_argument("--project", default="", help="its ID on Prolific. Default: your first project")
+        parsers["draft"].add_argument(
+            "--screen-out-reward", type=amount, help="for those whom a question screens out. Default: two minutes' pay"
+        )
+        parsers["draft"].add_argument(
+            "--screen-out-places",
+            type=whole_number(1, 100_000),
+            help="Prolific pauses the study when it has paid so many. Default: as many as the study has places",
+        )
         parsers["follow"].add_argument("id", help="the study's ID on Prolific")
 
     def run(self, **options: Any) -> Result:
         from studies import history
-        from studies.fieldwork import links, listings
+        from studies.fieldwork import drafting, links, listings
         from studies.history.audit import record_command
         from studies.services.checklist import judge_address
 
@@ -55,13 +63,16 @@ class Command(base.Command):
             listing = listings.connect(study, options["id"])
             record_command(text := f"Began to follow the study {listing.remote_id} on Prolific.", study)
             return Result(text, {"id": listing.remote_id, "time_limit_minutes": listing.time_limit})
-        made = listings.draft(study, options["reward"], options["description"], options["project"])
+        terms = ("reward", "description", "project", "screen_out_reward", "screen_out_places")
+        made = drafting.draft(study, **{name: options[name] for name in terms})
         record_command(made.text, study)
+        for warning in made.warnings:
+            self.warn(warning)
         if (address := judge_address(links.address())).state != "fine":
             self.warn(f"{address.text} Set SECONDGUESS_URL, and draft again.")
         data = {"id": made.listing.remote_id, "url": made.listing.url, "time_limit_minutes": made.listing.time_limit}
         text = f"{made.text}\nRead it over, choose who may take part, and publish it there: {made.listing.url}"
-        return Result(text, data | {"places": made.places, "barred": made.barred})
+        return Result(text, data | {"places": made.places, "barred": made.barred, "warnings": made.warnings})
 
     def _status(self, study: "Study") -> Result:
         from studies import history
@@ -70,12 +81,15 @@ class Command(base.Command):
 
         last, client, rows, lines = history.now(study), listings.api(), [], []
         for listing in listings.current(last):
-            remote = listings.refresh(listing, client)
+            if not (remote := listings.refresh(listing, client)):
+                lines.append(f"{listing.remote_id}: deleted on Prolific")
+                continue
             count, limit = round(remote.total_available_places), listing.time_limit
             rows.append({"id": remote.id, "status": remote.status, "places": count, "time_limit_minutes": limit})
             lines.append(f"{remote.id}: {remote.status.lower()}, {count:,} places, time limit {limit or 0:g} minutes")
         if not rows:
-            return Result("No study on Prolific is followed. `prolific draft` makes one.", {"studies": []})
-        holding, ours = len(following.read(last, client)), places.capacity(last, Pool(last.pool))
+            lines.append("No study on Prolific is followed. `prolific draft` makes one.")
+            return Result("\n".join(lines), {"studies": []})
+        holding, ours = len(following.read(last, client) or ()), places.capacity(last, Pool(last.pool))
         lines.append(f"People with a place on Prolific: {holding:,}. Places here: {ours:,}.")
         return Result("\n".join(lines), {"studies": rows, "holding": holding, "places": ours})
