@@ -96,8 +96,6 @@ def known(arrival: Arrival, visitor: str) -> Participant | None:
         at_work = found.state == Participant.State.ACTIVE and timezone.now() <= found.deadline
         if not at_work:
             raise TurnedAway("piloted")
-    if not found and arrival.last.pilot and arrival.study.erased_identities.filter(digest=key).exists():
-        raise TurnedAway("piloted")
     return found
 
 
@@ -162,7 +160,10 @@ def count_leaver(arrival: Arrival, ending: str) -> None:
 def _identity(arrival: Arrival, visitor: str) -> str:
     if not arrival.recruiter_id and not VISITOR.fullmatch(visitor):
         raise TurnedAway("unidentified")
-    return digest(arrival.study, arrival.recruiter_id or f"{'browser' if arrival.counted else arrival.pool}:{visitor}")
+    key = digest(arrival.study, arrival.recruiter_id or f"{'browser' if arrival.counted else arrival.pool}:{visitor}")
+    if arrival.last.pilot and arrival.study.erased_identities.filter(digest=key).exists():
+        raise TurnedAway("piloted")
+    return key
 
 
 def _check_open(arrival: Arrival, last: HistoryStep) -> None:

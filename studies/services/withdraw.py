@@ -2,11 +2,11 @@
 
 from django.db.models import Q
 
-from studies import history
 from studies.database import wipe_log, writing
 from studies.errors import StudyError
+from studies.fieldwork import identities
 from studies.fieldwork.enrol import digest
-from studies.models import ErasedIdentity, Identity, Participant, Pool, Response, Slot, Study
+from studies.models import Identity, Participant, Response, Slot, Study
 from studies.services import reports
 
 
@@ -33,22 +33,11 @@ def erase_person(study: Study, name: str) -> Participant:
 
 
 def erase_identities(study: Study) -> int:
-    """Deletes every link between the study's participants and the recruiter. Returns how many there were.
-
-    Until the main study has begun, further runs may follow. So the hashes of the pilots' people stay, by themselves."""
+    """Deletes every link between the study's participants and the recruiter. Returns how many there were."""
+    if study.state != Study.State.CLOSED:
+        raise StudyError("close the study first: without the IDs, nothing keeps a person from taking part twice")
     with writing():
-        if Study.objects.select_for_update(no_key=True).get(pk=study.pk).state != Study.State.CLOSED:
-            raise StudyError("close the study first: without the IDs, nothing keeps a person from taking part twice")
-        if history.begun(study):
-            study.erased_identities.all().delete()
-        else:
-            # They are stored in the order of the hashes, since the order of arrival would lead back to the answers.
-            piloted = study.identities.filter(participant__pool=Pool.PILOT).order_by("digest")
-            ErasedIdentity.objects.bulk_create(
-                ErasedIdentity(study=study, digest=hashed, pilot=pilot)
-                for hashed, pilot in piloted.values_list("digest", "participant__pilot")
-            )
-        count, _ = study.identities.all().delete()
+        count = identities.erase(study, study.identities.all())
         study.invitations.all().delete()
     wipe_log()
     return count
