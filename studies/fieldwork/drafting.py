@@ -46,7 +46,6 @@ class Drafted:
     places: int
     barred: int
     screen_out: dict[str, Any]  # Prolific's action, if it pays those who are screened out
-    warnings: tuple[str, ...]  # they may quote Prolific, and so do not belong in the log
 
     @property
     def text(self) -> str:
@@ -91,15 +90,15 @@ def draft(
         if project:
             fields["project"] = project
         paying = None if obstacle else _paying(fields, codes, listing, screen_out_cents, screen_out_places)
-        asked, remote, refusal = _send(client, before, fields, paying)
+        asked, remote, warnings = _send(client, before, fields, paying)
 
+        warnings += _differences(asked, remote, codes)
+        if obstacle and screens(protocol.study):
+            warnings.append(sentence(obstacle))
         settled = listing.screen_out_settled or bool(_screen_out(remote, codes))
-        listing = listings.keep(last, remote, codes=codes, screen_out_settled=settled)
+        listing = listings.keep(last, remote, codes=codes, warnings=warnings, screen_out_settled=settled)
         Listing.objects.filter(pk__in=deleted).delete()
-    warnings = [*refusal, *_differences(asked, remote, codes)]
-    if obstacle and screens(protocol.study):
-        warnings.append(sentence(obstacle))
-    return Drafted(listing, not before, wanted, len(barred), _screen_out(remote, codes), tuple(warnings))
+    return Drafted(listing, not before, wanted, len(barred), _screen_out(remote, codes))
 
 
 def _cents(amount: Decimal) -> int:

@@ -18,6 +18,7 @@ class Listing(models.Model):
     time_limit = models.FloatField(null=True)  # minutes
     trouble = models.TextField(default="")  # why its submissions could not be read the last time
     codes = models.JSONField(default=dict)  # by ending, as they were last drafted
+    warnings = models.JSONField(default=list)  # where that draft fell short of what we asked for
     screen_out_settled = models.BooleanField(default=False)  # it has had a paid screen-out, which we do not put back
 
     class Meta:

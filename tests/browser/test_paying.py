@@ -1,5 +1,7 @@
 """A pilot and the main study, from the draft on Prolific's stand-in to lists that are marked as paid."""
 
+import time
+
 from playwright.sync_api import expect
 
 from studies import history
@@ -36,7 +38,10 @@ def test_each_run_is_drafted_once_and_paid_once(console, site, look, small, sett
         page.goto(base + "launch/")
         page.get_by_label("Reward, in pounds").fill("2")
         prolific.overrides = {"maximum_allowed_time": 44}
-        page.get_by_role("button", name="Make the draft").dblclick()
+        prolific.faults = [lambda: time.sleep(1)]  # so that the second click comes before the first one's reply
+        page.get_by_role("button", name="Make the draft").evaluate(
+            "b => { b.click(); setTimeout(() => b.click(), 300) }"
+        )
         expect(page.get_by_text("Prolific pays 0.40 to each of up to 3")).to_be_visible()
         expect(page.get_by_text("has 44 as its time limit")).to_be_visible()
         look(page, "drafted")

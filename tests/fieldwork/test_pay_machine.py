@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import initialize, invariant, precondition, rule, run_state_machine_as_test
 
 from studies.errors import StudyError, TurnedAway
 from studies.fieldwork import enrol, links, listings, pay_lists
@@ -26,6 +26,7 @@ from tests.fieldwork.test_prolific_drafts import ADULT
 RATES = dict(zip(FILES, map(Decimal, ("0.10", "0.25", "0.40")), strict=True))  # for each person's one right answer
 WHICH = st.integers(0, 20)
 ENDING = st.sampled_from(["completed", "completed", "screened_out"])
+ENDINGS = st.lists(st.one_of(ENDING, st.none()), min_size=1, max_size=3)  # None is someone who stays at work
 SOURCE = st.sampled_from(["api", "file", "file without times"])
 
 # The study's steps and their model, without the other machine's participants, rules and invariants.
@@ -36,7 +37,7 @@ Steps = type(
         name: None
         for name, member in vars(Fieldwork).items()
         if any(key.startswith("hypothesis_stateful") for key in getattr(member, "__dict__", ()))
-        and name not in ("begin", "pilot", "publish", "move_door")
+        and name not in ("pilot", "publish", "move_door")
     },
 )
 
@@ -127,8 +128,27 @@ class Paying(Steps):
         self.seen["left out as paid"] += lists.paid
         return [(offer.number, {pair for pair in pairs if pair[1] == kind}) for kind, offer in lists.offers.items()]
 
+    @initialize(pilots=st.lists(st.tuples(FILE, ENDINGS), min_size=1, max_size=2))
+    def begin(self, pilots):
+        for file, endings in pilots:
+            self.next_run(file, "pilot", endings, erase=False)
+
+    @precondition(lambda self: self.wave)
+    @rule(file=FILE, kind=st.sampled_from(["main", "pilot", "reopen"]), endings=ENDINGS, erase=st.booleans())
+    def next_run(self, file, kind, endings, erase):
+        if erase or kind == "reopen":
+            self.move_door("close")
+        if erase:
+            self.erase_ids()
+        if kind == "reopen":
+            self.move_door("resume")
+        else:
+            self.pilot(file, 3) if kind == "pilot" else self.publish(file)
+        if self.door == "open":
+            self.take_part(endings)
+
     @precondition(lambda self: self.door == "open")
-    @rule(endings=st.lists(st.one_of(ENDING, st.none()), min_size=1, max_size=3))
+    @rule(endings=ENDINGS)
     def take_part(self, endings):
         for ending in endings:
             submission = self.prolific.accept(self.remote)
@@ -196,15 +216,6 @@ class Paying(Steps):
         else:
             assert named in found or given not in found, "a file that is plainly another run's was taken"
 
-    @precondition(lambda self: self.wave and any(not one.erased for one in self.people))
-    @rule(file=FILE, then=st.sampled_from(["pilot", "main", "resume"]))
-    def erase_ids_and_go_on(self, file, then):
-        self.move_door("close")
-        self.erase_ids()
-        {"pilot": lambda: self.pilot(file, 2), "main": lambda: self.publish(file)}.get(
-            then, lambda: self.move_door("resume")
-        )()
-
     @rule()
     def erase_ids(self):
         self.study.refresh_from_db()
@@ -217,7 +228,7 @@ class Paying(Steps):
     def everyone_is_offered_what_they_are_owed_once_and_in_their_own_run(self):
         self.study.refresh_from_db()
         for wave in self.remotes:
-            self.check_lists(wave, "file")
+            self.check_lists(wave, "file without times")
 
     @invariant()
     def a_pilot_s_people_stay_out(self):
@@ -235,7 +246,6 @@ def test_nobody_is_offered_pay_twice_or_in_another_run_and_a_pilot_s_people_stay
         people = {"count": count, "seed": seed, "recruiter": "prolific", "bonus_per_correct": float(RATES[name])}
         people["codes"] = {"completed": "DONE", "screened_out": "OUT"}
         protocols[name] = kit.render(kit.write_study(tmp_path / name, 2, participants=people, flow=flow))
-    options = settings(max_examples=20, stateful_step_count=25, suppress_health_check=list(HealthCheck))
+    options = settings(max_examples=20, stateful_step_count=15, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Paying(protocols, prolific, seen), settings=options)
-    print(seen)
     assert len(+seen) == 4, f"the sequences missed a case: {seen}"

@@ -111,7 +111,7 @@ def test_prolific_pays_the_screened_out_where_the_workspace_can(small, prolific)
     made = draft(study, Decimal("2.50"))
     assert entry(prolific, "OUT")["actions"] == paying(50, 6)  # two of the ten minutes
     assert made.text.endswith("Prolific pays 0.50 to each of up to 6 people who are screened out.")
-    assert made.warnings == ()
+    assert made.listing.warnings == []
     command("prolific", "draft", "small", "--reward", "2.50", "--screen-out-places", "40")
     assert entry(prolific, "OUT")["actions"] == paying(50, 40)
     command("prolific", "draft", "small", "--reward", "2.50", "--screen-out-reward", "0.2")
@@ -134,7 +134,7 @@ def test_a_screen_out_that_would_pay_the_wrong_people_or_amount_is_not_drafted(s
     with pytest.raises(StudyError, match="a code of its own"):
         draft(study, TWO, screen_out_places=3)
     assert prolific.studies == {}
-    assert "a code of its own" in draft(study, TWO).warnings[0] and entry(prolific, "OUT")["actions"] == BY_HAND
+    assert "a code of its own" in draft(study, TWO).listing.warnings[0] and entry(prolific, "OUT")["actions"] == BY_HAND
 
 
 def test_each_ending_keeps_the_actions_that_it_was_given_there_through_amendments(small, prolific):
@@ -144,7 +144,7 @@ def test_each_ending_keeps_the_actions_that_it_was_given_there_through_amendment
     entry(prolific, "A")["actions"], entry(prolific, "OUT")["actions"] = approving, paying(33, 9)
     remote["completion_codes"].append(own := {"code": "OWN", "code_type": "OTHER", "actions": BY_HAND})
 
-    assert draft(screening(small, completed="B", no_consent="A", screened_out="NEW"), TWO).warnings == ()
+    assert draft(screening(small, completed="B", no_consent="A", screened_out="NEW"), TWO).listing.warnings == []
     assert [entry(prolific, code)["actions"] for code in ("B", "A", "NEW")] == [approving, returning, paying(33, 9)]
     assert (entry(prolific, "OWN"), entry(prolific, "OUT"), len(remote["completion_codes"])) == (own, None, 8)
 
@@ -166,19 +166,19 @@ def test_what_prolific_changes_or_leaves_out_is_named(small, prolific):
     remote = prolific.studies[draft(study, TWO).listing.remote_id]
     padded = [one | {"actor": "participant"} for one in reversed(remote["completion_codes"])]
     prolific.overrides = {"completion_codes": padded, "reward": 200.0}
-    assert draft(study, TWO).warnings == ()
+    assert draft(study, TWO).listing.warnings == []
 
     prolific.overrides = {"completion_codes": padded[:-1], "filters": None, "maximum_allowed_time": 44}
     prolific.overrides["external_study_url"] = remote["external_study_url"].partition("?")[0]
     made = draft(study, TWO)
     assert made.listing.time_limit == 44
-    assert made.warnings == (
+    assert made.listing.warnings == [
         "Prolific's draft has 44 as its time limit in minutes, and we asked for 26.",
         "Prolific's draft lacks the link that we asked for. Set it there.",
         "Prolific's draft lacks the list of barred people that we asked for. Set it there.",
         "Prolific's draft lacks the code and action for `completed` that we asked for. Set it there.",
-    )
-    assert "has 44 as its time limit" in lab.Researcher("ada", admin=True).do("draft_on_prolific", reward="2")
+    ]
+    assert "has 44 as its time limit" in lab.Researcher("ada", admin=True).read("launch")
 
 
 def test_only_those_whom_an_administrator_allows_draft_with_the_site_s_token(small, prolific):

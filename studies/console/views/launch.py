@@ -1,6 +1,5 @@
 """The checklist, the launch, and the study's door."""
 
-from django.contrib import messages
 from django.http import HttpResponse
 
 from studies import history
@@ -109,10 +108,7 @@ def invite(visit: Visit) -> HttpResponse:
 def draft_on_prolific(visit: Visit) -> str:
     if not accounts.may_draft(visit.user):
         raise StudyError("an administrator has to allow you to make drafts in this site's account on Prolific")
-    made = drafting.draft(visit.study, **forms.sent(forms.ProlificDraft, visit.request))
-    for warning in made.warnings:
-        messages.error(visit.request, warning)
-    return made.text
+    return drafting.draft(visit.study, **forms.sent(forms.ProlificDraft, visit.request)).text
 
 
 def _offered(study: Study, protocol: Protocol | None) -> set[Kind]:

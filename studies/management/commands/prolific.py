@@ -66,13 +66,13 @@ class Command(base.Command):
         terms = ("reward", "description", "project", "screen_out_reward", "screen_out_places")
         made = drafting.draft(study, **{name: options[name] for name in terms})
         record_command(made.text, study)
-        for warning in made.warnings:
+        for warning in made.listing.warnings:
             self.warn(warning)
         if (address := judge_address(links.address())).state != "fine":
             self.warn(f"{address.text} Set SECONDGUESS_URL, and draft again.")
         data = {"id": made.listing.remote_id, "url": made.listing.url, "time_limit_minutes": made.listing.time_limit}
         text = f"{made.text}\nRead it over, choose who may take part, and publish it there: {made.listing.url}"
-        return Result(text, data | {"places": made.places, "barred": made.barred, "warnings": made.warnings})
+        return Result(text, data | {"places": made.places, "barred": made.barred, "warnings": made.listing.warnings})
 
     def _status(self, study: "Study") -> Result:
         from studies import history
