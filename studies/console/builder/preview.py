@@ -95,7 +95,7 @@ def _trial(desk: Desk, study: StudyFile, trials: Trials, cell: Cell) -> dict[str
     task, shown = trials.asking, sides or [[OwnPanel(text="Once the study is rendered, the clip stands here.")]]
     titles = task.titles or ("",) * len(shown)
     drawn = [
-        {"title": gettext(t), "panels": [_panel(desk, p) for p in side]}
+        {"title": gettext(t), "places": [{"panel": _panel(desk, p)} for p in side]}
         for t, side in zip((*titles, ""), shown, strict=False)
     ]
     return {
