@@ -21,14 +21,14 @@ def role_of(user: User, study: Study) -> Role | None:
     return Role(membership.role) if membership else None
 
 
-def set_role(study: Study, user: User, role: Role | None) -> None:
-    """None takes the person off the study."""
+def set_role(study: Study, user: User, role: Role | None, *, by_administrator: bool = False) -> None:
+    """None takes the person off the study. Only an administrator may leave a study to the administrators alone."""
     if user.is_superuser and role != Role.OWNER:
         raise StudyError(f"{user.username!r} is an administrator, and so stays an owner of every study")
     with transaction.atomic():
         Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-        owners = study.memberships.filter(role=Role.OWNER).values_list("user", flat=True)
-        if role != Role.OWNER and list(owners) == [user.pk]:
+        owners = study.memberships.filter(role=Role.OWNER, user__is_active=True).values_list("user", flat=True)
+        if role != Role.OWNER and not by_administrator and list(owners) == [user.pk]:
             raise StudyError(f"{user.username!r} is the only owner. Make someone else an owner first")
         if role is None:
             if not study.memberships.filter(user=user).delete()[0]:

@@ -31,7 +31,7 @@ def set_role(visit: Visit) -> str | HttpResponse:
     user, role = accounts.find(asked["name"]), None if "remove" in visit.request.POST else asked["role"]
     if role and "change" not in visit.request.POST and (has := members.role_of(user, visit.study)):
         raise StudyError(f"{user.username!r} is on the team already, as {has.label.lower()}, and nothing was changed")
-    members.set_role(visit.study, user, role)
+    members.set_role(visit.study, user, role, by_administrator=visit.user.is_superuser)
     done = f"Gave {user.username} the role {role.label.lower()}." if role else f"Took {user.username} off the study."
     if members.role_of(visit.user, visit.study):
         return done

@@ -87,6 +87,12 @@ def test_an_owner_chooses_the_team_and_a_study_keeps_an_owner(owner):
     assert "owner Gave colleague the role owner." in colleague.read("log")
 
 
+def test_a_disabled_owner_does_not_count_as_the_one_who_stays(owner):
+    accounts.disable(lab.Researcher("gone", owner.draft(), Role.OWNER).user, "test")
+    assert "only owner" in owner.do("set_role", name="owner", remove="")
+    assert "Took gone off" in owner.do("set_role", name="gone", remove="")
+
+
 def test_only_a_study_without_participants_is_deleted_and_its_log_stays(owner, settings):
     owner.draft()
     owner.render()
