@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -102,11 +101,10 @@ def restore(study: Study, protocol: Protocol) -> None:
     agent here stays with the study."""
     with folders.replacing(study) as folder:
         write_out(protocol, folder)
+    uploads.add_agents(protocol)
     for card in protocol.agents.values():
         if default_storage.exists(stored := agent_file(card["fingerprint"])):
             own = folders.folder_of(study) / packed_agents.FOLDER / f"{card['name']}{catalog.SUFFIX}"
-            with suppress(AgentError):
-                uploads.install(stored, catalog.new_path(card["name"], settings.AGENTS_FOLDER))
             if _site_has(card["name"], card["fingerprint"]):
                 own.unlink(missing_ok=True)
             else:

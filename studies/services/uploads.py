@@ -1,6 +1,7 @@
 """Uploads that a worker has to look into: checkpoints and study packs. The worker may be on another machine, so they
 travel through the storage, and the web server puts an imported agent in its own folder of agents afterwards."""
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,9 +18,9 @@ from agents.environments import game_name
 from agents.errors import AgentError
 from studies.history import audit
 from studies.jobs import queue
-from studies.models import Errand, Job
+from studies.models import Errand, Job, Protocol
 from studies.models.protocols import new_token
-from studies.storage.files import fetch
+from studies.storage.files import agent_file, fetch
 
 IMPORTS = ("agent", "unpack")
 ADDED = "Added the agent {}."
@@ -69,8 +70,25 @@ def settle() -> None:
                 continue
             if errand.job.kind == "agent" and errand.job.result:
                 _shelve(errand, errand.job.result["file"])
+            elif errand.job.result:
+                for protocol in Protocol.objects.filter(study__slug=errand.job.result["slug"], from_pack=True):
+                    add_agents(protocol, errand.user.username)
         for stored in filter(None, map(errand.job.payload.get, ("upload", "normalise"))):
             default_storage.delete(stored)
+
+
+def add_agents(protocol: Protocol, actor: str = "") -> list[str]:
+    """Puts a protocol's agents among the site's, and returns their names. One whose name is taken is left out. The
+    log names the `actor`, who may then delete them."""
+    added = []
+    for card in protocol.agents.values():
+        if default_storage.exists(stored := agent_file(card["fingerprint"])):
+            with suppress(AgentError):
+                install(stored, catalog.new_path(card["name"], settings.AGENTS_FOLDER))
+                added.append(card["name"])
+    for name in added if actor else ():
+        audit.record(actor, ADDED.format(name))
+    return added
 
 
 def install(stored: str, target: Path) -> None:

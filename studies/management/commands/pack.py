@@ -49,11 +49,14 @@ class Command(base.Command):
 
     def _import(self, options: dict[str, Any]) -> Result:
         from studies.fieldwork import links
+        from studies.history.audit import COMMAND_LINE
         from studies.packs import unpack
-        from studies.services import accounts, publish
+        from studies.services import accounts, publish, uploads
 
         protocol = unpack(options["file"], accounts.find(options["owner"]) if options["owner"] else None)
+        added = uploads.add_agents(protocol, COMMAND_LINE)
         link = None if options["draft"] else links.link(publish.launch(protocol))
         where = f"Participants: {link}" if link else f"Launch it in the console: {accounts.console()}"
-        text = f"Imported {protocol.study.slug} as protocol {protocol.hash[:12]}.\n{where}"
-        return Result(text, {"slug": protocol.study.slug, "protocol": protocol.hash, "link": link})
+        lines = [f"Imported {protocol.study.slug} as protocol {protocol.hash[:12]}.", *map(uploads.ADDED.format, added)]
+        result = {"slug": protocol.study.slug, "protocol": protocol.hash, "link": link, "added_agents": added}
+        return Result("\n".join([*lines, where]), result)

@@ -5,13 +5,14 @@ import re
 import zipfile
 
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 from django.urls import reverse
 
 from agents import catalog
 from studies import packs
 from studies.console.flags import without_flags
 from studies.export import export
-from studies.models import Job, Study
+from studies.models import Job, Protocol, Study
 from studies.services import drafts
 from tests import kit
 from tests.studies.console import lab
@@ -73,9 +74,18 @@ def test_an_uploaded_agent_s_clip_is_rejected_and_the_pack_carries_agent_and_rej
     Study.objects.all().delete()
     Job.objects.all().delete()
     lab.isolate(settings, tmp_path / "elsewhere")
-    there = packs.unpack(tmp_path / "p.zip", owner.user)
+    call_command("pack", "import", str(tmp_path / "p.zip"), "--draft", "--owner=owner", stdout=(said := io.StringIO()))
+    assert "Added the agent mine." in said.getvalue()
+    assert catalog.find("mine", settings.AGENTS_FOLDER).fingerprint == mine.fingerprint
+    there = Protocol.objects.get()
     assert (there.hash, there.rejected) == (second.hash, second.rejected)
     assert "No mistakes" in owner.read("editor") and owner.render() == there
+
+    Study.objects.all().delete()
+    lab.isolate(settings, tmp_path / "by-console")
+    owner.client.post(reverse("console:import_pack"), {"file": lab.file("p.zip", pack)})
+    lab.work()
+    owner.client.get(reverse("console:home"))
     assert catalog.find("mine", settings.AGENTS_FOLDER).fingerprint == mine.fingerprint
 
     # On a site whose agent of that name is another, it keeps its own until the researcher lets go of it.
