@@ -37,7 +37,7 @@ def item_rows(protocols: Sequence[FrozenProtocol]) -> tuple[list[Row], ItemNames
             trials, recipe = blocks[item.deck], Provenance.model_validate(item.recipe)
             key = trials.asking.key(Scene.model_validate(item.scene))
             frames = [(span.key, span.stop) for span in recipe.spans]
-            question = (item.deck, frames, item.scene.get("fen"), key)
+            question = (trials.task, protocol.study.first_names[trials.clips], frames, item.scene.get("fen"), key)
             choices = (item.name, f"{item.name}@{protocol.hash[:8]}", f"{item.name}@{protocol.hash[:8]}-{item.pk}")
             name = next(name for name in choices if questions.setdefault(name, question) == question)
             names[protocol.pk, item.deck, item.name] = name

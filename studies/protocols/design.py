@@ -132,7 +132,8 @@ def _block_trials(
         # Blocks on one clip set draw the same sample, though their tasks have other answers.
         alike = (decks[other.deck] for other in study.blocks if other.clips == trials.clips)
         answers = next(answers for answers in alike if len(answers) == len(keys))
-        held = hand(layers, answers, trials.sample, square, f"{study.participants.seed}:{trials.clips}")
+        seed = f"{study.participants.seed}:{study.first_names[trials.clips]}"
+        held = hand(layers, answers, trials.sample, square, seed)
     # Dealing in the order of strata and right answers gives every condition its share of each.
     ranks = {item: rank for rank, item in enumerate(sorted(held, key=lambda item: (layers[item], keys[item])))}
     for item, showing in held.items():

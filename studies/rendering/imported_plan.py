@@ -32,7 +32,8 @@ class NamedMoment:
     @classmethod
     def of(cls, bundle: Bundle, clips: str, agent: str, moment: Moment) -> "NamedMoment":
         """The stem has no item's number, which may change when another clip is rejected."""
-        return cls(f"{clips}-{bundle.cards[agent].name}-{moment.key[:HASH_DIGITS]}", clips, agent, moment)
+        first = bundle.study.clips[clips].first_name(clips)
+        return cls(f"{first}-{bundle.cards[agent].name}-{moment.key[:HASH_DIGITS]}", clips, agent, moment)
 
 
 Uses = list[tuple[NamedMoment, Explanation]]

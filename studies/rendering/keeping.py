@@ -4,6 +4,7 @@ give today what it gave then."""
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -47,11 +48,17 @@ class Inputs(NamedTuple):
 
     def shown(self) -> object:
         """All that decides the items and their stimuli."""
-        bundle, sets = self.bundle, self.bundle.study.clips
-        blocks = {(trials.deck, trials.practice): trials for trials in bundle.study.blocks}
-        decks = {key: (bundle.deck(trials).conditions, bundle.scenes(trials)) for key, trials in blocks.items()}
+        bundle, first = self.bundle, self.bundle.study.first_names
+        decks = {
+            (trials.task, first[trials.clips], trials.practice): (
+                [replace(condition, path=()) for condition in bundle.deck(trials).conditions],
+                bundle.scenes(trials),
+            )
+            for trials in bundle.study.blocks
+        }
         used = {
-            trials.clips: (self.choice(trials.clips), sets[trials.clips].model_dump()) for trials in blocks.values()
+            first[name]: (self.choice(name), bundle.study.clips[name].model_dump(exclude={"first_named"}))
+            for name in {trials.clips for trials in bundle.study.blocks}
         }
         agents = {name: card.fingerprint for name, card in bundle.cards.items()}
         return decks, used, agents, self.uploads, bundle.page_files
@@ -71,10 +78,12 @@ class Kept:
         self._protocol, self._now = published, now
         self._then: Inputs | None = None
         self._same = False
+        self._was: dict[str, str] = {}  # from a clip set's name to the one that it was published under
         with suppress(StudyError):
             if published:
                 then = Inputs.of(published)
                 self._same, self._then = then.shown() == now.shown(), then
+                self._was = now.bundle.study.names_in(then.bundle.study)
 
     def everything(self, findings: Remarks) -> list[DraftItem] | None:
         """The items with their stimuli as they are, if the amendment changes nothing that they show."""
@@ -85,9 +94,20 @@ class Kept:
         if not all(map(hashes.looks_whole, files)):
             return None
         vars(findings).update(self._protocol.findings)
+        for key in ("flaws", "replaced", "blind_scores"):
+            setattr(findings, key, {self._renamed(name): found for name, found in getattr(findings, key).items()})
+        for draft in drafts:
+            task, slash, clips = draft.deck.rpartition("/")
+            draft.deck = task + slash + self._renamed(clips) if clips in self._was.values() else draft.deck
         for draft in drafts[:1]:
             draft.games = self.games
         return drafts
+
+    def _renamed(self, name: str) -> str:
+        """For a published clip set's name, or one that starts with it, as main-pong does."""
+        fitting = [(now, was) for now, was in self._was.items() if f"{name}-".startswith(f"{was}-")]
+        now, was = max(fitting, key=lambda pair: len(pair[1]), default=("", ""))
+        return now + name.removeprefix(was)
 
     @cached_property
     def games(self) -> list[Recording]:
@@ -96,14 +116,15 @@ class Kept:
 
     def has(self, name: str) -> bool:
         """Whether a clip set keeps its moments: nothing that chose them has changed, and they suit all its blocks."""
-        if not self._then or name not in self._then.bundle.study.clips:
+        if not self._then or name not in self._was:
             return False
         blocks = [trials for trials in self._now.bundle.study.blocks if trials.clips == name]
-        return self._then.choice(name) == self._now.choice(name) and all(map(self._block_like, blocks))
+        return self._then.choice(self._was[name]) == self._now.choice(name) and all(map(self._block_like, blocks))
 
     def spans(self, name: str) -> list[Span]:
         """Those of a set that keeps its moments, with its foils."""
-        drafts = (one for (deck, _), some in self._drafts.items() if deck.endswith(f"/{name}") for one in some.values())
+        ending = f"/{self._was.get(name)}"
+        drafts = (one for (deck, _), some in self._drafts.items() if deck.endswith(ending) for one in some.values())
         return list(dict.fromkeys(span for draft in drafts for span in draft.recipe.spans)) if self.has(name) else []
 
     def sets(self, trials: Trials, cell: Cell, part: SetPart, game_of: GameOf) -> dict[str, MomentSet] | None:
@@ -121,7 +142,7 @@ class Kept:
         """Takes over what was found out about a set whose moments are kept."""
         assert self._protocol
         for key in ("flaws", "replaced"):
-            if noted := self._protocol.findings[key].get(name):
+            if noted := self._protocol.findings[key].get(self._was[name]):
                 getattr(findings, key)[name] = noted
 
     def keeps(self, trials: Trials, cell: Cell, label: str) -> bool:
@@ -131,7 +152,8 @@ class Kept:
         """Those that were stored under this name, if the label's moments are kept."""
         if not self._protocol or not self.keeps(trials, cell, label):
             return None
-        return dict(self._protocol.findings["blind_scores"].get(name, {}))
+        stored = self._was[trials.clips] + name.removeprefix(trials.clips)
+        return dict(self._protocol.findings["blind_scores"].get(stored, {}))
 
     def _places(self, trials: Trials, cell: Cell, part: SetPart) -> dict[str, list[Place]]:
         """For each label, its moments in turn."""
@@ -159,9 +181,10 @@ class Kept:
     def _block_like(self, trials: Trials) -> Trials | None:
         """A published block whose items have all that this one needs of their moments."""
         assert self._then
-        task, blocks = trials.asking, [one for one in self._then.bundle.study.blocks if one.clips == trials.clips]
+        task, was = trials.asking, self._was[trials.clips]
+        blocks = [one for one in self._then.bundle.study.blocks if one.clips == was]
         serving = [one for one in blocks if task.arrangement == "single" and one.asking.predicted >= task.predicted]
-        return next(iter([*(one for one in blocks if one.deck == trials.deck), *serving]), None)
+        return next(iter([*(one for one in blocks if one.task == trials.task), *serving]), None)
 
     @cached_property
     def _drafts(self) -> dict[tuple[str, str], dict[str, DraftItem]]:

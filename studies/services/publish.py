@@ -21,7 +21,7 @@ from studies.rendering.assembly import advance, unfinished
 from studies.sources import phases
 from studies.storage import hashes
 from studies.storage.files import agent_file
-from studies.studyfile import Bundle, yamltext
+from studies.studyfile import Bundle, read, yamltext
 from studies.texts.folder import inside
 from studies.workers.embedded import Children
 
@@ -48,7 +48,7 @@ def freeze(bundle: Bundle, *, amend: bool = False, rejected: Rejected | None = N
     with transaction.atomic():
         study, _ = Study.objects.get_or_create(slug=bundle.slug)
         if rejected is None:
-            rejected = before.rejected if (before := candidate(study)) else {}
+            rejected = rejections_for(bundle, candidate(study))
         digest = protocol_hash(bundle, uploads, rejected)
         history.check_change(study, digest, amend)
         cards = {name: card.model_dump(mode="json", exclude={"path"}) for name, card in bundle.cards.items()}
@@ -57,6 +57,15 @@ def freeze(bundle: Bundle, *, amend: bool = False, rejected: Rejected | None = N
         study.protocols.filter(hash=digest, state=Protocol.State.FAILED).update(defaults=parts["defaults"])
         protocol, _ = study.protocols.get_or_create(hash=digest, defaults=parts)
     return retry(protocol)
+
+
+def rejections_for(bundle: Bundle, before: Protocol | None) -> Rejected:
+    """Those of an earlier protocol, under the names that their clip sets have now."""
+    if not (before and before.rejected):
+        return {}
+    names = bundle.study.names_in(read(before.source, before.texts))
+    others = {name: keys for name, keys in before.rejected.items() if name not in names.values()}
+    return others | {name: before.rejected[was] for name, was in names.items() if was in before.rejected}
 
 
 def keep_agents(bundle: Bundle) -> None:

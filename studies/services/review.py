@@ -57,14 +57,16 @@ def rejections(protocol: Protocol, page_items: int) -> list[Rejection]:
         replaced(protocol),
         list(items(protocol).prefetch_related(None)),
     )
-    earlier = _by_moment(Item.objects.filter(protocol__study=protocol.study_id).order_by("-pk"))
+    every = _by_moment(Item.objects.filter(protocol__study=protocol.study_id).order_by("-pk"))
+    earlier = {key: item for (_, key), item in every.items()}  # for a set that has been renamed since
     current, found = _by_moment(now), []
     for clips, reasons in protocol.rejected.items():
         for key, reason in reasons.items():
             note = noted.get(clips, {}).get(key)
             by, span = current.get((clips, (note or {}).get("by", ""))), places[key].was if key in places else None
             page = now.index(by) // page_items + 1 if by else 1
-            found.append(Rejection(clips, key, reason, span, earlier.get((clips, key)), by, page, note is None))
+            was = every.get((clips, key), earlier.get(key))
+            found.append(Rejection(clips, key, reason, span, was, by, page, note is None))
     return found
 
 

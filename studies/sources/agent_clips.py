@@ -92,7 +92,7 @@ class AgentClips(Selection, CastClips):
 
     def selection(self, name: str, changes: dict[str, Any]) -> Selection:
         # Practice and main clips must come from different games without anyone thinking of it.
-        keys = {"seed": zlib.crc32(name.encode())}
+        keys = {"seed": zlib.crc32(self.first_name(name).encode())}
         keys |= self.model_dump(include=set(Selection.model_fields), exclude_unset=True)
         return Selection.model_validate(keys | {key: changes[key] for key in changes.keys() & {"select"}})
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from pydantic import Field
+
 from agents.catalog import Card
 from agents.selection import Selection
 from analysis.data.flaws import Flaw
@@ -12,7 +14,7 @@ from analysis.phrases import counted
 from saliency.explanation import Explanation
 from saliency.registry.table import METHODS
 from studies.errors import StudyError
-from studies.records.keys import Part, Path, Problem
+from studies.records.keys import Name, Part, Path, Problem
 from studies.records.registry import Registry
 from studies.tasks import Scene, Task
 
@@ -107,9 +109,19 @@ class Source(Part):
     # By the phase that progress bars show and then by kind. Each is called with the job and a Progress.
     jobs: ClassVar[dict[str, dict[str, str]]] = {}
 
+    first_named: Name | None = Field(
+        None,
+        description="For a set that has been renamed: the name that it had first. It then keeps its moments, its "
+        "items' names and its rejections.",
+    )
+
     @classmethod
     def kinds(cls) -> Sequence[type[Part]]:
         return list(SOURCES.values())
+
+    def first_name(self, name: str) -> str:
+        """What the set that is now called `name` is known by from one protocol to the next."""
+        return self.first_named or name
 
     # What the protocol freezes
 
@@ -165,14 +177,14 @@ class Source(Part):
 
     def choice(self) -> dict[str, Any]:
         """Those of its keys that decide which items it has."""
-        return self.model_dump()
+        return self.model_dump(exclude={"first_named"})
 
     def scenes(self, deck: Deck) -> list[Scene]:
         """One for each item, with as much as is known before rendering."""
         raise NotImplementedError
 
     def item_names(self, deck: Deck, condition: Condition) -> list[str]:
-        return [f"{deck.name}-{number:02}" for number in range(1, len(self.scenes(deck)) + 1)]
+        return [f"{self.first_name(deck.name)}-{number:02}" for number in range(1, len(self.scenes(deck)) + 1)]
 
     def columns(self, deck: Deck) -> dict[str, list[str]]:
         """What `strata` can name. Each has a value for every item, or "" where an item has none."""

@@ -94,8 +94,8 @@ class CastClips(Source):
         yield from self.showing_problems(deck, condition, explanation)
 
     def choice(self) -> dict[str, Any]:
-        """A `seed` that is left out follows from the set's name, and is not the 0 that its field shows."""
-        return self.model_dump(exclude={"letters", "still_gap", *({"seed"} - self.model_fields_set)})
+        """A `seed` that is left out follows from the set's first name, and is not the 0 that its field shows."""
+        return self.model_dump(exclude={"first_named", "letters", "still_gap", *({"seed"} - self.model_fields_set)})
 
     def castings(self, deck: Deck) -> list[Casting]:
         size = 2 if deck.task.arrangement == "pair" else 1
@@ -113,10 +113,10 @@ class CastClips(Source):
 
     def item_names(self, deck: Deck, condition: Condition) -> list[str]:
         """Such as main-07 or main-pong-07. An agent's only clip goes by its label."""
-        castings, other = self.castings(deck), variant(condition.changes)
+        castings, other, name = self.castings(deck), variant(condition.changes), self.first_name(deck.name)
         if (self.summaries if self.join else self.count) == 1:
-            return ["-".join([casting.label or deck.name, *other]) for casting in castings]
-        return ["-".join(filter(None, [deck.name, *other, c.label, f"{c.take + 1:02}"])) for c in castings]
+            return ["-".join([casting.label or name, *other]) for casting in castings]
+        return ["-".join(filter(None, [name, *other, c.label, f"{c.take + 1:02}"])) for c in castings]
 
     def columns(self, deck: Deck) -> dict[str, list[str]]:
         return {"agent": [casting.label for casting in self.castings(deck)]} if self.labels else {}

@@ -70,9 +70,8 @@ class RecordedClips(Picking, CastClips):
         return self.recordings if isinstance(self.recordings, dict) else {"": self.recordings}
 
     def picking(self, name: str, changes: dict[str, Any]) -> Picking:
-        keys = {"seed": zlib.crc32(name.encode())} | self.model_dump(
-            include={*Picking.model_fields}, exclude_unset=True
-        )
+        keys = {"seed": zlib.crc32(self.first_name(name).encode())}
+        keys |= self.model_dump(include={*Picking.model_fields}, exclude_unset=True)
         return Picking.model_validate(keys | {key: changes[key] for key in changes.keys() & {"select"}})
 
     def listings(self, folder: pathlib.Path) -> dict[str, str]:

@@ -33,9 +33,9 @@ def inherited(study: StudyFile, written: StudyFile, published: StudyFile) -> Def
         left_out = found[path].keys() - as_written.model_fields_set
         found[path] |= {key: to_jsonable_python(getattr(as_published, key)) for key in left_out}
 
-    for name, clips in study.clips.items():
-        if name in written.clips and written.clips[name].choice() == clips.choice():
-            keep(f"/clips/{name}", written.clips[name], published.clips[name])
+    for name, was in study.names_in(written).items():
+        if written.clips[was].choice() == study.clips[name].choice():
+            keep(f"/clips/{name}", written.clips[was], published.clips[was])
     for place, factor in enumerate(study.conditions):
         for name in factor.levels.keys() & written.factor_of.keys():
             if (old := written.factor_of[name].levels[name]).explain == factor.levels[name].explain:
@@ -79,7 +79,7 @@ def _changed(part: BaseModel, changes: dict[str, Any]) -> BaseModel:
 def _implied(study: StudyFile, path: str) -> set[str]:
     """The keys here that, when left out, follow from the rest of the file and not from a default."""
     if re.fullmatch("/clips/[^/]+", path):
-        return {"seed"}  # from the set's name
+        return {"seed", "first_named"}  # from the set's name
     if not (level := LEVEL.fullmatch(path)):
         return set()
     others = [factor for place, factor in enumerate(study.conditions) if f"/conditions/{place}" != level[1]]

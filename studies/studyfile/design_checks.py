@@ -21,6 +21,10 @@ def design_problems(study: StudyFile) -> list[Problem]:
     found: list[Problem] = [(("participants",), problem) for problem in recruiter.problems(study.participants)]
     if study.participants.exits and not recruiter.takes_exits:
         found.append((("participants", "exits"), "`exits` is for `recruiter: general`"))
+    for name, clips in study.clips.items():
+        if clips.first_named and [*study.first_names.values()].count(clips.first_named) > 1:
+            text = f"another clip set is or was named {clips.first_named!r}, and would get the same moments. Rename it"
+            found.append((("clips", name, "first_named"), text))
     if factors := list(_factors(study)):
         return found + factors
     steps = [problem for entry in study.entries for problem in _step(study, entry)]

@@ -60,6 +60,8 @@ def _example(study: StudyFile, materials: Materials, page: Entry, cell: Cell) ->
         while name in study.clips:
             name += "-"
         source = study.clips[like.clips].example(Deck(like.clips, like.asking, (), materials), [*study.clips.values()])
+        if first := study.clips[like.clips].first_named:
+            source = source.model_copy(update={"first_named": f"{first}-{OWN_SET}"})
     else:
         raise StudyError(f"{{{{example}}}} needs a block of trials to go by, or a clip set named `{OWN_SET}`")
     keys = {"task": ANY_CLIP}

@@ -98,6 +98,16 @@ class StudyFile(Part):
         """Each level's factor."""
         return {level: factor for factor in self.conditions for level in factor.levels}
 
+    @property
+    def first_names(self) -> dict[str, str]:
+        """Each clip set's, by the name that it has now."""
+        return {name: clips.first_name(name) for name, clips in self.clips.items()}
+
+    def names_in(self, earlier: "StudyFile") -> dict[str, str]:
+        """From the name of each clip set that an earlier file has too, to its name there."""
+        theirs = {first: name for name, first in earlier.first_names.items()}
+        return {name: theirs[first] for name, first in self.first_names.items() if first in theirs}
+
     def require_plugins(self) -> None:
         """Raises `MissingPlugin` unless the study's recruiter, tasks and sources are all here."""
         RECRUITERS[self.participants.recruiter]
