@@ -13,6 +13,7 @@ from studies.studyfile.loading import FILE_NAME
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 COMMON = EXAMPLES / "_common"  # pages that every template gets, unless it has its own
+IN_CONSOLE = "in-console"  # a template's folder of files that replace its others for a study in the console
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,10 @@ def templates() -> dict[str, Template]:
     return {folder.name: Template(folder.name, summary, folder) for folder, summary in summaries}
 
 
-def create(template: str, folder: Path, *, code: bool = True) -> Path:
-    """Writes a study folder and returns its study file. The slug is made from the folder's name. Without `code`, a
-    template's plugin is left out."""
-    unwanted = shutil.ignore_patterns("__pycache__", *([] if code else ["*.py"]))
+def create(template: str, folder: Path, *, in_console: bool = False) -> Path:
+    """Writes a study folder and returns its study file. The slug is made from the folder's name. Researchers write to
+    a folder `in_console`, so it gets no plugin: no operator should be led to run a file in it."""
+    unwanted = shutil.ignore_patterns("__pycache__", IN_CONSOLE, *(["*.py"] if in_console else []))
     known, folder = templates(), folder.resolve()
     if (name := template.lower().replace("_", "-")) not in known:
         raise StudyError(unknown("template", template, known))
@@ -40,7 +41,7 @@ def create(template: str, folder: Path, *, code: bool = True) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".new-") as temporary:
         draft = Path(temporary) / "study"
-        for source in (COMMON, known[name].folder):
+        for source in (COMMON, known[name].folder, *(known[name].folder.glob(IN_CONSOLE) if in_console else ())):
             shutil.copytree(source, draft, ignore=unwanted, copy_function=shutil.copyfile, dirs_exist_ok=True)
             draft.chmod(0o755)
         slug, file = slugify(folder.name)[:50] or "study", draft / FILE_NAME

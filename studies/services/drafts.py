@@ -36,8 +36,7 @@ def create(template: str, name: str, owner: User) -> Study:
             Membership.objects.create(study=study, user=owner, role=Role.OWNER)
             if folders.folder_of(study).exists():
                 raise taken
-            # Researchers write to this folder, so no operator should be led to run a file in it.
-            templates.create(template, folders.folder_of(study), code=False)
+            templates.create(template, folders.folder_of(study), in_console=True)
     except IntegrityError:
         raise taken from None
     return study
@@ -139,7 +138,7 @@ def _prepared(folder: Path, name: str) -> Path:
 
 def _rejected(protocol: Protocol | None, bundle: Bundle) -> publish.Rejected:
     """Rejections outlast an edit, unless their clip set has gone."""
-    return {name: keys for name, keys in protocol.rejected.items() if name in bundle.study.clips} if protocol else {}
+    return {name: keys for name, keys in publish.rejections_for(bundle, protocol).items() if name in bundle.study.clips}
 
 
 def _digest(path: Path) -> str:
