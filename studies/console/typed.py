@@ -1,6 +1,6 @@
-"""What the editor and the builder send: the text that is not saved yet, and how it stands to the saved files."""
+"""What the editor and the builder send: the draft that is not saved yet, and how it stands to the saved files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import wraps
@@ -11,11 +11,11 @@ from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
 from studies.console.access import REFUSALS, View, Visit, member
-from studies.console.builder.desk import Desk, Typed
-from studies.console.builder.edits import Change
+from studies.console.builder.desk import Desk, Edit, Typed
+from studies.console.builder.edits import Outcome, apply_all
 from studies.console.builder.trying import WantedMoment
 from studies.errors import sentence
-from studies.models import Role
+from studies.models import Role, Study
 from studies.services import drafts, folders
 
 MOST_COMPARED = 5000  # lines. Longer versions are shown without marks
@@ -23,12 +23,16 @@ MOST_COMPARED = 5000  # lines. Longer versions are shown without marks
 
 class Posted(BaseModel):
     files: dict[str, Typed] = Field({}, max_length=200)
+    edits: list[Edit] = Field([], max_length=500)  # from the forms, made on those files
+    aside: dict[str, str] = Field({}, max_length=1000)
     at: str = Field("", max_length=500)  # the address of what is being worked on, or in the editor its file's name
-    change: Change | None = None
     cell: int = Field(0, ge=0)  # the condition to preview
     cursor: int = Field(0, ge=0)  # in characters
     moment: WantedMoment = WantedMoment()
     render: bool = False
+
+    def applied(self, study: Study, *, find_slips: bool = True) -> Outcome:
+        return apply_all(self.edits, Desk(study, self.files, self.aside, find_slips=find_slips))
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,12 @@ def conflicts(desk: Desk) -> list[Conflict]:
     return found
 
 
-def standing(desk: Desk) -> dict[str, object]:
+def standing(desk: Desk, refusals: Sequence[str] = ()) -> dict[str, object]:
     """The part of a reply that `drafts.js` reads."""
     files = {name: file.model_dump() | {"changed": file.changed} for name, file in desk.files.items()}
     for name, text in desk.unsaved.items():
         if folders.read(desk.study, name) == text:  # someone has saved the same
             files[name] = {"text": text, "version": folders.version(text), "changed": False}
-    return {"files": files, "conflicts": render_to_string("console/conflicts.html", {"conflicts": conflicts(desk)})}
+    html = render_to_string("console/conflicts.html", {"conflicts": conflicts(desk)})
+    refused = {"error": " ".join(dict.fromkeys(refusals))} if refusals else {}
+    return {"files": files, "aside": desk.aside, "conflicts": html} | refused

@@ -28,6 +28,7 @@ STUDY = [
     path("design/save", editor.save_all, name="save_all"),
     path("design/forms/", builder.builder, name="builder"),
     path("design/forms/edit", builder.edit, name="edit"),
+    path("design/forms/upload", builder.upload, name="upload_in_forms"),
     path("design/forms/power", builder.power, name="power"),
     path("design/forms/try", builder.try_moment, name="try_moment"),
     path("design/file/<path:name>", editor.file, name="file"),

@@ -45,6 +45,7 @@ class Received(list[str]):
 
     def __init__(self) -> None:
         self.replaced: dict[str, str] = {}  # each with the name under which the old one is kept, if it is
+        self.diverted: list[str] = []  # the names that were taken, where nothing may be replaced
         self.refused: list[str] = []  # why, for each
 
     @property
@@ -52,7 +53,10 @@ class Received(list[str]):
         kept = [f"{name} (the old one is now {old})" for name, old in self.replaced.items() if old]
         gone = [name for name, old in self.replaced.items() if not old]
         replaced = ", ".join(filter(None, [*kept, _some(gone)]))
-        return f"Uploaded {_some(self)}." + (f" Replaced {replaced}." if replaced else "") if self else ""
+        news = [f"Uploaded {_some(self)}.", f"Replaced {replaced}." * bool(replaced)]
+        if self.diverted:
+            news.append(f"The study already has {_some(self.diverted)}, so yours went into a new folder.")
+        return " ".join(filter(None, news)) if self else ""
 
     @property
     def refusal(self) -> str:
@@ -115,9 +119,12 @@ def save(study: Study, name: str, text: str, opened: str) -> None:
         _move_in(study, staging, {path.name: path})
 
 
-def upload(study: Study, files: Iterable[UploadedFile], into: str = "", *, keep_texts: bool = True) -> Received:
+def upload(
+    study: Study, files: Iterable[UploadedFile], into: str = "", *, keep_texts: bool = True, replace: bool = True
+) -> Received:
     """Stores those of the files that can be used, in place of any of the same name. With `keep_texts`, a page or table
-    that is replaced stays under another name, since it may have been edited here."""
+    that is replaced stays under another name, since it may have been edited here. Without `replace`, a file
+    whose name is taken goes into a folder such as upload2."""
     received, targets, folder = Received(), {}, folder_of(study)
     with _staging(study) as staging:
         for file in files:
@@ -126,6 +133,9 @@ def upload(study: Study, files: Iterable[UploadedFile], into: str = "", *, keep_
             except StudyError as error:
                 received.refused.append(str(error))
                 continue
+            if not replace and (free := _free_place(target, staging / target.name)) != target:
+                received.diverted.append(target.name)
+                target = free
             targets[target.name] = target
         for target in list(targets.values()):
             received.append(name := target.relative_to(folder).as_posix())
@@ -138,6 +148,12 @@ def upload(study: Study, files: Iterable[UploadedFile], into: str = "", *, keep_
                     targets[old.name], received.replaced[name] = old, old.name
         _move_in(study, staging, targets)
     return received
+
+
+def _free_place(wanted: Path, file: Path) -> Path:
+    """The first that has no file, or the same one. The name stays, since it may tell the clip and the condition."""
+    places = chain([wanted], (wanted.parent / f"upload{number}" / wanted.name for number in count(2)))
+    return next(one for one in places if not one.exists() or (one.is_file() and filecmp.cmp(one, file, shallow=False)))
 
 
 def _stage(file: UploadedFile, folder: Path, into: str, staging: Path) -> Path:

@@ -1,40 +1,16 @@
 """The builder and the editor in a real browser."""
 
-import io
-
-from PIL import Image
 from playwright.sync_api import expect
 
 from studies.fieldwork.links import entry_path
 from studies.models import Study
-from studies.services import accounts, folders
+from studies.services import folders
 from studies.studyfile import load
 from tests.browser import acting
-from tests.browser.researching import follow, press, text_of, type_text
+from tests.browser.researching import click, follow, go, log_in, picture, press, start, text_of, type_text
 from tests.studies.console import lab
 
 LEVELS = ("plain", "heat", "arrows")
-
-
-def picture(name, shade):
-    Image.new("RGB", (160, 120), (shade, 90, 255 - shade)).save(content := io.BytesIO(), "PNG")
-    return {"name": name, "mimeType": "image/png", "buffer": content.getvalue()}
-
-
-def start(page, template="own-videos"):
-    follow(page, "Choose a template")
-    page.locator(f"form:has([value={template}]) [name=name]").fill("Trust")
-    press(page, f"Start from {template}")
-    return Study.objects.get()
-
-
-def click(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def go(page, section):
-    page.get_by_role("navigation", name="Parts of the study").get_by_role("link", name=section).click()
-    expect(page.locator("#heading")).to_have_text(section)
 
 
 def test_a_study_is_built_in_forms_alone_and_goes_on_to_its_report(console, site, new_page, look):
@@ -54,7 +30,6 @@ def test_a_study_is_built_in_forms_alone_and_goes_on_to_its_report(console, site
 
     go(page, "Clips")
     click(page, "Remove the clip first")
-    click(page, "Remove the clip second")
     names = [f"{clip}-{level}.png" for clip in ("maze", "court") for level in LEVELS]
     names[-1] = "IMG_07.png"
     page.get_by_label("Upload pictures or videos").set_input_files([picture(n, 40 * i) for i, n in enumerate(names)])
@@ -163,9 +138,7 @@ def test_typed_text_outlasts_the_login_and_a_colleague_s_version(console, site, 
     click(page, "Save")
     expect(page.locator("#logged-out")).to_be_visible()
     page.reload()
-    page.get_by_label("Name").fill("researcher")
-    page.get_by_label("Password").fill(accounts.reset(accounts.find("researcher"), "test"))
-    press(page, "Log in")
+    log_in(page)
     expect(title).to_have_value("Typed too late")
 
     other = page.context.new_page()
@@ -174,9 +147,7 @@ def test_typed_text_outlasts_the_login_and_a_colleague_s_version(console, site, 
     expect(page.locator("#source")).to_contain_text("participants: 90")  # the first tab follows
     other.context.clear_cookies()  # a new login gives a new token, which the first tab's page does not have
     other.reload()
-    other.get_by_label("Name").fill("researcher")
-    other.get_by_label("Password").fill(accounts.reset(accounts.find("researcher"), "test"))
-    press(other, "Log in")
+    log_in(other)
     follow(other, "Log")
     expect(other.locator("#kept")).to_be_visible()
     other.close()

@@ -28,6 +28,7 @@ from studies.workers.worker import work_once
 from tests import kit, lamp, recorded
 from tests.fieldwork.remote import Remote, query
 from tests.servers import Running
+from tests.studies.console import lab
 from tests.support import ROOT
 
 FIRST, SECOND = ROOT / "tests/fixtures/e695fc9", ROOT / "tests/fixtures/dda3036"
@@ -189,6 +190,29 @@ def test_an_added_condition_has_the_same_frames_drawn_again_for_newcomers_only(
         looks = [one.content["look"]["explanation"] for one in Stimulus.objects.filter(item__protocol=after)]
         assert {look["shapes"] for look in looks if look.get("explain")} == {"boxes"}
         assert not any(look.get("still_gap") for look in looks)
+
+
+@each_of((FIRST, "breakout"), (SECOND, "lamp"), (SECOND, "roads"))
+def test_sets_that_are_renamed_in_the_forms_keep_their_clips_and_flaws(restored, kept, slug, settings, tmp_path):
+    def assert_kept(after):
+        assert {(deck.replace("/new-", "/"), name): one for (deck, name), one in items(after).items()} == items(before)
+        for key in ("flaws", "blind_scores"):
+            assert after.findings[key] == {f"new-{name}": found for name, found in before.findings[key].items()}
+        assert not after.jobs.exclude(protocols=before).filter(kind__in=("game", "replay")).exists()
+
+    settings.STUDIES_FOLDER = tmp_path / "studies"
+    forms, before = lab.Forms(lab.Researcher("renamer", admin=True)), Study.objects.get(slug=slug).protocol
+    forms.researcher.slug = slug
+    forms.open()
+    for place, name in enumerate(forms.data()["clips"]):
+        forms.do("rename", f"clips/{place}", f"new-{name}")
+    forms.researcher.send("save_all", files=forms.files)
+    assert_kept(renamed := forms.researcher.render())
+    assert sorted(files(renamed).values()) == sorted(files(before).values())
+    if slug == "lamp":  # which is the quickest to draw again
+        forms.researcher.save("study.yaml", forms.text().replace(*ADDED))
+        assert_kept(added := forms.researcher.render())
+        assert len(files(added)) > len(files(before))
 
 
 @each_of((SECOND, "matching"))

@@ -38,9 +38,10 @@ def new_entry(holder: Spot, kind: str, name: str, desk: Desk) -> Any:
     if shape.model is FlowStep:
         return _step(holder, kind, desk)
     if shape.model is Source:
-        return {
-            kind: f"{name}.csv" if kind == "table" else next(iter(choices.agents(holder, desk))) * (kind == "agent")
-        }
+        if kind == "table":  # A set that was renamed or removed may have left a table of this name.
+            stems = {file.removesuffix(".csv") for file in (*taken, *desk.names) if file.endswith(".csv")}
+            return {kind: f"{_unused(name, stems) if name in stems else name}.csv"}
+        return {kind: next(iter(choices.agents(holder, desk))) * (kind == "agent")}
     if shape.model is Factor:
         first = _unused("level", taken)
         return {"name": _unused("factor", taken), "levels": {first: None, _unused("level", {*taken, first}): None}}
@@ -65,6 +66,14 @@ def completed(group: Spot, values: dict[str, Any]) -> dict[str, Any]:
         if values.get("type") == "likert" and "statements" not in values:
             values.setdefault("labels", list(AGREEMENT))
     return values
+
+
+def stripped(group: Spot) -> dict[str, Any]:
+    """A group's values, without the scale that `completed` gave to a kind of answer that it no longer has."""
+    stale = group.shape.model is Question and group["type"].value != "likert"
+    return {
+        name: each for name, each in group.value.items() if not (stale and each == list(AGREEMENT) and name == "labels")
+    }
 
 
 def reshaped(spot: Spot, shape: Shape, desk: Desk) -> Any:

@@ -19,6 +19,7 @@ from studies.console.builder.shapes import methods
 from studies.console.builder.spots import Spot
 from studies.recruiters import RECRUITERS
 from studies.studyfile.conditions import Cell, cell_name
+from studies.studyfile.flow import Trials
 from studies.tasks import TASKS
 from studies.texts.workbooks import WORKBOOKS
 
@@ -48,6 +49,16 @@ def cells(top: Spot) -> list[Cell]:
     return list(itertools.islice(itertools.product(*filter(None, factors(top))), MOST_CELLS))
 
 
+def blocks_on(top: Spot, clips: str) -> list[Spot]:
+    return [spot for spot in top["flow"].walk() if spot.shape.model is Trials and spot["clips"].value == clips]
+
+
+def options(question: Spot) -> Offered:
+    written = question["options"]
+    pairs = ((part.value if written.shape.kind == "list" else part.name, part.value) for part in written.parts)
+    return {str(value): str(words or value) for value, words in pairs if value}
+
+
 def levels(spot: Spot, desk: Desk) -> Offered:
     return _named(level for factor in factors(spot.top) for level in factor)
 
@@ -58,6 +69,12 @@ def conditions(spot: Spot, desk: Desk) -> Offered:
 
 def clip_sets(spot: Spot, desk: Desk) -> Offered:
     return _named(str(part.name) for part in spot.top["clips"].parts)
+
+
+def reported(spot: Spot, desk: Desk) -> Offered:
+    """All that a report can call by another name."""
+    named = _named(factor.name for factor in desk.design.factors) if desk.design else {}
+    return conditions(spot, desk) | named | _outcomes(spot, desk)
 
 
 def agents(spot: Spot, desk: Desk) -> Offered:
@@ -79,9 +96,7 @@ def _files(*endings: str) -> Vocabulary:
 
 
 def _options(spot: Spot, desk: Desk) -> Offered:
-    options = spot.group["options"]
-    pairs = ((part.value if options.shape.kind == "list" else part.name, part.value) for part in options.parts)
-    return {str(value): str(words or value) for value, words in pairs if value}
+    return options(spot.group)
 
 
 def _statements(spot: Spot, desk: Desk) -> Offered:
@@ -159,4 +174,9 @@ VALUES: dict[str, Vocabulary] = {
     "Comparison.test": _tests,
     "Procedure.test": _tests,
 }
-NAMES: dict[str, Vocabulary] = {"ask": conditions, "points": _options, "smallest_effect": _outcomes}
+NAMES: dict[str, Vocabulary] = {
+    "ask": conditions,
+    "points": _options,
+    "smallest_effect": _outcomes,
+    "Plan.labels": reported,
+}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
 from analysis.design import Design
 from studies.console.builder.spots import Spot
@@ -26,6 +26,17 @@ class Typed(BaseModel):
         return folders.version(self.text) != self.version
 
 
+class Edit(BaseModel):
+    """What a field or a button of the forms asks for. Its place is one in the files that it is sent with."""
+
+    action: str
+    address: str  # of a spot
+    value: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
+    row: int = 0  # in the grid of own files, as is the column
+    column: int = 0
+    uploaded: list[str] = Field([], max_length=folders.MAX_FILES)
+
+
 class Included(dict[str, Any]):
     """A survey that stands in a file of its own."""
 
@@ -35,13 +46,20 @@ class Included(dict[str, Any]):
 class Desk:
     """What it finds out is kept, so a desk whose files have been written to is replaced by `afresh`."""
 
-    def __init__(self, study: Study, files: dict[str, Typed], *, find_slips: bool = True) -> None:
+    def __init__(
+        self, study: Study, files: dict[str, Typed], aside: dict[str, str] | None = None, *, find_slips: bool = True
+    ) -> None:
+        """`aside` has the keys that a change of kind took out of the study file, as YAML."""
         self.study, self.files, self._find_slips = study, dict(files), find_slips
+        self.aside = dict(aside or {})
+
+    def copy(self) -> "Desk":
+        return Desk(self.study, self.files, self.aside, find_slips=self._find_slips)
 
     def afresh(self) -> "Desk":
         """What has not been changed here is read again, since a colleague may have saved it."""
         changed = {name: file for name, file in self.files.items() if file.changed}
-        return Desk(self.study, changed, find_slips=self._find_slips)
+        return Desk(self.study, changed, self.aside, find_slips=self._find_slips)
 
     def open(self, name: str) -> Typed:
         if name not in self.files:

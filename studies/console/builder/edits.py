@@ -2,56 +2,61 @@
 
 import posixpath
 import re
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from pydantic import BaseModel, StringConstraints
-
-from studies.console.builder import blanks, choices, grid
-from studies.console.builder.desk import Desk
+from studies.console.builder import blanks, grid_edits
+from studies.console.builder.desk import Desk, Edit
+from studies.console.builder.renaming import rename
 from studies.console.builder.shapes import SINGLE
 from studies.console.builder.spots import NOTHING, Spot
-from studies.errors import StudyError
+from studies.console.builder.switching import switched
+from studies.errors import StudyError, sentence
 from studies.studyfile.flow import FlowStep
 
+LONGEST_VALUE = 20_000
 DESCRIBE = "Describe it here, for people who cannot see it"
 DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)")
 
 
-class Change(BaseModel):
-    action: str
-    address: str  # of a spot
-    value: Annotated[str, StringConstraints(max_length=20_000, pattern="^[^\0]*$")] = ""
-    row: int = 0  # in the grid of own files, as is the column
-    column: int = 0
+class Outcome(NamedTuple):
+    desk: Desk
+    going_on: str  # the address of the spot to go on at, if the last edit leads to one
+    refusals: list[str]
 
 
-def apply(change: Change, desk: Desk) -> str | None:
-    """Returns the address of the spot to go on at, if that is another."""
+def apply_all(edits: Iterable[Edit], desk: Desk) -> Outcome:
+    """In turn, to the files that they were made on. One that is refused changes nothing."""
+    going_on, refusals = "", []
+    for edit in edits:
+        try:
+            going_on = _apply(edit, changed := desk.copy()) or ""
+            desk = changed
+        except StudyError as error:
+            refusals.append(sentence(error))
+    return Outcome(desk.afresh(), going_on, refusals)
+
+
+def _apply(edit: Edit, desk: Desk) -> str | None:
+    if len(edit.value) > LONGEST_VALUE or "\0" in edit.value:
+        raise StudyError(f"a field takes plain text of up to {LONGEST_VALUE:,} characters")
     if desk.top is None:
         raise StudyError("the study file cannot be read. Mend it in the text first")
-    spot = desk.top.at(change.address)
-    if change.action in grid.ACTIONS:
-        grid.change(desk, spot, change.action, change.row, change.column, change.value.strip())
+    spot = desk.top.at(edit.address)
+    if edit.action in grid_edits.ACTIONS:
+        grid_edits.apply(edit, spot, desk)
         return None
-    if spot.around is None or not (action := ACTIONS.get(change.action)) or not action[0](spot):
+    if spot.around is None or not (action := ACTIONS.get(edit.action)) or not action[0](spot):
         raise StudyError("that cannot be done to this part of the study")
-    return action[1](spot, change.value.strip(), desk)
+    return action[1](spot, edit.value, desk)
 
 
 def _set(spot: Spot, value: str, desk: Desk) -> None:
     if spot.shape.kind == "number" and DECIMAL_COMMA.fullmatch(value):
         value = value.replace(",", ".")
     usual = spot.shape.kind == "switch" and spot.position is None and value == spot.key.default and not spot.written
-    data, group = spot.replaced("" if usual else value), spot.group
-    if spot.position is None and group.around:
-        # Another task, method or kind of answer has other keys.
-        after = Spot(data).nearest(group.path)
-        before, now = ({part.name for part in each.parts if part.key.applies} for each in (group, after))
-        if before != now and after.path == group.path:
-            kept = {name: each for name, each in after.value.items() if name not in before - now}
-            data = after.replaced(blanks.completed(after, kept))
-    desk.store(data)
+    data = spot.replaced("" if usual else value)
+    desk.store(switched(spot, data, desk) if spot.position is None and spot.group.around else data)
 
 
 def _tick(spot: Spot, value: str, desk: Desk) -> None:
@@ -94,33 +99,6 @@ def _move(spot: Spot, way: str, desk: Desk) -> str:
     return f"{spot.around.address}/{place}"
 
 
-def _rename(spot: Spot, new: str, desk: Desk) -> None:
-    """What names it is renamed too."""
-    assert spot.around
-    mapping, old = spot.around, str(spot.name)
-    if new != old and (not new or new in mapping.value):
-        raise StudyError(f"there is already one named {new!r}" if new else "it needs a name")
-    data = mapping.replaced({new if name == old else name: each for name, each in mapping.value.items()})
-
-    def swapped(text: str) -> str:
-        return "+".join(new if part.strip() == old else part for part in text.split("+"))
-
-    naming = NAMED_BY.get(f"{mapping.key.owner}.{mapping.key.name}", ())
-    for other in Spot(data).walk() if naming else ():
-        if (
-            isinstance(other.value, str)
-            and other.look_up(choices.VALUES) in naming
-            and swapped(other.value) != other.value
-        ):
-            if spot.key.name != "statements" or other.group.address == spot.group.address:
-                data = Spot(data).at(other.address).replaced(swapped(other.value))
-        elif other.shape.kind == "mapping" and other.value and other.look_up(choices.NAMES) in naming:
-            data = Spot(data).at(other.address).replaced({swapped(name): each for name, each in other.value.items()})
-    if choices.levels in naming:
-        grid.rename_level(desk, old, new)
-    desk.store(data)
-
-
 def _reshape(spot: Spot, number: str, desk: Desk) -> None:
     if number not in map(str, range(len(spot.shapes))):
         raise StudyError("that value cannot be written in such a way")
@@ -133,11 +111,6 @@ def _picture(page: Spot, file: str, desk: Desk) -> None:
     desk.write(page.value, f"{desk.open(page.value).text.rstrip()}\n\n![{DESCRIBE}](<{address}>)\n".lstrip())
 
 
-NAMED_BY: dict[str, tuple[choices.Vocabulary, ...]] = {
-    "Factor.levels": (choices.levels, choices.conditions),
-    "StudyFile.clips": (choices.clip_sets,),
-    "Question.statements": (choices.VALUES["Question.reversed"],),
-}
 # Each with the spots that it suits.
 ACTIONS: dict[str, tuple[Callable[[Spot], bool], Callable[[Spot, str, Desk], str | None]]] = {
     "set": (lambda spot: spot.shape.kind in SINGLE, _set),
@@ -147,6 +120,6 @@ ACTIONS: dict[str, tuple[Callable[[Spot], bool], Callable[[Spot, str, Desk], str
     "add": (lambda spot: bool(spot.shape.entries) and spot.value is not None, _add),
     "remove": (lambda spot: True, _remove),
     "move": (lambda spot: spot.position is not None, _move),
-    "rename": (lambda spot: spot.position is not None and isinstance(spot.name, str), _rename),
+    "rename": (lambda spot: spot.position is not None and isinstance(spot.name, str), rename),
     "reshape": (lambda spot: spot.value is not None, _reshape),
 }

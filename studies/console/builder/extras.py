@@ -7,6 +7,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.template.loader import render_to_string
 
+from studies.console.builder import choices, own_answers
 from studies.console.builder.desk import Desk, Included
 from studies.console.builder.grid import PARTING, FileGrid
 from studies.console.builder.spots import Spot
@@ -43,24 +44,51 @@ def _grid(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
     if not spot.value:
         return {}
     grid = FileGrid(desk, spot.value)
-    clips, rows, gaps = grid.clips(), [], []
+    clips, rows, gaps, questions = grid.clips(), [], [], own_answers.questions(spot)
     for number, line in enumerate(grid.lines()):
         name, *rest = (grid.get(line[0], column) for column in PARTING)
         clip = clips[name.casefold()]
         squares = [(cell_name(cell), grid.square(line, clip, cell)) for cell in grid.cells]
         part = ", ".join(filter(None, rest))
         rows.append({"number": number, "name": name, "part": part, "answer": grid.answer(clip), "squares": squares})
+        rows[-1]["questions"] = [_answering(question, grid.get(clip[0], "clip")) for question in questions]
         gaps += [number for _, square in squares if square.gap]
     asked = re.fullmatch(re.escape(spot.address) + r"/(\d+)", at)
     return {
         "grid": grid,
         "conditions": [cell_name(cell) for cell in grid.cells],
         "rows": Paginator(rows, GRID_ROWS).get_page(asked and asked[1]),
+        "marking": own_answers.has_task(spot) or any(grid.answers().values()),
+        "questions": [question["name"].value for question in questions],
+        "takers": _takers(spot, grid),
         "gaps": len(gaps),
         "first_gap": gaps and gaps[0] // GRID_ROWS + 1,
         "files": grid.files,
         "typed": len(grid.files) > MOST_OFFERED,
     }
+
+
+def _answering(question: Spot, clip: str) -> tuple[str, str, list[tuple[str, str]]]:
+    """A question's name, its right answer for a clip, and the options to choose that from, if it is one of them."""
+    right, single = own_answers.answer(question, clip), question["type"].value in ("", "choice")
+    options = {"": "None"} | choices.options(question)
+    options.setdefault(right, right)
+    return question["name"].value, right, list(options.items()) if single else []
+
+
+def _takers(table: Spot, grid: FileGrid) -> list[tuple[int, str]]:
+    """The questions that could take over the table's answers, where those mark nothing."""
+    idle = not own_answers.has_task(table) and any(grid.answers().values())
+    questions = enumerate(own_answers.questions(table) if idle else ())
+    return [(column, question["name"].value) for column, question in questions if not question["answer"].written]
+
+
+def _hand_over(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
+    if spot.position is not None or not (table := spot.top["clips"][spot.group.group["clips"].value]["table"]).value:
+        return {}
+    addresses = [question.address for question in own_answers.questions(table)]
+    takers = [one for one in _takers(table, FileGrid(desk, table.value)) if addresses[one[0]] == spot.group.address]
+    return {"table": table.address, "takers": takers} if takers else {}
 
 
 def _upload(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
@@ -82,6 +110,7 @@ EXTRAS: dict[str, Callable[[Spot, Desk, str], dict[str, Any]]] = {
     "Survey.text": _page,
     "Comprehension.text": _page,
     "OwnClips.table": _grid,
+    "Question.answer": _hand_over,
     "puzzles": _upload,
     "Participants.count": _power,
     "Level.explain": _trying,

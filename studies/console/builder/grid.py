@@ -4,20 +4,23 @@ import csv
 import io
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from analysis.errors import AnalysisError
 from analysis.reading.rows import heading, open_text
 from studies.console.builder import choices
 from studies.console.builder.desk import Desk
-from studies.console.builder.spots import Spot
 from studies.errors import StudyError
 from studies.services import folders
+from studies.studyfile.advice import PLACEHOLDER
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.loading import MAX_TEXT_BYTES
+from studies.studyfile.page_files import file_name
 from studies.texts.folder import MEDIA, VIDEOS, inside
+from studies.texts.markup import mentions
 from studies.texts.workbooks import is_workbook, workbook_text
 
 Cells = list[str]  # of one row of the table
@@ -64,13 +67,18 @@ class FileGrid:
     @property
     def files(self) -> list[str]:
         """The study's videos and pictures, as the table would name them."""
-        media = (name for name in self.desk.names if name.lower().endswith(MEDIA))
-        return [posixpath.relpath(name, self._folder or ".") for name in media]
+        return self._media(self.desk.names)
 
     @property
+    def used(self) -> set[str]:
+        """By their names in the study's folder."""
+        return {self._place(self.get(row, column)) for row in self._rows for column in ("file", "after")}
+
+    @cached_property
     def unused(self) -> list[str]:
-        used = {self._place(self.get(row, column)) for row in self._rows for column in ("file", "after")}
-        return [file for file in self.files if self._place(file) not in used]
+        """The videos and pictures that no clip set and no page shows."""
+        used = {*_on_pages(self.desk), *(file for grid in _grids(self.desk) for file in grid.used)}
+        return self._media(name for name in self.desk.names if name not in used)
 
     @property
     def strays(self) -> list[Cells]:
@@ -107,16 +115,27 @@ class FileGrid:
     def answer(self, clip: list[Cells]) -> str:
         return next(filter(None, (self.get(row, self._answers) for row in clip)), "")
 
+    def answers(self) -> dict[str, str]:
+        """By the name of each clip."""
+        return {self.get(clip[0], "clip"): self.answer(clip) for clip in self.clips().values()}
+
+    def clip_in(self, line: int) -> list[Cells]:
+        return self.clips()[self.get(self.lines()[line][0], "clip").casefold()]
+
     def set_file(self, line: list[Cells], cell: Cell, file: str) -> None:
-        own = (row for row in line if self._levels(row) == {level.casefold() for level in cell} or self._is_empty(row))
-        if (row := next(own, None)) is None:
+        own = [row for row in line if self._levels(row) == {level.casefold() for level in cell}]
+        if (row := next(iter([*own, *filter(self._is_empty, line)]), None)) is None:
             row = self._new_row(line[0])
             self._rows.insert(next(n for n, other in enumerate(self._rows) if other is line[-1]) + 1, row)
             line.append(row)
         self._put(row, "condition", cell_name(cell) if cell else "")
         self._put(row, "file", file)
+        if self._stands_in(row):
+            self._put(row, "text", "")
         if self._is_empty(row) and len(line) > 1:
             self.set_answer(line, self.answer(line))
+            if row is line[0]:  # The next row takes its place, so that the clips keep their order.
+                row[:], row = line[1], line[1]
             self.remove([row])
 
     def set_answer(self, clip: list[Cells], answer: str) -> None:
@@ -140,16 +159,21 @@ class FileGrid:
         gone = set(map(id, rows))
         self._rows = [row for row in self._rows if id(row) not in gone]
 
-    def match(self) -> None:
-        """Fills gaps with the unused files whose names say a condition, as left-plain.png and plain/left.png do."""
+    def match(self, uploaded: Sequence[str] = ()) -> None:
+        """Fills gaps with files whose names say a condition, as left-plain.png and plain/left.png do. These are the
+        `uploaded` files, or else the unused ones. An upload also takes the place of a file of its name."""
         clips = self.clips()
-        for file in self.unused:
+        before = len(clips)
+        for file in sorted(self._media(uploaded)) if uploaded else self.unused:
             for cell in sorted(self.cells, key=lambda cell: -len("".join(cell))):
                 if name := _clip_name(file, cell):
                     line = clips.get(name.casefold()) or clips.setdefault(name.casefold(), self.add(name))
-                    if self.square(line, line, cell).gap:
+                    square = self.square(line, line, cell)
+                    if square.gap or (uploaded and posixpath.basename(square.file) == posixpath.basename(file)):
                         self.set_file(line, cell, file)
                     break
+        if len(clips) > before:  # The researcher's clips have other names than the template's.
+            self.remove([row for clip in clips.values() if all(map(self._stands_in, clip)) for row in clip])
 
     def rename_level(self, old: str, new: str) -> bool:
         rows = [row for row in self._rows if old.casefold() in self._levels(row)]
@@ -183,7 +207,14 @@ class FileGrid:
         return row
 
     def _is_empty(self, row: Cells) -> bool:
-        return not (self.get(row, "file") or self.get(row, "text"))
+        return not self.get(row, "file") and (not self.get(row, "text") or self._stands_in(row))
+
+    def _stands_in(self, row: Cells) -> bool:
+        """Whether it holds a template's placeholder, until there is a file."""
+        return bool(PLACEHOLDER.fullmatch(self.get(row, "text")))
+
+    def _media(self, names: Iterable[str]) -> list[str]:
+        return [posixpath.relpath(name, self._folder or ".") for name in names if name.lower().endswith(MEDIA)]
 
     def _levels(self, row: Cells) -> set[str]:
         return {part.strip().casefold() for part in self.get(row, "condition").split("+") if part.strip()}
@@ -206,37 +237,21 @@ def _clip_name(file: str, cell: Cell) -> str:
     return re.sub(r"[^\w .-]", "", rest.rstrip("/").rpartition("/")[2]).strip(" _.-")[:50]
 
 
-def change(desk: Desk, table: Spot, action: str, row: int, column: int, value: str) -> None:
-    if table.key.name != "table" or not table.value or not (grid := FileGrid(desk, table.value)).editable:
-        raise StudyError("only a table in CSV can be changed in the grid")
-    try:
-        ACTIONS[action](grid, row, column, value)
-    except IndexError:
-        raise StudyError("that clip or condition is no longer there") from None
-    grid.store()
-
-
 def rename_level(desk: Desk, old: str, new: str) -> None:
+    for grid in _grids(desk):
+        if grid.editable and grid.rename_level(old, new):
+            grid.store()
+
+
+def _grids(desk: Desk) -> Iterator[FileGrid]:
     for clips in desk.top["clips"].parts if desk.top else ():
         with suppress(StudyError):  # the check reports a table that cannot be read
-            if (
-                (name := clips["table"].value)
-                and (grid := FileGrid(desk, name)).editable
-                and grid.rename_level(old, new)
-            ):
-                grid.store()
+            if name := clips["table"].value:
+                yield FileGrid(desk, name)
 
 
-def _clip(grid: FileGrid, row: int) -> list[Cells]:
-    return grid.clips()[grid.get(grid.lines()[row][0], "clip").casefold()]
-
-
-ACTIONS: dict[str, Callable[[FileGrid, int, int, str], object]] = {
-    "grid-file": lambda grid, row, column, value: grid.set_file(grid.lines()[row], grid.cells[column], value),
-    "grid-answer": lambda grid, row, _, value: grid.set_answer(_clip(grid, row), value),
-    "grid-rename": lambda grid, row, _, value: grid.rename(_clip(grid, row), value),
-    "grid-remove": lambda grid, row, *_: grid.remove(grid.lines()[row]),
-    "grid-add": lambda grid, *_: grid.add(),
-    "grid-match": lambda grid, *_: grid.match(),
-    "grid-tidy": lambda grid, *_: grid.remove(grid.strays),
-}
+def _on_pages(desk: Desk) -> Iterator[str]:
+    for spot in desk.top["flow"].walk() if desk.top else ():
+        if isinstance(page := spot.value, str) and page.lower().endswith(".md") and page in desk.names:
+            with suppress(StudyError):  # the check reports a page that cannot be read
+                yield from (file_name(page, mention.address) for mention in mentions(desk.open(page).text))

@@ -66,7 +66,11 @@ COMMON = {
     "Question.type": Label("Kind of answer", ""),
     "options": Label("Options", "", "option"),
     "statements": Label("Statements", "For a scale of several items. Their score goes into the export.", "statement"),
-    "labels": Label("Points of the scale", "From lowest to highest, scored from 1. A slider has two.", "point"),
+    "Question.labels": Label(
+        "Points of the scale", "From lowest to highest, scored from 1. A slider has two.", "point"
+    ),
+    "Confidence.labels": Label("Points of the scale", None, "point"),
+    "RateClip.labels": Label("Points of the scale", None, "point"),
     "Question.reversed": Label("Reverse-scored statements", ""),
     "min": Label("Lowest, or fewest"),
     "max": Label("Highest, or most"),
@@ -107,6 +111,7 @@ RARE = {
     "Level.select": Label("Other moments"),
     "agents": Label("Several agents", "In place of one, to compare them.", "agent"),
     "at": Label("Moments named by hand", "", "moment"),
+    "first_named": Label("First name of the set"),
     "join": Label("Join the moments into one video", ""),
     "only": Label("Show only under these levels", "With none ticked, everyone gets it."),
     "Trials.name": Label("Name in the data"),
@@ -128,6 +133,7 @@ RARE = {
     "item": Label("Only these items", "", "item"),
     "Plan.codes": Label("Coding of free text", None, "code"),
     "alpha": Label("Significance level"),
+    "Plan.labels": Label("Names in the report", "What the report calls an outcome, a factor or a level.", "name"),
     "original": Label("Replicates"),
     "min_duration_s": Label("Shortest duration in seconds"),
     "min_rt_ms": Label("Fastest answer in milliseconds"),
@@ -199,7 +205,7 @@ def rank(spot: Spot) -> int | None:
     listed = exact if exact in COMMON or exact in RARE else spot.key.name
     if listed in COMMON:
         return list(COMMON).index(listed)
-    checked = spot.key.name == "answer" and "comprehension" in spot.path
+    checked = spot.key.name == "answer" and bool({"comprehension", "trials"} & {*spot.path})
     crossed = exact == "Factor.name" and len(spot.top["conditions"].parts) > 1
     return len(COMMON) if checked or crossed or spot.key.brought or (spot.key.required and listed not in RARE) else None
 

@@ -8,13 +8,13 @@ from django.template.loader import render_to_string
 
 from studies.console import findings
 from studies.console.access import Visit, member
-from studies.console.builder import choices, edits, labels, preview, trying
+from studies.console.builder import choices, labels, preview, trying
 from studies.console.builder.controls import Controls
 from studies.console.builder.desk import Desk
 from studies.console.builder.faults import faults_of
 from studies.console.builder.spots import Spot
 from studies.console.typed import Posted, scripted, standing
-from studies.errors import StudyError, sentence
+from studies.errors import StudyError
 from studies.jobs import queue
 from studies.models import Job, Role
 from studies.services import checklist, drafts, folders, uploads
@@ -34,20 +34,20 @@ def builder(visit: Visit) -> HttpResponse:
 
 @scripted
 def edit(visit: Visit, sent: Posted) -> dict[str, object]:
-    """Nothing is saved here but uploads. The reply has the changed text, and the forms as they now are."""
-    desk, at, reply = Desk(visit.study, sent.files, find_slips=False), sent.at, dict[str, object]()
-    try:
-        if files := visit.request.FILES.getlist("uploads"):
-            names = reply["uploaded"] = folders.upload(visit.study, files)
-            visit.record(f"Uploaded {', '.join(names) if len(names) <= 5 else f'{len(names)} files'}.")
-        if sent.change:
-            reply["focus"] = going_on = edits.apply(sent.change, desk)
-            at = going_on if going_on and going_on.startswith("flow") else at
-    except StudyError as error:
-        desk, reply["error"] = Desk(visit.study, sent.files, find_slips=False), sentence(error)
-    context = _forms(desk := desk.afresh(), at, sent.cell)
+    """Nothing is saved here. The reply has the changed text, and the forms as they now are."""
+    desk, going_on, refusals = sent.applied(visit.study, find_slips=False)
+    context = _forms(desk, at := going_on if going_on.startswith("flow") else sent.at, sent.cell)
     html = render_to_string("console/builder/forms.html", context | {"study": visit.study})
-    return reply | standing(desk) | {"html": html, "at": at, "preview": context.get("preview", "")}
+    return standing(desk, refusals) | {"html": html, "at": at, "focus": going_on, "preview": context.get("preview", "")}
+
+
+@scripted
+def upload(visit: Visit, sent: Posted) -> dict[str, object]:
+    """No file is replaced, since Undo and Discard could not bring it back, and other parts of the study may show it."""
+    received = folders.upload(visit.study, visit.request.FILES.getlist("uploads"), replace=False)
+    if received.news:
+        visit.record(received.news)
+    return {"stored": received, "news": received.news, "error": received.refusal}
 
 
 @scripted

@@ -80,9 +80,9 @@ def check(visit: Visit) -> HttpResponse:
 @scripted
 def check_all(visit: Visit, sent: Posted) -> dict[str, object]:
     """With every file that is not saved yet."""
-    desk = Desk(visit.study, sent.files).afresh()
+    desk, _, refusals = sent.applied(visit.study)
     html = render_to_string("console/findings.html", findings.of_text(desk, sent.at or FILE_NAME))
-    return standing(desk) | {"html": html}
+    return standing(desk, refusals) | {"html": html}
 
 
 @scripted
@@ -95,7 +95,9 @@ def complete(visit: Visit, sent: Posted) -> dict[str, object]:
 @scripted
 def save_all(visit: Visit, sent: Posted) -> dict[str, object]:
     """Nothing is saved while one file is in conflict, since the files have to fit each other."""
-    desk = Desk(visit.study, sent.files)
+    if sent.edits:
+        raise StudyError("nothing was saved, since changes from the forms were still on their way. Save again")
+    desk = Desk(visit.study, sent.files, sent.aside)
     if conflicts(desk):
         return standing(desk) | {"error": "Nothing was saved, since someone else has changed the same file."}
     try:

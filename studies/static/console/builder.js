@@ -1,4 +1,4 @@
-// The builder. Each change goes to the server, which writes it into the text and returns the forms as they then are.
+// The builder. Each change joins the draft. The server writes it into the text, and returns the forms as they then are.
 import * as drafts from "./drafts.js";
 import { morph } from "./morph.js";
 import { showPower } from "./power.js";
@@ -6,67 +6,47 @@ import { showPreview } from "./preview.js";
 import "./trying.js";
 
 const builder = document.getElementById("builder");
-const undo = document.getElementById("undo");
 const PAUSE_MS = 350;
 const RETRY_MS = 4000;
-// Changes wait here until the server has taken them, also through a reload.
-const WAITING = `${document.getElementById("kept").dataset.key}waiting`;
-const waiting = JSON.parse(sessionStorage.getItem(WAITING)) ?? [];
-const undoable = [];
+const MOST_WAITING = 200;
+const TYPED = "input[data-action]:not([type], [list]), textarea[data-action]";
 const view = { at: builder.dataset.at, cell: 0 };
-let timer, running, stale, focusNext;
+let timer, focusNext;
+let upload = null; // the one under way, with whether its place may have moved since
 
-function remember() {
-  sessionStorage.setItem(WAITING, JSON.stringify(waiting.filter(({ uploads }) => !uploads).map(({ id, change }) => ({ id, change }))));
-  drafts.expect(waiting.length > 0);
-}
-
-function queue(field, change, { pause = 0, uploads } = {}) {
+function edit(field, change, typed = false) {
   const { row, column } = { ...field.closest("[data-row]")?.dataset, ...field.closest("[data-column]")?.dataset };
-  const last = waiting.at(-1);
-  if (change.action === "set" && last?.id === field.id && !last.sent) waiting.pop();
-  waiting.push({ id: field.id, change: { address: field.dataset.address, row, column, ...change }, uploads });
-  remember();
-  drafts.refuse(null);
-  refresh(pause);
+  drafts.edit({ address: field.dataset.address, row, column, ...change }, typed ? field.id : undefined);
+  if (drafts.waiting() >= MOST_WAITING) pause();
 }
 
-function refresh(pause = 0) {
-  stale = true;
+function refresh(delay = 0) {
   clearTimeout(timer);
-  timer = setTimeout(settle, pause);
+  timer = setTimeout(update, delay);
 }
 
-/** Resolves to whether the server has taken every change. */
-const settle = () => (running ??= work().finally(() => (running = null)));
-
-async function work() {
+async function update() {
   clearTimeout(timer);
-  while (stale || waiting.length) {
-    const [next, asked] = [waiting[0], view.at];
-    stale = false;
-    if (next) next.sent = true;
-    const reply = await drafts.exchange(builder.dataset.edit, { ...view, change: next?.change }, next?.uploads);
-    if (!reply) return refresh(RETRY_MS), false;
-    if (next) waiting.shift();
-    remember();
-    if (reply.error) drafts.refuse(reply.error);
-    if (Object.keys(reply.before ?? {}).length && !(next?.change.action === "set" && undoable.at(-1)?.id === next.id)) undoable.push({ id: next?.id, before: reply.before });
-    if (view.at === asked) view.at = reply.at ?? asked;
-    if (reply.focus) focusNext = next.change.action === "move" ? `${next.change.value}-${reply.focus}` : `in-${reply.focus}`;
-    if (reply.html && !stale && !waiting.length) show(reply);
-  }
-  builder.disabled = false;
-  undo.hidden = !undoable.length;
-  if (focusNext) focus(document.getElementById(focusNext));
+  const asked = view.at;
+  const reply = await drafts.exchange(builder.dataset.edit, { ...view });
+  if (!reply) refresh(RETRY_MS);
+  if (reply?.error) drafts.refuse(reply.error);
+  if (!reply?.html) return reply;
+  const stayed = view.at === asked;
+  if (stayed) view.at = reply.at;
+  if (upload && reply.reread) upload.moved = true;
+  show(reply);
+  builder.disabled = Boolean(upload);
+  if (!focusNext || !stayed || upload) return reply;
+  focus(document.getElementById(reply.focus ? `${focusNext.way ?? "in"}-${reply.focus}` : focusNext.id));
   focusNext = null;
-  return true;
+  return reply;
 }
 
 function show(reply) {
   const fresh = Object.assign(document.createElement("template"), { innerHTML: reply.html }).content;
-  // The server trims what is typed, and a name is sent only when its field is left.
-  const typing = (field) => field === document.activeElement && !builder.disabled && field.matches("input[data-action]:not([type]), textarea[data-action]");
+  // The server trims what is typed. But after another's change, a field may stand for something else.
+  const typing = (field) => field === document.activeElement && !builder.disabled && !reply.reread && field.matches("input[data-action]:not([type]), textarea[data-action]");
   morph(builder, fresh, typing);
   if (view.at !== (new URLSearchParams(location.search).get("at") ?? "")) history.replaceState(null, "", `?at=${view.at}`);
   showPreview(reply.preview);
@@ -80,46 +60,71 @@ function focus(place) {
   if (target?.matches("input.name")) target.select();
 }
 
-/** Positions are about to shift, so the forms wait until they are up to date. */
-function pause() {
-  focusNext = document.activeElement.closest("[id^=in-]")?.id ?? "heading";
+/** Positions are about to shift, so the forms wait until they are up to date. `way` is that of a move. */
+function pause(way) {
+  focusNext = { id: document.activeElement.closest("[id^=in-]")?.id ?? "heading", way };
   builder.disabled = true;
 }
 
+/** Files cannot wait in the draft, so they go first. Putting them in their place is then an edit like any other. */
+async function send(field) {
+  const [files, { address, upload: action }] = [[...field.files], field.dataset];
+  field.value = "";
+  pause();
+  upload = {};
+  drafts.announce("Uploading…");
+  const reply = await drafts.ask(builder.dataset.upload, {}, files);
+  const { moved } = upload;
+  upload = null;
+  if (reply?.stored?.length && !moved) drafts.edit({ address, action, value: reply.stored[0], uploaded: reply.stored });
+  drafts.announce(reply?.news && reply.news + (moved ? " The study has changed meanwhile, so nothing was put in its place." : ""));
+  drafts.refuse(reply ? reply.error : "Nothing was uploaded. Choose the files again once you can go on.");
+  refresh();
+}
+
 builder.addEventListener("input", ({ target }) => {
-  if (target.dataset.file) return drafts.type(target.dataset.file, target.value), refresh(PAUSE_MS);
-  if (target.dataset.action === "set" && !target.matches("select")) queue(target, { action: "set", value: target.value }, { pause: PAUSE_MS });
+  const { action, file } = target.dataset;
+  if (file) drafts.type(file, target.value);
+  else if (target.matches(TYPED)) edit(target, { action, value: target.value }, true);
+  else return;
+  // Half a name may be another's, so it is sent when its field is left.
+  if (action?.endsWith("rename")) clearTimeout(timer);
+  else refresh(PAUSE_MS);
 });
+builder.addEventListener("focusout", ({ target }) => target.matches(TYPED) && drafts.waiting() && refresh());
 builder.addEventListener("change", ({ target }) => {
-  const { action, upload } = target.dataset;
-  if (target.id === "cell") return (view.cell = Number(target.value)), refresh();
-  if (upload && target.files.length) {
-    const uploads = [...target.files];
-    target.value = "";
-    pause();
-    queue(target, { action: upload, value: uploads[0].name }, { uploads });
-  } else if (action === "switch") queue(target, { action: "set", value: String(target.checked) });
-  else if (action === "tick") queue(target, { action: target.checked ? "tick" : "untick", value: target.value });
-  else if (action && !target.matches("button") && (action !== "set" || target.matches("select"))) queue(target, { action, value: target.value });
+  const { action } = target.dataset;
+  if (target.dataset.upload) return target.files.length && send(target);
+  if (target.id === "cell") view.cell = Number(target.value);
+  else if (!action || target.matches("button")) return;
+  else if (action === "switch") edit(target, { action: "set", value: String(target.checked) });
+  else if (action === "tick") edit(target, { action: target.checked ? "tick" : "untick", value: target.value });
+  else if (!target.matches(TYPED)) edit(target, { action, value: target.value });
+  // What stands under a menu, such as a table's grid, belongs to its former choice.
+  if (target.matches("select[id^=at-]")) document.getElementById(`under-${target.dataset.address}`)?.setAttribute("inert", "");
+  refresh();
 });
 builder.addEventListener("click", (event) => {
   const [button, link] = [event.target.closest("button[data-action]"), event.target.closest("[data-go]")];
-  if (button) pause(), queue(button, { action: button.dataset.action, value: button.value });
+  if (button) {
+    const { action } = button.dataset;
+    pause(action === "move" ? button.value : undefined);
+    edit(button, { action, value: button.value });
+    refresh();
+  }
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   view.at = link.dataset.go.replace(/\/[^/]+\/\.\.$/, "");
-  if (!link.matches(".opener")) focusNext = link.closest("nav") ? "heading" : `in-${view.at}`;
+  if (!link.matches(".opener")) focusNext = { id: link.closest("nav") ? "heading" : `in-${view.at}` };
   refresh();
 });
-undo.addEventListener("click", async () => {
-  if (!(await settle())) return;
-  for (const [name, file] of Object.entries(undoable.pop()?.before ?? {})) drafts.hold(name, file && { ...file, changed: true });
-  pause();
-  refresh();
-});
-addEventListener("beforeunload", (event) => waiting.length && event.preventDefault());
-addEventListener("focus", () => waiting.length && refresh());
+addEventListener("beforeunload", (event) => upload && event.preventDefault());
+addEventListener("focus", () => refresh());
 
-drafts.saveWith(settle);
-drafts.whenReplaced(() => ((undoable.length = 0), refresh()));
+drafts.saveWith(update);
+drafts.whenReplaced(() => {
+  builder.disabled = true; // The forms show a draft that is gone.
+  if (upload) upload.moved = true;
+  refresh();
+});
 refresh();

@@ -4,15 +4,16 @@ import * as drafts from "./drafts.js";
 const [form, box, findings, hint] = ["edit", "text", "findings", "hint"].map((id) => document.getElementById(id));
 const name = form.elements.name.value;
 const PAUSE_MS = 500;
+const RETRY_MS = 4000;
 const MODES = { yaml: "yaml", md: "markdown" };
 let timer;
 let following = false; // while the editor takes a text that was not typed in it
 let marks = [];
 
-drafts.files[name] ??= { text: box.value, version: form.elements.version.value, changed: false };
+drafts.open(name, { text: box.value, version: form.elements.version.value, changed: false });
 ace.config.set("useStrictCSP", true);
 const editor = ace.edit(box.parentNode.insertBefore(Object.assign(document.createElement("div"), { id: "code" }), box), {
-  value: drafts.files[name].text,
+  value: drafts.files()[name].text,
   mode: `ace/mode/${MODES[name.split(".").pop().toLowerCase()] ?? "text"}`,
   useWorker: false,
   newLineMode: "unix",
@@ -27,7 +28,7 @@ const editor = ace.edit(box.parentNode.insertBefore(Object.assign(document.creat
   textInputAriaLabel: name,
 });
 box.hidden = true;
-let opened = drafts.files[name];
+let opened = drafts.files()[name];
 
 function mark() {
   const lines = (selector, key) => [...findings.querySelectorAll(selector)].map((each) => Number(each.dataset[key]));
@@ -49,7 +50,9 @@ function explain() {
 }
 
 function follow() {
-  opened = drafts.files[name] ?? opened;
+  // Edits from the forms were made on this text, so it stays as it is until they are in it.
+  editor.setReadOnly(drafts.waiting() > 0 || (opened.changed && !drafts.files()[name]));
+  opened = drafts.files()[name] ?? opened;
   if (opened.text === editor.getValue()) return;
   following = true;
   editor.session.doc.setValue(opened.text);
@@ -57,17 +60,19 @@ function follow() {
 }
 
 async function check() {
+  clearTimeout(timer);
   const reply = await drafts.exchange(form.dataset.check, { at: name });
+  if (!reply && editor.getReadOnly()) timer = setTimeout(check, RETRY_MS);
   if (reply?.error) drafts.refuse(reply.error);
   follow();
-  if (!reply?.html || reply.files[name].text !== editor.getValue()) return;
-  findings.innerHTML = reply.html;
-  mark();
+  if (reply?.html) (findings.innerHTML = reply.html), mark();
+  return reply;
 }
 
 editor.on("change", () => {
   if (following) return;
-  drafts.hold(name, { ...(drafts.files[name] ?? opened), text: editor.getValue(), changed: true });
+  drafts.type(name, editor.getValue(), drafts.files()[name] ?? opened);
+  opened = drafts.files()[name];
   findings.querySelectorAll("[data-mend]").forEach((button) => (button.disabled = true)); // its line may have moved
   clearTimeout(timer);
   timer = setTimeout(check, PAUSE_MS);
@@ -75,7 +80,7 @@ editor.on("change", () => {
 editor.selection.on("changeCursor", explain);
 findings.addEventListener("click", (event) => {
   const { line, mend } = event.target.dataset;
-  if (mend) editor.session.replace(new ace.Range(mend - 1, 0, mend - 1, Infinity), event.target.value);
+  if (mend && !editor.getReadOnly()) editor.session.replace(new ace.Range(mend - 1, 0, mend - 1, Infinity), event.target.value);
   if (!line && !mend) return;
   event.preventDefault();
   goTo(Number(line ?? mend));
@@ -103,8 +108,9 @@ if (name === "study.yaml") {
   offers.getPopup().textInput.getElement().tabIndex = -1;
 }
 
-drafts.saveWith(async () => true);
+drafts.saveWith(check);
 drafts.whenReplaced(() => (follow(), check()));
+follow();
 mark();
-if (drafts.unsaved().length) check();
+if (drafts.unsaved().length || drafts.waiting()) check();
 if (location.hash.startsWith("#line-")) goTo(Number(location.hash.slice(6)));

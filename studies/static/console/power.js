@@ -4,7 +4,7 @@ import * as drafts from "./drafts.js";
 const PAUSE_MS = 1000;
 let timer, shownFor;
 
-const design = () => JSON.stringify(Object.values(drafts.files).map((file) => file.text));
+const design = () => JSON.stringify(Object.values(drafts.files()).map((file) => file.text));
 const made = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
 export function showPower(url) {

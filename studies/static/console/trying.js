@@ -9,7 +9,7 @@ builder.addEventListener("click", async ({ target }) => {
   const place = target.closest("details");
   const output = place.querySelector(".tried");
   const moment = Object.fromEntries([...place.querySelectorAll("input")].map((input) => [input.name, Number(input.value)]));
-  const asked = { at: target.dataset.try, moment, files: { ...drafts.files } };
+  const asked = { at: target.dataset.try, moment, files: drafts.files() };
   const mine = (output.dataset.turn = String(Math.random()));
   let reply = { waiting: true, progress: 0 };
   for (let wait = 0; reply?.waiting; wait = POLL_MS) {

@@ -11,3 +11,8 @@ def _isolated(settings, tmp_path):
 @pytest.fixture
 def owner(database):
     return lab.Researcher("owner")
+
+
+@pytest.fixture
+def forms(owner):
+    return lab.Forms(owner)

@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from studies.models import Membership, Study
 from studies.services import drafts, folders
+from studies.studyfile import yamltext
 from studies.workers.worker import work_once
 from tests import kit
 
@@ -88,3 +89,28 @@ class Researcher:
 
     def source(self):
         return folders.read(Study.objects.get(slug=self.slug), "study.yaml")
+
+
+class Forms:
+    """One tab with the builder."""
+
+    def __init__(self, researcher):
+        self.researcher, self.files, self.aside = researcher, {}, {}
+
+    def open(self, at="", **sent):
+        self.reply = self.researcher.send("edit", files=self.files, aside=self.aside, at=at, **sent)
+        self.files, self.aside, self.html = self.reply["files"], self.reply["aside"], self.reply["html"]
+        return " ".join(html.unescape(re.sub("<[^>]*>", " ", self.html)).split())
+
+    def do(self, action, address, value="", **where):
+        return self.open(address, edits=[{"action": action, "address": address, "value": value, **where}])
+
+    def text(self, name="study.yaml"):
+        return self.files[name]["text"]
+
+    def data(self, name="study.yaml"):
+        return yamltext.parse(self.text(name)).data
+
+    def offered(self, address):
+        [menu] = re.findall(f'(?s)<select id="at-{address}".*?</select>', self.html)
+        return re.findall('value="([^"]+)"', menu)

@@ -1,7 +1,6 @@
 """The builder's forms, and what they do to the files."""
 
 import base64
-import html
 import io
 import re
 from urllib.parse import urljoin
@@ -24,7 +23,6 @@ from studies.models import Protocol
 from studies.protocols.templates import templates
 from studies.services import drafts, folders
 from studies.sources import SOURCES, Source
-from studies.studyfile import yamltext
 from studies.studyfile.flow import KINDS, FlowStep
 from studies.studyfile.questions import KEYS_OF_TYPE
 from studies.studyfile.reference import json_schema
@@ -32,36 +30,6 @@ from studies.tasks import TASKS
 from studies.tasks.rate_clip import RateClip
 from tests import kit
 from tests.studies.console import lab
-
-
-class Forms:
-    """One tab with the builder."""
-
-    def __init__(self, researcher):
-        self.researcher, self.files = researcher, {}
-
-    def open(self, at="", **sent):
-        self.reply = self.researcher.send("edit", files=self.files, at=at, **sent)
-        self.files, self.html = self.reply["files"], self.reply["html"]
-        return " ".join(html.unescape(re.sub("<[^>]*>", " ", self.html)).split())
-
-    def do(self, action, address, value="", **where):
-        return self.open(address, change={"action": action, "address": address, "value": value, **where})
-
-    def text(self, name="study.yaml"):
-        return self.files[name]["text"]
-
-    def data(self, name="study.yaml"):
-        return yamltext.parse(self.text(name)).data
-
-    def offered(self, address):
-        [menu] = re.findall(f'(?s)<select id="at-{address}".*?</select>', self.html)
-        return re.findall('value="([^"]+)"', menu)
-
-
-@pytest.fixture
-def forms(owner):
-    return Forms(owner)
 
 
 def schema_keys():
@@ -110,17 +78,19 @@ def test_every_key_of_the_schema_gets_a_field_and_an_entry_in_the_manual(owner):
 
 def test_no_label_or_menu_is_for_a_key_that_is_gone():
     known = {name for model, key in schema_keys() for name in (key, f"{model}.{key}")}
+    known |= {f"{task.__name__}.{key}" for task in TASKS.values() for key in task.model_fields}
     assert {*labels.COMMON, *labels.RARE, *choices.VALUES, *choices.NAMES} - known == set()
 
 
 @pytest.mark.parametrize("template", list(templates()))
 def test_the_forms_show_all_of_a_template(owner, template):
     desk = Desk(drafts.create(template, "small", owner.user), {})
+    assert desk.mistakes == [] and not any(name.endswith(".py") or "/" in name for name in desk.names)
     for spot in desk.top.walk():
         assert spot.value is not None and spot.key.applies, spot.path
         if spot.around and spot.written and "survey" not in spot.path:  # a built-in survey would be written out
             assert spot.replaced(spot.written) == desk.top.written, spot.path
-    for step in (spot for spot in desk.top["flow"].walk() if spot.shape.model is FlowStep and desk.bundle):
+    for step in (spot for spot in desk.top["flow"].walk() if spot.shape.model is FlowStep):
         assert "The preview appears" not in preview.document(desk, step, desk.bundle.study.cells()[-1]), step.path
 
 
