@@ -10,7 +10,7 @@ from tests import kit
 from tests.browser.researching import click, follow, go, picture, press, start
 from tests.studies.console import lab
 
-NAMES = [f"{clip}-{level}.png" for clip in ("court", "maze") for level in ("plain", "explained")]
+NAMES = [f"{clip}-{level}.png" for clip in ("court", "maze") for level in ("explained", "plain")]
 
 
 def save(page):
@@ -40,7 +40,7 @@ def test_an_upload_replaces_no_file_names_what_it_refuses_and_stays_in_its_set(c
     expect(upload).to_have_count(2)
     second = [picture(name, 100 + place) for place, name in enumerate(NAMES[:2])]
     upload.last.set_input_files(second)
-    expect(page.locator("#news")).to_contain_text("The study already has court-plain.png, court-explained.png")
+    expect(page.locator("#news")).to_contain_text("The study already has court-explained.png, court-plain.png")
     expect(rows).to_have_count(3)
     expect(page.get_by_role("button", name="Match unused files")).to_have_count(0)
     look(page, "builder-second-set")
@@ -51,8 +51,8 @@ def test_an_upload_replaces_no_file_names_what_it_refuses_and_stays_in_its_set(c
     upload.first.set_input_files(mended := picture("maze-plain.png", 200))
     expect(page.get_by_label("File of maze under plain")).to_have_value("upload2/maze-plain.png")
     save(page)
-    assert shown(study, "clips.csv")[2] == mended["buffer"]
-    assert (folders.folder_of(study) / "maze-plain.png").read_bytes() == first[2]["buffer"]
+    assert shown(study, "clips.csv")[3] == mended["buffer"]
+    assert (folders.folder_of(study) / "maze-plain.png").read_bytes() == first[3]["buffer"]
 
     page.context.clear_cookies()
     upload.first.set_input_files(picture("late-plain.png", 0))

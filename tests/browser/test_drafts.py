@@ -74,6 +74,24 @@ def test_an_edit_made_after_the_login_ended_is_in_the_text_of_another_tab(consol
     expect(other.locator("#code")).to_contain_text("Which eye is better?")
 
 
+def test_typing_goes_on_through_a_save_while_a_second_tab_follows(console, study):
+    page, other, held = console, console.context.new_page(), []
+    other.goto(page.url)
+    page.route("**/save", lambda route: held.append(route), times=1)
+    asks(page).first.fill("Which hand")
+    with page.expect_request("**/save"):
+        page.keyboard.press("Control+s")
+    page.keyboard.type(" do you", delay=30)
+    held[0].continue_()
+    page.keyboard.type(" write with?", delay=30)
+    expect(asks(other).first).to_have_value(REWORDED["ask"])
+    assert questions(saved(page, study)) == [REWORDED, EYE]
+    click(page, "Remove: Question 1")
+    expect(asks(other)).to_have_count(1)
+    click(page, "Undo")
+    expect(asks(other)).to_have_count(2)
+
+
 def test_a_waiting_edit_outlasts_its_tab_and_is_not_applied_to_a_colleague_s_version(console, study):
     page, address, before = console, console.url, folders.read(study, "study.yaml")
     page.context.clear_cookies()

@@ -198,7 +198,7 @@ def test_sets_that_are_renamed_in_the_forms_keep_their_clips_and_flaws(restored,
         assert {(deck.replace("/new-", "/"), name): one for (deck, name), one in items(after).items()} == items(before)
         for key in ("flaws", "blind_scores"):
             assert after.findings[key] == {f"new-{name}": found for name, found in before.findings[key].items()}
-        assert not after.jobs.exclude(protocols=before).filter(kind__in=("game", "replay")).exists()
+        assert not after.jobs.exclude(pk__in=before.jobs.all()).filter(kind__in=("game", "replay")).exists()
 
     settings.STUDIES_FOLDER = tmp_path / "studies"
     forms, before = lab.Forms(lab.Researcher("renamer", admin=True)), Study.objects.get(slug=slug).protocol

@@ -168,6 +168,7 @@ VALUES: dict[str, Vocabulary] = {
     "Score.reversed": _numbers,
     "outcomes": _outcomes,
     "outcome": _outcomes,
+    "secondary": _outcomes,
     "covariates": lambda spot, desk: _named(desk.design.personal if desk.design else ()),
     "block": _blocks,
     "response": _responses,

@@ -128,6 +128,7 @@ RARE = {
     "Survey.text": Label("File of an introduction"),
     "Comprehension.text": Label("File of an introduction"),
     "scores": Label("Further scores", None, "score"),
+    "secondary": Label("Secondary outcomes", "They are corrected as a family of their own.", "outcome"),
     "outcome": Label("Only these outcomes", "With none ticked, those of the plan."),
     "block": Label("Only these blocks", ""),
     "item": Label("Only these items", "", "item"),

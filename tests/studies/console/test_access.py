@@ -24,7 +24,7 @@ NEEDS = {
     STRANGER: "login",
     OUTSIDER: "home password gallery manual manual_key manual_page agents import_pack! dismiss!",
     Role.ANALYST: "study review supplement stimulus thumbnail monitor results download team log make_report!",
-    Role.COLLABORATOR: "builder edit! power! try_moment! check_all! complete! save_all! "
+    Role.COLLABORATOR: "builder edit! power! try_moment! upload_in_forms! check_all! complete! save_all! "
     "editor launch people check! upload! delete_file! restore! render! retry! reject! take_back! "
     "start! forecast! pause! resume! cap! invite! unblind! payments! erase! pack! mend_files! file "
     "moments! import_results! draft_on_prolific! mark_paid!",
