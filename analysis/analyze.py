@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from analysis.coding.scores import with_scores
 from analysis.data.dataset import Dataset
@@ -70,7 +71,7 @@ def analyze_export(folder: Path | str, out: Path | str | None = None, **options:
 def analyze_table(
     path: Path | str | Sequence[Path | str] | pd.DataFrame, out: Path | str | None = None, **options: Any
 ) -> Results:
-    """Analyses a CSV, TSV or xlsx file, a list or a folder of them, or a DataFrame. `options` are those of the
+    """Analyses a CSV, TSV, xlsx or JSON file, a list or a folder of them, or a DataFrame. `options` are those of the
     `analyze` command, such as `outcome="score", condition="group", participant="id", compare=["b:a"]`."""
     request = _request(options)
     if request.block or request.by == "block":
@@ -102,8 +103,7 @@ def _request(options: dict[str, Any]) -> AnalysisRequest:
         given["order"] = next(csv.reader([" ".join(order.split())], skipinitialspace=True))
     if isinstance(labels := given.get("label"), Mapping):
         given["label"] = [f"{name}={text}" for name, text in labels.items()]
-    given.update({k: (v,) if isinstance(v, str) else tuple(v) for k, v in given.items() if k in lists})
-    given["order"] = tuple(map(str, given.get("order", ())))
+    given.update({k: tuple(map(str, v if is_list_like(v) else [v])) for k, v in given.items() if k in lists})
     given["covariate"] = tuple(dict.fromkeys([*given.get("covariate", ()), *given.get("categorical", ())]))
     return AnalysisRequest(**given)
 

@@ -1,8 +1,10 @@
 """The `secondguess` command: Django's command runner, with a help page that lists only our commands."""
 
 import atexit
+import codecs
 import difflib
 import gc
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -10,11 +12,30 @@ from importlib.metadata import version
 import django
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+# Results use these signs, which cp1252 and other older encodings lack. An escaped minus would run into its number.
+SPELLED = str.maketrans(
+    {"−": "-", "–": "-", "×": "x", "±": "+/-", "²": "^2", "′": "'", "’": "'", "“": '"', "”": '"'}
+    | {"α": "alpha", "ε": "epsilon", "η": "eta", "χ": "chi"}
+)
+
+
+def _spell(error: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return error.object[error.start : error.end].translate(SPELLED).encode("ascii", "backslashreplace"), error.end
+
+
+def _print_in_any_encoding() -> None:
+    codecs.register_error("spell", _spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell")
+
 
 def main() -> None:
     # Loading torch and pandas makes millions of lasting objects. Searching them for garbage costs a second a command.
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
+    _print_in_any_encoding()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "secondguess.settings")
     first = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if first == "--version":

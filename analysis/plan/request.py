@@ -40,7 +40,8 @@ class AnalysisRequest:
     sheet: str | None = None
     encoding: str = ""
     decimal: str = ""
-    missing: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # each "VALUE" or "COLUMN=VALUE"
+    keep: tuple[str, ...] = ()  # kinds of rows, and numbers, that would be left out or asked about
     order: tuple[str, ...] = ()  # answers in words, the lowest first
     categorical: tuple[str, ...] = ()  # covariates that are categories, even if they are written as numbers
 
@@ -56,6 +57,9 @@ class AnalysisRequest:
     def procedure(self) -> StatisticalTest | None:
         """None where only a scale's reliability is asked for."""
         return TESTS.get(self.test_name)
+
+    def missing_in(self, column: str) -> list[str]:
+        return [text.removeprefix(f"{column}=") for text in self.missing]
 
     def plan(self, design: Design, pairs: list[tuple[str, str]], base: Plan) -> Plan:
         """`base` with the comparisons asked for in place of its own. Without `pairs`, each level meets the first."""

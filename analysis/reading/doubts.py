@@ -1,42 +1,72 @@
-"""Warnings about a table that can be read, but perhaps not as its owner means it."""
+"""What a table that can be read leaves open: questions that stop the analysis, and lesser doubts that are warnings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from analysis.design import value_column
-from analysis.phrases import counted
+from analysis.errors import AnalysisError
+from analysis.phrases import counted, listed, unknown
 from analysis.plan.request import AnalysisRequest
-from analysis.reading import programs
+from analysis.reading import marks, missing_codes
 from analysis.reading.files import FILE, ROW, whose
-from analysis.reading.sheet import STRIDE, Sheet
+from analysis.reading.rows import heading
+from analysis.reading.sheet import Sheet
 from analysis.reading.summary_rows import unlabelled
-from analysis.reading.values import labels
+from analysis.reading.values import NUMBER, label, labels
 
-ID_COLUMNS = ("participant", "participant_id", "subject", "subject_id", "pid", "prolific_pid", "Participant Private ID")
-MISSING_CODES = (-9, -77, -88, -99, -999, -9999, 99, 999, 9999)
-
-
-def a_file_is_a_person(sheet: Sheet, request: AnalysisRequest) -> bool:
-    """Where no column was named, unless a file holds one row, one condition by its name, or several people's IDs."""
-    if len(sheet.files) < 2 or not request.outcome or FILE in request.condition:
-        return False
-    files = sheet.cells.index // STRIDE
-    ids = (labels(sheet.cells[name]) for name in (*ID_COLUMNS, "ResponseId") if name in sheet.cells)
-    return files.has_duplicates and not any((one.groupby(files).nunique() > 1).any() for one in ids)
+EVENT_KINDS = ("trial_type", "Zone Type", "Response Type")  # jsPsych's and Gorilla's
+FINISHED = "Finished"
+COLUMNS = (*EVENT_KINDS, FINISHED)
+MIXED = "mixed"
 
 
-def about_repeated_ids(sheet: Sheet, request: AnalysisRequest) -> Iterator[str]:
-    for name in ID_COLUMNS:
-        if (
-            name in sheet.cells
-            and name not in request.condition
-            and labels(sheet.cells[name]).dropna().duplicated().any()
-        ):
-            yield (
-                f"Each row is taken as a different person, but values repeat in the column {name}. If those rows are "
-                f"one person's, the p-values are wrong: add --participant {name}."
-            )
+def check_keep(request: AnalysisRequest) -> None:
+    known = (*marks.REASONS, MIXED)
+    for text in request.keep:
+        if text not in known and not NUMBER["."].fullmatch(text):
+            raise AnalysisError(f"--keep takes a number or a kind of row, and {unknown('kind', text, known)}")
+
+
+def ask_about_codes(sheet: Sheet, columns: Mapping[str, pd.Series], request: AnalysisRequest) -> None:
+    """`columns` are the numbers that would be analysed, by their names in the table."""
+    found = {
+        name: [code for code in missing_codes.suspects(name, values) if f"{code:g}" not in map(label, request.keep)]
+        for name, values in columns.items()
+    }
+    for name, codes in found.items():
+        if not codes:
+            continue
+        values, texts = columns[name], [f"{code:g}" for code in codes]
+        rest = values[~values.isin(codes)].dropna()
+        # A plain --missing holds for every column, and the same number may be real in another.
+        others = (labels(sheet.cells[other]) for other in (*columns, *request.condition) if not found.get(other))
+        start = f" {name}=" if any(other.isin(texts).any() for other in others) else "="
+        raise AnalysisError(
+            f"{sheet.line(values.isin(codes).idxmax())}: the column {name} has {listed(texts)}"
+            + f", though the rest lie between {rest.min():g} and {rest.max():g}" * bool(len(rest))
+            + f". If that stands for no answer, add {' '.join(f'--missing{start}{text}' for text in texts)}. "
+            f"If it is a real value, add {' '.join(f'--keep={text}' for text in texts)}."
+        )
+
+
+def ask_about_kinds(cells: pd.DataFrame, conditions: pd.DataFrame, request: AnalysisRequest) -> None:
+    """Instructions have a response time too, and a fixation cross has a 0 under Correct."""
+    for name in EVENT_KINDS:
+        if name in cells and MIXED not in request.keep and heading(name) != heading(request.item or ""):
+            kinds = labels(cells[name], lambda text: label(text) or "(empty)")
+            if len(conditions.assign(kind=kinds).drop_duplicates()) > max(len(conditions.drop_duplicates()), 1):
+                names = kinds.value_counts().index
+                raise AnalysisError(
+                    f"the rows with a value differ in {name}: {listed(names[:5])}. If only one kind holds answers, "
+                    f'choose it with --where "{name}=...". If all do, add --keep {MIXED}.'
+                )
+
+
+def about_unfinished(cells: pd.DataFrame, request: AnalysisRequest, used: Sequence[str]) -> Iterator[str]:
+    """Where no survey program is recognised, the column may as well say whether a game was finished."""
+    free = FINISHED in cells and "unfinished" not in request.keep and heading(FINISHED) not in map(heading, used)
+    if free and (rows := int(labels(cells[FINISHED], lambda text: label(text).lower()).isin(marks.FALSE).sum())):
+        yield f"The analysis includes {counted(rows, 'row')} where Finished is false. --where can leave them out."
 
 
 def about_shared_ids(sheet: Sheet, people: pd.Series) -> Iterator[str]:
@@ -52,24 +82,10 @@ def about_shared_ids(sheet: Sheet, people: pd.Series) -> Iterator[str]:
             )
 
 
-def about_values(sheet: Sheet, trials: pd.DataFrame, request: AnalysisRequest, measures: Sequence[str]) -> list[str]:
-    warnings = []
-    for name in dict.fromkeys([*measures, *request.covariate]) if len(trials) else ():
-        values = trials[value_column(name)]
-        if values.dtype == "category":
-            continue
+def about_totals(sheet: Sheet, columns: Mapping[str, pd.Series]) -> Iterator[str]:
+    for name, values in columns.items():
         if kind := unlabelled(values):
-            warnings.append(
+            yield (
                 f"{sheet.line(values.index[-1])} is counted as an answer, but its {name} is the {kind} of the rows "
                 "above. If it is a summary, delete it or write Total in its first cell."
             )
-        coded = values.isin(MISSING_CODES)
-        low, high = values[~coded].min(), values[~coded].max()
-        for code in values[coded].unique():
-            if (code < 0 <= low) or max(low - code, code - high) > 3 * (high - low) > 0:
-                warnings.append(
-                    f"{code:g} in the column {name} is counted as a number, though the rest lie between {low:g} and "
-                    f"{high:g}. If it stands for no answer, add --missing={code:g}."
-                )
-    answered = trials[[value_column(name) for name in measures]].notna().any(axis=1)
-    return [*warnings, *programs.cautions(sheet.cells[answered], [*request.condition, *measures, request.item or ""])]

@@ -11,13 +11,13 @@ import pandas as pd
 from analysis.errors import AnalysisError
 from analysis.phrases import counted, listed, natural
 from analysis.plan.request import AnalysisRequest
-from analysis.reading import programs
+from analysis.reading import json_rows, marks, programs
 from analysis.reading.rows import MAX_BYTES, OTHER_SUFFIXES, WORKBOOK_SUFFIXES, NoHeader, open_file
-from analysis.reading.sheet import STRIDE, Gathering, Sheet
+from analysis.reading.sheet import STRIDE, Gathering, Sample, Sheet
 from analysis.reading.summary_rows import without_summaries
 
 MAX_FILES = 50_000
-SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *OTHER_SUFFIXES)
+SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES, *OTHER_SUFFIXES, *json_rows.SUFFIXES)
 FILE, ROW = "file", "row"  # columns that several files have in addition to their own
 
 
@@ -28,14 +28,16 @@ def read_files(
     paths = _paths(sources)
     added = [name for name in (FILE, ROW) if name in required and (paths != [*sources] or len(paths) > 1)]
     needed = list(dict.fromkeys(programs.holder(name) for name in required if name not in added))
-    gathering = Gathering([*needed, *added, *optional, *programs.COLUMNS])
+    gathering = Gathering([*needed, *added, *optional])
+    sample = Sample(needed)
     named, unfit = set(sources), {}
     for path, name in zip(paths, _names(paths), strict=True):
         try:
             with open_file(path, needed, sheet=request.sheet, encoding=request.encoding) as table:
                 table = replace(table, name=name)
-                rows = programs.answers(table)
-                gathering.add(table, without_summaries(table, rows, request, needed))
+                rows = without_summaries(table, programs.answers(table), request, needed)
+                rows = marks.unmarked(table, rows, request.keep, needed)
+                gathering.add(table, rows if request.participant else sample.watch(table, rows))
         except NoHeader as error:
             if path in named:
                 raise
@@ -49,7 +51,8 @@ def read_files(
         f"{counted(len(unfit), 'file')} without the columns, left out: {_some(list(unfit))}. In {error}"
         for error in list(unfit.values())[:1]
     ]
-    return replace(sheet, cells=sheet.cells.assign(**columns)), warnings + _copies(paths)
+    sheet = replace(sheet, cells=sheet.cells.assign(**columns), others=sample.sheet("").cells)
+    return sheet, warnings + _copies(paths) + marks.how_to_keep(sheet.skipped)
 
 
 def whose(sheet: Sheet, unit: str) -> pd.Series:
@@ -69,9 +72,12 @@ def _paths(sources: Sequence[Path]) -> list[Path]:
         if not source.is_dir():
             paths.append(source)
         elif found := [p for p in source.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] not in ".~"]:
+            # JSON beside a table of the same name is its description, or the same trials again.
+            tables = {path.stem for path in found if path.suffix.lower() not in json_rows.SUFFIXES}
+            found = [path for path in found if path.suffix.lower() not in json_rows.SUFFIXES or path.stem not in tables]
             paths += sorted(filter(Path.is_file, found), key=lambda path: natural(path.name))
         else:
-            raise AnalysisError(f"{source} holds no CSV, TSV or xlsx file. Folders inside it are not searched.")
+            raise AnalysisError(f"{source} holds no CSV, TSV, xlsx or JSON file. Folders inside it are not searched.")
     if not 0 < len(paths) <= MAX_FILES:
         raise AnalysisError(f"there are {len(paths):,} files. A table is made of 1 to {MAX_FILES:,}.")
     if len(paths) > 1 and sum(path.stat().st_size for path in paths) > MAX_BYTES:

@@ -1,5 +1,5 @@
-"""The one reader of tables as people save them: CSV, TSV or xlsx, with any usual separator, a title above the header,
-and empty rows. Readable without pandas."""
+"""The one reader of tables as people save them: CSV, TSV, xlsx or JSON, with any usual separator, a title above the
+header, and empty rows. Readable without pandas."""
 
 import csv
 import io
@@ -17,6 +17,7 @@ from typing import TextIO
 
 from analysis.errors import AnalysisError
 from analysis.phrases import unknown
+from analysis.reading import json_rows
 
 MAX_BYTES = 2**31
 MAX_WORKBOOK_BYTES = 2**29  # unpacked
@@ -44,9 +45,10 @@ class OpenTable:
     name: str
     header: list[str]
     below: Iterator[Line]
-    delimiter: str = ""  # empty for a workbook
+    delimiter: str = ""  # empty for a workbook or JSON
     strict: bool = False  # a cell beyond the last heading is a mistake
     skipped: Counter[str] = field(default_factory=Counter)  # why -> rows, counted as `rows` goes
+    unit: str = "line"  # what the numbers of the rows count
 
     def place(self, column: str) -> int | None:
         """Where a column stands. Its exact spelling goes before any other."""
@@ -55,6 +57,9 @@ class OpenTable:
         if len(matches) > 1:
             raise AnalysisError(f"{self.name} has {len(matches)} columns named {column!r}. Rename all but one.")
         return matches[0] if matches else None
+
+    def has(self, column: str) -> bool:
+        return any(heading(column) in places for places in self._places[1:])
 
     @cached_property
     def _places(self) -> list[dict[str, list[int]]]:
@@ -112,7 +117,12 @@ def open_file(
         return
     try:
         with path.open(encoding=encoding or "utf-8-sig", newline="") as file:
-            yield _delimited(path.name, file, required, MAX_TITLE_ROWS, strict=True)
+            is_json = path.suffix.lower() in json_rows.SUFFIXES or json_rows.START.match(file.read(1000))
+            file.seek(0)
+            if is_json:
+                yield _json(path, file, required)
+            else:
+                yield _delimited(path.name, file, required, MAX_TITLE_ROWS, strict=True)
     except UnicodeError as error:
         raise AnalysisError(
             f"{path.name} is not {encoding or 'UTF-8'} text. In Excel, save it as “CSV UTF-8” or as xlsx. Or name its "
@@ -125,6 +135,18 @@ def open_file(
 def open_text(name: str, text: str, required: Sequence[str]) -> OpenTable:
     """A small table that someone keeps by hand, with any number of notes above it and beside it."""
     return _delimited(name, io.StringIO(text, newline=""), required, None, strict=False)
+
+
+def _json(path: Path, file: TextIO, required: Sequence[str]) -> OpenTable:
+    if path.stat().st_size > json_rows.MAX_BYTES:
+        raise AnalysisError(f"{path.name} is larger than {json_rows.MAX_BYTES // 2**20} MB, the limit for JSON.")
+    trials = json_rows.read_trials(path.name, file.read())
+    header = list(dict.fromkeys(chain.from_iterable(trials)))
+    if len(header) > json_rows.MAX_KEYS:
+        raise AnalysisError(f"{path.name} has more than {json_rows.MAX_KEYS:,} different keys, the limit for JSON.")
+    next(_headers(path.name, [""], lambda _: iter([(1, header)]), required))
+    rows = ([json_rows.cell(trial.get(key)) for key in header] for trial in trials)
+    return OpenTable(path.name, header, enumerate(rows, 1), unit="trial")
 
 
 def _delimited(name: str, file: TextIO, required: Sequence[str], titles: int | None, *, strict: bool) -> OpenTable:

@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import count, islice, repeat
 from pathlib import Path
 
@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import AnalysisError
-from analysis.reading.rows import MAX_ROWS, Line, OpenTable, open_file
+from analysis.reading.rows import MAX_ROWS, Line, OpenTable, heading, open_file
 
 STRIDE = 2 * MAX_ROWS  # added to the line numbers of each further file
+SAMPLE_CELLS, SAMPLE_TEXT = 5_000_000, 100  # how much of the other columns is looked at, and of each cell
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,13 @@ class Sheet:
     skipped: dict[str, int]  # why -> rows
     delimiter: str  # empty for a workbook, and all of them where files differ
     files: tuple[str, ...] = ()
+    units: tuple[str, ...] = ("line",)  # what each file's numbers count
+    others: pd.DataFrame = field(default_factory=pd.DataFrame)  # like `cells`, from a `Sample`
 
     def line(self, index: int) -> str:
         """Where a row of `cells` stands, for a message."""
         file, line = divmod(index, STRIDE)
-        return f"{self.files[file] if self.files else self.name}, line {line}"
+        return f"{self.files[file] if self.files else self.name}, {self.units[file]} {line}"
 
 
 class Gathering:
@@ -39,6 +42,7 @@ class Gathering:
         self.codes = {column: array("i") for column in columns}
         self.lines, self.skipped = array("q"), Counter[str]()
         self.files: list[str] = []
+        self.units: list[str] = []
         self.header: tuple[str, ...] = ()
         self.found: set[str] = set()
         self.delimiters: set[str] = set()
@@ -57,6 +61,7 @@ class Gathering:
             if lacking := len(self.lines) - len(codes):
                 codes.extend(repeat(self.texts[column][""], lacking))
         self.files.append(table.name)
+        self.units.append(table.unit)
         self.header = self.header or tuple(table.header)
         self.found |= places.keys()
         self.delimiters.add(table.delimiter)
@@ -69,7 +74,34 @@ class Gathering:
             if column in self.found
         }
         cells = pd.DataFrame(columns, index=np.asarray(self.lines)).sort_index()
-        return Sheet(name, cells, self.header, dict(self.skipped), "".join(sorted(self.delimiters)), tuple(self.files))
+        delimiters = "".join(sorted(self.delimiters))
+        return Sheet(name, cells, self.header, dict(self.skipped), delimiters, tuple(self.files), tuple(self.units))
+
+
+class Sample(Gathering):
+    """The first rows of every column but those in `used`."""
+
+    def __init__(self, used: Sequence[str]) -> None:
+        super().__init__(())
+        self.used = used
+
+    def watch(self, table: OpenTable, rows: Iterator[Line]) -> Iterator[Line]:
+        """Passes all the rows on."""
+        room, first = SAMPLE_CELLS // max(len(table.header), len(self.codes)) - len(self.lines), []
+        for line, cells in islice(rows, max(room, 0)):
+            first.append((line, [cell[:SAMPLE_TEXT] for cell in cells]))
+            yield line, cells
+        yield from rows
+        used, seen = set(map(table.place, self.used)), set()
+        header = [""] * len(table.header)  # a column without a name of its own could not be named to us either
+        for place, name in enumerate(table.header if first else ()):
+            if place not in used and heading(name) and heading(name) not in seen:
+                seen.add(heading(name))
+                header[place] = name
+                if name not in self.codes:
+                    self.texts[name] = defaultdict(count().__next__)
+                    self.codes[name] = array("i", [self.texts[name][""]]) * len(self.lines)
+        self.add(replace(table, header=header), iter(first))
 
 
 def read_sheet(

@@ -15,11 +15,11 @@ from analysis.errors import AnalysisError
 from analysis.phrases import unknown
 from analysis.plan.request import AnalysisRequest, split_pair
 from analysis.plan.schema import Plan
-from analysis.reading import doubts, programs, words
+from analysis.reading import doubts, marks, people, words
 from analysis.reading.conditions import find_pair, read_factors
-from analysis.reading.files import FILE, read_files, whose
+from analysis.reading.files import FILE, ROW, read_files, whose
 from analysis.reading.sheet import Sheet
-from analysis.reading.values import NO_ANSWER, NO_LABEL, WORDS, label, labels, numbers
+from analysis.reading.values import NO_ANSWER, NO_LABEL, WORDS, identifier, label, labels, numbers
 
 EXPORT_COLUMNS = ("protocol", "simulated", "practice", "status")
 
@@ -41,11 +41,16 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset
         if name in measures:
             raise AnalysisError(f"the column {name} is named for two purposes.")
         measures.append(name)
+    doubts.check_keep(request)
     warnings: list[str] = []
     sheet, dropped = _read_rows(paths, request, measures, warnings)
     trials, factors = read_factors(sheet, request.condition, warnings)
-    trials = trials.assign(**_columns(sheet, request, measures, warnings))
-    warnings += doubts.about_values(sheet, trials, request, measures)
+    conditions, trials = trials, trials.assign(**_columns(sheet, request, measures))
+    _check_values(sheet, trials, request, measures, warnings)
+    answered = trials[[value_column(name) for name in measures]].notna().any(axis=1)
+    doubts.ask_about_kinds(sheet.cells[answered], conditions[answered], request)
+    warnings += doubts.about_unfinished(sheet.cells[answered], request, [*request.condition, *measures])
+    trials["participant"] = _participants(sheet, conditions[answered], request, warnings)
     if wide:
         trials, factors = _lengthen(trials, list(dict.fromkeys(measures)))
         request = replace(request, outcome=("score",))
@@ -58,9 +63,7 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset
         if column in trials and (missing := trials[column].isna()).any():
             dropped[why] += int(missing.sum())
             trials = trials[~missing]
-    if trials.empty:
-        counted = "".join(f" {why}: {rows:,}." for why, rows in (+dropped).items())
-        raise AnalysisError(f"{sheet.name} has no row to analyse.{counted}")
+    _refuse_if_empty(trials, sheet, dropped)
     design = _design(trials, factors, request, warnings)
     pairs = [find_pair(text, design) for text in request.compare]
     simulated = "simulated" in sheet.cells and bool(sheet.cells.simulated.str.lower().isin(["1", "true"]).any())
@@ -69,25 +72,31 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset
     return Dataset(sheet.name, source, design, plan, trials, None, None, simulated, dict(+dropped), tuple(warnings))
 
 
+def _refuse_if_empty(rows: pd.DataFrame, sheet: Sheet, dropped: Counter[str]) -> None:
+    if not len(rows):
+        counts = (f"{why}: {count:,}." for why, count in (+dropped).items())
+        raise AnalysisError(" ".join([f"{sheet.name} has no row to analyse.", *counts, *marks.how_to_keep(dropped)]))
+
+
 def _read_rows(
     paths: list[Path], request: AnalysisRequest, measures: list[str], warnings: list[str]
 ) -> tuple[Sheet, Counter[str]]:
     filters = [tuple(part.strip() for part in text.partition("=")[::2]) for text in request.where]
     if not all("=" in text for text in request.where):
         raise AnalysisError("--where takes a column, an equals sign and a value, as in --where block=main.")
-    roles = [*request.condition, request.participant, request.item, request.answer_key, request.confidence]
+    person = None if request.participant == ROW else request.participant
+    roles = [*request.condition, person, request.item, request.answer_key, request.confidence]
     named = [name for name in (*dict.fromkeys(measures), *roles, *request.covariate) if name]
     if twice := [name for name, times in Counter(named).items() if times > 1]:
         raise AnalysisError(f"the column {twice[0]} is named for two purposes.")
     required = [*named, *(column for column, _ in filters), *([request.trial] if request.trial else [])]
-    optional = [*EXPORT_COLUMNS, *(() if request.participant else doubts.ID_COLUMNS)]
-    sheet, about_files = read_files(paths, required, optional, request)
+    sheet, about_files = read_files(paths, required, [*EXPORT_COLUMNS, *doubts.COLUMNS], request)
     warnings += about_files
     dropped, cells = Counter(sheet.skipped), sheet.cells
+    _refuse_if_empty(cells, sheet, dropped)
     rules = {}
     if all(column in cells for column in EXPORT_COLUMNS):  # our own trial table
         rules = {"practice": numbers(sheet, "practice") != 1, "playback failure": cells.status != "playback_failure"}
-    rules["a preview of the survey"] = ~programs.previews(cells)
     for column, value in filters:
         values = labels(cells[column], lambda text: label(text).casefold())
         if label(value).casefold() not in values.cat.categories:
@@ -98,69 +107,84 @@ def _read_rows(
     # A note or a total below the table has no condition. It is counted, and its other cells are not read.
     # A level may really be called NA or null. It is if it is compared.
     compared = {name.lower() for text in request.compare for pair in split_pair(text) for name in pair}
-    absent = (NO_LABEL - compared) | {label(code).lower() for code in request.missing}
     for column in request.condition:
-        levels = labels(cells[column], lambda text: "" if label(text).lower() in absent else text)
-        dropped[f"no {column}"] += len(cells) - len(cells := cells[levels.notna()])
+        absent = (NO_LABEL - compared) | {label(code).lower() for code in request.missing_in(column)}
+        given = labels(cells[column], lambda text: label(text).lower())
+        dropped[f"no {column}"] += len(cells) - len(cells := cells[given.notna() & ~given.isin(absent)])
+    _refuse_if_empty(cells, sheet, dropped)
     return replace(sheet, cells=cells), dropped
 
 
-def _columns(sheet: Sheet, request: AnalysisRequest, measures: list[str], warnings: list[str]) -> dict[str, pd.Series]:
-    cells = sheet.cells
-    if request.participant:
-        columns = {"participant": labels(cells[request.participant], _identifier)}
-        warnings += doubts.about_shared_ids(sheet, columns["participant"])
-    elif doubts.a_file_is_a_person(sheet, request):
-        columns = {"participant": whose(sheet, FILE)}
+def _participants(sheet: Sheet, answered: pd.DataFrame, request: AnalysisRequest, warnings: list[str]) -> pd.Series:
+    """`answered` has the conditions of the rows that hold an answer."""
+    if request.participant and request.participant != ROW:
+        named = labels(sheet.cells[request.participant], identifier)
+        warnings += doubts.about_shared_ids(sheet, named)
+        return named
+    by_file = len(sheet.files) > 1 and bool(request.outcome) and FILE not in request.condition
+    if not request.participant and people.unit(sheet.others, answered, by_file) == FILE:
         warnings.append(
             "Each file is taken as one person. If that is wrong, name the column that says who answered with "
             "--participant, or add --participant row if each row is a person."
         )
-    else:
-        columns = {"participant": pd.Series(pd.Categorical(cells.index), cells.index)}
-        warnings += doubts.about_repeated_ids(sheet, request)
+        return whose(sheet, FILE)
+    return pd.Series(pd.Categorical(sheet.cells.index), sheet.cells.index)
+
+
+def _check_values(
+    sheet: Sheet, trials: pd.DataFrame, request: AnalysisRequest, measures: list[str], warnings: list[str]
+) -> None:
+    columns = {name: trials[value_column(name)] for name in (*measures, *request.covariate)}
+    columns = {name: values for name, values in columns.items() if values.dtype != "category"}
+    warnings += doubts.about_totals(sheet, columns)
+    if request.confidence:
+        columns[request.confidence] = trials[value_column("confidence")]
+    for name in request.outcome if request.response is not None else ():  # a code would count as a no
+        texts = labels(sheet.cells[name]).astype(object).where(columns[name].notna())
+        columns[name] = pd.to_numeric(texts, errors="coerce").mask(texts == request.response)
+    unscored = {name: values for name, values in columns.items() if not words.has_any(sheet, name, request.order)}
+    doubts.ask_about_codes(sheet, unscored, request)
+
+
+def _columns(sheet: Sheet, request: AnalysisRequest, measures: list[str]) -> dict[str, pd.Series]:
+    columns = {}
     if request.item:
-        columns["item"] = labels(cells[request.item], _identifier)
+        columns["item"] = labels(sheet.cells[request.item], identifier)
     ordered = [name for name in (*measures, *request.covariate) if words.has_any(sheet, name, request.order)]
     if request.order and request.response is not None:
         raise AnalysisError("give --order or --response, not both.")
     if request.order and not ordered:
         raise AnalysisError(f"{sheet.name}, column {measures[0]} has none of the answers in --order.")
     for name in (*measures, *request.covariate):
+        missing = request.missing_in(name)
         if name in ordered and name not in request.categorical:
-            values = words.scored(sheet, name, request.order, request.missing)
-        elif name in request.covariate and (
-            name in request.categorical or words.is_words(sheet, name, request.missing)
-        ):
-            values = words.categories(sheet, name, request.missing)
+            values = words.scored(sheet, name, request.order, missing)
+        elif name in request.covariate and (name in request.categorical or words.is_words(sheet, name, missing)):
+            values = words.categories(sheet, name, missing)
         elif name in (*request.covariate, *request.secondary, request.against):
-            values = numbers(sheet, name, request.decimal, request.missing)
+            values = numbers(sheet, name, request.decimal, missing)
         else:
             values = _outcome(sheet, name, request)
         columns[value_column(name)] = values
     for role, column in (("trial", request.trial), (value_column("confidence"), request.confidence)):
-        columns |= {role: numbers(sheet, column, request.decimal, request.missing)} if column else {}
+        columns |= {role: numbers(sheet, column, request.decimal, request.missing_in(column))} if column else {}
     if request.answer_key:
         columns["signal"] = _outcome(sheet, request.answer_key, request)
     return columns
 
 
-def _identifier(text: str) -> str:
-    """Initials such as Na, and names such as Nan, are IDs."""
-    return "" if label(text).lower() in NO_LABEL and label(text) not in ("na", "Na", "Nan") else label(text)
-
-
 def _outcome(sheet: Sheet, column: str, request: AnalysisRequest) -> pd.Series:
+    missing = request.missing_in(column)
     if request.response is None and not (request.procedure and request.procedure.takes_categories):
-        return numbers(sheet, column, request.decimal, request.missing)
-    absent = NO_ANSWER | {label(code).lower() for code in request.missing}
+        return numbers(sheet, column, request.decimal, missing)
+    absent = NO_ANSWER | {label(code).lower() for code in missing}
     answers = labels(sheet.cells[column], lambda text: "" if label(text).lower() in absent else label(text).lower())
     if request.response is not None:
         if (wanted := label(request.response).lower()) not in answers.cat.categories:
             raise AnalysisError(f"{sheet.name}, column {column}: {unknown('response', wanted, answers.cat.categories)}")
         return (answers == wanted).astype(float).where(answers.notna())
     if all(text in WORDS or re.fullmatch(r"[-+\d.e]+", text) for text in answers.cat.categories):
-        return numbers(sheet, column, request.decimal, request.missing)
+        return numbers(sheet, column, request.decimal, missing)
     return answers.cat.reorder_categories(sorted(answers.cat.categories)).cat.codes.where(answers.notna()) + 2.0
 
 

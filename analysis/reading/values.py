@@ -103,6 +103,12 @@ def label(text: str) -> str:
     return text.replace(",", ".") if re.fullmatch(r"-?\d+,\d+", text) else text
 
 
+def identifier(text: str) -> str:
+    """Initials such as Na, and names such as Nan, are IDs."""
+    text = label(text)
+    return "" if text.lower() in NO_LABEL and text not in ("na", "Na", "Nan") else text
+
+
 def labels(cells: pd.Series, clean: Callable[[str], str] = label) -> pd.Series:
     """Categorical, in order of appearance, and missing where `clean` gives the empty text."""
     cells = cells.cat.remove_unused_categories()

@@ -1,5 +1,6 @@
 import json
 from io import StringIO
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -7,7 +8,7 @@ from django.core.management import call_command
 from pytest import approx
 
 from tests.analysis.exports import answers, write_export
-from tests.support import public_data
+from tests.support import Cli, public_data
 
 
 def run(*arguments):
@@ -19,6 +20,14 @@ def refusal(*arguments):
     with pytest.raises(SystemExit):
         call_command(*map(str, arguments), stderr=(errors := StringIO()))
     return errors.getvalue()
+
+
+def test_a_console_that_is_not_utf_8_gets_plain_signs(tmp_path):
+    table = tmp_path / "表é.csv"
+    table.write_bytes((Path(__file__).parent / "data/cases/plain.csv").read_bytes())
+    cli = Cli(tmp_path, PYTHONIOENCODING="cp1252")
+    done = cli.run("analyze", table, "--outcome=score", "--condition=group", encoding="cp1252")
+    assert "t(7.4) = -0.77" in done.stdout and done.stdout.startswith("\\u8868é.csv"), done.stderr
 
 
 def test_analyze_prints_the_promised_keys(cli, tmp_path):

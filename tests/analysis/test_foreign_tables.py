@@ -56,13 +56,6 @@ def test_a_qualtrics_workbook_has_no_row_of_import_ids(tmp_path, texts):
     assert outcome(analyze_table(tmp_path / "q.xlsx", outcome="trust", condition="group")) == T
 
 
-def test_previews_are_left_out_and_unfinished_responses_are_pointed_at(analyse):
-    text = "Status,Finished,ResponseId,group,y\n" + lines("IP Address,True,R_{id},{group},{y}")
-    results = analyse(text.replace("True", "False", 1) + "Survey Preview,True,R_9,a,7\n")
-    assert (outcome(results), results.data.dropped) == (T, {"a preview of the survey": 1})
-    assert "1 unfinished response." in results.data.warnings[0]
-
-
 def test_psychopy_writes_lists_of_one(analyse):
     results = analyze_table(CASES / "psychopy.csv", outcome="resp.rt", condition="cond", participant="participant")
     assert outcome(results) == (0.5, 0.5 / (0.1 / 3**0.5), 3)
@@ -76,17 +69,22 @@ def test_limesurvey_columns_are_named_by_their_codes(analyse):
     header = '"id. Response ID";"submitdate. Date submitted";"group. Group";"Q1[SQ001]. Trust.\xa0 [It is safe]"\n'
     text = header + lines('"{id}";"2024-01-01";"{group}";"{y}.0000000000"') + '"9";"";"a";"N/A"\n'
     results = analyse(text, outcome="Q1[SQ001]")
-    assert (outcome(results), results.data.warnings) == (T, ())
-    assert "without a submitdate" in analyse(text.replace("2024-01-01", "", 1), outcome="Q1[SQ001]").data.warnings[0]
+    assert (outcome(results), results.data.dropped) == (T, {"an unfinished response": 1})
 
 
 def test_gorilla_has_rows_that_are_no_answers(analyse):
     text = "Event Index,Participant Private ID,group,Zone Type,y\n" + lines("1,{id},{group},fixation,0")
     text += lines("2,{id},{group},response_button,{y}") + "END OF FILE\n"
     person = {"participant": "Participant Private ID"}
-    assert "differ in Zone Type" in analyse(text, **person).data.warnings[0]
+    with pytest.raises(AnalysisError, match=r"differ in Zone Type.*--where.*--keep mixed"):
+        analyse(text, **person)
+    assert analyse(text, keep="mixed", **person).comparisons[0].effect.value == approx(1)  # halved by the zeros
     results = analyse(text, where="Zone Type=response_button", **person)
     assert (outcome(results), results.data.warnings, results.data.dropped["end of file"]) == (T, (), 1)
+
+
+def test_a_kind_of_row_for_each_condition_is_no_mixture(analyse):
+    assert outcome(analyse("trial_type,group,y\n" + lines("plugin-{group},{group},{y}"))) == T
 
 
 def test_jspsych_keeps_a_page_of_answers_in_one_cell(analyse):
@@ -160,9 +158,8 @@ def test_na_is_no_condition_unless_it_is_compared():
     assert analyze_table(CASES / "na-cond.csv", compare="plain:NA", **options).comparisons[0].b == "NA"
 
 
-def test_a_code_for_no_answer_is_pointed_at_and_can_be_named(analyse):
+def test_a_code_for_no_answer_can_be_named(analyse):
     text = PLAIN + "9,a,-99\n10,b,missing\n11,b,#DIV/0!\n12,b,undefined\n"
-    assert "add --missing=-99" in analyse(text).data.warnings[0]
     results = analyse(text + "13,-99,1\n14,a,-99.0\n15,a,skipped\n", missing=["-99", "Skipped"])
     assert (outcome(results), results.data.dropped) == (T, {"no group": 1, "no y": 6})
 
@@ -222,7 +219,9 @@ def test_a_file_for_each_group_or_wave(tmp_path):
     table = pd.DataFrame(ROWS, columns=["group", "y"]).assign(participant=[1, 2, 3, 4] * 2)
     for name, rows in table.groupby("group"):
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
-    assert outcome(analyze_table(tmp_path, outcome="y", condition="file")) == T
+    with pytest.raises(AnalysisError, match="--participant participant"):  # two groups, or two waves?
+        analyze_table(tmp_path, outcome="y", condition="file")
+    assert outcome(analyze_table(tmp_path, outcome="y", condition="file", participant="row")) == T
     assert outcome(analyze_table(tmp_path, outcome="y", condition="group", participant="row")) == T
     shared = analyze_table(tmp_path, outcome="y", condition="group", participant="participant").data.warnings
     assert "4 IDs in more than one file, such as 1 in a and b" in shared[0]

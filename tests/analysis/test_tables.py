@@ -105,10 +105,6 @@ def test_an_answer_in_words_can_be_the_yes(analyse):
     assert results.to_json()["comparisons"][0]["outcome"] == "said=ball"
 
 
-def test_forgetting_the_participant_column_is_warned_about(analyse):
-    assert "add --participant participant" in analyse(CLEAN, participant=None, item=None).warnings[0]
-
-
 def test_where_keeps_some_rows_and_counts_the_rest(analyse):
     results = analyse(CLEAN, item=None, where="item=1")
     assert results.data.dropped == {"item is not 1": 140}

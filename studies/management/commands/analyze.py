@@ -21,7 +21,7 @@ class Command(base.Command):
     help = "Run an export's planned analysis, or compare the conditions in any table, and write a report"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("source", type=Path, metavar="FOLDER|TABLE", help="an export, or a CSV, TSV or xlsx file")
+        parser.add_argument("source", type=Path, metavar="FOLDER|TABLE", help="an export, or CSV, TSV, xlsx or JSON")
         parser.add_argument(
             "more",
             type=Path,
@@ -46,7 +46,7 @@ class Command(base.Command):
         add("--block", action="append", metavar="NAME", help="only this block of an export")
         add = parser.add_argument_group("a table's columns").add_argument
         add("--condition", action="append", metavar="COL", help="twice or more for a factorial design")
-        add("--participant", metavar="COL", help="without it, each row is a different person")
+        add("--participant", metavar="COL", help="who answered, or the word row if each row is a different person")
         add("--item", metavar="COL", help="the clip or question")
         add("--order", metavar="A,B,C", help="answers in words, from lowest to highest, scored from 1")
         add("--categorical", action="append", metavar="COL", help="a covariate whose numbers stand for categories")
@@ -55,7 +55,13 @@ class Command(base.Command):
         add("--confidence", metavar="COL", help="for calibration")
         add("--chance", type=share, metavar="X", help="the share that guessing gets right, for chance and binomial")
         add("--where", action="append", metavar="COL=VALUE", help="only these rows; may be repeated")
-        add("--missing", action="append", metavar="VALUE", help="a code for no value, as in --missing=-99")
+        add("--missing", action="append", metavar="[COL=]VALUE", help="a code for no value, as in --missing=-99")
+        add(
+            "--keep",
+            action="append",
+            metavar="WHAT",
+            help="rows that are unfinished, unvisited, preview, spam or mixed, or a real value, as in --keep=-1",
+        )
         add("--sheet", metavar="NAME", help="which sheet of a workbook")
         add("--encoding", metavar="NAME", help="if a text file is not UTF-8")
         add(
