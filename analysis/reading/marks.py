@@ -32,7 +32,7 @@ def _short_of_the_last_page(visited: str, page: str, last: str) -> bool:
 
 
 QUALTRICS = ("ResponseId", "RecordedDate", "DistributionChannel")
-SOSCI = ("QUESTNNR", "MAXPAGE", "TIME_SUM")
+SOSCI = ("QUESTNNR", "CASE")
 OTREE_PROGRESS = ("participant.visited", "participant._index_in_pages", "participant._max_page_index")
 MARKS = (
     Mark("unvisited", ("participant.visited",), FALSE.__contains__),
@@ -57,9 +57,10 @@ def unmarked(table: OpenTable, rows: Iterator[Line], keep: Sequence[str], used: 
     first, marks = list(islice(rows, 1)), []
 
     def shows_the_program(column: str) -> bool:
-        if column == "ResponseId" and (place := table.place(column)) is not None:  # a name that others use too
+        # Others use two of these names as well, but hardly in capitals or for such IDs.
+        if column == "ResponseId" and (place := table.place(column)) is not None:
             return any(cells[place].startswith("R_") for _, cells in first)
-        return table.has(column)
+        return column in table.header if column == "CASE" else table.has(column)
 
     for mark in MARKS:
         if mark.kind not in keep and (not mark.beside or any(map(shows_the_program, mark.beside))):

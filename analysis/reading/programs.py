@@ -43,8 +43,9 @@ def _further_headers(header: Sequence[str], top: Sequence[Sequence[str]]) -> int
             return 1
         if name in QUALTRICS_DATES and re.fullmatch(r"[^\d/]{5,}", cell) and cell != "missing":  # in another language
             return 1
-        if name == "case" and "QUESTNNR" in header and not re.fullmatch(r"[\d.]*", cell):
-            return 1
+    if len(top) == 2 and "case" in (names := [*map(heading, header)]):
+        first, second = (cells[names.index("case")].strip() for cells in top)
+        return int(bool(first) and second.isdecimal() and not any(cell.strip().isdecimal() for cell in top[0]))
     return 0
 
 

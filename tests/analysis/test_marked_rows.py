@@ -49,6 +49,7 @@ def test_sosci():
         (QUALTRICS, {"Status": "Umfragevorschau", "DistributionChannel": "preview"}, PREVIEW),
         (QUALTRICS, {"Finished": "False"}, UNFINISHED),
         (SOSCI, {"FINISHED": 0}, UNFINISHED),
+        ({"CASE": None, "FINISHED": "T"}, {"FINISHED": "F"}, UNFINISHED),
         (SOSCI, {"MODE": "pretest"}, PREVIEW),
         ({"submitdate": "2024-03-01"}, {"submitdate": None}, UNFINISHED),
         ({"Date submitted": "2024-03-01", "Last page": 3}, {"Date submitted": None}, UNFINISHED),
