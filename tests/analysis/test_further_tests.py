@@ -171,7 +171,7 @@ def test_none_is_an_answer_where_the_order_has_it():
 )
 def test_what_cannot_be_meant_is_refused(table, options, cause):
     with pytest.raises(AnalysisError, match=cause):
-        analyse(table, participant=None, condition="condition", **options)
+        analyse(table, participant="row", condition="condition", **options)
 
 
 def test_secondary_outcomes_are_a_family_of_their_own(tmp_path):

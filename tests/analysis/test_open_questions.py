@@ -8,6 +8,7 @@ from scipy import stats
 
 from analysis import AnalysisError, analyze_table
 from analysis.reading import sheet
+from tests.analysis.exports import answers, everyone
 from tests.analysis.test_commands import refusal, run
 from tests.analysis.test_foreign_tables import CASES
 from tests.support import public_data
@@ -114,6 +115,15 @@ def test_quotas_and_other_factors_are_no_people():
 def test_places_repeat_between_the_sessions_of_otree():
     places = {"participant.id_in_session": np.arange(48) % 12 + 1, "participant.code": [f"a{n}" for n in range(48)]}
     assert compared(survey(48).assign(**places)).participants == 48
+
+
+def test_the_tables_of_our_own_export():
+    rows = answers()
+    assert compared(everyone(rows), outcome="duration_s", condition="overlay").participants == 40
+    options = {"outcome": ["correct", "confidence", "rt_ms"], "condition": "overlay"}
+    assert compared(rows, participant="participant", **options).participants == 40
+    with pytest.raises(AnalysisError, match="add --participant participant"):
+        compared(rows, **options)
 
 
 def test_published_tables():

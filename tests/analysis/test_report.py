@@ -80,7 +80,8 @@ def test_a_later_report_removes_stale_figures_and_nothing_else(report, tmp_path)
     assert SIMULATED not in (out / "figures" / "conditions-1.svg").read_text()
     assert wording.THESE_CLIPS in (out / "report.html").read_text()
     with pytest.raises(AnalysisError, match="the table that it analyses"):
-        analyze_table(out / "tables" / "data.csv", out, outcome="value:correct", condition="factor:overlay")
+        columns = {"outcome": "value:correct", "condition": "factor:overlay", "participant": "participant"}
+        analyze_table(out / "tables" / "data.csv", out, **columns)
 
 
 @pytest.mark.filterwarnings("error")
