@@ -1,13 +1,20 @@
 """Recordings whose every frame tells its game and step, so that a clip shows where it was cut from."""
 
+import io
+
 import av
 import numpy as np
 from django.core.files.storage import default_storage
 
+from agents.recorded.choosing import choose
+from agents.recorded.game import Reading, RecordedGame
+from agents.recorded.picking import Picking
+from agents.recorded.scanning import scan
 from tests import kit
 
 ACTIONS = ["Left", "Stay", "Right"]
 CLIPS = {"recordings": "games", "actions": ACTIONS, "fps": 10, "count": 3, "seconds": 0.5}
+RATE = {"task": "rate-clip", "clips": "main"}
 BITS, CELL = 12, 8
 
 
@@ -56,3 +63,32 @@ def places(panel):
     """The game and the step of each frame of a video, without the black between a summary's clips."""
     shown = (frame for frame in frames_of(panel["file"]) if frame.max() > 30)
     return [divmod(int((cells_of(frame, 0)[:, 0] > 128) @ 2 ** np.arange(BITS)), 256) for frame in shown]
+
+
+def recorded(array, **keys):
+    return {"explain": "recorded", "array": array, "legend": "What it shows"} | keys
+
+
+def rendered(file, **options):
+    protocol = kit.render(file, **options)
+    assert protocol.state == "ready", protocol.error
+    return protocol
+
+
+def items(protocol, clips="main"):
+    return list(protocol.items.filter(deck__endswith=f"/{clips}").order_by("position"))
+
+
+def panels(item, condition="plain", side=0):
+    return item.stimuli.get(condition=condition).content["sides"][side]["panels"]
+
+
+def opened(arrays, video=None, **reading):
+    np.savez_compressed(file := io.BytesIO(), **arrays)
+    return RecordedGame(file, video, ACTIONS, Reading(**reading))
+
+
+def picked(games, predicted=False, **keys):
+    picking = Picking(**{key: value for key, value in (CLIPS | keys).items() if key != "recordings"})
+    scans = (scan(opened(one), f"{number:012x}", picking, predicted=predicted) for number, one in enumerate(games))
+    return choose(scans, picking, predicted=predicted, foils=False, rejected=())

@@ -31,6 +31,10 @@ class ArrayHeader(NamedTuple):
     def size(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
 
+    def has_row_for_each(self, steps: int) -> bool:
+        """One more row is what came after the last action, which Gymnasium's RecordVideo and Minari keep too."""
+        return self.shape[:1] in ((steps,), (steps + 1,))
+
 
 class ArrayArchive:
     def __init__(self, file: IO[bytes]) -> None:

@@ -66,6 +66,8 @@ def _best(scans: Iterable[Scan], picking: Picking) -> tuple[Found, Counter[str]]
 
 def _in_turn(moments: list[Moment], count: int, rejected: Collection[str]) -> list[Moment]:
     """A whole game that is rejected gives its place to the next."""
+    if len(moments) < count:
+        raise AgentError(f"This needs {count} games, and only {len(moments)} differ. Add one, or lower `count`.")
     spare = (moment for moment in moments[count:] if moment.key not in rejected)
     chosen = [next(spare, None) if moment.key in rejected else moment for moment in moments[:count]]
     if None in chosen:

@@ -23,7 +23,9 @@ class RecordedPlace(Frozen):
 
 class Picking(Frozen):
     actions: tuple[ActionName, ...] = Field(
-        min_length=1, max_length=MOST_ACTIONS, description="What people read for action 0, action 1 and so on."
+        (),
+        max_length=MOST_ACTIONS,
+        description="What people read for action 0, action 1 and so on. Predictions and `decisive` need them.",
     )
     fps: float = Field(ge=0.2, le=120, description="How many steps a second the clips show.")
     select: Select = Field(
@@ -81,6 +83,9 @@ class Picking(Frozen):
     @property
     def searched(self) -> bool:
         return self.select not in ("episode", "explicit")
+
+    def reads_actions(self, predicted: bool) -> bool:
+        return predicted or self.select == "decisive"
 
     @property
     def options(self) -> tuple[str, ...]:

@@ -32,28 +32,42 @@ class Scan(Frozen):
 
 
 def scan(
-    game: RecordedGame, digest: str, picking: Picking, *, predicted: bool, stops: Sequence[int] = (), taken: Taken = ()
+    game: RecordedGame,
+    digest: str,
+    picking: Picking,
+    *,
+    predicted: bool,
+    stops: Sequence[int] = (),
+    whole: int = 0,
+    taken: Taken = (),
 ) -> Scan:
-    """The best moments that overlap nothing `taken`, or those that end before `stops`. `digest` hashes its files."""
+    """The moments that end before `stops`, the openings of so many `whole` games, or else the best moments that
+    overlap nothing `taken`. `digest` hashes its files."""
     game.verify()
     recording = Recording.of_files(digest)
     scanner = _Scanner(game, picking, recording.seed, predicted)
-    stops = sorted(stops or scanner.best(taken))
+    if whole:
+        stops = [min(one.stop, one.start + picking.clip_steps) for one in game.games[:whole]]
+    stops = sorted(scanner.best(taken) if picking.searched and not stops else stops)
     finds = []
     for stop, frame in zip(stops, game.frames([stop - 1 for stop in stops]), strict=True):
         small = Image.fromarray(frame).convert("F").resize(THUMBNAIL, Image.Resampling.BOX)
         finds.append(scanner.find(stop, (np.asarray(small, np.float64).ravel() / 255).round(5).tolist()))
-    return Scan(recording=recording, finds=finds, answers=Counter(picking.actions[one] for one in game.actions))
+    return Scan(recording=recording, finds=finds, answers=Counter(scanner.did))
 
 
 class _Scanner:
     def __init__(self, game: RecordedGame, picking: Picking, lot: int, predicted: bool) -> None:
         self._picking, self._predicted, self._values = picking, predicted, game.values
-        self._did = [picking.actions[action] for action in game.actions]
+        self.did = [picking.actions[action] for action in game.actions] if picking.reads_actions(predicted) else []
+        self._games = game.games
         self._length, self._horizon = picking.clip_steps, picking.horizon_steps
         self._beyond = picking.steps_beyond if predicted else 0
         self._lots = np.random.default_rng([picking.seed, lot]).random(len(game) + 1)
-        self._merits = self._all_merits() if picking.searched else np.zeros(len(game) + 1)
+        # For each step, the merit of the clip that ends before it. It is NaN where there is none.
+        self._merits = np.full(len(game) + 1, np.nan if picking.searched else 0)
+        for steps in self._games if picking.searched else ():
+            self._rate(steps)
 
     def best(self, taken: Taken) -> set[int]:
         """Of each answer, and of clips that end on it and that do not, since a set has to mix those evenly."""
@@ -72,7 +86,12 @@ class _Scanner:
         return {stop for order in orders for stop in self._apart(order)}
 
     def find(self, stop: int, thumbnail: list[float]) -> RecordedFind:
-        keys: dict[str, object] = {"start": max(stop - self._length, 0), "stop": stop, "end": stop + self._beyond}
+        start, end = max(stop - self._length, 0), stop + self._beyond
+        if self._picking.select == "episode":
+            start = max((steps.start for steps in self._games if steps.start < stop), default=0)
+        if not any(start in steps and end - 1 in steps for steps in self._games):
+            raise AgentError(f"has a game's end between the steps {start} and {end - 1}, which one clip needs")
+        keys: dict[str, object] = {"start": start, "stop": stop, "end": end}
         keys |= {"merit": self._merits[stop], "thumbnail": thumbnail}
         keys |= {"player": None, "answer": None, "blind": {}, "cues": {}}
         if self._predicted:
@@ -93,14 +112,14 @@ class _Scanner:
 
     def _answer(self, stop: int) -> str | None:
         """The decision is that of the clip's last step."""
-        return commonest(self._did[stop - 1 : stop - 1 + self._horizon])
+        return commonest(self.did[stop - 1 : stop - 1 + self._horizon])
 
     def _lasts(self, stop: int, answer: str) -> bool:
-        return {*self._did[stop - 1 : stop - 1 + self._picking.lasting_steps]} == {answer}
+        return {*self.did[stop - 1 : stop - 1 + self._picking.lasting_steps]} == {answer}
 
     def _ending(self, stop: int) -> list[str]:
         """The last actions that a viewer has seen take effect."""
-        return self._did[max(stop - 1 - self._horizon, stop - self._length, 0) : stop - 1]
+        return self.did[max(stop - 1 - self._horizon, stop - self._length, 0) : stop - 1]
 
     def _lead(self, stop: int) -> float:
         """By how much the answer's value exceeds that of the best other answer, over the horizon."""
@@ -111,23 +130,25 @@ class _Scanner:
         allowed = np.where(np.isnan(values), np.nanmin(values), values)
         return float((allowed[:, own].max(axis=1) - allowed[:, ~own].max(axis=1, initial=allowed.min())).mean())
 
-    def _all_merits(self) -> NDArray[np.float64]:
-        """For each step, of the clip that ends before it. NaN where there is none."""
-        steps, select = len(self._did), self._picking.select
-        stops = np.arange(self._length, steps + 1 - max(self._beyond, self._horizon - 1 if select == "decisive" else 0))
-        merits = np.full(steps + 1, np.nan)
+    def _rate(self, steps: range) -> None:
+        """Gives a merit to each clip that lies within these steps of one game, together with its answer."""
+        select = self._picking.select
+        beyond = max(self._beyond, self._horizon - 1 if select == "decisive" else 0)
+        stops = np.arange(steps.start + self._length, steps.stop + 1 - beyond)
         if select == "random" or not len(stops):
-            merits[stops] = self._lots[stops]
+            merits = self._lots[stops]
         elif select == "decisive":
-            merits[stops] = [lead if (lead := self._lead(stop)) > 0 else np.nan for stop in stops.tolist()]
+            merits = np.array([lead if (lead := self._lead(stop)) > 0 else np.nan for stop in stops.tolist()])
         else:
-            merits[stops] = self._importance(stops)
-        return merits * (1 + 1e-9 * self._lots)
+            merits = self._importance(steps, stops - steps.start)
+        self._merits[stops] = merits * (1 + 1e-9 * self._lots[stops])
 
-    def _importance(self, stops: NDArray[np.int64]) -> NDArray[np.float64]:
-        """A prediction ends on the important step. A summary has it in the middle, as far as the game allows."""
+    def _importance(self, steps: range, stops: NDArray[np.int64]) -> NDArray[np.float64]:
+        """A prediction ends on the important step. A summary has it in the middle, as far as the game allows.
+        `stops` count from the game's start."""
         assert self._values is not None
-        importance = np.nanmax(self._values, axis=1) - np.nanmin(self._values, axis=1)
+        values = self._values[steps.start : steps.stop]
+        importance = np.nanmax(values, axis=1) - np.nanmin(values, axis=1)
         if self._predicted:
             return importance[stops - 1]
         middles = stops - self._length // 2

@@ -66,7 +66,7 @@ def _labels(game: RecordedGame, name: str, shape: tuple[int, ...]) -> list[str]:
         labels = list(map(_text, game.archive.whole(LABELS.format(name))))
     elif header:
         raise SaliencyError(f"{count} bars, so {LABELS.format(name)!r} must be a list of {count} texts")
-    elif name == "values":
+    elif name == "values" and game.action_names:
         labels = list(game.action_names)
     else:
         labels = [name] if count == 1 else [str(number + 1) for number in range(count)]

@@ -13,14 +13,16 @@ from studies.errors import StudyError
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r']")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+# A number that a spreadsheet gives back as it was written, unlike +1, 007, 1.50 or one of more than 15 digits.
+PLAIN_NUMBER = re.compile(r"(?!-0$)-?(?=[0-9.]{1,15}$)(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 SHEET_ROWS = 1_048_575
 
 
 @lru_cache(maxsize=4096)  # most cells repeat
 def inert(text: str, free: bool = False) -> str:
-    """Puts ' before what a spreadsheet would run, and before free text that it would turn into a number."""
-    number = NUMBER.fullmatch(text)
-    return f"'{text}" if (free if number else FORMULA.match(text)) else text
+    """Puts ' before what a spreadsheet would run or change, and before free text that it would take for a number."""
+    marked = (free or not PLAIN_NUMBER.fullmatch(text)) if NUMBER.fullmatch(text) else FORMULA.match(text)
+    return f"'{text}" if marked else text
 
 
 class Table:

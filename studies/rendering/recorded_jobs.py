@@ -13,7 +13,7 @@ from agents.environments.frames import Screen
 from agents.errors import AgentError
 from agents.moments.shortfall import TooFew
 from agents.recorded.choosing import choose
-from agents.recorded.game import RecordedGame
+from agents.recorded.game import Reading, RecordedGame
 from agents.recorded.picking import Picking
 from agents.recorded.scanning import Scan, scan
 from saliency.errors import SaliencyError
@@ -32,7 +32,7 @@ Payload = dict[str, Any]
 
 def scan_game(job: Job, progress: Progress) -> Payload:
     asked, picking = job.payload, Picking.model_validate(job.payload["picking"])
-    places = {key: asked.get(key, ()) for key in ("stops", "taken")}
+    places = {key: asked[key] for key in ("stops", "whole", "taken") if key in asked}
     with _opened(asked["game"], picking.actions) as game:
         found = scan(game, asked["digest"], picking, predicted=asked["predicted"], **places)
     return {"files": [default_storage.save(f"games/{job.key}.json", ContentFile(found.model_dump_json().encode()))]}
@@ -93,6 +93,6 @@ def _opened(game: Payload, actions: Sequence[str]) -> Iterator[RecordedGame]:
         arrays = stack.enter_context(default_storage.open(game["arrays"]))
         video = stack.enter_context(default_storage.open(game["video"])) if game["video"] else None
         try:
-            yield RecordedGame(arrays, video, actions)
+            yield RecordedGame(arrays, video, actions, Reading.model_validate(game.get("reading", {})))
         except (AgentError, SaliencyError) as error:
             raise StudyError(f"{game['name']} {error}") from None

@@ -129,11 +129,11 @@ class RecordedPlan(ClipPlan):
             taken = list(self._taken(name))
             scans = [(one, {"taken": sorted({span[1:] for span in taken if span[0] == one})}) for one in digests]
         else:
-            whole = digests[: picking.count + len(rejected)]
-            scans = [(one, {"stops": [min(games[one].steps, picking.clip_steps)]}) for one in whole]
+            whole = picking.count + len(rejected)
+            scans = [(one, {"whole": whole}) for one in digests[:whole]]
         found = each(
             lambda scan: self._work.result(
-                "recorded game", **asked, game=self._stored(games[scan[0]]), digest=scan[0], **scan[1]
+                "recorded game", **asked, game=self._stored(name, games[scan[0]]), digest=scan[0], **scan[1]
             )["files"][0],
             scans,
         )
@@ -192,13 +192,13 @@ class RecordedPlan(ClipPlan):
         uploads = self._protocol.uploads
         return hashlib.sha256(f"{uploads[game.file]}:{uploads.get(game.video)}".encode()).hexdigest()
 
-    def _stored(self, game: ListedGame) -> Payload:
+    def _stored(self, clips: str, game: ListedGame) -> Payload:
         """A game as a job's payload."""
-        uploads = self._protocol.uploads
-        return {"name": game.file, "arrays": uploads[game.file], "video": uploads.get(game.video)}
+        uploads, reading = self._protocol.uploads, self._clips[clips].reading
+        return {"name": game.file, "arrays": uploads[game.file], "video": uploads.get(game.video), "reading": reading}
 
     def _shot(self, take: Take, moment: Moment) -> Payload:
-        game = self._stored(self._listed(take.agent)[moment.recording.agent])
+        game = self._stored(take.clips, self._listed(take.agent)[moment.recording.agent])
         return {"game": game, "actions": self._clips[take.clips].actions, "start": moment.start, "stop": moment.stop}
 
     def _span(self, take: Take, moment: Moment) -> Span:

@@ -1,7 +1,18 @@
 """Sources of items: the kinds of clip set. docs/extending/sources.md shows how to add one."""
 
 from studies.sources.agent_clips import AgentClips
-from studies.sources.base import SOURCES, Condition, Deck, Materials, OwnPanel, Source, job_kinds, phases, register
+from studies.sources.base import (
+    SOURCES,
+    Ambiguity,
+    Condition,
+    Deck,
+    Materials,
+    OwnPanel,
+    Source,
+    job_kinds,
+    phases,
+    register,
+)
 from studies.sources.own_clips import OwnClips
 from studies.sources.puzzle_clips import PuzzleClips
 from studies.sources.recorded_clips import RecordedClips
@@ -9,6 +20,7 @@ from studies.sources.recorded_clips import RecordedClips
 __all__ = [
     "SOURCES",
     "AgentClips",
+    "Ambiguity",
     "Condition",
     "Deck",
     "Materials",

@@ -77,6 +77,14 @@ class OwnPanel:
         return WRITTEN.get(pathlib.PurePosixPath(self.file).suffix.lower())
 
 
+class Ambiguity(NamedTuple):
+    """Something that a researcher's files leave open, and that changes what people see. It says how to settle it."""
+
+    text: str
+    table: str = ""  # where it stands, unless that is the clip set itself
+    line: int = 1
+
+
 class ShownAgent(NamedTuple):
     """An agent whose other games could be shown as a clip set shows its own."""
 
@@ -162,6 +170,10 @@ class Source(Part):
                 condition.path,
                 f"your own clips are shown as they are, so `{min(condition.changes)}` would have no effect",
             )
+
+    def ambiguities(self, deck: Deck) -> Iterator[Ambiguity]:
+        """They are mistakes, except in a set that is already published as it is. That gets them as warnings."""
+        return iter(())
 
     def warnings(self, deck: Deck) -> Iterator[str]:
         return iter(())

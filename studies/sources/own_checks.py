@@ -16,6 +16,7 @@ from studies.texts.tables import read_text
 
 MOST_PANELS = 12  # on one trial
 MAX_TEXT_BYTES = 50_000
+NOTES = "notes"  # the column that is for the researcher alone
 
 
 def file_mistakes(table: OwnTable, folder: Path | None) -> Iterator[str]:
@@ -65,8 +66,9 @@ def arrangement_problem(clip: OwnClip, sides: list[list[OwnPanel]], deck: Deck, 
 
 def ignored(name: str, table: OwnTable, deck: Deck, scenes: list[Scene]) -> Iterator[str]:
     task = deck.task
-    for heading in table.unread:
-        yield f"{name} has a column that nobody will see: {unknown('column', heading, COLUMNS)}"
+    for heading in (one for one in table.filled if one not in (*COLUMNS, NOTES)):
+        why = unknown("column", heading, COLUMNS) if heading else "it has no heading"
+        yield f"{name} has a column that nobody will see: {why}"
     if any(scene.answer and task.key(scene) is None for scene in scenes):
         yield f"{task.name} has no right answer, so it ignores the column `answer` of {name}"
     if any(scene.offered and {*task.responses(scene)} != {*scene.offered} for scene in scenes):

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from studies.errors import StudyError
 from studies.records.keys import FileName, Problem
-from studies.sources import own_checks
-from studies.sources.base import Condition, Deck, Materials, OwnPanel, Source, register
+from studies.sources import own_ambiguities, own_checks
+from studies.sources.base import Ambiguity, Condition, Deck, Materials, OwnPanel, Source, register
 from studies.sources.own_rows import OwnClip
 from studies.sources.own_table import OwnTable, read_own_table
 from studies.tasks import Scene
@@ -67,8 +67,12 @@ class OwnClips(Source):
             except StudyError as error:
                 yield (*deck.path, "table"), str(error)
 
+    def ambiguities(self, deck: Deck) -> Iterator[Ambiguity]:
+        return own_ambiguities.ambiguities(self.table, self.read(deck.materials), deck, self.scenes(deck))
+
     def warnings(self, deck: Deck) -> Iterator[str]:
-        return own_checks.ignored(self.table, self.read(deck.materials), deck, self.scenes(deck))
+        for check in (own_checks.ignored, own_ambiguities.typos):
+            yield from check(self.table, self.read(deck.materials), deck, self.scenes(deck))
 
     def scenes(self, deck: Deck) -> list[Scene]:
         clips, spelt = self.clips(deck.materials), deck.task.spelling

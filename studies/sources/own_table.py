@@ -20,9 +20,14 @@ COLUMNS = ("clip", "condition", "file", "after", "variant", "agent", "group", *L
 @dataclass
 class OwnTable:
     clips: dict[str, OwnClip] = field(default_factory=dict)
-    unread: list[str] = field(default_factory=list)  # the headings of filled columns that mean nothing to us
+    rows: list[Row] = field(default_factory=list)  # as they were typed
     # Those in optional columns. A stored table opens in spite of them.
     mistakes: list[str] = field(default_factory=list)
+
+    @property
+    def filled(self) -> list[str]:
+        """The headings of the columns that hold anything."""
+        return list(dict.fromkeys(heading for row in self.rows for heading, cell in row.cells.items() if cell))
 
 
 @lru_cache(maxsize=8)  # checking and rendering ask for each clip in turn
@@ -43,8 +48,7 @@ def read_own_table(levels: tuple[str, ...], name: str, text: str) -> OwnTable:
             problems.append(f"line {row.line}: {error}")
     if problems:
         raise StudyError("\n".join([*reader.table.mistakes, *problems]))
-    filled = dict.fromkeys(heading for row in rows for heading, cell in row.cells.items() if cell)
-    reader.table.unread = [heading for heading in filled if heading not in COLUMNS]
+    reader.table.rows = rows
     return reader.table
 
 

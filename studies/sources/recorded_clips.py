@@ -1,29 +1,25 @@
 """Clips of games that were played elsewhere, by an agent of any framework."""
 
-import itertools
-import math
 import pathlib
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
+from agents.recorded.game import Reading
 from agents.recorded.picking import Picking, Select
 from analysis.phrases import counted
 from analysis.references import cite
 from saliency.describing import describe
-from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
-from saliency.recorded.shapes import MOST_VALUES, shown_as
-from saliency.registry.imported import legend_problems, subfolder
-from saliency.registry.recorded import RECORDED
-from studies.errors import unknown
+from saliency.registry.imported import subfolder
 from studies.records.keys import Name, Problem, labelled
-from studies.sources import describing
-from studies.sources.base import Condition, Deck, Materials, Source, register
+from studies.sources import describing, recorded_checks
+from studies.sources.base import Ambiguity, Condition, Deck, Materials, Source, register
 from studies.sources.casting import EXAMPLE_SECONDS, NOT_IN_EXAMPLES, CastClips
-from studies.sources.recorded_folder import GameList, list_games, list_name, read_list
+from studies.sources.recorded_folder import GameList, Outline, list_games, list_name, outlines, read_list
 from studies.tasks import Scene
 from studies.tasks.choosing import MAX_OPTIONS
 
@@ -43,8 +39,8 @@ Folders = Annotated[
 
 
 @register
-class RecordedClips(Picking, CastClips):
-    """Clips from your own recordings, one .npz a game."""
+class RecordedClips(Reading, Picking, CastClips):
+    """Clips from your own recordings, as .npz files."""
 
     key = "recordings"
     words = "`recordings`"
@@ -74,8 +70,23 @@ class RecordedClips(Picking, CastClips):
         keys |= self.model_dump(include={*Picking.model_fields}, exclude_unset=True)
         return Picking.model_validate(keys | {key: changes[key] for key in changes.keys() & {"select"}})
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(stack=self.stack, marks=self.marks)
+
+    @cached_property
+    def _outlined(self) -> dict[pathlib.Path, list[Outline]]:
+        """A study file is parsed anew for each check, so this spares reading the files again within one."""
+        return {}
+
+    def _outlines(self, study: pathlib.Path | None, folder: str) -> list[Outline]:
+        assert study, "only a study that has its folder is checked"
+        if study / folder not in self._outlined:
+            self._outlined[study / folder] = outlines(study, folder, self.actions, self.reading)
+        return self._outlined[study / folder]
+
     def listings(self, folder: pathlib.Path) -> dict[str, str]:
-        lists = {list_name(each): list_games(folder, each, self.actions) for each in self.cast({}).values()}
+        lists = {list_name(each): list_games(self._outlines(folder, each)) for each in self.cast({}).values()}
         return {name: listed.model_dump_json(indent=1) + "\n" for name, listed in lists.items()}
 
     def files(self, materials: Materials) -> Sequence[str]:
@@ -97,28 +108,27 @@ class RecordedClips(Picking, CastClips):
             return
         picking = self.picking(deck.name, changes)
         for folder in self.cast(changes).values():
-            games = listed(deck.materials, folder)
-            yield from ((deck.path, problem) for problem in self._choice_problems(deck, picking, folder, games))
-            yield from ((here, problem) for problem in _array_problems(explanation, picking, folder, games))
+            files = self._outlines(deck.materials.folder, folder)
+            yield from ((deck.path, problem) for problem in self._choice_problems(deck, picking, folder, files))
+            yield from ((here, one) for one in recorded_checks.array_problems(explanation, picking, folder, files))
 
-    def _choice_problems(self, deck: Deck, picking: Picking, folder: str, listed: GameList) -> Iterator[str]:
-        select, parts = picking.select, self.variants * self.summaries
-        if select in ("highlights", "decisive") and "values" not in listed.tracks:
-            lacking = listed.uneven.get("values", listed.games[0].file)
-            yield f"`select: {select}` needs each action's value, and {lacking} has no array `values`. Use `random`"
+    def _choice_problems(self, deck: Deck, picking: Picking, folder: str, files: list[Outline]) -> Iterator[str]:
+        select, predicted = picking.select, deck.task.predicted
         if select == "episode" and self.finds_answers(deck):
             yield "a whole game has no next action to predict and no other clip to match. Select random or highlights"
         if select == "explicit" and deck.task.arrangement == "match":
             yield f"{deck.task.name} needs other moments to choose from. Select random or highlights"
-        if len(listed.games) < (wanted := parts * (picking.count if select == "episode" else 1)):
-            yield f"this needs {wanted} games, and the folder {folder} has {len(listed.games)}"
-        beyond = picking.steps_beyond if deck.task.predicted else 0
-        if picking.searched and (longest := max(game.steps for game in listed.games)) < picking.clip_steps + beyond:
-            yield (
-                f"a clip needs {picking.clip_steps + beyond:,} steps, and the longest game in {folder} has "
-                f"{longest:,}. Lower `seconds`"
-            )
-        yield from _place_problems(picking, deck.task.predicted, listed)
+        yield from recorded_checks.content_problems(picking, predicted, files)
+        yield from recorded_checks.shortages(picking, predicted, self.variants * self.summaries, folder, files)
+        yield from recorded_checks.place_problems(picking, predicted, files)
+
+    def ambiguities(self, deck: Deck) -> Iterator[Ambiguity]:
+        for folder in self.cast({}).values():
+            files = self._outlines(deck.materials.folder, folder)
+            # The files of a folder are alike as a rule, so each thing is said of the first that has it.
+            firsts = {text: one.listed.file for one in reversed(files) for text in one.ambiguities}
+            yield from (Ambiguity(f"{file} {text}") for text, file in firsts.items())
+            yield from map(Ambiguity, recorded_checks.crossings(self, deck.task.predicted, files))
 
     def gives_away(self, condition: Condition) -> tuple[str, Sequence[str]]:
         array = None if condition.look.get("like") else condition.look.get("array")
@@ -130,8 +140,8 @@ class RecordedClips(Picking, CastClips):
 
     def describe_agents(self, deck: Deck) -> Iterator[str]:
         for label, folder in self.cast({}).items():
-            who, games = f"The agent “{label}”" if label else "The agent", len(listed(deck.materials, folder).games)
-            yield f"{who} was recorded in {counted(games, 'game')}, shown at {self.fps:g} steps a second."
+            who, games = f"the agent “{label}”" if label else "the agent", len(listed(deck.materials, folder).games)
+            yield f"Clips came from {counted(games, 'recording')} of {who}, shown at {self.fps:g} steps a second."
         yield "[Describe the environment, and how the agents were trained.]"
 
     def describe(self, deck: Deck) -> Iterator[str]:
@@ -153,48 +163,3 @@ class RecordedClips(Picking, CastClips):
 
 def listed(materials: Materials, folder: str) -> GameList:
     return read_list(materials.texts[list_name(folder)])
-
-
-def _place_problems(picking: Picking, predicted: bool, listed: GameList) -> Iterator[str]:
-    beyond = picking.steps_beyond if predicted else 0
-    if bool(picking.at) != (picking.select == "explicit"):
-        yield "`select: explicit` and `at` go together, as in `at: [{game: game-1, step: 300}]`"
-    elif picking.at and picking.count != len(picking.at):
-        yield f"`count` is {picking.count}, but `at` lists {len(picking.at)}. Leave `count` out"
-    lengths, length = {game.name: game.steps for game in listed.games}, picking.clip_steps
-    places = sorted((place.game, place.step) for place in picking.at)
-    for game, step in places:
-        if game not in lengths:
-            yield unknown("game", game, lengths)
-        elif not length - 1 <= step <= (last := lengths[game] - beyond - predicted):
-            yield f"a clip of {game} can end on the steps {length - 1} to {last}, and not on step {step}"
-    for (game, step), (other, later) in itertools.pairwise(places):
-        if game == other and later - step < length + beyond:
-            yield f"the clips at steps {step} and {later} of {game} overlap: each takes {length + beyond} steps"
-
-
-def _array_problems(explanation: Explanation, picking: Picking, folder: str, listed: GameList) -> Iterator[str]:
-    if explanation.method is None:
-        return
-    if explanation.shown.name != RECORDED.name:
-        yield (
-            f"{explanation.shown.name} needs an agent that we play. With recordings, show an array that you saved in "
-            "them with `explain: recorded`, or a sham that is `like` such a level"
-        )
-        return
-    yield from (*explanation.idle_keys(), *legend_problems(explanation.arguments))
-    if (name := str(explanation.arguments["array"])) in listed.uneven:
-        yield f"all games need the array {name!r} in one shape, with a row a step, and {listed.uneven[name]} differs"
-    elif name not in listed.tracks:
-        yield f"{folder} has no array {name[:60]!r} with a row for each step, only {', '.join(listed.tracks)}"
-    else:
-        steps = min(picking.clip_steps, max(game.steps for game in listed.games))
-        try:
-            shown = shown_as(listed.tracks[name])
-        except SaliencyError as error:
-            yield f"the array {name!r} {error}"
-            return
-        if steps * math.prod(listed.tracks[name].shape) > MOST_VALUES:
-            yield f"the array {name!r} has over {MOST_VALUES:,} numbers in one clip. Scale it down, or lower `seconds`"
-        if explanation.like and shown not in (("heat",) if explanation.sham == "motion" else ("heat", "bars")):
-            yield f"the {explanation.sham} sham cannot imitate the array {name!r}, which is shown as {shown}"

@@ -1,12 +1,13 @@
-"""A folder of recordings, as the list of its games that a protocol freezes."""
+"""A folder of recordings, as its files are outlined for the checks, and as the list that a protocol freezes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from agents.errors import AgentError
-from agents.recorded.game import RecordedGame, Track
+from agents.recorded.game import Reading, RecordedGame, Track
 from agents.recorded.videos import SUFFIXES
 from agents.spec import Frozen
 from studies.errors import StudyError
@@ -28,9 +29,26 @@ class ListedGame(Frozen):
 
 
 class GameList(Frozen):
+    """Its text is part of a protocol's hash, so the same files must always give the same."""
+
     games: tuple[ListedGame, ...]
-    tracks: dict[str, Track]  # those that all games have, in one shape
+    tracks: dict[str, Track]  # those that all games have, in one shape and with no row to spare
     uneven: dict[str, str]  # for each other one, a file that lacks it or has it in another shape
+
+
+@dataclass(frozen=True)
+class Outline:
+    """All that the checks need to know of one file."""
+
+    listed: ListedGame
+    size: str  # of its frames
+    tracks: dict[str, Track]
+    longer: frozenset[str]  # the arrays that have a row after the last action
+    games: list[range]
+    parted_by: dict[str, str]
+    has_values: bool
+    unfit_actions: str  # why they are no places in the set's `actions`, if they are not
+    ambiguities: list[str]
 
 
 def list_name(folder: str) -> str:
@@ -43,28 +61,38 @@ def read_list(text: str) -> GameList:
     return GameList.model_validate_json(text)
 
 
-def list_games(study: Path, folder: str, actions: Sequence[str]) -> GameList:
+def outlines(study: Path, folder: str, actions: Sequence[str], reading: Reading) -> list[Outline]:
     """Checks all but the frames themselves. Raises a `StudyError` with a line for each mistake."""
-    games, mistakes, first = list[ListedGame](), list[str](), None
-    tracks, uneven = dict[str, Track](), dict[str, str]()
+    found, mistakes = list[Outline](), list[str]()
     for file, video in _files(study, folder):
         try:
-            steps, size, own = _outline(study, file, video, actions)
+            found.append(_outline(study, file, video, actions, reading))
         except (AgentError, StudyError) as error:
             mistakes.append(f"{file} {error}" if isinstance(error, AgentError) else str(error))
         else:
-            first, tracks = first or (file, size), tracks if first else own
-            if size != first[1]:
-                mistakes.append(f"{file} has frames of {size}, and {first[0]} of {first[1]}. They need one size")
-            uneven = {name: first[0] for name in own if name not in tracks} | uneven
-            uneven = {name: file for name in tracks if own.get(name) != tracks[name]} | uneven
-            games.append(ListedGame(file=file, video=video, steps=steps))
+            if (size := found[-1].size) != (first := found[0]).size:
+                other = first.listed.file
+                mistakes.append(f"{file} has frames of {size}, and {other} of {first.size}. They need one size")
         if len(mistakes) == MOST_MISTAKES:
             break
     if mistakes:
         raise StudyError("\n".join(mistakes))
-    even = {name: track for name, track in tracks.items() if name not in uneven}
-    return GameList(games=games, tracks=even, uneven=dict(sorted(uneven.items())[:100]))
+    return found
+
+
+def list_games(files: Sequence[Outline]) -> GameList:
+    exact = {one.listed.file: {n: t for n, t in one.tracks.items() if n not in one.longer} for one in files}
+    tracks, uneven = shared_tracks(exact)
+    return GameList(games=[one.listed for one in files], tracks=tracks, uneven=uneven)
+
+
+def shared_tracks(files: Mapping[str, dict[str, Track]]) -> tuple[dict[str, Track], dict[str, str]]:
+    """Those that all files have in one shape, and for each other one a file that differs."""
+    (first, tracks), uneven = next(iter(files.items())), dict[str, str]()
+    for file, own in files.items():
+        uneven = {name: first for name in own if name not in tracks} | uneven
+        uneven = {name: file for name in tracks if own.get(name) != tracks[name]} | uneven
+    return {name: track for name, track in tracks.items() if name not in uneven}, dict(sorted(uneven.items())[:100])
 
 
 def _files(study: Path, folder: str) -> list[tuple[str, str | None]]:
@@ -81,12 +109,29 @@ def _files(study: Path, folder: str) -> list[tuple[str, str | None]]:
     return files
 
 
-def _outline(study: Path, file: str, video: str | None, actions: Sequence[str]) -> tuple[int, str, dict[str, Track]]:
+def _outline(study: Path, file: str, video: str | None, actions: Sequence[str], reading: Reading) -> Outline:
     with ExitStack() as stack:
         opened = []
         for name in filter(None, (file, video)):
             check_media(study, name)
             opened.append(stack.enter_context(inside(study, name).open("rb")))
-        game = RecordedGame(opened[0], opened[1] if video else None, actions)
-        _ = game.values  # reading them checks them
-        return len(game), "{1} by {0} pixels".format(*game.frame_size), game.tracks
+        game = RecordedGame(opened[0], opened[1] if video else None, actions, reading)
+        return Outline(
+            listed=ListedGame(file=file, video=video, steps=len(game)),
+            size="{1} by {0} pixels".format(*game.frame_size),
+            tracks=game.tracks,
+            longer=frozenset(name for name in game.tracks if game.archive.headers[name].shape[0] > len(game)),
+            games=game.games,
+            parted_by=game.parted_by,
+            has_values=game.values is not None,
+            unfit_actions=_unfit_actions(game),
+            ambiguities=list(game.ambiguities()),
+        )
+
+
+def _unfit_actions(game: RecordedGame) -> str:
+    try:
+        _ = game.actions  # reading them checks them
+    except AgentError as error:
+        return str(error)
+    return ""

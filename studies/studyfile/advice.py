@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from analysis.plan.questions import uncompared_levels
 from studies.recruiters import RECRUITERS
 from studies.studyfile import packed_agents
+from studies.studyfile.ambiguities import ambiguous_sets, unfilled
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.doubts import doubts
 from studies.studyfile.duration import longest_minutes
@@ -31,6 +32,7 @@ def warnings(bundle: Bundle) -> list[str]:
     found += [f"line {doubt.line}: {doubt.message}" for doubt in doubts(bundle.source)]
     found += packed_agents.warnings(bundle.cards, bundle.folder)
     found += (text for _, (_, text) in unnamed(bundle))
+    found += (one[1] if isinstance(one, tuple) else str(one) for _, one in (*unfilled(bundle), *ambiguous_sets(bundle)))
     if not study.entries[0].step.consent:
         found.append("the flow has no consent step")
     for name, text in bundle.texts.items():

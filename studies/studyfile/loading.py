@@ -15,6 +15,7 @@ from studies.records import keys
 from studies.records.keys import Problem
 from studies.studyfile import packed_agents, slips, survey_files, yamltext
 from studies.studyfile.advice import warnings
+from studies.studyfile.ambiguities import ambiguous_sets, set_identities, unfilled
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.defaults import Defaults, with_defaults
 from studies.studyfile.design_checks import design_problems
@@ -139,7 +140,8 @@ def check(
     mistakes = mistakes or located(panel_rule_problems(bundle))
     if not frozen:
         mistakes = mistakes or located(example_problems(bundle))
-        mistakes = mistakes or located(_new_problems(bundle, published))
+        new = [] if mistakes else _new_problems(bundle, published)
+        mistakes += [one if isinstance(one, Mistake) else located([one])[0] for one in new]
         mistakes += dict.fromkeys([*page_mistakes(bundle), *located(label_problems(bundle))])
     if not mistakes:
         unfit = plan_problems(study.analysis, bundle.outline(), frozen)
@@ -150,15 +152,17 @@ def check(
     return replace(bundle, warnings=warnings(bundle))
 
 
-def _new_problems(bundle: Bundle, published: Published) -> list[Problem]:
+def _new_problems(bundle: Bundle, published: Published) -> list[Problem | Mistake]:
     """Those that no new study may have. A study that was published with one can still be amended, and is warned."""
 
-    def problems(of: Bundle) -> list[tuple[object, Problem]]:
-        return [*leaked_predictions(of), *unnamed(of)]
+    def problems(of: Bundle) -> list[tuple[object, Problem | Mistake]]:
+        return [*leaked_predictions(of), *unnamed(of), *unfilled(of)]
 
-    found, known = problems(bundle), []
+    found, known = [*problems(bundle), *ambiguous_sets(bundle)], []
     with suppress(MissingPlugin):
-        known = [what for what, _ in problems(before)] if found and (before := published(bundle.slug)) else []
+        if found and (before := published(bundle.slug)):
+            # A clip set that stays as it was is excused as a whole, since its old files cannot be looked into.
+            known = [*(what for what, _ in problems(before)), *set_identities(before).values()]
     return [problem for what, problem in found if what not in known]
 
 

@@ -55,7 +55,7 @@ def files_of(study: StudyFile, entry: Entry, texts: Mapping[str, str]) -> Iterat
     for one in mentions(texts.get(page, "")):
         fault = "" if one.understood else f"an address with spaces stands in brackets, as in (<{one.address}>)"
         yield PageFile(one.address, page, one.line, fault, in_label=False)
-    labels: list[tuple[str, int | Path, str]] = [("", *one) for one in _labels(entry.step, entry.path)]
+    labels: list[tuple[str, int | Path, str]] = [("", *one) for one in labels_in(entry.step, entry.path)]
     clips = entry.step.trials and study.clips.get(entry.step.trials.clips)
     for table in clips.tables() if clips else ():
         labels += [(table, *one) for one in enumerate(texts.get(table, "").split("\n"), 1)]
@@ -66,13 +66,13 @@ def files_of(study: StudyFile, entry: Entry, texts: Mapping[str, str]) -> Iterat
             yield PageFile(found[2], page, where, fault)
 
 
-def _labels(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
+def labels_in(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, BaseModel):
         for key in type(value).model_fields:
             # A task's keys stand beside the block's.
-            yield from _labels(getattr(value, key), path if key == "parameters" else (*path, key))
+            yield from labels_in(getattr(value, key), path if key == "parameters" else (*path, key))
     elif isinstance(value, dict | list | tuple):
         for part, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _labels(inner, (*path, part))
+            yield from labels_in(inner, (*path, part))

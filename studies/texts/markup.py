@@ -16,6 +16,9 @@ Figure = Callable[[str, str], str]  # from a picture's address as written, and i
 IN_LABEL = re.compile(r"!\[([^\[\]]{0,1000})\]\(((?:[^()\n]|\([^()\n]{0,50}\)){1,300})\)")
 EXAMPLE = re.compile(r"\{\{ ?example ?\}\}")
 EXAMPLE_PARAGRAPH = re.compile(f"<p>{EXAMPLE.pattern}</p>")
+LEGEND = re.compile(r"\{\{ ?legend ?\}\}")
+PLACEHOLDER = re.compile(r"`[^`]*`|(\{\{[^{}\n]{1,100}\}\})")  # the first half skips code
+NOT_FILLED_IN = "nothing fills in {}, so people would read it as it is. If they should, put it between backticks"
 
 _parser = MarkdownIt("js-default", {"html": False}).disable("image")
 _picturing = MarkdownIt("js-default", {"html": False})
@@ -26,6 +29,13 @@ class Mention:
     line: int
     address: str
     understood: bool  # or else Markdown takes it for text
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    line: int
+    text: str  # with its braces
+    alone: bool = False  # as a paragraph of its own
 
 
 def _link_open(renderer: Any, tokens: Any, index: int, options: Any, environment: Any) -> str:
@@ -100,3 +110,12 @@ def example_lines(text: str) -> dict[int, bool]:
             own = opening.type == "paragraph_open" and not opening.hidden and EXAMPLE.fullmatch(block.content)
             found[block.map[0] + 1 + EXAMPLE.split(block.content)[0].count("\n")] = bool(own)
     return found
+
+
+def placeholders(text: str) -> Iterator[Placeholder]:
+    """Whatever stands in double braces in a Markdown text, outside its code."""
+    for opening, block in pairwise(_parser.parse(text) if "{{" in text else []):
+        for found in PLACEHOLDER.finditer(block.content) if block.type == "inline" else ():
+            if found[1] and block.map:
+                alone = opening.type == "paragraph_open" and not opening.hidden and found[1] == block.content
+                yield Placeholder(block.map[0] + 1 + block.content.count("\n", 0, found.start()), found[1], alone)

@@ -13,6 +13,7 @@ from studies.errors import StudyError
 class Row:
     line: int
     cells: dict[str, str]  # by heading in lower case
+    surplus: str = ""  # the first thing that it holds beyond the header's last column
 
     def __getitem__(self, heading: str) -> str:
         return self.cells.get(heading, "")
@@ -41,9 +42,13 @@ def read_rows(text: str, required: Sequence[str]) -> list[Row]:
         header = list(map(heading, table.header))
         if twice := [name for name in required if header.count(name) > 1]:
             raise StudyError(f"there are two columns named {twice[0]}")
-        rows = [Row(line, dict(zip(header, map(str.strip, cells), strict=False))) for line, cells in table.rows()]
+        rows = [_row(line, header, [cell.strip() for cell in cells]) for line, cells in table.rows()]
     except NoHeader:
         raise StudyError(f"the table needs a header line with the columns {', '.join(required)}") from None
     except AnalysisError as error:
         raise StudyError(f"this is not a CSV table. In {error}".removesuffix(".")) from None
     return [row for row in rows if any(row.cells.values())]
+
+
+def _row(line: int, header: list[str], cells: list[str]) -> Row:
+    return Row(line, dict(zip(header, cells, strict=False)), next(filter(None, cells[len(header) :]), ""))

@@ -98,11 +98,11 @@ def test_a_mistake_in_a_panel_is_named(tmp_path, files, message):
 def test_a_treatment_does_not_vanish_in_silence(tmp_path):
     assert load(composed.write_study(tmp_path)).warnings == []
     file = kit.write_study(tmp_path, items=3, flow=[{"trials": {"task": "rate-clip", "clips": "main"}}])
-    table = (tmp_path / "clips.csv").read_text().replace("answer", "answer,Txet").replace("right", "right,It flees")
+    table = (tmp_path / "clips.csv").read_text().replace("answer", "answer,Caption").replace("right", "right,It flees")
     (tmp_path / "clips.csv").write_text(table)
     shutil.copyfile(tmp_path / "c1plain.mp4", tmp_path / "c1saliency.mp4")
     assert load(file).warnings[1:] == [
-        "clips.csv has a column that nobody will see: there is no column 'txet'. Did you mean 'text'?",
+        "clips.csv has a column that nobody will see: there is no column 'caption'. Did you mean 'options'?",
         "rate-clip has no right answer, so it ignores the column `answer` of clips.csv",
         "the clip set 'main' shows the same file under every condition for c1",
     ]

@@ -23,39 +23,25 @@ from studies.storage.files import fetch
 from studies.studyfile import load
 from studies.studyfile.mistakes import InvalidStudy
 from tests import kit
-from tests.recorded import ACTIONS, BITS, CLIPS, cells_of, frames_of, game, places, write_games, write_study
+from tests.recorded import (
+    ACTIONS,
+    BITS,
+    CLIPS,
+    RATE,
+    cells_of,
+    frames_of,
+    game,
+    items,
+    opened,
+    panels,
+    picked,
+    places,
+    recorded,
+    rendered,
+    write_games,
+    write_study,
+)
 from tests.support import ROOT
-
-RATE = {"task": "rate-clip", "clips": "main"}
-
-
-def recorded(array, **keys):
-    return {"explain": "recorded", "array": array, "legend": "What it shows"} | keys
-
-
-def rendered(file, **options):
-    protocol = kit.render(file, **options)
-    assert protocol.state == "ready", protocol.error
-    return protocol
-
-
-def items(protocol, clips="main"):
-    return list(protocol.items.filter(deck__endswith=f"/{clips}").order_by("position"))
-
-
-def panels(item, condition="plain", side=0):
-    return item.stimuli.get(condition=condition).content["sides"][side]["panels"]
-
-
-def opened(arrays, video=None):
-    np.savez_compressed(file := io.BytesIO(), **arrays)
-    return RecordedGame(file, video, ACTIONS)
-
-
-def picked(games, predicted=False, **keys):
-    picking = Picking(**{key: value for key, value in (CLIPS | keys).items() if key != "recordings"})
-    scans = (scan(opened(one), f"{number:012x}", picking, predicted=predicted) for number, one in enumerate(games))
-    return choose(scans, picking, predicted=predicted, foils=False, rejected=())
 
 
 def test_a_clip_and_its_displays_end_on_the_step_whose_action_is_its_answer(database, tmp_path):
@@ -235,12 +221,22 @@ class Trap:
         ({"actions": np.array([Trap()] * 60)}, {}, "game-1.npz has pickled Python objects in 'actions'"),
         ({"actions": None}, {}, "game-1.npz has no array `actions`"),
         ({"frames": None}, {}, "no video of the same name"),
-        ({"actions": np.zeros(59)}, {}, "60 frames and 59 actions.*leave out the frame after the last"),
+        ({"actions": np.zeros(58)}, {}, "60 frames and 58 actions.*only the file's last action may have one more"),
         ({"actions": np.full(60, 3)}, {}, "the action 3 at step 0.*from 0 to 2"),
         ({"actions": np.full(60, 0.5)}, {}, "the action 0.5 at step 0"),
+        ({"actions": np.zeros((60, 2))}, {}, "An action is one whole number.*only where nobody predicts them"),
+        ({"actions": np.full(60, 0.5)}, {"blocks": [RATE], "select": "decisive"}, "the action 0.5 at step 0"),
+        ({}, {"actions": []}, "needs from 2 to 18 different names under `actions`"),
+        ({}, {"actions": [], "blocks": [RATE], "select": "decisive"}, "needs the names of the `actions`"),
         ({"actions": np.zeros(108_001)}, {}, "108,001 steps, and the limit is 108,000"),
         ({"frames": np.zeros((60, 3, 8, 8))}, {}, "Put the colours last"),
         ({"frames": np.zeros((60, 8, 8, 3))}, {}, "game-1.npz has frames of 8 by 8 pixels, and games/game-0.npz of 96"),
+        ({"frames": np.zeros((60, 4, 48, 96))}, {}, "say how many, as in `stack: 4`"),
+        ({"frames": np.zeros(())}, {}, r"the shape \(\), not"),
+        ({}, {"stack": 4}, r"the shape \(48, 96, 3\) a step, which does not fit `stack: 4`"),
+        ({}, {"marks": {"ends": "last"}}, "no array 'ends' with one value for each step"),
+        ({}, {"marks": {"actions": "last"}}, "other values than 0 and 1 in 'actions'"),
+        ({}, {"blocks": [RATE], "select": "episode"}, "this needs 3 games, and the folder games has 2"),
         ({"values": np.zeros((60, 2))}, {}, r"not numbers of the shape \(60, 3\)"),
         ({"values": np.full((60, 3), np.nan)}, {}, "NaN or an infinite number in `values`"),
         ({"values": None}, {"select": "highlights"}, "games/game-1.npz has no array `values`"),

@@ -1,0 +1,49 @@
+"""What a study's files leave open. A new study has to settle it, and a published one is warned."""
+
+from collections.abc import Iterator
+
+from studies.records.keys import Problem
+from studies.studyfile.bundle import Bundle
+from studies.studyfile.mistakes import Mistake
+from studies.studyfile.page_files import labels_in
+from studies.texts.markup import EXAMPLE, LEGEND, NOT_FILLED_IN, placeholders
+
+Found = Iterator[tuple[object, Problem | Mistake]]  # each with what tells it again in a later protocol
+
+
+def unfilled(bundle: Bundle) -> Found:
+    """Placeholders that participants would read as they were typed."""
+    study = bundle.study
+    for page in dict.fromkeys(entry.step.text_file or "" for entry in study.entries):
+        for one in placeholders(bundle.texts.get(page, "")):
+            if LEGEND.fullmatch(one.text) and not one.alone:
+                text = "{{legend}} is a paragraph of its own. Leave an empty line above and below"
+                yield (page, one.text), Mistake(page, one.line, text)
+            elif not (LEGEND.fullmatch(one.text) or EXAMPLE.fullmatch(one.text)):
+                text = NOT_FILLED_IN.format(one.text) + ". A page knows {{legend}} and {{example}}"
+                yield (page, one.text), Mistake(page, one.line, text)
+    for table in dict.fromkeys(table for clips in study.clips.values() for table in clips.tables()):
+        for line, cells in enumerate(bundle.texts[table].split("\n"), 1):
+            for one in placeholders(cells.strip()):
+                yield (table, one.text), Mistake(table, line, NOT_FILLED_IN.format(one.text))
+    parts = [(study.title, ("title",)), (study.conditions, ("conditions",)), *((e.step, e.path) for e in study.entries)]
+    for where, label in (labelled for part, path in parts for labelled in labels_in(part, path)):
+        yield from ((one.text, (where, NOT_FILLED_IN.format(one.text))) for one in placeholders(label))
+
+
+def ambiguous_sets(bundle: Bundle) -> Found:
+    """Each with the identity of its clip set. Finding them takes the study's folder, so a stored protocol has none."""
+    whole, identities = bundle.with_examples, set_identities(bundle) if bundle.folder else {}
+    for trials in {trials.deck: trials for trials in whole.study.blocks if trials.clips in identities}.values():
+        deck = whole.deck(trials)
+        for one in bundle.study.clips[trials.clips].ambiguities(deck):
+            found = Mistake(one.table, one.line, one.text) if one.table else (deck.path, one.text)
+            yield identities[trials.clips], found
+
+
+def set_identities(bundle: Bundle) -> dict[str, object]:
+    """For each clip set, its keys, its tables and the names of its files."""
+    return {
+        name: (clips.choice(), [bundle.texts[table] for table in clips.tables()], clips.files(bundle.materials))
+        for name, clips in bundle.study.clips.items()
+    }
