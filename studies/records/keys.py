@@ -14,6 +14,7 @@ STORED = {"stored": True}  # the context in which a published study is read: it 
 NAME_PATTERN = r"^[^\W_][\w .-]{0,49}$"
 # Names go into exported cells and column headings, so none may start a spreadsheet formula or hold a "+".
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+CODE_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"  # of a completion code
 Line = Annotated[str, StringConstraints(min_length=1, max_length=1000, strip_whitespace=True)]
 FileName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Only = Annotated[

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from studies.errors import StudyError, nearest, unknown
-from studies.records.keys import NAME_PATTERN, Part, Path, Problem
+from studies.records.keys import CODE_PATTERN, NAME_PATTERN, Part, Path, Problem
 
 Model = TypeVar("Model", bound=BaseModel)
 MOST_SHOWN = 50
@@ -102,6 +102,10 @@ def _message(detail: Any, key: str) -> str:
         return (
             f"{value[:60]!r} cannot be a name: use up to 50 letters, digits, spaces and - _ . after a letter or digit"
         )
+    if kind == "string_pattern_mismatch" and detail["ctx"]["pattern"] == CODE_PATTERN:
+        return f"{key}: {value[:70]!r} cannot be a code: use up to 64 of the letters A to Z, digits, - and _"
+    if kind == "string_pattern_mismatch" and re.search(r"[\x00-\x1f]", value):
+        return f"{key}: {value[:60]!r} holds a line break, a tab or the like. Write it on one line"
     if kind in PLAIN_WORDS:
         found = "it is empty" if value is None else f"not {value[:60]!r}" if isinstance(value, str) else "not this"
         return f"{key} must be {PLAIN_WORDS[kind]}, {found}"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator
 
-from studies.records.keys import Line, Part, is_stored
+from studies.records.keys import CODE_PATTERN, Line, Part, is_stored
 from studies.recruiters import RECRUITERS
 from studies.recruiters.prolific import shortest_limit
 
@@ -14,7 +14,7 @@ MAX_PARTICIPANTS = 100_000
 Ending = Literal[
     "completed", "no_consent", "incompatible", "screened_out", "failed_attention", "failed_comprehension", "turned_away"
 ]
-Code = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Code = Annotated[str, StringConstraints(pattern=CODE_PATTERN)]
 
 
 class Screen(Part):

@@ -18,6 +18,10 @@ CLOSERS = {"{": "}", "[": "]"}
 QUOTED = r"""(?<![^\s\[{,])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"""
 START = r"^\s*(?:- +)*"
 KEYED = re.compile(START + r"[\w.-]+: +")
+ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")  # as web pages, word processors and Option-Space give
+# The places where YAML needs a plain space: up to a line's value, and after it, and the like within brackets.
+AROUND_VALUE = re.compile(r"^[\s-]*(?:[\w .-]+:\s*)?|\s+$")
+IN_BRACKETS = re.compile(r"[][{},:]\s+|\s+[]}]")
 
 
 class Slip(NamedTuple):
@@ -42,6 +46,13 @@ def mend(source: str, problems: Callable[[Any], list[Problem]]) -> tuple[str, li
     """`problems` checks the data of a text that parses. Every line keeps its number."""
     lines, found, tries = source.split("\n"), list[Slip](), BUDGET // max(len(source), 1000)
     standing = _standing(lines, problems) if tries else Readability(0, 0, ())
+    # Pasted text has odd spaces on many lines, and reads no better until all of them are gone.
+    respaced = [*map(_respaced, lines)] if standing.lines else lines
+    if respaced != lines and (after := _standing(respaced, problems))[:2] < standing[:2]:
+        changed = (number for number, line in enumerate(lines, 1) if line != respaced[number - 1])
+        cause = "this line has a no-break or other special space where YAML needs a plain one"
+        found = [Slip(number, cause, respaced[number - 1]) for number in changed]
+        lines, standing = respaced, after
     while standing.lines and len(found) < MOST_SLIPS:
         best: tuple[Readability, Slip] | None = None
         for slip in _candidates(lines, standing):
@@ -79,6 +90,18 @@ def unclosed(text: str) -> str:
 
 def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
+
+
+def _respaced(line: str) -> str:
+    """With plain spaces where they are YAML's own. Those within a text stay."""
+    if len(line) >= 1000 or not ODD_SPACE.search(line):
+        return line
+    plain = ODD_SPACE.sub(" ", line)
+    own = bare(plain).ljust(len(line))
+    brackets = re.search(r"(?:^|:|-) *([\[{])", own)
+    places = [*AROUND_VALUE.finditer(own), *(IN_BRACKETS.finditer(own, brackets.start(1)) if brackets else ())]
+    structural = {at for place in places for at in range(*place.span())}
+    return "".join(plain[at] if at in structural else character for at, character in enumerate(line))
 
 
 def _standing(lines: list[str], problems: Callable[[Any], list[Problem]]) -> Readability:
@@ -121,6 +144,7 @@ def _repairs(line: str) -> Iterator[tuple[str, str]]:
     for cause, fix in (
         ("a space is missing after the dash", changed(r"^(\s*)-(?=[^\s\d-])", r"\1- ")),
         ("a space is missing after the colon", changed(rf"((?:{START}|[{{,] *)[^\W\d][\w-]*):(?=[^\s/])", r"\1: ")),
+        ("YAML needs a plain colon and a space", changed(rf"((?:{START}|[{{,] *)[\w-]+)\uff1a *", r"\1: ")),
         ("a colon is missing", changed(rf"({START}[^\W\d][\w.-]*)(?: *[;=])?(?= [^:]*$| +[{{\[]|$)", r"\1:")),
         ("a colon is missing", changed(r"([{,] *[a-z_]+)(?= [^:,]+[,}])", r"\1:")),
         ("decimals take a point, not a comma", changed(r"(: +-?\d+),(?!\d{3}\b)(?=\d+ *($|[,}]))", r"\1.")),

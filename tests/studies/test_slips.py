@@ -75,6 +75,15 @@ def mistakes(source, file, **options):
         ("  smallest", "smallest", "with 2 spaces, not 0"),
         ("participants:", " participants:", "with no space, not 1"),
         ("[[saliency, plain]]", "[saliency, plain]", "Write `compare: [[saliency, plain]]`"),
+        ("slug: ", "slug:\xa0", "no-break or other special space where YAML needs a plain one. Write `slug: pilot`"),
+        ("title: ", "title:\xa0", "no-break"),
+        ("assign: ", "assign:\u202f", "no-break"),
+        ("task: ", "task:\u3000", "no-break"),
+        ("explain: ", "explain:\xa0", "no-break"),
+        ("breakout, ", "breakout,\xa0", "no-break"),
+        ("- page", "-\xa0page", "no-break"),
+        ("  assign", "\xa0\xa0assign", "no-break"),
+        ("title: ", "title\uff1a", "a plain colon"),
         ("0.10", "0,10", "Write `smallest_effect: 0.10`"),
         ("2.5", "2,5", "a point, not a comma"),
     ],
@@ -89,6 +98,29 @@ def test_a_slip_is_marked_where_it_is_with_its_fix(file, right, wrong, words):
 def test_several_slips_and_what_they_hide_are_listed_at_once(file):
     source = STUDY.replace(" plain:", " plain").replace("- page", "-page").replace("breakout", "brekout")
     assert [mistake.line for mistake in mistakes(source, file)] == [7, 10, 13]
+
+
+def test_no_break_spaces_from_a_web_page_are_all_marked_and_those_in_a_text_stay(file):
+    meant = STUDY.replace('"A pilot"', "Un essai\xa0?").replace("you sure", "you:\xa0sure")
+    assert check(meant, file).title == "Un essai\xa0?"
+    pasted = meant.replace("\n  ", "\n\xa0\xa0").replace("title: ", "title:\xa0")
+    pairs = enumerate(zip(meant.split("\n"), pasted.split("\n"), strict=True), 1)
+    assert [(one.line, one.fix) for one in mistakes(pasted, file)] == [
+        (n, old) for n, (old, new) in pairs if old != new
+    ]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "words"),
+    [
+        ("smallest_effect: 0.10", 'labels: {plain: "No\\nmap"}', "plain: 'No\\nmap' holds a line break"),
+        ("smallest_effect: 0.10", "labels:\n    plain: |\n      No\n      map", "Write it on one line"),
+        ("120 ", "{count: 120, codes: {completed: C1 A2}} ", "'C1 A2' cannot be a code"),
+    ],
+)
+def test_a_text_that_does_not_fit_is_explained_in_words(file, right, wrong, words):
+    [mistake] = mistakes(STUDY.replace(right, wrong), file)
+    assert words in mistake.message and "pattern" not in mistake.message
 
 
 def test_a_key_of_another_kind_of_clip_set_is_named_as_such(file):
