@@ -292,6 +292,24 @@ def test_a_published_leak_may_be_amended_and_a_new_one_is_refused(restored, kept
             amended(kept, slug, tmp_path, *change)
 
 
+def test_a_study_whose_files_leave_things_open_goes_on_and_a_new_one_is_refused(empty, tmp_path):
+    """The pack is what dda3036 made of this study file."""
+    cases = shutil.copytree(ROOT / "tests/studies/cases", tmp_path / "studies/open")
+    open_things = ("may be 4 grey frames", "reach into another game", "'left.' is nearly", "fills in {{expertise}}")
+    before = unpack(cases / "dda3036.zip")
+    bundle = load(cases, None, as_published)
+    assert publish.freeze(bundle) == before and all(words in " ".join(bundle.warnings) for words in open_things)
+    after = amended(tmp_path, "open", tmp_path / "amended", ADDED[0], "  levels:\n    added:\n")
+    assert_drawn_anew_from_the_same_frames(before, after)
+    kit.Person(study := publish.launch(after)).start().finish()
+    assert len(kit.exported(study, tmp_path / "export")["trials"]) == 7
+    pack(after, io.BytesIO())
+    for change, refused in (("slug: open", "slug: new"), open_things), (("step: 15", "step: 16"), open_things[1:2]):
+        with pytest.raises(InvalidStudy) as caught:
+            amended(tmp_path, "open", tmp_path / "amended", *change)
+        assert tuple(words for words in open_things if words in str(caught.value)) == refused
+
+
 @each_of((SECOND, "breakout"))
 def test_a_lost_clip_is_made_again_as_it_was(restored, kept, slug):
     [name] = files(Study.objects.get(slug=slug).protocol)["predict-action/main", "main-01", "motion", ""]

@@ -18,10 +18,11 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Result:
         from studies.management.publishing import job_bars
+        from studies.protocols.published import as_published
         from studies.services.moments import write_folder
         from studies.studyfile import load
 
-        bundle, out = load(options["file"], settings.AGENTS_FOLDER), options["out"]
+        bundle, out = load(options["file"], settings.AGENTS_FOLDER, as_published), options["out"]
         with job_bars() as watch:
             files, gaps = write_folder(bundle, out, watch, self.warn)
         if others := sorted(path.name for path in set(out.glob("*.npz")) - set(files)):

@@ -22,11 +22,12 @@ class Command(base.Command):
         from studies.management.publishing import rendered
         from studies.paper.supplement import supplement
         from studies.protocols.frozen import frozen
+        from studies.protocols.published import as_published
         from studies.studyfile import load
 
         if (out := options["out"]).suffix.lower() not in (".html", ".htm"):
             raise StudyError(f"the supplement is a web page, so name it as in --out {out.stem or 'supplement'}.html")
-        with rendered(load(options["file"], settings.AGENTS_FOLDER), self.warn) as protocol:
+        with rendered(load(options["file"], settings.AGENTS_FOLDER, as_published), self.warn) as protocol:
             write_text(out, supplement(frozen(protocol.pk)))
         text = f"The supplement is {out}. A browser prints it as a PDF."
         return Result(text, {"file": str(out), "protocol": protocol.hash})
