@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from studies.export import question_meanings
 from studies.export.past import renamed_factors
+from studies.export.writers import Answer
 from studies.protocols.frozen import FrozenProtocol
 from studies.records import columns
 from studies.studyfile.flow import Reason, Trials
@@ -17,18 +18,22 @@ Meanings = dict[str, str]  # a table's columns in order, with their descriptions
 @dataclass(frozen=True)
 class Codebook:
     tables: dict[str, Meanings]
-    free_text: frozenset[str]
+    answers: dict[str, Answer]  # the columns that hold them
 
 
 def codebook(protocols: Sequence[FrozenProtocol], current: FrozenProtocol) -> Codebook:
     each = {protocol.hash[:12]: _columns(protocol, current) for protocol in protocols}
     tables = {name: _united({hash: own[name] for hash, own in each.items()}) for name in ("trials", "participants")}
-    free = {"reason", *(name for protocol in protocols for name in question_meanings.free_text(protocol.study))}
+    answers: dict[str, Answer] = {"response": "option", "answer_key": "option", "reason": "free text"}
+    for protocol in protocols:
+        for column in (*question_meanings.of_trials(protocol), *question_meanings.of_surveys(protocol.study)):
+            answers.setdefault(column, "option")
+        answers |= dict.fromkeys(question_meanings.free_text(protocol.study), "free text")
     items = dict(columns.ITEMS)
     if any("group" in protocol.bundle.columns(trials) for protocol in protocols for trials in protocol.study.blocks):
         items = _after("clips", items, "group", columns.GROUP)
     panels = {"panels": dict(columns.PANELS)} if any(map(_has_panels, protocols)) else {}
-    return Codebook(tables | {"items": items} | panels, frozenset(free))
+    return Codebook(tables | {"items": items} | panels, answers)
 
 
 def _has_panels(protocol: FrozenProtocol) -> bool:

@@ -96,7 +96,7 @@ def _write(study: Study, root: Path, pool: Pool, xlsx: bool, progress: Progress 
         tables = {}
         for name, columns in book.tables.items():
             sheet = workbook.add_worksheet(name) if workbook else None
-            table = Table(root, f"data/{stem}_table-{name}_data.csv", list(columns), book.free_text, sheet)
+            table = Table(root, f"data/{stem}_table-{name}_data.csv", list(columns), book.answers, sheet)
             tables[name] = stack.enter_context(closing(table))
         for item in items:
             tables["items"].add(materials.copy_thumbnail(root, item))

@@ -19,7 +19,7 @@ from studies.studyfile import yamltext
 
 def describe(root: Path, title: str, pool: Pool, book: Codebook) -> None:
     """The codebook, for people as a table and for programs as Psych-DS asks."""
-    table = Table(root, "codebook.csv", ("table", "column", "description"), ())
+    table = Table(root, "codebook.csv", ("table", "column", "description"), {})
     meanings: dict[str, str] = {}
     for name, columns in book.tables.items():
         for column, meaning in columns.items():

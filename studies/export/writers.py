@@ -3,14 +3,15 @@
 import csv
 import hashlib
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from analysis.data.manifest import TableFile
 from studies.errors import StudyError
 
+Answer = Literal["option", "free text"]  # what the text in a column of answers is
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r']")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 # A number that a spreadsheet gives back as it was written, unlike +1, 007, 1.50 or one of more than 15 digits.
@@ -19,16 +20,20 @@ SHEET_ROWS = 1_048_575
 
 
 @lru_cache(maxsize=4096)  # most cells repeat
-def inert(text: str, free: bool = False) -> str:
-    """Puts ' before what a spreadsheet would run or change, and before free text that it would take for a number."""
-    marked = (free or not PLAIN_NUMBER.fullmatch(text)) if NUMBER.fullmatch(text) else FORMULA.match(text)
-    return f"'{text}" if marked else text
+def inert(text: str, kind: Answer | None = None) -> str:
+    """Puts ' before what a spreadsheet would run, before free text that it would take for a number, and before an
+    option that it would write as another number."""
+    if not NUMBER.fullmatch(text):
+        return f"'{text}" if FORMULA.match(text) else text
+    return f"'{text}" if kind == "free text" or (kind == "option" and not PLAIN_NUMBER.fullmatch(text)) else text
 
 
 class Table:
-    def __init__(self, root: Path, path: str, columns: Sequence[str], free: Collection[str], sheet: Any = None) -> None:
+    def __init__(
+        self, root: Path, path: str, columns: Sequence[str], answers: Mapping[str, Answer], sheet: Any = None
+    ) -> None:
         self._root, self._path, self._columns, self._sheet, self._rows = root, path, list(columns), sheet, 0
-        self._free = [column in free for column in columns]
+        self._kinds = [answers.get(column) for column in columns]
         self._file = (root / path).open("w", encoding="utf-8", newline="")
         self._csv = csv.writer(self._file)
         self._csv.writerow(columns)
@@ -39,8 +44,8 @@ class Table:
     def add(self, row: Mapping[str, Any]) -> None:
         self._rows += 1
         values = [int(value) if type(value) is bool else value for value in map(row.get, self._columns)]
-        cells = zip(values, self._free, strict=True)
-        self._csv.writerow([inert(value, free) if isinstance(value, str) else value for value, free in cells])
+        cells = zip(values, self._kinds, strict=True)
+        self._csv.writerow([inert(value, kind) if isinstance(value, str) else value for value, kind in cells])
         if self._sheet:
             if self._rows > SHEET_ROWS:
                 raise StudyError(f"a spreadsheet holds {SHEET_ROWS:,} rows, and there are more. Leave out --xlsx")

@@ -122,14 +122,16 @@ def test_so_is_one_in_a_question_and_none_in_code(tmp_path):
 def test_only_numbers_that_a_spreadsheet_keeps_go_unmarked():
     kept = ["0", "7", "-1", "10", "0.5", "-2.25", "left", "123456789012345"]
     changed = ["+1", "007", "1.50", "1.0", ".5", "1,5", "1e3", "-0", "1234567890123456", "-a", "=1"]
-    assert [*map(inert, kept + changed)] == kept + [f"'{text}" for text in changed]
+    assert [inert(text, "option") for text in kept + changed] == kept + [f"'{text}" for text in changed]
 
 
 def test_options_that_a_spreadsheet_would_change_are_marked_and_the_analysis_reads_them(database, tmp_path):
-    study = kit.publish(table(tmp_path, ["+1", "007"]))
-    kit.Person(study).start().finish()
+    asked = kit.TRIALS | {"questions": [{"name": "code", "ask": "Which?", "options": ["01", "02"]}]}
+    study = kit.publish(table(tmp_path, ["+1", "007"], trials=asked))
+    kit.Person(study).start().finish(fields={"q0": ["1"]})
     tables = kit.exported(study, tmp_path / "export")
     assert [row["answer_key"] for row in tables["items"]] == ["'+1", "'007"]
     assert {row["response"] for row in tables["trials"]} == {"'+1"}
+    assert {row["code"] for row in tables["trials"]} == {"'02"}
     trials = read_export(tmp_path / "export").trials
     assert ({*trials.response}, {*trials.answer_key}) == ({"+1"}, {"+1", "007"})
