@@ -7,8 +7,7 @@ class StudyError(Exception):
 
 
 class TurnedAway(StudyError):
-    """A person cannot start. The reason is one of: unknown, unidentified, paused, closed, full, busy,
-    changed, piloted, unlisted, checking."""
+    """A person cannot start or go on. The reason is a key of `studies.participant.notices.NOTICES`."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)

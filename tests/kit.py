@@ -3,12 +3,14 @@
 import csv
 import re
 import secrets
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from django.conf import settings
+from django.db.models import F, Q
 from django.test import Client
 from ruamel.yaml import YAML
 
@@ -133,6 +135,15 @@ class Person:
         form = {"visitor": self.visitor, "protocol": frozen(self.study.protocol_id).hash}
         return self.client.post(f"{entry_path(self.study)}start{self.query}", form)
 
+    def find(self):
+        """What the page of a link with an ID asks first."""
+        return self.client.post(f"{entry_path(self.study)}find{self.query}", {"visitor": self.visitor})
+
+    def fall_silent(self, minutes=5):
+        ago = timedelta(minutes=minutes)
+        Participant.objects.filter(pk=self.row.pk).update(seen_at=F("seen_at") - ago, active_at=F("active_at") - ago)
+        return self
+
     def start(self):
         self.base = self.knock().json()["url"]
         self.stage = self.client.post(self.base + "resume").json()["stage"]
@@ -155,4 +166,5 @@ class Person:
 
     @property
     def row(self):
-        return Participant.objects.get(token=self.base.split("/")[-2])
+        token = self.base.split("/")[-2]
+        return Participant.objects.filter(Q(token=token) | Q(takeovers__token=token)).distinct().get()

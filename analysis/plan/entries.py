@@ -111,7 +111,7 @@ class Exclusions(PlanPart):
     attention_failed: int | None = Field(
         None, ge=1, description="Leave out people who failed this many attention checks, or more."
     )
-    flags: tuple[Literal["paste", "hidden_tab", "too_fast"], ...] = Field(
+    flags: tuple[Literal["paste", "hidden_tab", "too_fast", "taken_over"], ...] = Field(
         (), description="Leave out people with any of these flags."
     )
     late: bool = Field(False, description="Leave out people who finished after their time had run out.")

@@ -7,7 +7,12 @@ from analysis.phrases import counted, listed
 from analysis.plan.entries import Exclusions
 from analysis.plan.schema import Plan
 
-FLAGS = {"paste": "pasted text", "hidden_tab": "left the tab", "too_fast": "answered implausibly fast"}
+FLAGS = {
+    "paste": "pasted text",
+    "hidden_tab": "left the tab",
+    "too_fast": "answered implausibly fast",
+    "taken_over": "changed browsers",
+}
 
 
 def factor_sentences(design: Design) -> Iterator[str]:

@@ -87,10 +87,21 @@ def digest(study: Study, person: str) -> str:
     return hmac.new(study.secret.encode(), person.encode(), "sha256").hexdigest()
 
 
-def known(arrival: Arrival, visitor: str) -> Participant | None:
-    """`visitor` is a random number that the browser keeps. It stands for the person where no recruiter names one."""
+def browser_digest(arrival: Arrival, participant: Participant, visitor: str) -> str:
+    """It differs between two people who use one browser, and is empty if the browser sent no number."""
+    return digest(arrival.study, f"{participant.pseudonym}:{visitor}") if VISITOR.fullmatch(visitor) else ""
+
+
+def identified(arrival: Arrival, visitor: str) -> Participant | None:
+    """`visitor` is a random number that the browser keeps. It stands for the person where no recruiter names one.
+    Only `access` says whether that browser may have the person's link."""
     key = _identity(arrival, visitor)
-    found = Participant.objects.filter(identity__study=arrival.study, identity__digest=key).first()
+    return Participant.objects.filter(identity__study=arrival.study, identity__digest=key).first()
+
+
+def known(arrival: Arrival, visitor: str) -> Participant | None:
+    """The same, unless they took a pilot that is over."""
+    found = identified(arrival, visitor)
     if found and found.pool == Pool.PILOT and (arrival.pool, arrival.last.pilot) != (found.pool, found.pilot):
         # To the recruiter this is another study, for which their pilot's completion code would get them paid again.
         at_work = found.state == Participant.State.ACTIVE and timezone.now() <= found.deadline
@@ -142,8 +153,13 @@ def enrol(arrival: Arrival, visitor: str) -> Participant:
             **({} if stages else {"state": Participant.State.COMPLETED, "finished_at": now}),
         )
         slot.save()
-        key = _identity(arrival, visitor)
-        Identity.objects.create(study=study, participant=participant, digest=key, recruiter_id=arrival.recruiter_id)
+        Identity.objects.create(
+            study=study,
+            participant=participant,
+            digest=_identity(arrival, visitor),
+            recruiter_id=arrival.recruiter_id,
+            browser=browser_digest(arrival, participant, visitor),
+        )
         for stage in stages:
             stage.participant = participant
         Stage.objects.bulk_create(stages)

@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from studies.database import writing
 from studies.errors import BadAnswer
+from studies.fieldwork import access
 from studies.fieldwork.forms import survey_at, trial_at
-from studies.fieldwork.statements import participant_by, record, save_viewings, stages_from
+from studies.fieldwork.statements import record, save_viewings, stages_from
 from studies.models import Participant, Pool, Response, Reveal, Slot, Stage
 from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.responses import viewings
@@ -30,11 +31,12 @@ class Receipt:
 def respond(token: str, sent: Submission) -> Receipt:
     """The first answer to a stage stands. Sending it again, or from a stale tab, changes nothing."""
     with writing():
-        participant = participant_by(token, lock=True)
+        participant = access.by_link(token, lock=True)
         stages = stages_from(participant, sent.position, 3)
         stage, protocol = stages.get(sent.position), frozen(participant.protocol_id)
         activate(protocol.bundle.wording)  # for what is wrong with the answer
-        if stage is None:
+        # Whether an answer is the stored one would tell what that is.
+        if stage is None or not access.reaches(participant, sent.position, sent.attempt):
             return Receipt(participant, stages, None)
         if not (
             participant.under_way and stage.position == participant.position and sent.attempt == tries(protocol, stage)
@@ -46,8 +48,8 @@ def respond(token: str, sent: Submission) -> Receipt:
 def note_viewing(token: str, report: Report) -> dict[str, float | None] | None:
     """Returns what the person's other pages have used of the trial, or None if it is over."""
     with writing():
-        participant, now = participant_by(token, lock=True), timezone.now().timestamp()
-        if report.revealed:
+        participant, now = access.by_link(token, lock=True), timezone.now().timestamp()
+        if report.revealed and access.reaches(participant, report.position):
             _note_reveal(participant, report, now)
         if report.revealed or not participant.under_way or report.position != participant.position:
             return None
@@ -73,10 +75,18 @@ def tries(protocol: FrozenProtocol, stage: Stage) -> int:
 def note_opening(participant: Participant) -> None:
     """Every opening of the page after the very first counts as a reload of the current stage."""
     with writing():
+        note_activity(participant)
         unopened = Participant.objects.filter(pk=participant.pk, seen_at=F("started_at"))
         if not unopened.update(seen_at=timezone.now()):
             stage = Stage.objects.filter(participant=participant, position=participant.position)
             stage.update(reloads=F("reloads") + 1)
+
+
+def note_activity(participant: Participant) -> None:
+    """Keeps other browsers from taking over."""
+    if participant.under_way:
+        with writing():
+            Participant.objects.filter(pk=participant.pk).update(active_at=timezone.now())
 
 
 def skip(participant: Participant) -> None:
@@ -149,6 +159,7 @@ def _store(participant: Participant, protocol: FrozenProtocol, stage: Stage, sen
         _settle_slot(participant, keep=ending == State.COMPLETED)
         participant.state, participant.finished_at, participant.late = ending, now, now > participant.deadline
     record(response, participant)
+    access.note_answer(participant)
     return response
 
 

@@ -1,4 +1,5 @@
-"""Limits how many people start from one address. The count is in the database, so that all web processes share it."""
+"""Limits how many people start from one address, and how often it tries IDs that are in use. The counts are in the
+database, so that all web processes share them."""
 
 import hmac
 from datetime import timedelta
@@ -7,21 +8,39 @@ from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
+from studies.database import writing
 from studies.errors import TurnedAway
 from studies.models import StartCount, Study
 
 WINDOW = timedelta(minutes=10)
+HITS_PER_ADDRESS = 20
+GROUPS = 2**16
 
 
 def count(study: Study, address: str) -> None:
     """The caller holds the study's lock."""
-    # Two bytes tell a crowd from a flood, and are too few to name an address: 65,536 of IPv4's share each value.
-    group = int.from_bytes(hmac.digest(study.secret.encode(), f"address:{address}".encode(), "sha256")[:2])
+    _count(study, _group(study, address), settings.STARTS_PER_ADDRESS, "busy")
+
+
+def count_hit(study: Study, address: str) -> None:
+    """For a browser that gave an ID which began elsewhere. These are counted apart from starts, so that one guesser
+    keeps nobody else on their network from starting."""
+    with writing():
+        Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+        _count(study, GROUPS + _group(study, address), HITS_PER_ADDRESS, "guessing")
+
+
+def _group(study: Study, address: str) -> int:
+    """Two bytes tell a crowd from a flood, and are too few to name an address: 65,536 of IPv4's share each value."""
+    return int.from_bytes(hmac.digest(study.secret.encode(), f"address:{address}".encode(), "sha256")[:2])
+
+
+def _count(study: Study, group: int, limit: int, reason: str) -> None:
     running = StartCount.objects.filter(study=study, group=group, since__gt=timezone.now() - WINDOW)
-    if running.filter(count__lt=settings.STARTS_PER_ADDRESS).update(count=F("count") + 1):
+    if running.filter(count__lt=limit).update(count=F("count") + 1):
         return
     if running.exists():
-        raise TurnedAway("busy")
+        raise TurnedAway(reason)
     StartCount.objects.create(study=study, group=group, since=timezone.now())
 
 

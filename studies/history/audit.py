@@ -3,6 +3,7 @@
 from studies.models import Event, Study
 
 COMMAND_LINE = "(command line)"
+PARTICIPANT = "(participant)"
 
 
 def record_command(text: str, study: Study | None = None) -> None:

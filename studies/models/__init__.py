@@ -15,6 +15,7 @@ from studies.models.participation import (
     Slot,
     Stage,
     StartCount,
+    Takeover,
 )
 from studies.models.pay import ErasedIdentity, PayList
 from studies.models.protocols import Item, PlayedGame, Protocol, Stimulus, Study
@@ -46,4 +47,5 @@ __all__ = [
     "Stimulus",
     "StoredFile",
     "Study",
+    "Takeover",
 ]

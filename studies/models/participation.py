@@ -48,8 +48,11 @@ class Participant(models.Model):
     consent = models.CharField(max_length=64)  # the hash of the text agreed to at `started_at`
     started_at = models.DateTimeField()
     seen_at = models.DateTimeField()  # the last answer
+    active_at = models.DateTimeField(null=True)  # the last other sign of life, such as a reload or typing
     deadline = models.DateTimeField()
     finished_at = models.DateTimeField(null=True)
+
+    takeover: "Takeover | None" = None  # set for a request that came through one, and not through their own link
 
     class Meta:
         indexes = [models.Index(fields=["study", "pool", "state", "deadline"], name="overdue")]
@@ -57,6 +60,22 @@ class Participant(models.Model):
     @property
     def under_way(self) -> bool:
         return self.state in (self.State.ACTIVE, self.State.DROPPED)
+
+    @property
+    def link_token(self) -> str:
+        """For every address in a reply. A browser that took over must never learn the person's own token."""
+        return self.takeover.token if self.takeover else self.token
+
+
+class Takeover(models.Model):
+    """The link of a browser that went on with someone's study by their recruiter's ID alone."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="takeovers")
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    browser = models.CharField(max_length=64)  # as in Identity
+    position = models.PositiveIntegerField()  # the stage at which it began
+    attempt = models.PositiveSmallIntegerField()  # at that stage
+    closed = models.BooleanField(default=False)  # the study has gone on in another browser since
 
 
 class Slot(models.Model):
@@ -81,6 +100,7 @@ class Identity(models.Model):
     participant = models.OneToOneField(Participant, models.CASCADE, related_name="identity")
     digest = models.CharField(max_length=64)  # a keyed hash, which outlives a withdrawal so that nobody starts twice
     recruiter_id = models.CharField(max_length=100, default="")
+    browser = models.CharField(max_length=64, default="")  # a keyed hash of a number that their first browser keeps
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "digest"], name="one_participant_per_person")]
@@ -92,7 +112,8 @@ class Invitation(models.Model):
 
 
 class StartCount(models.Model):
-    """How many started from a group of addresses. It names no participant, and is deleted after ten minutes."""
+    """How many started from a group of addresses, or tried an ID that is in use. It names no participant, and is
+    deleted after ten minutes."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
     group = models.PositiveIntegerField()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.safestring import mark_safe
@@ -11,13 +11,14 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from studies.errors import TurnedAway
-from studies.fieldwork import enrol, following
+from studies.fieldwork import access, enrol, following
 from studies.fieldwork.endings import Exit, exit_for
 from studies.models import Participant, Pool, Study
+from studies.models.protocols import new_token
 from studies.participant import illustrations, throttle
-from studies.participant.notices import notice, refusal
+from studies.participant.notices import IN_USE, notice, refusal
 from studies.participant.pages import ending_html
-from studies.protocols.frozen import frozen
+from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.recruiters import RECRUITERS
 from studies.texts.language import activate
 
@@ -26,21 +27,23 @@ SHUT_OUT = ("full", "paused", "closed", "piloted", "unlisted")  # these may have
 
 @require_safe
 def entry(request: HttpRequest, token: str) -> HttpResponse:
-    """Takes no place: link previews and crawlers come here too."""
+    """Takes no place: link previews and crawlers come here too. The page is the same for an ID that is in use,
+    since only its script can show that this is the person's browser."""
     study, context, arrival = get_object_or_404(Study, token=token), {}, None
     try:
         arrival = _arrive(study, request)
-        protocol = arrival.protocol
-        if arrival.recruiter_id and (participant := enrol.known(arrival, "")):
-            return redirect("participant", participant.token)
-        context = {"title": protocol.study.title, "door": _door(arrival)}
+        context = {"title": arrival.protocol.study.title, "door": _door(arrival)}
         enrol.check_door(arrival)
     except TurnedAway as turned:
         return notice(request, turned.reason, exit=_way_back(arrival, turned), **context)
-    if protocol.study.entries[0].step.consent:
-        address = illustrations.addresses(f"/s/{study.token}/{protocol.hash}/")
-        context["consent"] = mark_safe(illustrations.page(protocol, 0, (), address))
-    return render(request, "participant/entry.html", context | {"pool": arrival.pool})
+    context |= {"consent": _consent(study, arrival.protocol), "pool": arrival.pool}
+    return render(request, "participant/entry.html", context)
+
+
+def _consent(study: Study, protocol: FrozenProtocol) -> str:
+    if not protocol.study.entries[0].step.consent:
+        return ""
+    return mark_safe(illustrations.page(protocol, 0, (), illustrations.addresses(f"/s/{study.token}/{protocol.hash}/")))
 
 
 def _arrive(study: Study, request: HttpRequest) -> enrol.Arrival:
@@ -49,7 +52,7 @@ def _arrive(study: Study, request: HttpRequest) -> enrol.Arrival:
         activate(frozen(study.protocol_id).bundle.wording)
     arrival = enrol.arrive(study, request.GET)
     activate(arrival.protocol.bundle.wording)
-    return arrival
+    return replace(arrival, address=request.META.get("REMOTE_ADDR", ""))
 
 
 def _way_back(arrival: enrol.Arrival | None, turned: TurnedAway) -> Exit | None:
@@ -62,9 +65,10 @@ def _way_back(arrival: enrol.Arrival | None, turned: TurnedAway) -> Exit | None:
 def _door(arrival: enrol.Arrival) -> dict[str, object]:
     protocol, token = arrival.protocol, arrival.study.token
     recruiter = RECRUITERS[protocol.study.participants.recruiter]
-    remembers = arrival.counted and not recruiter.parameter
+    remembers = arrival.counted and not recruiter.invited
     return {
         "start": reverse("start", args=[token]),
+        "find": reverse("find", args=[token]) if arrival.recruiter_id else "",
         "leave": reverse("leave", args=[token]),
         "protocol": protocol.hash,
         "memory": ("tab" if recruiter.shared_computers else "browser") if remembers else "",
@@ -76,18 +80,41 @@ def _door(arrival: enrol.Arrival) -> dict[str, object]:
 
 @csrf_exempt
 @require_POST
+def find(request: HttpRequest, token: str) -> HttpResponse:
+    """Says where a browser with a recruiter's ID belongs: at its link, or as a newcomer at none."""
+    study, visitor, arrival = get_object_or_404(Study, token=token), request.POST.get("visitor", ""), None
+    try:
+        return _sent_on(access.by_id(arrival := _arrive(study, request), visitor))
+    except TurnedAway as turned:
+        if turned.reason != "silent" or not arrival or not (person := enrol.identified(arrival, visitor)):
+            return refusal(turned.reason, _way_back(arrival, turned))
+    # Whoever takes over reads what the first browser agreed to, since they may be someone else.
+    protocol = frozen(person.protocol_id)
+    context = {"title": protocol.study.title, "consent": _consent(study, protocol)}
+    return refusal("silent", html=render_to_string("participant/taking_over.html", context))
+
+
+@csrf_exempt
+@require_POST
 def start(request: HttpRequest, token: str) -> HttpResponse:
     study, visitor, arrival = get_object_or_404(Study, token=token), request.POST.get("visitor", ""), None
     try:
-        arrival = replace(_arrive(study, request), address=request.META.get("REMOTE_ADDR", ""))
-        if request.POST.get("protocol") != arrival.protocol.hash and not enrol.known(arrival, visitor):
+        arrival = _arrive(study, request)
+        if arrival.recruiter_id and not enrol.VISITOR.fullmatch(visitor):
+            visitor = new_token()  # they get their link, but will not be recognised again
+        if participant := access.by_id(arrival, visitor, take_over=True):
+            return _sent_on(participant)
+        if request.POST.get("protocol") != arrival.protocol.hash:
             raise TurnedAway("changed")
         participant = following.admit(arrival, visitor, request.GET.get("STUDY_ID", ""))
-        if participant.handed_over:
-            raise TurnedAway("unknown")
+        # Another browser may have been quicker with the same ID.
+        return _sent_on(access.by_id(arrival, visitor) if arrival.recruiter_id else participant)
     except TurnedAway as turned:
         return refusal(turned.reason, _way_back(arrival, turned))
-    return JsonResponse({"url": reverse("participant", args=[participant.token])})
+
+
+def _sent_on(participant: Participant | None) -> HttpResponse:
+    return JsonResponse({"url": participant and reverse("participant", args=[participant.link_token])})
 
 
 @csrf_exempt
@@ -100,8 +127,7 @@ def leave(request: HttpRequest, token: str) -> HttpResponse:
     except TurnedAway as turned:
         return refusal(turned.reason)
     visitor = request.POST.get("visitor", "")
-    if participant := _agreed_already(arrival, visitor):
-        html = render_to_string("participant/agreed.html", {"participant": participant})
+    if html := _agreed_already(arrival, visitor):
         return JsonResponse({"html": html, "left": False})
     who = arrival.recruiter_id or visitor
     if throttle.allows(request) and throttle.leavers.count(f"{study.pk}:{ending}:{who}") == 1:
@@ -112,10 +138,10 @@ def leave(request: HttpRequest, token: str) -> HttpResponse:
     return JsonResponse({"html": ending_html(ending, way_out, shared=shared, small_screen=small), "left": True})
 
 
-def _agreed_already(arrival: enrol.Arrival, visitor: str) -> Participant | None:
+def _agreed_already(arrival: enrol.Arrival, visitor: str) -> str:
     """As in another tab, while this one still showed the consent page."""
     try:
-        participant = enrol.known(arrival, visitor)
-    except TurnedAway:  # declining needs no name
-        return None
-    return None if participant and participant.handed_over else participant
+        participant = access.by_id(arrival, visitor)
+    except TurnedAway as turned:  # declining needs no name
+        return render_to_string("participant/agreed.html") if turned.reason in IN_USE else ""
+    return render_to_string("participant/agreed.html", {"participant": participant}) if participant else ""

@@ -9,7 +9,9 @@ from django.shortcuts import get_object_or_404
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
-from studies.fieldwork.statements import participant_by, stages_from
+from studies.errors import TurnedAway
+from studies.fieldwork import access
+from studies.fieldwork.statements import stages_from
 from studies.integrity.serving import open_intact
 from studies.models import Participant, Protocol
 from studies.participant import illustrations, pages
@@ -22,14 +24,14 @@ IN_MEMORY_BYTES = 250_000  # below this, one read costs less than having the ser
 @require_safe
 def panel(request: HttpRequest, token: str, position: str, index: str) -> HttpResponseBase:
     try:
-        participant = participant_by(token)
+        participant = access.by_link(token)
         stage = stages_from(participant, int(position), 1)[int(position)]
-    except (Participant.DoesNotExist, KeyError):
+    except (Participant.DoesNotExist, TurnedAway, KeyError):
         raise Http404 from None
     # One stage ahead, for preloading.
     if stage.position > participant.position + 1 or participant.state == Participant.State.WITHDRAWN:
         raise Http404
-    files = pages.files(participant, stage)
+    files = pages.files(participant, stage) if access.reaches(participant, stage.position) else []
     if int(index) >= len(files):
         raise Http404
     return send(request, files[int(index)])
@@ -38,8 +40,8 @@ def panel(request: HttpRequest, token: str, position: str, index: str) -> HttpRe
 @require_safe
 def picture(request: HttpRequest, token: str, code: str) -> HttpResponseBase:
     try:
-        participant = participant_by(token)
-    except Participant.DoesNotExist:
+        participant = access.by_link(token)
+    except (Participant.DoesNotExist, TurnedAway):
         raise Http404 from None
     if participant.state == Participant.State.WITHDRAWN:
         raise Http404

@@ -55,6 +55,47 @@ NOTICES = {
         gettext_noop("Too many people started from your network"),
         gettext_noop("Please wait a few minutes and open the link again."),
     ),
+    "at_work": (
+        200,
+        gettext_noop("This study is open in another browser"),
+        gettext_noop(
+            "Someone is taking part with this ID. If that is you, please go on in that browser. If you cannot, leave "
+            "it alone for five minutes and then reload this page. If it is not you, please write to the researchers."
+        ),
+    ),
+    "silent": (200, gettext_noop("This study is open in another browser"), gettext_noop("Please reload this page.")),
+    "used": (
+        200,
+        gettext_noop("This ID has been used already"),
+        gettext_noop(
+            "If you took part, please open this link in the browser that you used, or go back to the address of your "
+            "last page. Your code and the way to withdraw are only there. If you cannot, or it was not you, please "
+            "write to the researchers and give them your ID."
+        ),
+    ),
+    "guessing": (
+        429,
+        gettext_noop("Too many tries from your network"),
+        gettext_noop(
+            "Please use the browser in which you began the study, or wait ten minutes and open the link again."
+        ),
+    ),
+    "moved": (
+        200,
+        gettext_noop("This study has gone on in another browser"),
+        gettext_noop(
+            "Please go on there. To come back to this browser, wait five minutes and open the study again from where "
+            "you found it. If that was not you, please write to the researchers."
+        ),
+    ),
+    "first_browser": (
+        403,
+        gettext_noop("You cannot withdraw in this browser"),
+        gettext_noop(
+            "The study was begun in another browser, and only that one can erase the answers. Please open the study "
+            "there, or write to the researchers and give them your ID. They can erase your answers for you."
+        ),
+    ),
     "error": (
         500,
         gettext_noop("Something went wrong on our side"),
@@ -69,6 +110,7 @@ NOTICES = {
     ),
     "home": (200, "Secondguess", "To take part in a study, open the link that the researchers gave you."),
 }
+IN_USE = ("at_work", "silent", "used", "guessing", "moved", "first_browser")  # another browser has the study
 
 
 def notice(request: HttpRequest, reason: str, **context: object) -> HttpResponse:
@@ -84,14 +126,15 @@ def _of_browser(request: HttpRequest) -> Phrasebook:
     return Phrasebook(language) if (language := bundled(wanted)) else ENGLISH
 
 
-def refusal(reason: str, way_out: Exit | None = None) -> HttpResponse:
-    """The same for the page's script, which takes any reply that is not JSON for a broken connection."""
+def refusal(reason: str, way_out: Exit | None = None, html: str = "") -> HttpResponse:
+    """The same for the page's script, which takes any reply that is not JSON for a broken connection. It shows the
+    notice in place of its page if that has become useless, and otherwise adds the error to it."""
     status, heading, text = NOTICES[reason]
     heading, text = gettext(heading), gettext(text)
     reply = {"error": gettext("{heading}. {text}", heading=heading, text=text), "reason": reason}
-    if way_out:
+    if way_out or reason in IN_USE:
         context = {"heading": heading, "text": text, "exit": way_out}
-        reply["html"] = render_to_string("participant/turned_away.html", context)
+        reply["html"] = html or render_to_string("participant/turned_away.html", context)
     return JsonResponse(reply, status=409 if status == 200 else status)
 
 

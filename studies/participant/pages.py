@@ -9,11 +9,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.safestring import mark_safe
 
-from studies.fieldwork.endings import Exit, exit_for, on_shared_computer
+from studies.fieldwork.endings import Exit, exit_of, on_shared_computer
 from studies.fieldwork.forms import survey_at, trial_at
 from studies.fieldwork.respond import tries
 from studies.fieldwork.statements import stages_from
-from studies.models import Identity, Participant, Pool, Response, Stage
+from studies.models import Participant, Response, Stage
 from studies.participant import illustrations, stimuli
 from studies.participant.stimuli import MEDIA
 from studies.participant.verdicts import verdicts
@@ -35,16 +35,18 @@ CONFIDENCE = (
 )
 
 
-def current(participant: Participant, stages: dict[int, Stage] | None = None, *, stale: bool = False) -> dict[str, Any]:
+def current(
+    participant: Participant, stages: dict[int, Stage] | None = None, *, stale: bool = False, erased_id: str = ""
+) -> dict[str, Any]:
     """The participant's stage, or their ending. `stages` may hold it and the next, to save a query.
 
-    `stale` says that the page has just sent an answer which was not stored.
+    `stale` says that the page has just sent an answer which was not stored. `erased_id` is for `exit_of`.
     """
     protocol, position = frozen(participant.protocol_id), participant.position
     activate(protocol.bundle.wording)
     notice = render_to_string("participant/stale.html", {"state": participant.state}) if stale else ""
     if not participant.under_way:
-        html = notice + _ending(participant, protocol, stale)
+        html = notice + _ending(participant, stale, erased_id)
         return {"kind": "end", "position": position, "progress": 1, "html": html}
     stages = stages or stages_from(participant, position, 2)
     stage, following = stages[position], stages.get(position + 1)
@@ -132,14 +134,10 @@ def ending_html(ending: str, way_out: Exit | None, **context: object) -> str:
     return render_to_string("participant/ending.html", {"ending": ending, "exit": way_out, **context})
 
 
-def _ending(participant: Participant, protocol: FrozenProtocol, stale: bool) -> str:
-    context = {"stale": stale, "leaving": participant if on_shared_computer(participant) else None}
-    if participant.state == Participant.State.WITHDRAWN:
-        return ending_html(participant.state, None, **context)
-    person = Identity.objects.filter(participant=participant).values_list("recruiter_id", flat=True).first() or ""
-    counted = participant.pool in (Pool.REAL, Pool.PILOT)
-    way_out = exit_for(participant.study, protocol, participant.state, person, counted=counted)
-    return ending_html(participant.state, way_out, **context)
+def _ending(participant: Participant, stale: bool, erased_id: str) -> str:
+    own = participant.takeover is None
+    context = {"stale": stale, "own": own, "leaving": participant if own and on_shared_computer(participant) else None}
+    return ending_html(participant.state, exit_of(participant, erased_id), **context)
 
 
 def _text(protocol: FrozenProtocol, stage: Stage, file: str | None, address: illustrations.Address) -> str:
@@ -179,7 +177,7 @@ def widget_file(trials: Trials, name: str) -> str:
 
 
 def _base(participant: Participant) -> str:
-    return f"/p/{participant.token}/"
+    return f"/p/{participant.link_token}/"
 
 
 def _media(participant: Participant, position: int) -> str:

@@ -1,68 +1,97 @@
-"""A participant's own link: the page, and the calls that its script makes."""
+"""A participant's link, their own or a takeover's: the page, and the calls that its script makes."""
+
+from collections.abc import Callable
+from functools import wraps
+from urllib.parse import urlencode
 
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from studies.errors import BadAnswer
-from studies.fieldwork import endings, respond
+from studies.errors import BadAnswer, TurnedAway
+from studies.fieldwork import access, endings, respond
 from studies.fieldwork.links import entry_path
-from studies.fieldwork.statements import participant_by
 from studies.models import Participant
 from studies.participant import pages
-from studies.participant.notices import refusal
+from studies.participant.notices import notice, refusal
 from studies.protocols.frozen import frozen
 from studies.responses.answers import Report, Submission
 from studies.services import withdraw as withdrawal
 from studies.texts.language import activate
 
+View = Callable[[HttpRequest, str], HttpResponse]
+
+
+def _page(view: Callable[[HttpRequest, Participant], HttpResponse]) -> View:
+    """For what the browser loads. The view gets the person whose study the link opens."""
+
+    @wraps(view)
+    def opened(request: HttpRequest, token: str) -> HttpResponse:
+        try:
+            participant = access.by_link(token)
+        except Participant.DoesNotExist:  # unless there is no such link, its computer has gone to the next person
+            return redirect(entry_path(get_object_or_404(Participant, token=token).study))
+        except TurnedAway as turned:
+            return notice(request, turned.reason)
+        return view(request, participant)
+
+    return opened
+
+
+def _call(view: View) -> View:
+    """For what the page's script posts."""
+
+    @csrf_exempt
+    @require_POST
+    @wraps(view)
+    def answered(request: HttpRequest, token: str) -> HttpResponse:
+        try:
+            return view(request, token)
+        except Participant.DoesNotExist:
+            return refusal("unknown")
+        except TurnedAway as turned:
+            return refusal(turned.reason)
+        except RequestDataTooBig:
+            return JsonResponse({"error": "The answer is too long. Please shorten it."}, status=413)
+        except BadAnswer as error:
+            return JsonResponse({"error": str(error)}, status=400)
+
+    return answered
+
 
 @require_safe
-def page(request: HttpRequest, token: str) -> HttpResponse:
-    participant = get_object_or_404(Participant, token=token)
-    if participant.handed_over:
-        return redirect(entry_path(participant.study))
+@_page
+def page(request: HttpRequest, participant: Participant) -> HttpResponse:
     return render(request, "participant/study.html", _context(participant) | pages.widgets(participant))
 
 
-@csrf_exempt
-@require_POST
+@_call
 def resume(request: HttpRequest, token: str) -> HttpResponse:
-    try:
-        participant = participant_by(token)
-    except Participant.DoesNotExist:
-        return refusal("unknown")
+    participant = access.by_link(token)
     if participant.under_way:
         respond.note_opening(participant)
-    return JsonResponse({"stage": pages.current(participant)})
+    return JsonResponse({"stage": pages.current(participant, erased_id=request.GET.get("id", ""))})
 
 
-@csrf_exempt
-@require_POST
+@_call
+def active(request: HttpRequest, token: str) -> HttpResponse:
+    respond.note_activity(access.by_link(token))
+    return JsonResponse({})
+
+
+@_call
 def seen(request: HttpRequest, token: str) -> HttpResponse:
-    try:
-        return JsonResponse({"seen": respond.note_viewing(token, Report.parse(request.body))})
-    except Participant.DoesNotExist:
-        return refusal("unknown")
-    except BadAnswer as error:
-        return JsonResponse({"error": str(error)}, status=400)
+    return JsonResponse({"seen": respond.note_viewing(token, Report.parse(request.body))})
 
 
-@csrf_exempt
-@require_POST
+@_call
 def answer(request: HttpRequest, token: str) -> HttpResponse:
     """Replies only after the commit, so that the next stage, or the completion code, is the acknowledgement."""
-    try:
-        sent = Submission.parse(request.body)
-        outcome = respond.respond(token, sent)
-    except Participant.DoesNotExist:
-        return refusal("unknown")
-    except RequestDataTooBig:
-        return JsonResponse({"error": "The answer is too long. Please shorten it."}, status=413)
-    except BadAnswer as error:
-        return JsonResponse({"error": str(error)}, status=400)
+    sent = Submission.parse(request.body)
+    outcome = respond.respond(token, sent)
     participant, stages = outcome.participant, outcome.stages
     feedback = outcome.response and pages.feedback(participant, stages[sent.position], outcome.response)
     fetched = stages if participant.position - sent.position in (0, 1) else None
@@ -81,14 +110,18 @@ def skip(request: HttpRequest, token: str) -> HttpResponse:
 
 @csrf_exempt
 @require_http_methods(["GET", "POST"])
-def withdraw(request: HttpRequest, token: str) -> HttpResponse:
-    participant = get_object_or_404(Participant, token=token)
-    if participant.handed_over:
-        return redirect(entry_path(participant.study))
+@_page
+def withdraw(request: HttpRequest, participant: Participant) -> HttpResponse:
+    context, link = _context(participant), reverse("participant", args=[participant.link_token])
+    if participant.takeover:
+        return notice(request, "first_browser", back=link, **context)
     if request.method == "GET":
-        return render(request, "participant/withdraw.html", _context(participant))
+        return render(request, "participant/withdraw.html", context)
+    person = endings.recruiter_id(participant)
     withdrawal.withdraw(participant)
-    return redirect("participant", token)
+    # We no longer have their ID, so where the way back needs it, the page's address keeps it.
+    needed = endings.exit_of(participant, person) != endings.exit_of(participant)
+    return redirect(f"{link}?{urlencode({'id': person})}" if needed else link)
 
 
 @csrf_exempt
@@ -102,4 +135,4 @@ def hand_over(request: HttpRequest, token: str) -> HttpResponse:
 def _context(participant: Participant) -> dict[str, object]:
     bundle = frozen(participant.protocol_id).bundle
     activate(bundle.wording)
-    return {"title": bundle.title, "token": participant.token, "pool": participant.pool}
+    return {"title": bundle.title, "token": participant.link_token, "pool": participant.pool}

@@ -51,7 +51,7 @@ PARTICIPANTS = COMMON | {
     "state": "active, dropped, completed, screened_out, failed_attention, failed_comprehension or withdrawn.",
     "late": "1 if the person finished after their time had run out.",
     "stages_done": "Pages, surveys and trials finished. For a dropout it says where they left.",
-    "flags": "Any of paste, hidden_tab and too_fast, joined by ;. A flag rejects nobody by itself.",
+    "flags": "Any of paste, hidden_tab, too_fast and taken_over, joined by ;. A flag rejects nobody by itself.",
     "flag_reasons": "What raised the flags.",
     "attention_failed": "Failed attention checks.",
     "comprehension_failed": "Tries at comprehension checks that had a wrong answer.",

@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
+from urllib.parse import urljoin
 
 from studies.records.registry import Registry
 
 ID = re.compile(r"[A-Za-z0-9_.@-]{1,100}")  # which an unfilled placeholder, with its braces and % signs, is not
+UNBEGUN = ("no_consent", "incompatible")  # these endings need a code only where a site may ask for one
 
 
 class Recruiting(Protocol):
@@ -54,7 +56,7 @@ class Recruiter:
         return self.title
 
     def shows_code(self, settings: Recruiting, ending: str) -> bool:
-        return True
+        return ending not in UNBEGUN or bool(self.site(settings))
 
     @property
     def recruitment(self) -> str:
@@ -76,6 +78,11 @@ class Recruiter:
     def exit_url(self, settings: Recruiting, ending: str, code: str, person: str) -> str | None:
         """Where a person goes with this ending and its code."""
         return None
+
+    def front_page(self, settings: Recruiting) -> str | None:
+        """For someone whom no ending's address fits."""
+        url = self.exit_url(settings, "completed", "code", "person")
+        return url and urljoin(url, "/")
 
     def problems(self, settings: Recruiting) -> list[str]:
         return ["`credit_url` is for `recruiter: sona`"] if settings.credit_url else []

@@ -17,11 +17,11 @@ class Sona(Recruiter):
         return False
 
     def exit_url(self, settings: Recruiting, ending: str, code: str, person: str) -> str | None:
-        url = urlsplit(settings.credit_url or "")
-        if ending == "turned_away":  # to the front page, where they can cancel their sign-up
-            return f"{url.scheme}://{url.netloc}/"
-        if ending != "completed" or not person:
+        if ending != "completed":  # no credit, but they can cancel their sign-up there
+            return self.front_page(settings)
+        if not person:
             return None
+        url = urlsplit(settings.credit_url or "")
         return url._replace(query=urlencode(dict(parse_qsl(url.query)) | {"survey_code": person})).geturl()
 
     def problems(self, settings: Recruiting) -> list[str]:

@@ -6,11 +6,13 @@ from studies.responses.answers import Submission
 
 FASTEST_MS = 150  # about the limit of a simple reaction
 HIDDEN_MS = 2000
+TAKEN_OVER = "taken_over"
 # For each flag: how many stages it takes to raise it, and its reason.
 FLAGS = {
     "paste": (1, "pasted text on {} page(s)"),
     "hidden_tab": (2, "hid the tab for over two seconds in {} trials"),
     "too_fast": (3, "answered {} trials before the clip could have ended, or faster than people react"),
+    TAKEN_OVER: (1, "went on in another browser by the recruiter's ID alone, {} time(s)"),
 }
 
 

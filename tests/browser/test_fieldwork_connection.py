@@ -71,7 +71,7 @@ def test_a_reload_or_another_device_goes_on_at_the_same_trial_and_viewings_are_c
     expect(page.locator(".status")).to_have_text("3 replays left.")
 
     other = new_page()
-    other.goto(link)
+    other.goto(page.url)
     other.wait_for_selector("#stage[data-position='1']")
     acting.finish(other)
     trials = kit.exported(study, tmp_path / "out")["trials"]

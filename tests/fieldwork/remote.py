@@ -18,9 +18,9 @@ from tests import kit
 class Remote:
     """One participant. Each request has a connection of its own, and follows no redirect."""
 
-    def __init__(self, address, published, query=""):
+    def __init__(self, address, published, query="", visitor=""):
         self.port, self.link, self.query = urlsplit(address).port, urlsplit(published["link"]).path, query
-        self.form = urlencode({"visitor": secrets.token_hex(16), "protocol": published["protocol"]})
+        self.form = urlencode({"visitor": visitor or secrets.token_hex(16), "protocol": published["protocol"]})
 
     def request(self, path, body=None, **headers):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
@@ -31,6 +31,11 @@ class Remote:
             return response.status, response.read()
         finally:
             connection.close()
+
+    def knock(self):
+        """200, or why they are turned away."""
+        status, body = self.request(f"{self.link}start{self.query}", self.form)
+        return json.loads(body).get("reason", status)
 
     def start(self):
         status, body = self.request(f"{self.link}start{self.query}", self.form)

@@ -6,7 +6,9 @@ from django.db import connection
 
 from studies.models import Slot
 from tests import kit
-from tests.fieldwork.remote import at_once, query, stored
+from tests.fieldwork.remote import Remote, at_once, query, stored
+
+TAB = "a" * 32  # all tabs of one browser have the same number
 
 
 def test_fifty_parallel_entries_give_fifty_participants_in_balanced_cells(live):
@@ -20,15 +22,26 @@ def test_fifty_parallel_entries_give_fifty_participants_in_balanced_cells(live):
 
 def test_ten_parallel_entries_with_one_id_give_one_participant(live):
     before = query(live.cli, "SELECT id FROM studies_participant")
-    assert len({person.base for person in at_once(lambda _: live.person("twin").start(), range(10))}) == 1
+    assert len({person.base for person in at_once(lambda _: live.person("twin", TAB).start(), range(10))}) == 1
     assert len(query(live.cli, "SELECT id FROM studies_participant")) == len(before) + 1
 
 
+def test_of_several_browsers_with_one_id_one_starts_and_later_one_takes_over(live):
+    def rush():
+        return Counter(at_once(Remote.knock, [live.person("wanted") for _ in range(6)]))
+
+    assert rush() == {200: 1, "at_work": 5}
+    its = "id IN (SELECT participant_id FROM studies_identity WHERE recruiter_id = 'wanted')"
+    query(live.cli, f"UPDATE studies_participant SET seen_at = '2020-01-01 00:00:00' WHERE {its}")
+    assert rush() == {200: 1, "at_work": 5}
+    assert query(live.cli, "SELECT COUNT(*) FROM studies_takeover") == [(1,)]
+
+
 def test_the_last_answer_sent_six_times_at_once_gives_one_row_and_the_same_code(live):
-    person = live.person("eager").start()
+    person = live.person("eager", TAB).start()
     for _ in range(11):
         person.answer()
-    tabs = [live.person("eager").start() for _ in range(6)]
+    tabs = [live.person("eager", TAB).start() for _ in range(6)]
     assert all(at_once(lambda pair: pair[1].answer(choice=pair[0] % 2), enumerate(tabs)))
     assert all(">DONE<" in tab.stage["html"] for tab in tabs)
     assert sum("was not stored" in tab.stage["html"] for tab in tabs) == 3  # those with the other choice

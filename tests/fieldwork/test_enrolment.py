@@ -29,12 +29,14 @@ def test_a_known_person_never_sees_a_second_condition(small):
     run_out_of_time(first)
     assert kit.Person(study, "?PROLIFIC_PID=other").start().row.slot_number == first.row.slot_number
 
-    again = kit.Person(study, "?prolific_pid=ABC&SESSION_ID=2").start()
-    assert (again.base, again.stage["position"]) == (first.base, 1)
+    again = kit.Person(study, "?prolific_pid=ABC&SESSION_ID=2")
+    again.visitor = first.visitor
+    assert (again.start().base, again.stage["position"]) == (first.base, 1)
     again.client.post(again.base + "withdraw")
     history.pause(study, "ada")
-    assert Client().get(entry_path(study) + again.query).url == first.base
-    assert "You have withdrawn" in kit.Person(study, again.query).start().stage["html"]
+    assert again.find().json() == {"url": first.base}
+    assert "You have withdrawn" in again.start().stage["html"]
+    assert kit.Person(study, again.query).knock().json()["reason"] == "used"
     assert Participant.objects.count() == 2
 
 
@@ -44,7 +46,7 @@ def test_someone_from_the_pilot_cannot_take_the_main_study(small, tmp_path):
     assert kit.Person(study, "?PROLIFIC_PID=next").knock().json()["reason"] == "full"
     history.open_up(study, "ada")
     assert early.knock().json()["reason"] == "piloted"
-    page = Client().get(entry_path(study) + early.query).text
+    page = kit.Person(study, early.query).find().json()["html"]
     assert "You took part in this study&#x27;s pilot" in page and "return it" in page and early.base not in page
     assert kit.exported(study, tmp_path / "main")["participants"] == []
     assert len(kit.exported(study, tmp_path / "pilot", Pool.PILOT)["trials"]) == 2

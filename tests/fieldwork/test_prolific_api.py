@@ -123,7 +123,7 @@ def test_a_returned_place_goes_to_the_replacement_and_nobody_else_gets_in(small,
     replacement = visitor(study, extra).start().row
     assert (replacement.condition, replacement.slot_number) == (second.row.condition, second.row.slot_number)
     assert (first.row.state, second.row.state) == ("active", "dropped")
-    assert visitor(study, leaver).start().finish().row.late
+    assert second.start().finish().row.late
 
 
 def test_places_are_freed_with_nobody_at_the_door(small, prolific, monkeypatch):
@@ -179,12 +179,13 @@ def test_a_slow_prolific_holds_two_of_the_servers_threads_at_most(small, prolifi
     study, go_on = publish(small, count=8), threading.Event()
     remote = go_live(prolific, study)
     monkeypatch.setattr(following, "DOOR_SECONDS", 60)
-    inside, newcomers = visitor(study, prolific.accept(remote)).start(), [prolific.accept(remote) for _ in range(4)]
+    inside = visitor(study, prolific.accept(remote)).start()
+    newcomers = [visitor(study, prolific.accept(remote)) for _ in range(4)]
     prolific.faults = [lambda: go_on.wait(30) and None]
 
-    def knock(submission):
+    def knock(person):
         try:
-            return visitor(study, submission).knock().status_code
+            return person.knock().status_code
         finally:
             connection.close()
 
@@ -194,7 +195,7 @@ def test_a_slow_prolific_holds_two_of_the_servers_threads_at_most(small, prolifi
         assert inside.finish().row.state == "completed"
         go_on.set()
     assert sorted(one.result() for one in knocks) == [200, 200, 503, 503]  # which the page sends again
-    assert [visitor(study, one).knock().status_code for one in newcomers] == [200] * 4
+    assert [one.knock().status_code for one in newcomers] == [200] * 4
 
 
 @pytest.mark.parametrize("past_the_end", ["404", "empty", "last", "linked"])

@@ -46,7 +46,9 @@ def test_every_recruiter_lets_a_person_in_once_and_keeps_their_id_out_of_the_exp
 
     person = kit.Person(study, query).start().finish()
     assert person.knock().json()["url"] == person.base
-    assert (kit.Person(study, query).start().base == person.base) == bool(recruiter.parameter)
+    elsewhere = kit.Person(study, query).knock().json()
+    assert (elsewhere.get("url") == person.base) == recruiter.invited
+    assert (elsewhere.get("reason") == "used") == (bool(recruiter.parameter) and not recruiter.invited)
     assert len(kit.exported(study, tmp_path / "out")["trials"]) == 2
     written = b"".join(file.read_bytes() for file in (tmp_path / "out").rglob("*.*")).decode("latin-1")
     for secret in (query.partition("=")[2] or person.visitor, person.row.token, study.token, study.secret, "TOPSECRET"):
@@ -84,6 +86,8 @@ def test_sona_grants_credit_only_for_finishing(small):
     screened = kit.Person(study, "?id=43").start().finish(fields={"q0": ["1"], "q1": ["0"]})
     declined = Client().post(f"{entry_path(study)}leave?id=44")
     assert "TOPSECRET" not in screened.stage["html"] + declined.text
+    assert way_out(screened.stage["html"]) == way_out(declined.json()["html"]) == "https://school.invalid/"
+    assert "data-at-once" not in screened.stage["html"]
     assert Participant.objects.count() == 2
     history.pause(study, "ada")
     assert way_out(kit.Person(study, "?id=45").knock().json()["html"]) == "https://school.invalid/"
@@ -100,6 +104,36 @@ def test_the_general_recruiter_fills_in_each_endings_address(small):
     assert "data-at-once" in done and ">C1<" in done and "Return to panel.invalid" in done
     late = kit.Person(study, "?participantId=late").knock().json()["html"]
     assert way_out(late).startswith("https://panel.invalid/turned_away?who=late&c=") and "data-at-once" not in late
+
+
+PANEL = {"completed": "https://panel.invalid/done/{id}", "no_consent": "https://panel.invalid/no?who={id}"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "part_way", "afterwards"),
+    [
+        (
+            {"recruiter": "prolific", "parameter": "id", "codes": {"no_consent": "NO"}},
+            "https://app.prolific.com/submissions/complete?cc=NO",
+            "https://app.prolific.com/",
+        ),
+        ({"recruiter": "sona", "credit_url": CREDIT}, "https://school.invalid/", "https://school.invalid/"),
+        ({"recruiter": "general", "exits": PANEL}, "https://panel.invalid/no?who=a%40b", "https://panel.invalid/"),
+        ({"recruiter": "general"} | NEEDED["general"], "https://panel.invalid/", "https://panel.invalid/"),
+        ({}, None, None),
+    ],
+)
+def test_who_withdraws_has_a_way_back_that_gives_no_credit_and_costs_no_pay(small, keys, part_way, afterwards):
+    study = small(**kit.one_page("xy", count=2, **keys))
+    people = [kit.Person(study, "?id=a@b").start(), kit.Person(study, "?id=done").start().finish()]
+    for person, expected in zip(people, (part_way, afterwards), strict=True):
+        address = urlsplit(person.client.post(person.base + "withdraw").url)
+        page = person.client.post(f"{address.path}resume?{address.query}").json()["stage"]["html"]
+        assert "You have withdrawn" in page and "data-at-once" not in page
+        assert way_out(page) == expected
+        assert ('id="code"' in page) == ("cc=" in (expected or ""))
+        assert ("cancel the study" in page) == (bool(expected) and person is people[0])
+        assert bool(address.query) == ("who=" in (expected or ""))
 
 
 @pytest.mark.parametrize(

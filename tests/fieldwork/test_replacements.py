@@ -82,7 +82,8 @@ def test_who_is_turned_away_gets_a_code_and_a_way_back_before_consent_and_after(
     person = done if reason == "piloted" else newcomer(study)
     reply = person.knock().json()
     assert reply["reason"] == reason
-    for page in (reply["html"], Client().get(entry_path(study) + person.query).text):
+    before = person.find().json().get("html") or Client().get(entry_path(study) + person.query).text
+    for page in (reply["html"], before):
         assert way_out(page) == "https://app.prolific.com/submissions/complete?cc=AWAY"
         assert ">AWAY<" in page and "return it there" in page
 

@@ -1,6 +1,5 @@
 """Two web processes on one Postgres, each with a data folder of its own, and one of them killed."""
 
-import json
 import threading
 from collections import Counter
 from itertools import cycle
@@ -14,11 +13,7 @@ from tests.support import Cli
 PAGES = 8
 KEYS = {"flow": [{"consent": "consent.md"}, *[{"page": "page.md"}] * PAGES]}
 ANSWERS = "SELECT COUNT(*) FROM studies_response"
-
-
-def knock(person):
-    status, body = person.request(f"{person.link}start{person.query}", person.form)
-    return json.loads(body).get("reason", status)
+knock = Remote.knock
 
 
 def test_two_servers_keep_the_guarantees_of_one_even_when_one_is_killed(postgres, tmp_path):
@@ -36,7 +31,7 @@ def test_two_servers_keep_the_guarantees_of_one_even_when_one_is_killed(postgres
         addresses = [server.printed["address"] for server in (doomed, survivor)]
 
         def crowd(names, published):
-            return [Remote(at, published, f"?id={name}") for name, at in zip(names, cycle(addresses))]
+            return [Remote(at, published, f"?id={name}", "a" * 32) for name, at in zip(names, cycle(addresses))]
 
         first = publish("xy", 12)
         twins = at_once(Remote.start, crowd(["twin"] * 8, first))

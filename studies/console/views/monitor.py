@@ -10,7 +10,12 @@ from studies.fieldwork.monitor import Group, filling, groups
 from studies.models import Pool, Role
 from studies.protocols.frozen import frozen
 
-FLAG_NAMES = {"paste": "Pasted text", "hidden_tab": "Hid the tab", "too_fast": "Answered too fast"}
+FLAG_NAMES = {
+    "paste": "Pasted text",
+    "hidden_tab": "Hid the tab",
+    "too_fast": "Answered too fast",
+    "taken_over": "Went on by ID alone",
+}
 
 
 @member(Role.ANALYST)

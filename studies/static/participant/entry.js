@@ -6,18 +6,21 @@ import { memory, post, randomName, Refused } from "./network.js";
 import { largeEnough } from "./screen.js";
 
 const door = JSON.parse(document.getElementById("door").textContent);
-const kept = memory({ browser: "localStorage", tab: "sessionStorage" }[door.memory], "secondguess:" + door.start);
+const kept = memory({ browser: "localStorage", tab: "sessionStorage" }[door.memory], "secondguess:" + (door.find || door.start));
 const consent = document.getElementById("consent");
 const shared = door.memory === "tab";
 const random = randomName();
 const name = () => kept.get()?.visitor ?? random; // read when needed: another tab may have started meanwhile
+// With a recruiter's ID the number is all that is kept, and for good: it shows that this is the person's first browser.
+const remember = (visitor, more) => kept.set(door.find ? { visitor } : { visitor, ...more });
+const forget = () => door.find || kept.clear();
 
 async function start(protocol) {
   const visitor = name();
   // Kept before sending, so that a lost reply leads to the same participant and not to a second one.
-  kept.set({ visitor, protocol });
+  remember(visitor, { protocol });
   const { url } = await post(door.start + location.search, new URLSearchParams({ visitor, protocol }));
-  kept.set({ visitor, url });
+  remember(visitor, { url });
   location.replace(url);
 }
 
@@ -36,6 +39,7 @@ function show(html) {
     history.replaceState(null, "");
     location.reload();
   });
+  onClick("take-over", () => start(door.protocol));
 }
 
 function tell(text) {
@@ -60,24 +64,40 @@ async function playsVideo() {
 }
 
 function onClick(id, action) {
-  document.getElementById(id)?.addEventListener("click", async () => {
-    const buttons = consent.querySelectorAll("button");
+  document.getElementById(id)?.addEventListener("click", async ({ currentTarget }) => {
+    const sheet = currentTarget.closest(".sheet");
+    const buttons = sheet.querySelectorAll("button");
     for (const button of buttons) button.disabled = true;
     try {
       await action();
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
-      kept.clear();
+      forget();
       if (error.html) return show(error.html);
-      consent.querySelector(".error").textContent = error.message;
+      sheet.querySelector(".error").textContent = error.message;
       for (const button of buttons) button.disabled = false;
     }
   });
 }
 
+/** Resolves with whether the link's ID is in use. The server then says what this browser may do. */
+async function inUse() {
+  try {
+    const { url } = await post(door.find + location.search, new URLSearchParams({ visitor: name() }));
+    if (url) location.replace(url);
+    return Boolean(url);
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    if (error.html) show(error.html);
+    else tell(error.message);
+    return true;
+  }
+}
+
 async function arrive() {
   if (shared) await closeFinished();
-  const before = kept.get();
+  if (door.find && (await inUse())) return;
+  const before = door.find ? null : kept.get();
   // A shared computer asks, since the link may be closed. After a pilot all ask, since its code is not for this study.
   if (before?.url && !shared && !door.piloted) return location.replace(before.url);
   if (before) {
@@ -89,7 +109,7 @@ async function arrive() {
     }
   }
   if (history.state?.declined) return show(history.state.declined);
-  if (!consent) return;
+  if (!consent) return show(document.getElementById("notice").innerHTML);
   // Array.prototype.at is the newest thing that the study's own scripts need.
   if (![].at || (door.video && !(await playsVideo()))) return leave("incompatible");
   if (door.screen && !(await largeEnough(door.screen))) return leave("small_screen");

@@ -3,11 +3,12 @@
 import { download, keepOnly } from "./downloads.js";
 import { keepDraft } from "./fields.js";
 import { noteFinished } from "./lab.js";
-import { memory, post, Refused } from "./network.js";
+import { attempt, memory, post, Refused } from "./network.js";
 import { Seen } from "./seen.js";
 import { runForm } from "./survey.js";
 import { revealAgain, runTrial } from "./trial.js";
 
+const ACTIVE_MS = 60_000;
 const place = document.getElementById("stage");
 const base = place.dataset.base;
 const unsent = memory("localStorage", "secondguess:unsent:" + base);
@@ -23,6 +24,7 @@ async function deliver(answer) {
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     unsent.clear();
+    if (error.html) return stop(error);
     const message = place.querySelector(".error");
     if (message) message.textContent = error.message;
     return null;
@@ -31,12 +33,30 @@ async function deliver(answer) {
 
 async function resume() {
   try {
-    return await post(base + "resume");
+    return await post(base + "resume" + location.search);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    place.textContent = error.message;
-    return new Promise(() => {});
+    return stop(error);
   }
+}
+
+/** This link leads no further. */
+function stop({ html, message }) {
+  if (html) place.innerHTML = html;
+  else place.textContent = message;
+  place.focus();
+  return new Promise(() => {});
+}
+
+/** Someone who reads or writes for long on one page has not fallen silent, so no other browser may take over. */
+function reportActivity(signal) {
+  let told = Date.now();
+  const tell = () => {
+    if (Date.now() - told < ACTIVE_MS) return;
+    told = Date.now();
+    attempt(base + "active");
+  };
+  for (const kind of ["keydown", "input", "pointerdown", "pointermove", "scroll"]) addEventListener(kind, tell, { signal, capture: true });
 }
 
 /** What was entered at this stage before a reload. */
@@ -70,6 +90,7 @@ async function run(stage) {
   const skipped = new Promise((resolve) => {
     document.getElementById("skip")?.addEventListener("click", () => resolve(post(base + "skip")), { signal });
   });
+  reportActivity(signal);
   if (stage.kind !== "trials") preload();
   const answered =
     stage.kind === "trials"
