@@ -19,6 +19,7 @@ PACKAGE = Path(__file__).resolve().parent
 
 HOME = data_folder()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+SQLITE_FILE = HOME / "secondguess.sqlite3"
 AGENTS_FOLDER = HOME / "agents"
 STUDIES_FOLDER = HOME / "studies"  # of the demo and the console
 plugins.cache_folder = HOME / "cache" / "plugins"
@@ -117,7 +118,7 @@ else:
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": HOME / "secondguess.sqlite3",
+            "NAME": SQLITE_FILE,
             "CONN_MAX_AGE": None,
             # A deferred transaction that later writes fails at once with "database is locked", whatever the timeout.
             "OPTIONS": {

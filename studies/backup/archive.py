@@ -3,8 +3,9 @@
 import os
 import shutil
 import zlib
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
 from io import TextIOWrapper
@@ -14,14 +15,16 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.conf import settings
 from django.core.exceptions import SuspiciousOperation, ValidationError
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict
 
-from studies.backup import files, rows, schema
+from studies.backup import files, moving, rows, schema
 from studies.database import ensure_migrated, one_migrator, snapshot
 from studies.errors import StudyError
+from studies.services import erasures, report_files, withdraw
 
 Progress = Callable[[int, int], None]
 FORMAT = 1
@@ -40,6 +43,15 @@ class Contents(BaseModel):
     migrations: list[schema.Migration]
     rows: dict[str, int]  # by table
     files: int
+    files_folder: str = ""  # of the site, unless it has a bucket. Later erasures are listed there
+
+
+@dataclass(frozen=True)
+class Restored:
+    contents: Contents
+    erased: withdraw.Erased
+    found_list: bool  # of erasures, outside the backup
+    deleted: Path | None  # the SQLite file of a site that has moved to Postgres
 
 
 def backup(path: Path, progress: Progress = lambda done, total: None) -> Contents:
@@ -72,29 +84,67 @@ def _pack(archive: ZipFile, progress: Progress) -> Contents:
                 counts[label] = rows.dump(model, table)
             progress(len(counts), len(models) + 1)
     ours, stored = version("secondguess"), files.pack(archive)
-    contents = Contents(version=ours, made_at=now, migrations=migrations, rows=counts, files=stored)
+    folder = default_storage.path("") if isinstance(default_storage, FileSystemStorage) else ""
+    contents = Contents(
+        version=ours, made_at=now, migrations=migrations, rows=counts, files=stored, files_folder=folder
+    )
     archive.writestr(CONTENTS, contents.model_dump_json(indent=2))
     return contents
 
 
-def restore(path: Path, progress: Progress = lambda done, total: None) -> Contents:
+def restore(path: Path, progress: Progress = lambda done, total: None, lists: Iterable[Path] = ()) -> Restored:
+    """Then erases what has been erased since: by the lists here, where the backup was made, and in `lists`."""
+    later, old = erasures.listed() | _listed_in(lists), moving.old_database()
     try:
         with ZipFile(path) as archive, one_migrator():
-            contents = _unpack(archive, progress)
+            contents = _contents(archive)
+            if contents.files_folder:
+                with suppress(OSError):  # on another machine, that path may be someone else's
+                    later |= erasures.listed_in_folder(Path(contents.files_folder))
+            _check_empty()
+            with moving.replacing(old, archive) if old else nullcontext():
+                _unpack(archive, contents, later, progress)
     except (*DAMAGE, *MISFITS) as error:
         raise StudyError(f"{path} is damaged, or is no backup ({str(error)[:200]}). Nothing was restored") from None
     ensure_migrated()
-    return contents
+    erased = withdraw.catch_up()
+    report_files.sweep()  # those made since the backup belong to no job now, and may hold anyone's answers
+    return Restored(contents, erased, bool(later), old)
 
 
-def _unpack(archive: ZipFile, progress: Progress) -> Contents:
+def apply_erasures(lists: Iterable[Path]) -> withdraw.Erased:
+    """For a site that was restored without these lists."""
+    ensure_migrated()
+    erasures.add(_listed_in(lists) - erasures.listed())
+    return withdraw.catch_up()
+
+
+def _listed_in(paths: Iterable[Path]) -> set[bytes]:
+    found: set[bytes] = set()
+    for path in paths:
+        if (path / "files").is_dir():
+            found |= erasures.listed_in_folder(path / "files")
+            continue
+        try:
+            with ZipFile(path) as archive:
+                archive.getinfo(CONTENTS)
+                found |= erasures.listed_in_backup(archive)
+        except (*DAMAGE, IsADirectoryError):
+            raise StudyError(f"{path} is neither a backup nor a data folder with `files` in it") from None
+    return found
+
+
+def _contents(archive: ZipFile) -> Contents:
     with archive.open(CONTENTS) as file:
         contents = Contents.model_validate_json(file.read(MAX_CONTENTS_BYTES))
     if contents.format != FORMAT:
         raise StudyError(f"the backup was made by a newer version ({contents.version}). Upgrade first")
     files.check_names(archive)
+    return contents
+
+
+def _unpack(archive: ZipFile, contents: Contents, erased: set[bytes], progress: Progress) -> None:
     models = schema.models_after(contents.migrations)
-    _check_empty()
     wanted = files.missing(archive, contents.files)
     if (size := sum(member.file_size for member in archive.infolist())) > shutil.disk_usage(settings.HOME).free:
         raise StudyError(f"the backup needs {size // 10**6:,} MB, and {settings.HOME} has less free")
@@ -110,8 +160,9 @@ def _unpack(archive: ZipFile, progress: Progress) -> Contents:
                 progress(done, len(models))
             for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
                 cursor.execute(statement)
+            # Before the commit, so that even a restore that is killed leaves nobody here who is not listed.
+            erasures.add(erased - erasures.listed())
         undo.pop_all()
-    return contents
 
 
 def _check_empty() -> None:

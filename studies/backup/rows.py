@@ -1,7 +1,7 @@
 """A table as lines of JSON: the columns' names, then a list of values for each row."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
@@ -19,6 +19,13 @@ def dump(model: type[Model], file: IO[str]) -> int:
         file.write(encode(row) + "\n")
         count += 1
     return count
+
+
+def values(lines: Iterable[str], columns: Iterable[str]) -> Iterator[tuple[Any, ...]]:
+    rows = map(json.loads, lines)
+    names: list[str] = next(rows, [])
+    places = [names.index(column) for column in columns]
+    return (tuple(row[place] for place in places) for row in rows)
 
 
 def load(model: type[Model], lines: Iterable[str]) -> int:

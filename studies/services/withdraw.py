@@ -1,35 +1,84 @@
 """Erases what is stored about people. A row without answers remains, so that the counts stay true."""
 
-from django.db.models import Q
+from dataclasses import dataclass
 
+from django.db.models import Q, QuerySet
+
+from studies import history
 from studies.database import wipe_log, writing
 from studies.errors import StudyError
 from studies.fieldwork import identities
 from studies.fieldwork.enrol import digest
-from studies.models import Identity, Participant, Response, Slot, Study
-from studies.services import reports
+from studies.history import audit
+from studies.models import Identity, Participant, Pool, Response, Slot, Study
+from studies.protocols.frozen import frozen
+from studies.recruiters import RECRUITERS
+from studies.services import erasures, report_files, reports
+
+COUNTED, WITHDRAWN = (Pool.REAL, Pool.PILOT), Participant.State.WITHDRAWN
+RESTORE = "(restore)"  # in the log
+
+
+@dataclass(frozen=True)
+class Erased:
+    """What a restore had brought back."""
+
+    people: int
+    ids: int
+
+    @property
+    def text(self) -> str:
+        return f"Applied the list of erasures (people erased again: {self.people:,}, recruiter IDs: {self.ids:,})."
 
 
 def withdraw(participant: Participant) -> None:
-    """Deletes the person's answers and recruiter's ID, and the console's exports of them, and frees their place."""
-    with writing():
-        Participant.objects.filter(pk=participant.pk).update(state=Participant.State.WITHDRAWN, counts={}, viewings={})
-        Response.objects.filter(stage__participant=participant).delete()
-        Identity.objects.filter(participant=participant).update(recruiter_id="")
-        Slot.objects.filter(participant=participant).update(participant=None)
-    participant.refresh_from_db()
-    reports.forget_erased(participant.study)
-    wipe_log()
+    """At the person's own wish."""
+    progress = f"after {participant.position} of {participant.length} pages and trials"
+    _erase(participant, audit.PARTICIPANT, f"{participant.pseudonym} withdrew {progress}, which erased their answers.")
 
 
 def erase_person(study: Study, name: str) -> Participant:
     """`name` is a pseudonym from an export, or the person's ID at the recruiter."""
-    name = name.strip()
-    named = Q(pseudonym=name) | Q(identity__digest__in=[digest(study, name), digest(study, name.lower())])
-    if (participant := study.participants.filter(named).first()) is None:
-        raise StudyError(f"nobody in {study.slug!r} has the pseudonym or recruiter's ID {name!r}")
-    withdraw(participant)
-    return participant
+    match list(study.participants.filter(_named(study, name := name.strip())).order_by("pk")):
+        case []:
+            raise StudyError(f"nobody in {study.slug!r} has the pseudonym or recruiter's ID {name!r}, spelt just so")
+        case [participant]:
+            _erase(participant)
+            return participant
+        case several:
+            raise StudyError(
+                f"{name!r} fits more than one person ({', '.join(one.pseudonym for one in several)}), so nothing was "
+                "erased. Give that person's other name: the console lists each pseudonym beside its recruiter's ID"
+            )
+
+
+def _named(study: Study, name: str) -> Q:
+    """Exactly so, or as the person's recruiter would read it from a link: Prolific's IDs have no letter case."""
+    named = Q(pseudonym=name) | Q(identity__digest=digest(study, name))
+    for protocol in study.participants.values_list("protocol", flat=True).distinct():
+        settings = frozen(protocol).study.participants
+        if settings.recruiter in RECRUITERS:  # a plugin's may be gone
+            recruiter = RECRUITERS[settings.recruiter]
+            if read := recruiter.identify(settings, {settings.parameter or recruiter.parameter or "": name}):
+                named |= Q(protocol=protocol, identity__digest=digest(study, read))
+    return named
+
+
+def _erase(participant: Participant, actor: str = "", line: str = "") -> None:
+    """Deletes the person's answers and recruiter's ID, and the console's exports of them, and frees their place.
+    The first time, `line` goes into the study's log."""
+    with writing():
+        row = Participant.objects.filter(pk=participant.pk).exclude(state=WITHDRAWN)
+        if row.update(state=WITHDRAWN, counts={}, viewings={}) and line and participant.pool in COUNTED:
+            audit.record(actor, line, participant.study)
+        Response.objects.filter(stage__participant=participant).delete()
+        Identity.objects.filter(participant=participant).update(recruiter_id="")
+        Slot.objects.filter(participant=participant).update(participant=None)
+    participant.refresh_from_db()
+    wipe_log()
+    reports.forget_erased(participant.study)
+    report_files.sweep()
+    erasures.add([erasures.entry("answers", participant.token)])
 
 
 def erase_identities(study: Study) -> int:
@@ -39,5 +88,44 @@ def erase_identities(study: Study) -> int:
     with writing():
         count = identities.erase(study, study.identities.all())
         study.invitations.all().delete()
+    erasures.add(_entries("id", study.participants.filter(identity=None)))
     wipe_log()
     return count
+
+
+def catch_up() -> Erased:
+    """Makes the list of erasures and the database agree: whatever either has erased, both have."""
+    listed, everyone = erasures.listed(), Participant.objects.all()
+    done = _entries("answers", everyone.filter(state=WITHDRAWN)) | _entries("id", everyone.filter(identity=None))
+    if unlisted := done.keys() - listed:
+        erasures.add(unlisted)
+        report_files.sweep()
+    if not listed:
+        return Erased(0, 0)
+    back = [pk for entry, pk in _entries("answers", everyone.exclude(state=WITHDRAWN)).items() if entry in listed]
+    for participant in everyone.filter(pk__in=back):
+        _erase(participant, RESTORE, f"Erased the answers of {participant.pseudonym} again.")
+    return Erased(len(back), sum(_erase_ids_again(study, listed) for study in Study.objects.all()))
+
+
+def _erase_ids_again(study: Study, listed: set[bytes]) -> int:
+    known = _entries("id", study.participants.filter(pool__in=COUNTED).exclude(identity=None))
+    if not (back := [pk for entry, pk in known.items() if entry in listed]):
+        return 0
+    if len(back) == len(known):
+        if step := history.close(study, RESTORE):  # as it was when they were erased
+            audit.record(RESTORE, history.describe(step), study)
+        erase_identities(Study.objects.get(pk=study.pk))
+    else:  # the study has gone on since the restore, and the newcomers have yet to be paid
+        with writing():
+            identities = study.identities.filter(participant__in=back)
+            study.invitations.filter(token__in=identities.values("recruiter_id")).delete()
+            identities.delete()
+        wipe_log()
+    audit.record(RESTORE, f"Erased the recruiter's IDs of {len(back):,} people again.", study)
+    return len(back)
+
+
+def _entries(part: erasures.Part, people: QuerySet[Participant]) -> dict[bytes, int]:
+    """Each person's entry in the list, with their key."""
+    return {erasures.entry(part, token): pk for pk, token in people.values_list("pk", "token")}

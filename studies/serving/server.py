@@ -12,7 +12,7 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import Error as DatabaseError
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from waitress import create_server
 
 from secondguess.security import MAX_UPLOAD_BYTES
@@ -21,6 +21,7 @@ from studies.errors import StudyError
 from studies.fieldwork import following, starts
 from studies.fieldwork.links import ADDRESS_FILE
 from studies.participant import throttle
+from studies.services import withdraw
 from studies.serving import connections
 from studies.workers.embedded import Children
 
@@ -64,6 +65,7 @@ class Server:
         stop = threading.Event()
         tender = threading.Thread(target=_tend, args=[Children(), stop])
         tender.start()
+        threading.Thread(target=_catch_up, args=[stop], daemon=True).start()
         if settings.PROLIFIC_TOKEN:
             threading.Thread(target=_follow, args=[stop], daemon=True).start()
         connections.share_a_core(set(threading.enumerate()) - {tender})  # the workers that it starts need all cores
@@ -73,6 +75,20 @@ class Server:
         finally:
             stop.set()
             tender.join()
+
+
+def _catch_up(stop: threading.Event) -> None:
+    """The database may have been put back by its own tools, or a crash may have kept an erasure off the list."""
+    while True:
+        try:
+            withdraw.catch_up()
+            return
+        except Exception as error:  # a bucket has errors of its own, and the site runs without it too
+            log.warning("the list of erasures cannot be applied yet: %s", error)
+        finally:
+            connection.close()
+        if stop.wait(WIPE_SECONDS):
+            return
 
 
 def _follow(stop: threading.Event) -> None:

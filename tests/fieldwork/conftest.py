@@ -6,6 +6,7 @@ from studies.fieldwork import following
 from tests import kit
 from tests.fieldwork.prolific import TOKEN, StandIn
 from tests.fieldwork.remote import Remote, write_pictures
+from tests.fieldwork.sites import Sites
 from tests.servers import Redis, Running
 from tests.support import Cli
 
@@ -29,8 +30,9 @@ class Live(AbstractContextManager):
         self.server = Running(self.serving, "serve", "--port", 0)
         self.address = self.server.printed["address"]
 
-    def person(self, name):
-        return Remote(self.address, self.published, f"?PROLIFIC_PID={name}")
+    def person(self, name, visitor=""):
+        """In a new browser, unless `visitor` is the number that one keeps."""
+        return Remote(self.address, self.published, f"?PROLIFIC_PID={name}", visitor)
 
     def crash(self):
         """kill -9, and a new start on the same port."""
@@ -65,3 +67,17 @@ def on_postgres(tmp_path_factory, postgres):
 def live(request):
     """Tests share it, so each looks only at the people it has sent."""
     return request.getfixturevalue(f"on_{request.param}")
+
+
+@pytest.fixture(scope="package")
+def empty_databases(tmp_path_factory, postgres, django_db_blocker):
+    places = tmp_path_factory.mktemp("sites"), postgres.new_database()
+    with django_db_blocker.unblock(), Sites(*places) as made:
+        made.prepare()
+    return places
+
+
+@pytest.fixture
+def sites(empty_databases, django_db_blocker):
+    with django_db_blocker.unblock(), Sites(*empty_databases) as made:
+        yield made

@@ -30,7 +30,7 @@ def export_files(cli, folder):
 
 def test_a_backup_gives_the_same_export_on_the_other_database_and_the_study_goes_on(live, postgres, tmp_path):
     live.person("done").start().finish()
-    halfway = live.person("halfway").start()
+    halfway = live.person("halfway", "b" * 32).start()
     halfway.answer(reason='"é" 😀\n=1', rt_ms=1234.5)
     before = export_files(live.cli, tmp_path / "before")
     live.cli.json("backup", tmp_path / "backup.zip")
@@ -41,7 +41,7 @@ def test_a_backup_gives_the_same_export_on_the_other_database_and_the_study_goes
 
     assert export_files(new, tmp_path / "after") == before
     with Running(new, "serve", "--port", 0) as server:
-        again = Remote(server.printed["address"], live.published, halfway.query).start()
+        again = Remote(server.printed["address"], live.published, halfway.query, "b" * 32).start()
         assert (again.base, again.stage) == (halfway.base, halfway.stage)
         assert again.request(again.base + "media/1/0") == halfway.request(again.base + "media/1/0")
         assert Remote(server.printed["address"], live.published, "?PROLIFIC_PID=new").start().answer()
@@ -146,7 +146,7 @@ def test_files_that_are_there_already_must_be_the_same(home, small, tmp_path):
     with pytest.raises(StudyError, match="exists already, and differs"):
         restore(tmp_path / "backup.zip")
     clip.write_bytes(original)
-    assert restore(tmp_path / "backup.zip").rows["studies.study"] == Study.objects.count() == 1
+    assert restore(tmp_path / "backup.zip").contents.rows["studies.study"] == Study.objects.count() == 1
 
 
 def test_a_backup_from_before_a_migration_is_brought_up_to_date(home, small, tmp_path):
@@ -159,5 +159,5 @@ def test_a_backup_from_before_a_migration_is_brought_up_to_date(home, small, tmp
         schema.migrate_to(now)
     before = state(home)  # as the migrations leave it
     wipe(home)
-    assert ("studies", "0008_reveals") not in restore(tmp_path / "old.zip").migrations
+    assert ("studies", "0008_reveals") not in restore(tmp_path / "old.zip").contents.migrations
     assert (state(home), schema.applied()) == (before, now)

@@ -72,6 +72,36 @@ def test_erasing_a_person_leaves_no_trace_of_their_words_and_keeps_the_counts(st
     assert kit.Person(study, "?PROLIFIC_PID=third").start().row.condition == gone.row.condition
 
 
+def test_erasing_takes_an_id_as_it_is_spelt_and_refuses_a_name_that_fits_two(small):
+    panel = {"count": 9, "recruiter": "general", "codes": {"completed": "DONE"}}
+    study = small(items=2, participants=panel)
+    lower, upper = (kit.Person(study, f"?id={name}").start().finish() for name in ("ab12cd", "AB12CD"))
+    with pytest.raises(StudyError, match="nobody"):
+        withdraw.erase_person(study, "Ab12Cd")
+    for _ in range(2):
+        assert withdraw.erase_person(study, "AB12CD") == upper.row
+    copycat = kit.Person(study, f"?id={lower.row.pseudonym}").start().finish()
+    with pytest.raises(StudyError, match=f"more than one person .{lower.row.pseudonym}, {copycat.row.pseudonym}"):
+        withdraw.erase_person(study, lower.row.pseudonym)
+
+    shouting = kit.Person(study, "?id=FF00").start()
+    study = small(items=2, amend=True, participants=panel | {"recruiter": "prolific"})
+    from_prolific = kit.Person(study, "?PROLIFIC_PID=FF00").start()
+    with pytest.raises(StudyError, match="more than one person"):
+        withdraw.erase_person(study, "FF00")
+    states = [person.row.state for person in (lower, upper, copycat, shouting, from_prolific)]
+    assert states == ["completed", "withdrawn", "completed", "active", "active"]
+
+
+def test_a_withdrawal_is_logged_once_and_without_the_id(study):
+    person = kit.Person(study, "?PROLIFIC_PID=abc123def").start()
+    person.answer()
+    for _ in range(2):
+        person.client.post(person.base + "withdraw")
+    line = f"{person.row.pseudonym} withdrew after 1 of 2 pages and trials, which erased their answers."
+    assert list(study.events.values_list("actor", "text")) == [("(participant)", line)]
+
+
 def test_withdrawing_by_link_deletes_the_consoles_copy_of_the_export(study):
     person = kit.Person(study, "?PROLIFIC_PID=a").start().finish()
     history.close(study, "ada")

@@ -2,24 +2,49 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from studies.errors import StudyError
 from studies.management import base
 from studies.management.base import Result, progress
 
 
 class Command(base.Command):
-    help = "Load a backup into an empty data folder or database"
+    help = "Load a backup into an empty data folder or database, without those who have been erased since"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="a file from `secondguess backup`")
+        parser.add_argument("file", type=Path, nargs="?", help="a file from `secondguess backup`")
+        parser.add_argument(
+            "--erasures",
+            type=Path,
+            action="append",
+            default=[],
+            metavar="PATH",
+            help="another data folder or a newer backup, whose list of erasures is applied too. It also works without "
+            "a file, after a restore",
+        )
 
     def run(self, **options: Any) -> Result:
-        from studies.backup import restore
+        from studies.backup import apply_erasures, restore
 
+        if not options["file"]:
+            if not options["erasures"]:
+                raise StudyError("name a file from `secondguess backup`")
+            erased = apply_erasures(options["erasures"])
+            return Result(erased.text, {"erased": erased.people, "erased_ids": erased.ids})
         with progress("Restoring") as report:
-            contents = restore(options["file"], report)
+            restored = restore(options["file"], report, options["erasures"])
+        contents, erased = restored.contents, restored.erased
         studies, responses = contents.rows["studies.study"], contents.rows["studies.response"]
-        return Result(
+        lines = [
             f"Restored the state of {contents.made_at:%Y-%m-%d %H:%M} UTC (studies: {studies:,}, responses: "
-            f"{responses:,}). Whoever has withdrawn since then must be erased again.",
-            {"made_at": contents.made_at.isoformat(), "studies": studies, "responses": responses},
-        )
+            f"{responses:,}).",
+            erased.text,
+            *([f"Deleted {restored.deleted}, which Postgres replaces."] if restored.deleted else []),
+            "Later erasures reach neither the backup nor a site that it came from. Delete what you no longer need.",
+        ]
+        if not restored.found_list and not restored.deleted:
+            self.warn(
+                "found no list of erasures beside the backup's own. If anyone has withdrawn or been erased since it "
+                "was made, run `secondguess restore --erasures PATH` with the old data folder or a newer backup"
+            )
+        data = {"made_at": contents.made_at.isoformat(), "studies": studies, "responses": responses}
+        return Result("\n".join(lines), data | {"erased": erased.people, "erased_ids": erased.ids})
