@@ -158,7 +158,7 @@ def enrol(arrival: Arrival, visitor: str) -> Participant:
             participant=participant,
             digest=_identity(arrival, visitor),
             recruiter_id=arrival.recruiter_id,
-            browser=browser_digest(arrival, participant, visitor),
+            browser=browser_digest(arrival, participant, visitor) if arrival.recruiter_id else "",
         )
         for stage in stages:
             stage.participant = participant

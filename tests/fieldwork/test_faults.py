@@ -13,7 +13,7 @@ from contextlib import closing
 import psycopg2
 
 from tests.fieldwork.conftest import TRIALS
-from tests.fieldwork.remote import exported, stored
+from tests.fieldwork.remote import exported, query, stored
 from tests.servers import wait_until
 
 EVERY_ANSWER_ONCE = list(range(1000, 1000 + TRIALS))
@@ -69,7 +69,7 @@ def test_people_go_on_after_postgres_crashes_and_the_log_names_nobody(on_postgre
     ride_out(on_postgres, "restart", restart)
     log = on_postgres.server.log()
     assert "Internal Server Error: /p/…/answer" in log
-    assert on_postgres.person("restart0").start().base not in log
+    assert not [token for (token,) in query(on_postgres.cli, "SELECT token FROM studies_participant") if token in log]
 
 
 def test_no_answer_is_acknowledged_while_the_disk_is_full(on_sqlite):
