@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("studies", "0011_kept_results"),
+        ("studies", "0012_takeovers"),
     ]
 
     operations = [

@@ -118,9 +118,9 @@ def _erase_ids_again(study: Study, listed: set[bytes]) -> int:
         erase_identities(Study.objects.get(pk=study.pk))
     else:  # the study has gone on since the restore, and the newcomers have yet to be paid
         with writing():
-            identities = study.identities.filter(participant__in=back)
-            study.invitations.filter(token__in=identities.values("recruiter_id")).delete()
-            identities.delete()
+            theirs = study.identities.filter(participant__in=back)
+            study.invitations.filter(token__in=theirs.values("recruiter_id")).delete()
+            identities.erase(study, theirs)
         wipe_log()
     audit.record(RESTORE, f"Erased the recruiter's IDs of {len(back):,} people again.", study)
     return len(back)
