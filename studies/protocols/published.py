@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from studies.database import ensure_migrated
 from studies.models import Protocol, Study
 from studies.protocols.frozen import thaw
 from studies.studyfile import Bundle, read
@@ -15,6 +16,7 @@ def published(study: Study | None) -> Protocol | None:
 
 def as_published(slug: str) -> Bundle | None:
     """The published study file as it was written, without its stored defaults."""
+    ensure_migrated()  # `validate` opens the database only when it gets here
     protocol = published(Study.objects.filter(slug=slug).first())
     return replace(thaw(protocol), study=read(protocol.source, protocol.texts)) if protocol else None
 

@@ -16,10 +16,11 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, help="a study file, or its folder")
 
     def run(self, **options: Any) -> Result:
+        from studies.protocols.published import as_published
         from studies.protocols.summary import summarise
         from studies.studyfile import load
 
-        bundle = load(options["file"], settings.AGENTS_FOLDER)
+        bundle = load(options["file"], settings.AGENTS_FOLDER, as_published)
         for warning in bundle.warnings:
             self.warn(warning)
         size = summarise(bundle)

@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
-        ("studies", "0020_pay_lists"),
+        ("studies", "0013_pay_lists"),
     ]
 
     operations = [
