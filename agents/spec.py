@@ -13,6 +13,8 @@ Label = Annotated[str, Field(min_length=1, max_length=60)]
 Named = Literal["feature", "action"]
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=8192)], ...], Field(max_length=16)]
 Activation = Literal["Tanh", "ReLU", "ELU", "LeakyReLU", "GELU", "SiLU", "Mish", "SELU", "Sigmoid", "Softplus"]
+Padding = Literal["first", "black"]
+AtariWrappers = Literal["AtariWrapper", "CleanRL", "AtariPreprocessing"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Skip = Annotated[int, Field(ge=1, le=60)]
 Row = Annotated[int, Field(ge=0, le=4096)]
@@ -38,12 +40,25 @@ class EmulatorSettings(Frozen):
     frames_per_second: float = Field(FRAMES_PER_SECOND, gt=0, le=240, exclude_if=lambda rate: rate == FRAMES_PER_SECOND)
     # The names of the agent's actions, in the order of its outputs. With none it has all that the game uses.
     actions: tuple[Label, ...] = Field((), max_length=MOST_ACTIONS, exclude_if=lambda names: not names)
+    # The frames in one step of a Gymnasium id that skips frames itself. Wrappers around it repeat, pool and idle by
+    # those steps, and `frame_skip` is their sum.
+    inner_skip: tuple[Skip, Skip] | None = Field(None, exclude_if=lambda skip: skip is None)
+    # As in the libraries' wrappers, `fire` and the stack of frames start anew at each life (true) or only with the
+    # game (false). With None, FIRE is pressed at each life and the stack runs on.
+    episodic_life: bool | None = Field(None, exclude_if=lambda episodic: episodic is None)
 
     @model_validator(mode="after")
     def _skip_is_a_range(self) -> Self:
         if self.frame_skip[0] > self.frame_skip[1]:
             raise ValueError("frame_skip must name the lower number first")
+        if self.inner_skip and tuple(self.repeats * frames for frames in self.inner_skip) != self.frame_skip:
+            raise ValueError("frame_skip must be a multiple of inner_skip")
         return self
+
+    @property
+    def repeats(self) -> int:
+        """How many steps of `inner_skip` make one of the agent's."""
+        return self.frame_skip[0] // self.inner_skip[0] if self.inner_skip else 1
 
     @property
     def steps_per_second(self) -> float:
@@ -60,6 +75,10 @@ class Preprocessing(Frozen):
     resize: Literal["bilinear", "area"] = "bilinear"
     stack: Annotated[int, Field(ge=1, le=32)] = 1
     objects: bool = False  # one plane per kind of object in the newest screen follows the stacked frames
+    # What fills the stack at the start of an episode.
+    padding: Padding = Field("first", exclude_if=lambda padding: padding == "first")
+    # Frames are pooled, made grey and shrunk. The step that makes them grey may also come first or last.
+    grey_step: Literal["first", "second", "last"] = Field("second", exclude_if=lambda step: step == "second")
 
     @model_validator(mode="after")
     def _crop_is_not_empty(self) -> Self:
@@ -68,7 +87,7 @@ class Preprocessing(Frozen):
         return self
 
 
-# What most of the literature uses since Mnih et al. 2015, with the details of Stable-Baselines3's wrappers.
+# What most of the literature uses since Mnih et al. 2015. Each library's wrappers differ from it in details.
 STANDARD_EMULATOR = EmulatorSettings(frame_skip=(4, 4), noops=30, max_pool=True, fire=True)
 STANDARD_PREPROCESSING = Preprocessing(rows=(0, 210), grey="luminance", stretch=False, size=84, resize="area", stack=4)
 
@@ -79,6 +98,8 @@ class CustomSpec(Frozen):
     name: str
     critic: bool
     state_size: Annotated[int, Field(ge=0, le=2**20)]
+    # Our features, in the order in which the module takes them, where that is another.
+    order: tuple[Annotated[int, Field(ge=0)], ...] = Field((), exclude_if=lambda order: not order)
 
 
 class Layers(Frozen):
@@ -104,6 +125,8 @@ class NetworkSpec(Frozen):
             raise ValueError("a custom network, and no other, needs the settings under `custom`")
         if (self.kind == "mlp") != (self.layers is not None):
             raise ValueError("an mlp, and no other network, needs `layers`")
+        if self.custom and self.custom.order and sorted(self.custom.order) != list(range(self.channels)):
+            raise ValueError("`order` must hold each feature once")
         return self
 
     @property

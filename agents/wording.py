@@ -40,7 +40,7 @@ def card_text(card: Card) -> str:
     facts = {
         "About": card.description,
         "Game": card.spec.game,
-        "Network": card.spec.network.custom.name if card.spec.network.custom else card.spec.network.kind,
+        "Network": network_text(card.spec),
         "Input": input_text(card.spec),
         "Play": play_text(card.spec),
         "Actions": ", ".join(card.spec.emulator.actions),
@@ -58,6 +58,13 @@ def card_text(card: Card) -> str:
     return "\n".join([card.name, *lines, *([f"  Command  {card.command}"] if card.command else [])])
 
 
+def network_text(spec: AgentSpec) -> str:
+    network = spec.network
+    if (layers := network.layers) and (layers.shared or layers.actor):
+        return f"{network.kind} with {layers.activation}"
+    return network.custom.name if network.custom else network.kind
+
+
 def input_text(spec: AgentSpec) -> str:
     if names := spec.features:
         if is_unnamed(spec, "feature"):
@@ -68,10 +75,10 @@ def input_text(spec: AgentSpec) -> str:
         spec.hints and f"hint pixels from {spec.hints.expert}",
         spec.emulator.max_pool and "the brighter of two frames",
         f"rows {seen.rows[0]} to {seen.rows[1] - 1}",
-        f"grey by {seen.grey}",
+        f"grey by {seen.grey}" + {"first": " before pooling", "last": " after shrinking"}.get(seen.grey_step, ""),
         seen.stretch and "stretched to 0..255",
         f"{seen.size} x {seen.size} ({seen.resize})",
-        seen.stack > 1 and f"{seen.stack} frames stacked",
+        seen.stack > 1 and f"{seen.stack} frames stacked" + " (black at first)" * (seen.padding == "black"),
         seen.objects and "object planes",
     )
 
@@ -87,14 +94,17 @@ def evaluation_text(name: str, result: "Evaluation") -> str:
 
 def play_text(spec: AgentSpec) -> str:
     low, high = spec.emulator.frame_skip
+    idle = spec.emulator.noops * max(spec.emulator.inner_skip or (1,))
     return _listed(
         "samples its actions" if spec.epsilon is None else f"greedy with {spec.epsilon * 100:g}% random actions",
         f"{(rate := spec.emulator.steps_per_second):g} step{'s' * (rate != 1)} a second"
         if spec.features
         else f"{low}{'' if low == high else f' to {high}'} frames an action",
         spec.emulator.sticky and f"sticky actions ({spec.emulator.sticky:g})",
-        spec.emulator.noops and f"up to {spec.emulator.noops} idle frames first",
-        spec.emulator.fire and "FIRE is pressed for it at each new life",
+        idle and f"up to {idle} idle frames first",
+        spec.emulator.episodic_life and "each life is an episode",
+        spec.emulator.fire
+        and f"FIRE is pressed for it at {'the start' if spec.emulator.episodic_life is False else 'each new life'}",
     )
 
 

@@ -4,12 +4,13 @@ import atexit
 import copy
 import weakref
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
 from numpy.typing import NDArray
 
+from agents.environments.atari import joystick
 from agents.environments.frames import Frames, Screen
 from agents.environments.record import Environment
 from agents.environments.registry import environment
@@ -61,25 +62,36 @@ class Emulator(Simulator):
         if record.restorable:
             weakref.finalize(self, _unused[game].append, (self._ale, self._start))
         self._actions = self._ale.getMinimalActionSet()
-        self._serves = settings.fire and self._actions[1] == Action.FIRE
+        has_fire = self._actions[1] == Action.FIRE
         self.action_names = settings.actions or record.joystick
         self._actions += [getattr(Action, name) for name in settings.actions if name not in record.joystick]
         self._chosen = [self._actions.index(getattr(Action, name)) for name in self.action_names]
+        self._serving = [1, 2] if has_fire else []
+        if settings.episodic_life is not None and self.action_names == joystick.ACTIONS:
+            self._serving = self._chosen[1:3]  # the wrappers press the second and third of the actions that they see
         super().__init__(game, settings, seed)
 
     def reset(self, seed: int) -> None:
         # `reset_game` alone would let the previous game leak into this one through RAM.
         self.restore(self._start, seed)
         for _ in range(self.rng.integers(1, self.settings.noops + 1) if self.settings.noops else 0):
-            self._ale.act(Action.NOOP)
-            self._frames = Frames(self._ale.getScreenRGB(), self._frames.last, self._flicker)
+            if self.settings.inner_skip:
+                self._run(0, self.settings.inner_skip)
+            else:
+                self._ale.act(Action.NOOP)
+                self._frames = Frames(self._ale.getScreenRGB(), self._frames.last, self._flicker)
+        if self.settings.episodic_life is not None:  # the wrappers pool only the frames of an action
+            self._frames = replace(self._frames, paired=self._frames.last)
         self._serve()
 
     def step(self, action: int) -> float:
         """Holds the action for a few frames and returns the unclipped reward."""
         lives = self.lives
         reward = self._hold(self._chosen[action])
-        if self.lives < lives:
+        if self.settings.episodic_life and 0 < self.lives < lives:
+            reward += self._hold(0) + self._serve()
+            self._frames = replace(self._frames, fresh=True)
+        elif self.settings.episodic_life is None and self.lives < lives:
             reward += self._serve()
         if reward or self.lives != lives:
             self._idle = 0
@@ -87,13 +99,20 @@ class Emulator(Simulator):
 
     def _serve(self) -> float:
         """Stable-Baselines3 and CleanRL do this during training, so their agents need never learn to."""
-        if not self._serves:
-            return 0.0
-        return self._hold(1) + self._hold(2)
+        return sum(self._hold(action) for action in self._serving) if self.settings.fire else 0.0
 
     def _hold(self, action: int) -> float:
-        low, high = self.settings.frame_skip
-        count = int(self.rng.integers(low, high + 1))
+        if not self.settings.inner_skip:
+            return self._run(action, self.settings.frame_skip)
+        reward = 0.0
+        for _ in range(self.settings.repeats):
+            before = self._frames.last
+            reward += self._run(action, self.settings.inner_skip)
+        self._frames = replace(self._frames, paired=before)
+        return reward
+
+    def _run(self, action: int, skip: tuple[int, int]) -> float:
+        count = int(self.rng.integers(skip[0], skip[1] + 1))
         reward, previous = 0.0, self._frames.last
         for frame in range(count):
             if not (self.settings.sticky and self.rng.random() < self.settings.sticky):

@@ -20,6 +20,8 @@ class Frames:
     previous: Screen
     flicker: bool = False  # whether some sprites are drawn on alternate frames only
     observation: NDArray[np.float32] | None = None  # the agent's input, where that is not made from the screen
+    paired: Screen | None = None  # what max-pooling takes beside `last`, where that is not `previous`
+    fresh: bool = False  # whether an episode starts here in the middle of a game, so that the agent forgets its stack
 
     @property
     def picture(self) -> Screen:

@@ -78,12 +78,13 @@ class NatureNetwork(Network):
 class CustomNetwork(Network):
     """The operator's own module, which does all the work in one call. docs/agents.md gives the protocol."""
 
-    def __init__(self, name: str, channels: int, actions: int) -> None:
+    def __init__(self, name: str, channels: int, actions: int, order: tuple[int, ...] = ()) -> None:
         super().__init__()
+        self.order = list(order)
         self.encoder = nn.Sequential()
         self.module = build_registered(name, channels, actions)
         self.state_size = getattr(self.module, "state_size", 0)
 
     def decide(self, features: Tensor, state: Tensor) -> Output:
-        logits, value, state = self.module(features, state)
+        logits, value, state = self.module(features[:, self.order] if self.order else features, state)
         return Output(logits, None if value is None else value.reshape(len(logits)), state)

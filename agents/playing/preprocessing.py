@@ -16,8 +16,18 @@ LUMINANCE = np.array([9798, 19235, 3735], np.float32) / (1 << 15)
 def preprocess(screen: Bytes, settings: Preprocessing) -> NDArray[np.float32]:
     """One screen (rows, columns, 3) to one frame (size, size) in 0..1."""
     top, bottom = settings.rows
-    grey = _grey(screen[top:bottom], settings)
-    return _resize(grey, settings).astype(np.float32) / np.float32(255)
+    if settings.grey_step == "last":
+        frame = _grey(np.dstack([_resize(screen[top:bottom, :, colour], settings) for colour in range(3)]), settings)
+    else:
+        frame = _resize(_grey(screen[top:bottom], settings), settings)
+    return frame.astype(np.float32) / np.float32(255)
+
+
+def pool(one: Bytes, other: Bytes, settings: Preprocessing) -> Bytes:
+    """The brighter of two screens at each pixel: colour by colour, or as a whole if they are made grey first."""
+    if settings.grey_step == "first":
+        return np.where((one @ LUMINANCE >= other @ LUMINANCE)[..., None], one, other)
+    return np.maximum(one, other)
 
 
 def _grey(screen: Bytes, settings: Preprocessing) -> Bytes:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from agents.environments import observation_shape
 from agents.environments.frames import Frames, Screen
 from agents.errors import AgentError
-from agents.playing.preprocessing import preprocess
+from agents.playing.preprocessing import pool, preprocess
 from agents.spec import AgentSpec, Preprocessing
 
 
@@ -52,11 +52,14 @@ def _stack(spec: AgentSpec, frames: list[NDArray[np.float32]], newest: Screen) -
 
 
 def look(spec: AgentSpec, frames: Frames, before: View | None = None) -> View:
-    """The view after `frames`. At the start of a game the first screen fills the whole stack."""
+    """The view after `frames`. At the start of an episode the first screen, or a black one, fills the stack."""
     if frames.observation is not None:
         return View((), frames.observation)
-    screen = np.maximum(frames.last, frames.previous) if spec.emulator.max_pool else frames.last
-    frame, stack = preprocess(screen, spec.preprocessing)[None], spec.preprocessing.stack
-    if before is None:
-        return View((screen,) * stack, _stack(spec, [frame] * stack, screen))
+    seen, screen = spec.preprocessing, frames.last
+    if spec.emulator.max_pool:
+        screen = pool(screen, frames.previous if frames.paired is None else frames.paired, seen)
+    frame, stack = preprocess(screen, seen)[None], seen.stack
+    if before is None or frames.fresh:
+        kept = seen.padding == "first"
+        before = View((screen * kept,) * stack, np.concatenate([frame * kept] * stack))
     return View((*before.screens[1:], screen), _stack(spec, [before.observation[1:stack], frame], screen))

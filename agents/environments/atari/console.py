@@ -32,6 +32,16 @@ def without_version(text: str) -> str:
     return re.sub(r"^ale/|(noframeskip|deterministic)?-v[02-9]$", "", text.strip().lower())
 
 
+def own_skip(text: str) -> tuple[int, int] | None:
+    """The least and the most frames in a step of such a name, before any wrapper. None if it is no id."""
+    name = text.strip().lower()
+    if without_version(name) == name.removeprefix("ale/"):
+        return None
+    if "spaceinvadersdeterministic" in name:
+        return 3, 3  # Gym's one exception
+    return (1, 1) if "noframeskip" in name else version_settings(name).get("frame_skip", (2, 4))
+
+
 def version_settings(text: str) -> dict[str, Any]:
     """The emulator's settings that such a name stands for. Those of v4 are the ones that checkpoints usually have."""
     name = text.strip().lower()

@@ -12,6 +12,7 @@ from typing import Any
 import gymnasium
 
 from agents import plugins
+from agents.environments.gymnasium import stacking
 from agents.environments.gymnasium.declaration import Declaration, Keywords, declared
 from agents.environments.gymnasium.families import FAMILIES
 from agents.environments.gymnasium.family import Family
@@ -58,6 +59,7 @@ WRAPPERS = {
         "SymbolicObsWrapper",
         "ViewSizeWrapper",
     ],
+    stacking.__name__: ["VecFrameStack"],
 }
 
 
@@ -114,6 +116,13 @@ def make(declaration: Declaration, *, drawn: bool) -> gymnasium.Env:
     return env
 
 
+def with_wrapper(name: str, wrapper: str, keys: Keywords) -> str:
+    """The name of that environment with one more wrapper around it."""
+    declaration = registered(name)
+    usual: tuple[dict[str, Keywords], ...] = tuple({each: {}} for each in family_of(declaration).wrappers)
+    return declaration.model_copy(update={"wrappers": (*(declaration.wrappers or usual), {wrapper: keys})}).name
+
+
 def _require(family: Family, name: str) -> None:
     if family.needs and not find_spec(family.needs):
         raise AgentError(
@@ -123,7 +132,8 @@ def _require(family: Family, name: str) -> None:
 
 
 def _wrapper(name: str, family: Family) -> Any:
-    allowed = {each: module for module in ("gymnasium.wrappers", family.wrapper_module) for each in WRAPPERS[module]}
+    modules = ("gymnasium.wrappers", family.wrapper_module, stacking.__name__)
+    allowed = {each: module for module in modules for each in WRAPPERS[module]}
     if (short := name.rpartition(".")[2]) not in allowed or name not in (short, f"{allowed[short]}.{short}"):
         raise AgentError(
             f"the wrapper {name[:80]!r} cannot be declared, only {', '.join(allowed)}. "

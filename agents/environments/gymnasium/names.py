@@ -21,7 +21,7 @@ def name_features(declared: Declaration, course: Course) -> tuple[str, ...]:
     space = course.env.observation_space
     count = 0 if is_picture(space) else feature_count(space, declared.id)
     if (own := _own(declared, "feature", count)) or not count:
-        return own
+        return own and tuple(in_feature_order(space, own))
     known = course.family.feature_names(course.env.unwrapped, declared) if _holds(declared, course, "feature") else ()
     return tuple(in_feature_order(space, known)) if _fit(known, count) else neutral_names("feature", count)
 

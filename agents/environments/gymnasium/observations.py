@@ -54,6 +54,10 @@ def in_feature_order(space: Any, names: Sequence[str]) -> list[str]:
     return _layers_last(space, np.reshape(names, space.shape)).ravel().tolist()
 
 
+def has_layers_first(space: spaces.Box) -> bool:
+    """A guess, which decides only the order of our features. Stored agents rely on it, and importers undo it."""
+    return bool(space.dtype == np.uint8 and len(space.shape) == 3 and np.argmin(space.shape) == 0)
+
+
 def _layers_last(space: spaces.Box, observation: Any) -> Any:
-    first = space.dtype == np.uint8 and len(space.shape) == 3 and np.argmin(space.shape) == 0
-    return np.moveaxis(observation, 0, 2) if first else observation
+    return np.moveaxis(observation, 0, 2) if has_layers_first(space) else observation
