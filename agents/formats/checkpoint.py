@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 
 from agents.catalog import About
 from agents.errors import AgentError
-from agents.spec import STANDARD_EMULATOR, STANDARD_PREPROCESSING
+from agents.spec import STANDARD_EMULATOR, STANDARD_PREPROCESSING, AtariWrappers
 from agents.storage import Weights
 
 MAX_BYTES = 512 * 2**20  # of a file, and of an archive once unpacked; the usual Atari checkpoint has 3 to 30 MB
@@ -25,6 +25,9 @@ WRAPPERS = (
     *("state_dict", "model_state_dict", "model", "model_weights", "policy", "agent", "network"),
     *(f"{name}{end}" for name in ("policy_net", "q_net", "q_network", "online_net") for end in ("", "_state_dict")),
 )
+
+RECORD = "show recordings of its games, which need no import"
+OTHER_WAYS = f"Register it as a network of your own (--network), or {RECORD}."
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,24 @@ class Checkpoint:
 
 
 @dataclass(frozen=True)
+class Space:
+    """The observations that a network was trained on, as its file records them."""
+
+    kind: str  # the name of Gymnasium's class, or "" where the file has lost a record that it should have
+    shape: tuple[int, ...] | None
+    dtype: str
+    image: bool  # whether Stable-Baselines3 took them for pictures
+
+
+@dataclass(frozen=True)
 class Converted:
-    weights: Weights
+    weights: Weights  # dense layers take the observation as `space` has it, or else as Gymnasium flattens it
     settings: dict[str, Any]  # an AgentSpec's fields, as far as the file or its format's custom tells them
     about: About | None = None
     network: str | None = None  # the registered network that takes the weights, if it is none of ours
+    space: Space | None = None
+    atari_wrappers: AtariWrappers | None = None  # those of the program that wrote it
+    unsaid: frozenset[str] = frozenset()  # the options without which the file could be several agents
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

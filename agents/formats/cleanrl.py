@@ -20,10 +20,12 @@ def convert(checkpoint: Checkpoint) -> Converted | None:
         raise AgentError(distributional(len(checkpoint.weights[f"{layers[-1]}.weight"])))
     actor, critic = (layers_under(checkpoint.weights, f"{head}.") for head in ("actor", "critic"))
     if actor and critic and {key.rpartition(".")[0] for key in checkpoint.weights} == {*actor, *critic}:
-        return perceptron(checkpoint.weights, "Tanh", actor, critic)
+        return perceptron(checkpoint.weights, None, actor, critic)
     if not {"network.0.weight", "network.7.weight"} <= checkpoint.weights.keys():
         return None
     weights = checkpoint.renamed(LAYERS)
     if "network.9.weight" in checkpoint.weights:
-        return Converted(weights, standard_settings("nature-q", weights) | {"epsilon": EPSILON})
-    return Converted(weights, standard_settings("nature-actor-critic", weights))
+        return Converted(
+            weights, standard_settings("nature-q", weights) | {"epsilon": EPSILON}, atari_wrappers="CleanRL"
+        )
+    return Converted(weights, standard_settings("nature-actor-critic", weights), atari_wrappers="CleanRL")

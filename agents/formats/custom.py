@@ -15,7 +15,8 @@ def for_network(weights: Weights, network: str) -> Converted:
         "preprocessing": STANDARD_PREPROCESSING.model_dump() | {"rows": None},
         "emulator": STANDARD_EMULATOR.model_dump(),
     }
-    return Converted({f"module.{key}": tensor for key, tensor in weights.items()}, settings, network=network)
+    ours = {f"module.{key}": tensor for key, tensor in weights.items()}
+    return Converted(ours, settings, network=network, unsaid=frozenset({"atari_wrappers"}))
 
 
 def probe(name: str, shape: tuple[int, ...], actions: int) -> NetworkSpec:

@@ -6,12 +6,16 @@ from typing import Any
 
 from agents.environments import action_names, environment, feature_names, observation_shape
 from agents.environments.atari import joystick
+from agents.environments.gymnasium.making import with_wrapper
 from agents.errors import AgentError
+from agents.formats.checkpoint import RECORD, Space
+from agents.formats.observations import observation_space
 from agents.playing import channels
 from agents.spec import Preprocessing
 
 INPUT_SIZES = {"a3c": range(65, 81), "nature": range(84, 92)}  # those that leave the first dense layer its width
 ATOMS = (51, 101, 200)  # the usual numbers of outputs an action in C51 and QR-DQN
+GREY_ONLY = f"Agents see only grey here, so one that saw colour cannot be imported: {RECORD}."
 
 
 def chosen_actions(game: str, asked: Sequence[str | int]) -> tuple[str, ...]:
@@ -42,23 +46,47 @@ def check_fit(network: Mapping[str, Any], game: str, preprocessing: Preprocessin
             f"the {kind} network sees the screen, but {game} gives observations of {own}. Is it for another game?"
         )
     if kind == "mlp" and count != width:
-        stacked = count and width % count == 0
         raise AgentError(
             f"the checkpoint takes {width} features, but {game} gives {count or 'a screen'}. Is it for "
-            f"another game, or was it trained under a wrapper{' such as FrameStackObservation' if stacked else ''}?"
+            f"another game, or was it trained under a wrapper?{_about_stacking(game, count, width)}"
         )
     if network["actions"] != len(actions):
         raise AgentError(_about_actions(network["actions"], game, actions))
     if kind != "mlp" and width != channels(game, preprocessing):
+        advice = "Set" if width % 3 else f"It may have seen colour. {GREY_ONLY} Only if its frames were grey, set"
         raise AgentError(
-            f"the network takes {width} input channels, but its preprocessing gives "
-            f"{channels(game, preprocessing)}. Set the number of stacked grey frames (--stack)."
+            f"the network takes {width} input channels, but its preprocessing gives {channels(game, preprocessing)}. "
+            f"{advice} the number of stacked frames (--stack)."
         )
     sizes = INPUT_SIZES.get(kind.partition("-")[0])
     if sizes and preprocessing.size not in sizes:
         raise AgentError(
             f"the {kind} network takes frames of {sizes[0]} to {sizes[-1]} pixels, not {preprocessing.size}."
         )
+
+
+def check_pictures(recorded: Space | None, game: str, width: int, size: int) -> None:
+    """For a network of another program, which takes `width` channels."""
+    if width % 3 == 0 and getattr(observation_space(game), "shape", None) in ((size, size, 3), _picture(recorded)):
+        raise AgentError(f"the network takes the pictures of {game} in colour. {GREY_ONLY}")
+    if recorded and recorded.shape and recorded.shape[1:] != (size, size):
+        sizes = INPUT_SIZES["nature"]
+        raise AgentError(
+            f"the checkpoint was trained on pictures of {recorded.shape}, not of {size} x {size} pixels. Grey squares "
+            f"of {sizes[0]} to {sizes[-1]} pixels can be imported (--size). For any other, {RECORD}."
+        )
+
+
+def _picture(recorded: Space | None) -> tuple[int, ...]:
+    return (*recorded.shape[1:], 3) if recorded and recorded.shape else ()
+
+
+def _about_stacking(game: str, count: int, width: int) -> str:
+    if not count or width % count or observation_space(game) is None:
+        return ""
+    theirs = with_wrapper(game, "VecFrameStack", {"n_stack": width // count})
+    other = with_wrapper(game, "FrameStackObservation", {"stack_size": width // count})
+    return f" For Stable-Baselines3's stack give `--env '{theirs}'`, and for Gymnasium's `--env '{other}'`."
 
 
 def _about_actions(outputs: int, game: str, names: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ import torch
 from numpy.typing import NDArray
 
 from agents.errors import AgentError
-from agents.formats.checkpoint import Converted
+from agents.formats.checkpoint import RECORD, Converted
 
 MAX_BYTES = 16 * 2**20
 
@@ -44,19 +44,23 @@ class _Reader(pickle.Unpickler):
         return _Inert
 
 
-def normalised(converted: Converted, path: Path) -> Converted:
-    """The network then standardises its features as the wrapper did."""
+def normalised(converted: Converted, path: Path, order: NDArray[np.intp]) -> Converted:
+    """The network then standardises its features as the wrapper did. `order` has each one's place in the wrapper."""
+    if (found := _statistics(path)) is None:
+        return converted
     network = converted.settings.get("network", {})
     if network.get("kind") != "mlp":
         raise AgentError("--normalise is for a network of dense layers, such as Stable-Baselines3's MlpPolicy.")
-    if (found := _statistics(path)) is None:
-        return converted
+    if converted.space and converted.space.image:
+        raise AgentError(f"the checkpoint was trained on bytes, which {path.name} would change. Is it another agent's?")
     mean, spread, clip = found
     if not len(mean) == len(spread) == network["channels"]:
+        stacked = f" Observations that were normalised before they were stacked cannot be imported: {RECORD}."
         raise AgentError(
             f"{path.name} has statistics of {len(mean)} features, and the network takes {network['channels']}. "
-            "Is it another agent's?"
+            "Is it another agent's?" + stacked * (0 < len(mean) < network["channels"])
         )
+    mean, spread = mean[order], spread[order]
     weights = {"standardise.mean": torch.tensor(mean).float(), "standardise.spread": torch.tensor(spread).float()}
     settings = converted.settings | {"network": network | {"layers": network["layers"] | {"clip": clip}}}
     return replace(converted, weights=converted.weights | weights, settings=settings)

@@ -1,5 +1,5 @@
 """State dicts of a DQN that is written by hand, as in PyTorch's tutorial. Its layers may have any names, and are
-known by their order and shapes: those of Mnih et al., or dense ones with ReLU between them."""
+known by their order and shapes: those of Mnih et al., or a row of dense ones."""
 
 from dataclasses import replace
 
@@ -13,13 +13,14 @@ EPSILON = 0.01
 def convert(checkpoint: Checkpoint) -> Converted | None:
     weights = checkpoint.weights
     names = [key.removesuffix(".weight") for key in weights if key.endswith(".weight")]
-    if len(names) < 2 or weights.keys() != {f"{name}.{leaf}" for name in names for leaf in ("weight", "bias")}:
+    if not names or weights.keys() != {f"{name}.{leaf}" for name in names for leaf in ("weight", "bias")}:
         return None
     shapes = [tuple(weights[f"{name}.weight"].shape) for name in names]
     if len(names) == len(NATURE) and all(s[-len(end) :] == end for s, end in zip(shapes, NATURE.values(), strict=True)):
         ours = checkpoint.renamed(dict(zip(names, NATURE, strict=True)))
-        return Converted(ours, standard_settings("nature-q", ours) | {"epsilon": EPSILON})
+        settings = standard_settings("nature-q", ours) | {"epsilon": EPSILON}
+        return Converted(ours, settings, unsaid=frozenset({"activation", "atari_wrappers"}))
     if all(len(shape) == 2 for shape in shapes) and [s[0] for s in shapes[:-1]] == [s[1] for s in shapes[1:]]:
-        converted = perceptron(weights, "ReLU", names)
+        converted = perceptron(weights, None, names)
         return replace(converted, settings=converted.settings | {"epsilon": EPSILON})
     return None

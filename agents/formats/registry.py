@@ -5,7 +5,7 @@ from collections.abc import Callable
 from agents import plugins
 from agents.errors import AgentError
 from agents.formats import a3c, cleanrl, native, plain_dqn, stable_baselines
-from agents.formats.checkpoint import Checkpoint, Converted
+from agents.formats.checkpoint import OTHER_WAYS, Checkpoint, Converted
 
 Convert = Callable[[Checkpoint], Converted | None]  # gives None for another format's file
 LAST = "plain DQN"  # it goes by shapes alone, so a format that knows the names comes first
@@ -24,10 +24,12 @@ def recognise(checkpoint: Checkpoint) -> tuple[str, Converted]:
     for label, convert in sorted(FORMATS.items(), key=lambda entry: entry[0] == LAST):
         if converted := convert(checkpoint):
             return label, converted
-    layers = ", ".join(key[:60] for key in list(checkpoint.weights)[:3])
+    names = list(dict.fromkeys(key.rpartition(".")[0][:60] or key[:60] for key in checkpoint.weights))
+    layers = ", ".join(names[:4]) + ", ..." * (len(names) > 4)
     raise AgentError(
-        f"{checkpoint.path.name} holds a network of an unknown kind (it starts with {layers}). The known formats are "
-        f"{', '.join(FORMATS)}. Any other network must be registered first (--network)."
+        f"the layers of {checkpoint.path.name} ({layers}) are not one row of dense layers with biases, and a state "
+        f"dict does not say how else they are joined. It has none of the known formats ({', '.join(FORMATS)}). "
+        + OTHER_WAYS
     )
 
 

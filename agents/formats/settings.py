@@ -2,7 +2,9 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -19,42 +21,77 @@ from agents.environments import (
 from agents.environments.checking import check_replay
 from agents.environments.gymnasium.declaration import SIMULATOR, without_names
 from agents.errors import AgentError, describe
+from agents.formats.atari import inner_skip, wrapper_settings
+from agents.formats.checkpoint import OTHER_WAYS, Converted
 from agents.formats.custom import probe
-from agents.formats.fitting import check_fit, chosen_actions
+from agents.formats.fitting import check_fit, check_pictures, chosen_actions
+from agents.formats.normalising import normalised
+from agents.formats.observations import feature_order, reordered
+from agents.formats.questions import ask
 from agents.playing import input_shape
 from agents.spec import AgentSpec, EmulatorSettings, Preprocessing
+from agents.storage import Weights
 
-EMULATOR_KEYS = tuple(key for key in EmulatorSettings.model_fields if key != "frames_per_second")
-OVERRIDES = (*Preprocessing.model_fields, *EMULATOR_KEYS, "epsilon", "activation")
+EMULATOR_KEYS = tuple(key for key in EmulatorSettings.model_fields if key not in ("frames_per_second", "inner_skip"))
+OVERRIDES = (*Preprocessing.model_fields, *EMULATOR_KEYS, "epsilon", "activation", "atari_wrappers")
+Statistics = str | Path | Literal[False] | None  # VecNormalize's file, or False to say that there is none
 
 
-def settle(told: Mapping[str, Any], game: str | None, overrides: Mapping[str, Any], network: str | None) -> AgentSpec:
-    """`network` names a registered one, whose shape the checkpoint does not tell."""
+def settle(
+    converted: Converted, named: str | None, overrides: Mapping[str, Any], normalise: Statistics
+) -> tuple[AgentSpec, Weights]:
+    """`named` is the game as it was typed."""
     for key in overrides.keys() - OVERRIDES:
         hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(key, OVERRIDES, n=1))
         raise AgentError(f"an agent has no setting {key!r}.{hint}")
-    named, game = game, _game(told.get("game"), game)
-    if not environment(game).joystick:
+    told, ours = converted.settings, "game" in converted.settings
+    game = _game(told.get("game"), named)
+    if not (joystick := environment(game).joystick):
         check_replay(game)
-    elif named and "game" not in told:
-        overrides = {**atari.version_settings(named), **overrides}
+    if "atari_wrappers" in overrides and (ours or not joystick):
+        raise AgentError("--atari-wrappers is only for another program's checkpoint of an Atari game.")
+    if wrappers := overrides.get("atari_wrappers") or converted.atari_wrappers:
+        told = told | wrapper_settings(wrappers)
+    version = named if named and joystick and not ours else ""
     try:
         preprocessing = _preprocessing(told, game, overrides)
-        emulator = _emulator(told, game, overrides)
-        actions = emulator.get("actions") or action_names(game)
-        if network:
-            shape = probe(network, input_shape(game, preprocessing), len(actions)).model_dump()
-        else:
-            check_fit(shape := told["network"], game, preprocessing, actions)
-        if activation := overrides.get("activation"):
-            if not shape.get("layers"):
-                raise AgentError("--activation is for a network of dense layers.")
-            shape = shape | {"layers": shape["layers"] | {"activation": activation}}
+        emulator = EmulatorSettings.model_validate(
+            _emulator(told, game, {**atari.version_settings(version), **overrides})
+        )
+        if wrappers:
+            emulator = emulator.model_copy(update={"inner_skip": inner_skip(version, emulator)})
+        network = _network(converted, game, preprocessing, emulator.actions or action_names(game))
+        ask(converted, version, game, {**overrides, "normalise": normalise})
+        converted = replace(converted, settings=told | {"network": _activated(network, overrides.get("activation"))})
+        order = feature_order(converted.space, game, normalised=bool(normalise))
+        if not ours:
+            converted = reordered(converted, order)
+        if normalise:
+            converted = normalised(converted, Path(normalise), order)
         epsilon = overrides.get("epsilon", told.get("epsilon"))
-        settled = {"game": game, "network": shape, "preprocessing": preprocessing, "emulator": emulator}
-        return AgentSpec.model_validate({**told, **settled, "epsilon": epsilon, "features": feature_names(game)})
+        settled = {"game": game, "preprocessing": preprocessing, "emulator": emulator, "epsilon": epsilon}
+        spec = AgentSpec.model_validate(converted.settings | settled | {"features": feature_names(game)})
     except ValidationError as error:
         raise AgentError(f"these settings cannot be used: {describe(error)}") from error
+    return spec, converted.weights
+
+
+def _network(converted: Converted, game: str, preprocessing: Preprocessing, actions: Sequence[str]) -> dict[str, Any]:
+    if converted.network:  # a registered one, whose shape the checkpoint does not tell
+        return probe(converted.network, input_shape(game, preprocessing), len(actions)).model_dump()
+    network = converted.settings["network"]
+    if network["kind"] != "mlp" and "game" not in converted.settings and not feature_names(game):
+        check_pictures(converted.space, game, network["channels"], preprocessing.size)
+    check_fit(network, game, preprocessing, actions)
+    return network
+
+
+def _activated(network: dict[str, Any], activation: str | None) -> dict[str, Any]:
+    if activation and network.get("layers"):
+        return network | {"layers": network["layers"] | {"activation": activation}}
+    if activation and not (activation == "ReLU" and network["kind"].startswith("nature")):
+        raise AgentError(f"the {network['kind']} network cannot be given the activation {activation}. {OTHER_WAYS}")
+    return network
 
 
 def _game(told: str | None, asked: str | None) -> str:
@@ -71,7 +108,7 @@ def _emulator(told: Mapping[str, Any], game: str, overrides: Mapping[str, Any]) 
     listed = asked.pop("actions", None) or _told_actions(told, game)
     actions = {"actions": chosen_actions(game, [listed] if isinstance(listed, str) else listed)} if listed else {}
     if (fixed := fixed_settings(game)) is None:
-        return told.get("emulator", {}) | asked | actions
+        return told.get("emulator", {}) | asked | actions | ({"inner_skip": None} if "frame_skip" in asked else {})
     if environment(game).settings and actions and actions["actions"] != fixed.actions:
         raise AgentError(f"an agent of {game} must have all its actions.")
     if asked:

@@ -1,9 +1,8 @@
-"""Zips of Stable-Baselines3's PPO, A2C, DQN and QR-DQN, with an MlpPolicy or the default CnnPolicy.
+"""Zips of Stable-Baselines3's PPO, A2C, TRPO, DQN, QR-DQN and ARS, with an MlpPolicy or the default CnnPolicy.
 
 The zip's `data` is JSON with pickles inside its strings. Only plain values are read from it.
 """
 
-import math
 from dataclasses import replace
 from typing import get_args
 
@@ -11,7 +10,7 @@ import torch
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from agents.errors import AgentError, describe
-from agents.formats.checkpoint import Checkpoint, Converted, standard_settings
+from agents.formats.checkpoint import OTHER_WAYS, Checkpoint, Converted, Space, standard_settings
 from agents.formats.dense import layers_under, perceptron
 from agents.spec import Activation, Share
 from agents.storage import Weights
@@ -24,8 +23,11 @@ LAYERS = {
     "q_net.q_net.0": "actor",
 }
 COPIES = ("pi_features_extractor.", "vf_features_extractor.", "q_net_target.")
-OTHER_LAYERS = ("mlp_extractor.", "q_net.q_net.2.", "lstm_")
+OTHER_LAYERS = ("mlp_extractor.", "q_net.q_net.2.", "action_net.0.")
 MARKS = {"action_net.weight", "q_net.q_net.0.weight", "quantile_net.quantile_net.0.weight"}
+# A policy of any other module has code of its own, of which its weights tell nothing.
+POLICIES = ("stable_baselines3.common", "stable_baselines3.dqn", "sb3_contrib.qrdqn", "sb3_contrib.ars")
+ARS = "action_net.0.weight"
 
 
 class _Policy(BaseModel):
@@ -36,23 +38,41 @@ class _Policy(BaseModel):
     n_quantiles: int = Field(200, ge=1)
 
 
+class _Class(BaseModel):
+    module: str = Field("", alias="__module__")
+
+
 class _Space(BaseModel):
     kind: str = Field("", alias=":type:")
-    dtype: str = ""
+    dtype: str | None = None
     shape: list[int] | None = Field(None, validation_alias=AliasChoices("_shape", "shape"))
     low: str = ""  # as NumPy prints them
     high: str = ""
+    start: int | str = 0
+
+    @property
+    def bounds(self) -> list[set[str]]:
+        words = (text.replace("[", " ").replace("]", " ").split() for text in (self.low, self.high))
+        return [{word.rstrip(".") for word in each} - {""} for each in words]
+
+    @property
+    def recorded(self) -> Space:
+        image = self.dtype == "uint8" and len(self.shape or ()) == 3 and self.bounds == [{"0"}, {"255"}]
+        kind = self.kind.rpartition(".")[2].rstrip("'>")
+        return Space(kind, None if self.shape is None else tuple(self.shape), self.dtype or "", image)
 
 
 class _Data(BaseModel):
+    policy_class: _Class = _Class()
     policy_kwargs: _Policy = _Policy()
     observation_space: _Space = _Space()
     action_space: _Space = _Space()
     exploration_final_eps: Share = 0.01
+    unnormalised: object = Field(None, alias="_last_original_obs")
 
 
 def convert(checkpoint: Checkpoint) -> Converted | None:
-    if "data" not in checkpoint.notes and not checkpoint.weights.keys() & MARKS:
+    if "data" not in checkpoint.notes and not checkpoint.weights.keys() & {*MARKS, ARS}:
         return None
     try:
         data = _Data.model_validate_json(checkpoint.notes.get("data", "{}"))
@@ -62,17 +82,19 @@ def convert(checkpoint: Checkpoint) -> Converted | None:
         raise AgentError(f"{checkpoint.path.name} has continuous actions. Only discrete ones are supported.")
     checkpoint = replace(checkpoint, weights=_without_quantiles(checkpoint.weights, data.policy_kwargs.n_quantiles))
     pictures = any(".cnn.0." in key for key in checkpoint.weights)
-    if oddity := _oddity(checkpoint.weights, data.policy_kwargs, pictures):
+    if oddity := _oddity(checkpoint.weights, data, pictures):
         raise AgentError(
-            f"{checkpoint.path.name} is a Stable-Baselines3 agent with {oddity}. PPO, A2C, DQN and QR-DQN with an "
-            "MlpPolicy or the default CnnPolicy can be imported as they are. Any other network must be registered "
-            "first (--network)."
+            f"{checkpoint.path.name} is a Stable-Baselines3 agent with {oddity}, so it cannot be imported as it is. "
+            + OTHER_WAYS
         )
     q_values = "q_net.q_net.0.weight" in checkpoint.weights
-    converted = (_cnn if pictures else _mlp)(checkpoint, data, q_values)
-    return replace(
-        converted, settings=converted.settings | ({"epsilon": data.exploration_final_eps} if q_values else {})
-    )
+    converted, space = (_cnn if pictures else _mlp)(checkpoint, data, q_values), data.observation_space.recorded
+    greedy = {"epsilon": data.exploration_final_eps if q_values else 0} if q_values or ARS in checkpoint.weights else {}
+    # A DQN always keeps an unnormalised observation, and the others only under VecNormalize. That wrapper makes floats
+    # of a picture, unless it normalises only rewards.
+    normalised = data.unnormalised and not (q_values or pictures or space.image)
+    unsaid = converted.unsaid | ({"normalise"} if normalised else set())
+    return replace(converted, settings=converted.settings | greedy, space=space, unsaid=unsaid)
 
 
 def _without_quantiles(weights: Weights, quantiles: int) -> Weights:
@@ -88,34 +110,27 @@ def _cnn(checkpoint: Checkpoint, data: _Data, q_values: bool) -> Converted:
     settings = standard_settings("nature-q" if q_values else "nature-actor-critic", weights)
     if not data.policy_kwargs.normalize_images and data.observation_space.dtype == "uint8":
         weights["encoder.0.weight"] = weights["encoder.0.weight"] * 255  # it learnt on bytes, and ours are 0..1
-    return Converted(weights, settings)
+    return Converted(weights, settings, atari_wrappers="AtariWrapper")
 
 
 def _mlp(checkpoint: Checkpoint, data: _Data, q_values: bool) -> Converted:
     weights = {key: tensor for key, tensor in checkpoint.weights.items() if not key.startswith(COPIES)}
-    activation = _activation(data.policy_kwargs) or ("ReLU" if q_values else "Tanh")
+    shared, critic, usual = list[str](), list[str](), "ReLU"
     if q_values:
-        shared, actor, critic = [], layers_under(weights, "q_net.q_net."), []
+        actor = layers_under(weights, "q_net.q_net.")
+    elif actor := layers_under(weights, "action_net."):  # ARS, which may do without biases
+        weights = {f"{name}.bias": torch.zeros(weights[f"{name}.weight"].shape[:1]) for name in actor} | weights
     else:  # before version 1.8, actor and critic could share layers
         shared, actor, critic = (
             layers_under(weights, f"mlp_extractor.{n}_net.") for n in ("shared", "policy", "value")
         )
-        actor, critic = [*actor, "action_net"], [*critic, "value_net"]
-    converted, space = perceptron(weights, activation, actor, critic, shared), data.observation_space
-    count = converted.settings["network"]["channels"]
-    if _is_image(space) and space.shape and math.prod(space.shape) == count:
-        # It takes a grid of bytes for a picture: it puts the layers first, and divides by 255.
-        order = torch.arange(count).view(space.shape).permute(1, 2, 0).flatten()
-        first = [shared[0]] if shared else [actor[0], *critic[:1]]
-        weights |= {f"{name}.weight": weights[f"{name}.weight"][:, order] for name in first}
-        converted = perceptron(weights, activation, actor, critic, shared)
-        converted.weights["standardise.spread"] *= 255 if data.policy_kwargs.normalize_images else 1
+        actor, critic, usual = [*actor, "action_net"], [*critic, "value_net"], "Tanh"
+    # A zip names its activation only if that is not the usual one. A bare state dict never does.
+    activation = _activation(data.policy_kwargs) or (usual if data.policy_class.module else None)
+    converted = perceptron(weights, activation, actor, critic, shared)
+    if data.observation_space.recorded.image and data.policy_kwargs.normalize_images:
+        converted.weights["standardise.spread"] *= 255  # it takes a grid of bytes for a picture
     return converted
-
-
-def _is_image(space: _Space) -> bool:
-    bounds = [set(text.replace("[", " ").replace("]", " ").split()) - {"..."} for text in (space.low, space.high)]
-    return space.dtype == "uint8" and len(space.shape or ()) == 3 and bounds == [{"0"}, {"255"}]
 
 
 def _activation(policy: _Policy) -> str | None:
@@ -124,18 +139,31 @@ def _activation(policy: _Policy) -> str | None:
     )
 
 
-def _oddity(weights: Weights, policy: _Policy, pictures: bool) -> str | None:
+def _oddity(weights: Weights, data: _Data, pictures: bool) -> str | None:
+    policy, module, space = data.policy_kwargs, data.policy_class.module, data.observation_space
+    if module.startswith("sb3_contrib.common.maskable"):
+        return "action masks, which come from code that the file does not hold"
+    if any(key.startswith("lstm_") for key in weights):
+        return "a memory"
+    if module and module.removesuffix(".policies") not in POLICIES:
+        return f"a policy class of its own (from {module:.80})"
+    if data.action_space.recorded.kind not in ("", "Discrete"):
+        return "several actions at once"
+    if any(set(str(each.start)) & set("123456789") for each in (space, data.action_space)):
+        return "actions or states that are not counted from 0"
     ours = ("NatureCNN",) if pictures else ("FlattenExtractor", "CombinedExtractor")
     named = policy.features_extractor_class
-    if (named and not any(name in named for name in ours)) or (
-        not pictures and any("features_ex" in k for k in weights)
-    ):
+    if named and not any(f"stable_baselines3.common.torch_layers.{name}'" in named for name in ours):
         return "a feature extractor of its own"
+    if space.recorded.kind == "Dict" and pictures:
+        return "a picture among several observations"
     if not pictures:
-        if any(key.startswith("lstm_") for key in weights):
-            return "a memory"
+        if any("features_ex" in key for key in weights):
+            return "a feature extractor of its own"
         known = _activation(policy) in (None, *get_args(Activation))
         return None if known else f"the activation {policy.activation_fn:.80}"
+    if space.dtype not in (None, "uint8") and space.bounds != [{"0"}, {"1"}]:
+        return "pictures that are neither bytes nor scaled to 0..1, as under VecNormalize"
     if any(key.startswith(OTHER_LAYERS) for key in weights):
         return "further layers after its feature extractor"
     critics = {key.removeprefix("vf_"): tensor for key, tensor in weights.items() if key.startswith("vf_")}

@@ -56,6 +56,16 @@ class Tiny(nn.Module):
         return self.head(state), None, state
 
 
+class TwoHeads(nn.Module):
+    def __init__(self, channels, actions):
+        super().__init__()
+        self.body, self.pi, self.v = nn.Linear(channels, 8), nn.Linear(8, actions), nn.Linear(8, 1)
+
+    def forward(self, observations, state):
+        hidden = self.body(observations).tanh()
+        return self.pi(hidden), self.v(hidden), state
+
+
 class Spaces(gymnasium.Env):
     """The spaces of Pong under Stable-Baselines3's Atari wrappers."""
 
@@ -70,6 +80,35 @@ def stable_baselines(algorithm, path, **options):
     model = getattr(stable_baselines3, algorithm)("CnnPolicy", Spaces(), seed=0, device="cpu", **small, **options)
     model.save(path)
     return model
+
+
+def model_of(algorithm, env, kind=None, **policy):
+    """An untrained model of Stable-Baselines3 with random weights, saved as model.zip."""
+    kind = kind or ("MultiInputPolicy" if isinstance(env.observation_space, gymnasium.spaces.Dict) else "MlpPolicy")
+    small = {"buffer_size": 1} if "DQN" in algorithm.__name__ else {}
+    if algorithm.__name__ == "ARS":
+        small = {"zero_policy": False}
+    elif not small:
+        small, policy = {"n_steps": 128}, policy | {"ortho_init": False}
+    model = algorithm(kind, env, policy_kwargs=policy, seed=0, device="cpu", **small)
+    model.save("model.zip")
+    return model
+
+
+def outputs_of(model):
+    """A function from one observation to the model's own logits and value."""
+
+    @torch.no_grad()
+    def outputs(seen):
+        policy, name = model.policy, type(model).__name__
+        seen, _ = policy.obs_to_tensor(seen)
+        if name == "ARS":
+            return policy.action_net(policy.extract_features(seen, policy.features_extractor))[0].numpy(), None
+        if "DQN" in name:
+            return (policy.q_net(seen) if name == "DQN" else policy.quantile_net(seen).mean(dim=1))[0].numpy(), None
+        return policy.get_distribution(seen).distribution.logits[0].numpy(), policy.predict_values(seen).item()
+
+    return outputs
 
 
 def saved(content, path, **options):
@@ -94,7 +133,7 @@ def balancer(folder, name="balancer", weights=LEAN):
     network[0].weight[:] = torch.tensor(np.stack([weights, -weights]))
     network[2].weight[:] = torch.tensor([[-1.0, 1], [1, -1]])
     network[0].bias[:] = network[2].bias[:] = 0
-    return imported(name, saved(network, folder / f"{name}.pt"), folder, "CartPole-v1", epsilon=0)
+    return imported(name, saved(network, folder / f"{name}.pt"), folder, "CartPole-v1", epsilon=0, activation="ReLU")
 
 
 def imported(name, file, folder, game, **settings):

@@ -19,7 +19,7 @@ def seeded():
 
 
 def imported(path, **options):
-    add("mine", path, path.parent / "agents", game="pong", play=False, **options)
+    add("mine", path, path.parent / "agents", game="PongNoFrameskip-v4", play=False, **options)
     return load("mine", path.parent / "agents")
 
 
@@ -93,7 +93,7 @@ def test_each_format_is_recognised_by_content_kept_exactly_and_playable(label, t
     WRITERS[label](path)
     checkpoint = read_checkpoint(path)
     assert [name for name, convert in FORMATS.items() if convert(checkpoint)] == [label]
-    agent = imported(path)
+    agent = imported(path, settings={"activation": "ReLU", "atari_wrappers": "CleanRL"} if label == "plain DQN" else {})
     originals = {tensor.numpy().tobytes() for tensor in checkpoint.weights.values()}
     assert {tensor.numpy().tobytes() for tensor in agent.network.state_dict().values()} == originals
     assert len(record(agent, seed=0, steps=3)) == 3
@@ -119,7 +119,10 @@ def test_the_way_weights_were_saved_makes_no_difference(write, tmp_path):
 def test_a_registered_network_plays_only_where_it_is_registered(tmp_path, monkeypatch):
     original = Tiny(channels=2, actions=6)
     monkeypatch.setenv("SECONDGUESS_NETWORKS", "other=no.such:Thing, tiny=tests.agents.checkpoints:Tiny")
-    agent = imported(saved(original, tmp_path / "tiny.pt"), network="tiny", settings={"stack": 2, "size": 40})
+    settings = {"stack": 2, "size": 40}
+    with pytest.raises(AgentError, match="--atari-wrappers"):
+        imported(saved(original, tmp_path / "tiny.pt"), network="tiny", settings=settings)
+    agent = imported(tmp_path / "tiny.pt", network="tiny", settings=settings | {"atari_wrappers": "AtariWrapper"})
     assert (agent.spec.network.has_critic, agent.spec.network.recurrent) == (False, True)
     state = torch.zeros(1, 3)
     for step in replay(agent, record(agent, seed=0, steps=3)):

@@ -31,7 +31,7 @@ def outputs(agent, seen):
         ("ppo-LunarLander-v2", "LunarLander-v3", None, 245.8),
         ("dqn-MountainCar-v0", "MountainCar-v0", None, -99.2),
         ("ppo-MountainCar-v0", "MountainCar-v0", "sb3/ppo-MountainCar-v0-vecnormalize.pkl", -102.9),
-        ("ppo-MountainCar-v0", "MountainCar-v0", None, -200.0),
+        ("ppo-MountainCar-v0", "MountainCar-v0", False, -200.0),
     ],
 )
 def test_public_agents_of_version_1_0_get_their_scores(file, game, statistics, score, tmp_path):
@@ -66,19 +66,6 @@ def test_an_mlp_policy_gives_the_outputs_of_stable_baselines(algorithm, policy, 
         torch.testing.assert_close(ours.value, model.policy.predict_values(seen)[:, 0])
 
 
-@pytest.mark.parametrize("game", ["MiniGrid-DoorKey-5x5-v0", "FrozenLake-v1"])
-def test_a_grid_and_a_discrete_state_reach_the_network_as_in_stable_baselines(game, tmp_path):
-    from minigrid.wrappers import ImgObsWrapper
-
-    env = ImgObsWrapper(gymnasium.make(game)) if "Grid" in game else gymnasium.make(game)
-    model = PPO("MlpPolicy", env, seed=0, device="cpu")
-    model.save(tmp_path / "model.zip")
-    agent = imported("mine", tmp_path / "model.zip", tmp_path, game)
-    [step] = agents.replay(agent, agents.record(agent, 3, 1))
-    seen, _ = model.policy.obs_to_tensor(env.reset(seed=3)[0])
-    assert step.value == pytest.approx(model.policy.predict_values(seen).item(), rel=1e-4)
-
-
 def test_vec_normalize_s_statistics_are_applied_with_their_clipping(tmp_path):
     env = VecNormalize(DummyVecEnv([lambda: gymnasium.make("CartPole-v1")]), clip_obs=1.5)
     seen = np.random.default_rng(0).normal((1, -2, 0, 3), (1, 2, 0.1, 5), (50, 4)).astype(np.float32)
@@ -99,27 +86,18 @@ def test_nothing_in_a_file_of_statistics_is_run(tmp_path):
     balancer(tmp_path)
     (tmp_path / "stats.pkl").write_bytes(pickle.dumps(Touches()))
     with pytest.raises(AgentError, match="Nothing in it was run"):
-        agents.add("mine", tmp_path / "balancer.pt", tmp_path, game="CartPole-v1", normalise=tmp_path / "stats.pkl")
+        agents.add("mine", tmp_path / "balancer.safetensors", tmp_path, normalise=tmp_path / "stats.pkl")
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_network_that_learnt_on_bytes_keeps_its_policy(tmp_path):
     model = stable_baselines("PPO", tmp_path / "model.zip", policy_kwargs={"normalize_images": False})
     frames = torch.randint(256, (2, 4, 84, 84), generator=torch.Generator().manual_seed(0), dtype=torch.uint8)
-    ours = outputs(imported("mine", tmp_path / "model.zip", tmp_path, "pong"), frames.numpy() / np.float32(255))
+    ours = outputs(
+        imported("mine", tmp_path / "model.zip", tmp_path, "PongNoFrameskip-v4"), frames.numpy() / np.float32(255)
+    )
     expected = model.policy.get_distribution(frames).distribution.probs
     torch.testing.assert_close(ours.logits.softmax(1), expected, atol=1e-3, rtol=0)
-
-
-def test_an_atari_id_brings_the_sticky_actions_and_frame_skip_that_gymnasium_gives_it(tmp_path):
-    import ale_py
-
-    gymnasium.register_envs(ale_py)
-    file = saved(CleanRL(4), tmp_path / "agent.pt")
-    for number, game in enumerate(["ALE/Breakout-v5", "BreakoutNoFrameskip-v4"]):
-        emulator = imported(f"a{number}", file, tmp_path, game).spec.emulator
-        assert emulator.sticky == gymnasium.spec(game).kwargs["repeat_action_probability"]
-        assert emulator.frame_skip == (4, 4)
 
 
 def test_the_policy_net_of_two_is_imported_with_its_reduced_actions(tmp_path):
@@ -128,7 +106,7 @@ def test_the_policy_net_of_two_is_imported_with_its_reduced_actions(tmp_path):
     file = saved({"target_net": target.state_dict(), "policy_net": online.state_dict()}, tmp_path / "dqn.pt")
     with pytest.raises(AgentError, match=r"3 actions, but pong has 6.*--actions"):
         imported("mine", file, tmp_path, "pong")
-    agent = imported("mine", file, tmp_path, "pong", actions=["noop", "2", "LEFT"], epsilon=0)
+    agent = imported("mine", file, tmp_path, "PongNoFrameskip-v4", actions=["noop", "2", "LEFT"], epsilon=0)
     assert agent.spec.emulator.actions == ("NOOP", "RIGHT", "LEFT")
     *_, last = agents.replay(agent, agents.record(agent, 0, 30))
     paddle = np.flatnonzero((last.picture[34:194, 141] == (92, 186, 92)).all(axis=1))

@@ -105,7 +105,7 @@ def test_a_file_that_is_no_checkpoint_is_refused(content, cause, tmp_path):
     ("change", "cause"),
     [
         (lambda weights: list(weights.values()), "does not hold a state dict"),
-        (lambda weights: {"fc.weight": torch.ones(2)}, "unknown kind (it starts with fc.weight)"),
+        (lambda weights: {"fc.weight": torch.ones(2)}, "(fc) are not one row of dense layers"),
         (lambda weights: weights | {"conv2.bias": torch.ones(16)}, "it takes (32,), and the file has (16,)"),
         (lambda weights: weights | {"conv1.weight": torch.ones(1)}, "first or last layer"),
         (lambda weights: weights | {"extra.bias": torch.ones(1)}, "for extra.bias it takes nothing"),

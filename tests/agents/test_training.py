@@ -153,7 +153,7 @@ def test_object_planes_work_with_either_trainer(source, game, stack, tmp_path):
 
 
 def test_a_q_network_can_teach(tmp_path):
-    add("dqn", saved(CleanRL(dqn=True), tmp_path / "dqn.pt"), tmp_path, game="pong", play=False)
+    add("dqn", saved(CleanRL(dqn=True), tmp_path / "dqn.pt"), tmp_path, game="PongNoFrameskip-v4", play=False)
     spec = train("student", Recipe(teacher="dqn", steps=32), tmp_path).card.spec
     assert (spec.network.kind, spec.epsilon) == ("nature-actor-critic", None)
 

@@ -119,7 +119,7 @@ def test_quality_finds_the_real_scores_faithful_and_a_sham_less_so(agent):
 
 def test_observers_find_a_planted_hint_and_gain_nothing_from_a_sham(tmp_path):
     balancer(tmp_path)
-    agents.add("shaky", tmp_path / "balancer.pt", tmp_path, game="CartPole-v1", settings={"epsilon": 0.6}, play=False)
+    agents.add("shaky", tmp_path / "balancer.safetensors", tmp_path, settings={"epsilon": 0.6}, play=False)
     selection = agents.Selection(select="random", seconds=0.25, stability=0, lasts=0)
     conditions = {"plain": Explanation(), "sham": Explanation(explain="sham")}
     found = saliency.forecast_gains(agents.load("shaky", tmp_path), selection, conditions, games=40, seconds=4)

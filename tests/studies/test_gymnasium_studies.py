@@ -156,7 +156,7 @@ def test_a_held_action_is_filmed_frame_by_frame(folder):
 
 def test_an_action_that_was_chance_is_not_asked_about(folder):
     balancer(folder)
-    agent = imported("dice", folder / "balancer.pt", folder, "CartPole-v1", epsilon=1)
+    agent = imported("dice", folder / "balancer.safetensors", folder, "CartPole-v1", epsilon=1)
     with pytest.raises(agents.AgentError, match="Found 0 of 2"):
         agents.choose_moments(agent, agents.Selection(count=2, seconds=0.25))
 

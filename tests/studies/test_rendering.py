@@ -105,7 +105,7 @@ def test_moves_can_be_predicted_in_every_bundled_game(publish, agent, options):
 def test_an_imported_agent_is_frozen_with_the_protocol(database, settings, tmp_path, short_games):
     settings.AGENTS_FOLDER = tmp_path / "agents"
     stable_baselines("PPO", tmp_path / "ppo.zip")
-    agents.add("mine", tmp_path / "ppo.zip", settings.AGENTS_FOLDER, game="pong", play=False)
+    agents.add("mine", tmp_path / "ppo.zip", settings.AGENTS_FOLDER, game="PongNoFrameskip-v4", play=False)
     # It is untrained, so none of its moves is stable.
     clips = {"main": {"agent": "mine", "count": 2, "seconds": 0.5, "stability": 0, "replays": 5, "blind_limit": 1}}
     conditions = {"levels": {"plain": None, "saliency": {"explain": "perturbation"}}}

@@ -6,7 +6,7 @@ from django.conf import settings
 
 from agents.environments.gymnasium.declaration import name_from
 from agents.errors import AgentError, describe
-from agents.spec import Activation
+from agents.spec import Activation, AtariWrappers, Padding
 from studies.management import base
 from studies.management.base import Result, add_json_option, progress, whole_number
 
@@ -49,7 +49,7 @@ class Command(base.Command):
         from agents.formats.settings import OVERRIDES
         from agents.wording import card_text
 
-        overrides = {key: options[key] for key in OVERRIDES if options[key] is not None}
+        overrides = {key: options[key] for key in OVERRIDES if options.get(key) is not None}
         if len(overrides.get("frame_skip", ())) == 1:
             overrides["frame_skip"] *= 2
         chosen = {key: options[key] for key in ("game", "network", "normalise", "replace", "play")}
@@ -116,22 +116,28 @@ def _add_options(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="an A3C or CleanRL state dict, a Stable-Baselines3 zip, or our own")
     parser.add_argument("--game", "--env", help=f"{GAME}. Needed unless the file has our own format")
     parser.add_argument("--normalise", "--normalize", type=Path, metavar="FILE", help="VecNormalize's statistics")
+    parser.add_argument(
+        "--no-normalise", dest="normalise", action="store_const", const=False, help="VecNormalize changed only rewards"
+    )
     parser.add_argument("--network", help="the name of a registered network that the weights belong to")
     parser.add_argument("--replace", action="store_true", help="overwrite an agent of this name")
     parser.add_argument("--no-play", dest="play", action="store_false", help="skip the short try against chance")
     option = parser.add_argument_group("settings that override those usual for the format").add_argument
+    option("--atari-wrappers", choices=get_args(AtariWrappers), help="the library's wrappers that it was trained under")
     option("--rows", nargs=2, type=int, metavar=("TOP", "END"), help="crop the screen to these rows")
     option("--grey", choices=("mean", "luminance"), help="how colour becomes grey")
     option("--stretch", action=BooleanOptionalAction, help="stretch each frame's grey levels to 0..255")
     option("--size", type=int, help="the width and height of the network's input")
     option("--resize", choices=("bilinear", "area"), help="the filter that shrinks frames")
     option("--stack", type=int, help="how many frames the network sees at once")
+    option("--padding", choices=get_args(Padding), help="what fills the stack at first: the first frame, or black")
     option("--objects", action=BooleanOptionalAction, help="object planes follow the frames")
     option("--frame-skip", nargs="+", type=int, metavar="N", help="frames per action, or the least and the most")
     option("--sticky", type=float, help="the chance that a frame repeats the previous action")
     option("--noops", type=int, help="the most idle frames at the start of a game")
     option("--max-pool", action=BooleanOptionalAction, help="take the brighter of the last two frames")
-    option("--fire", action=BooleanOptionalAction, help="press FIRE at the start and after each lost life")
+    option("--fire", action=BooleanOptionalAction, help="press FIRE at the start of each episode")
+    option("--episodic-life", action=BooleanOptionalAction, help="each life is an episode, and not only the game")
     option("--actions", nargs="+", metavar="ACTION", help="the network's actions in order, if it has only some")
     option("--activation", choices=get_args(Activation), help="what stands between dense layers")
     option("--epsilon", type=float, help="play the best action, with this share of random ones, instead of sampling")
