@@ -2,20 +2,16 @@
 
 import re
 
-FIELDS = {
-    "--game": "Game",
-    "--env": "Game",
-    "--stack": "Stacked frames",
-    "--actions": "Its actions",
-    "--fire": "Press FIRE",
-    "--normalise": "VecNormalize's statistics",
-}
+from studies.console.checkpoints import CheckpointUpload
+
+LABELS = {f"--{name.replace('_', '-')}": field.label for name, field in CheckpointUpload.base_fields.items()}
+LABELS |= {"--game": "Game", "--env": "Game"}  # the page itself labels this field
 PHRASES = {
     "(--game, or --env)": "(--game)",
-    "add `--actions all`": "write “all” under --actions",
-    "switch on `fire` (--fire)": "tick --fire",
+    "give `--no-normalise`": "tick --no-normalise",
+    "switch on `fire` (--fire)": "choose `--fire Yes`",
     ", or replace it (--replace)": ", or delete that agent first",
-    "(--network)": "by whoever runs this site",
+    "Register it as a network of your own": "Have whoever runs this site register the network, and name it",
     "`secondguess agent add` imports it": "Upload it as a checkpoint",
 }
 
@@ -23,5 +19,7 @@ PHRASES = {
 def without_flags(message: str) -> str:
     for ours, pages in PHRASES.items():
         message = message.replace(ours, pages)
-    message = re.sub(r"\((--[a-z]+)\)", r"under \1", message)
-    return re.sub("|".join(FIELDS), lambda flag: f"“{FIELDS[flag[0]]}”", message)
+    message = re.sub(r"`--no-([a-z-]+)`", r"`--\1 No`", message)
+    message = re.sub(r"`(--[a-z-]+) '?([^`]*?)'?`", r"“\2” under \1", message)
+    message = re.sub(r"\((--[a-z-]+)\)", r"under \1", message)
+    return re.sub(r"--[a-z-]+", lambda flag: f"“{LABELS[flag[0]]}”" if flag[0] in LABELS else flag[0], message)

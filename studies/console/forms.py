@@ -53,17 +53,6 @@ class Upload(forms.Form):
     file = forms.FileField()
 
 
-class CheckpointUpload(Upload, Named):
-    game = forms.CharField(max_length=2000, required=False)
-    stack = forms.IntegerField(required=False)
-    frame_skip = forms.IntegerField(required=False)
-    sticky = forms.FloatField(required=False)
-    epsilon = forms.FloatField(required=False)
-    actions = forms.CharField(max_length=500, required=False)
-    fire = forms.BooleanField(required=False)
-    normalise = forms.FileField(required=False)
-
-
 class Numbered(forms.Form):
     number = forms.IntegerField(min_value=1, max_value=2**31 - 1)
 

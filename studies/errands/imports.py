@@ -1,7 +1,7 @@
 """The jobs that look into uploads."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from django.contrib.auth.models import User
 
@@ -16,11 +16,11 @@ def agent(job: Job, progress: Progress) -> dict[str, Any]:
     asked = job.payload
     with scratch() as folder:
         file, agents_folder = _upload(job, folder), folder / "agents"
-        normalise = (
-            _fetched(asked["normalise"], asked["normalise_file"], folder / "other") if "normalise" in asked else None
-        )
-        chosen = {"game": asked["game"], "settings": asked["settings"], "normalise": normalise}
-        added = agents.add(asked["name"], file, agents_folder, **chosen)
+        normalise: Path | Literal[False] | None = False if asked.get("no_normalise") else None
+        if "normalise" in asked:
+            normalise = _fetched(asked["normalise"], asked["normalise_file"], folder / "other")
+        chosen: dict[str, Any] = {key: asked.get(key) for key in ("game", "settings", "network")}
+        added = agents.add(asked["name"], file, agents_folder, normalise=normalise, **chosen)
         assert added.card.path and added.tryout
         stored = store(f"incoming/{job.key}.safetensors", added.card.path)
     tried = {"score": added.tryout.score, "random_score": added.tryout.random_score}

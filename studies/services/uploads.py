@@ -27,17 +27,14 @@ ADDED = "Added the agent {}."
 
 
 def receive_agent(
-    user: User,
-    file: UploadedFile,
-    name: str,
-    game: str,
-    overrides: dict[str, Any],
-    statistics: UploadedFile | None = None,
+    user: User, file: UploadedFile, name: str, game: str, statistics: UploadedFile | None, **chosen: Any
 ) -> Errand:
     catalog.new_path(name, settings.AGENTS_FOLDER)
     if not game and not (file.name or "").lower().endswith(catalog.SUFFIX):
         raise AgentError("this checkpoint does not tell its game. Name it (--game).")
-    payload = {"name": name, "game": game_name(game) if game else None, "settings": overrides}
+    if game:
+        game_name(game)  # only to refuse an unknown one, since its name drops the version that an Atari id tells
+    payload = {"name": name, "game": game or None, **chosen}
     if statistics:
         payload["normalise"] = default_storage.save(f"incoming/{new_token()}", statistics)
         payload["normalise_file"] = statistics.name

@@ -71,4 +71,5 @@ def test_reasons_of_all_pages_are_sent_and_long_names_fit(console, site, look, s
     for file, needed in (("a.safetensors", False), ("a.pt", True)):
         page.get_by_label("Checkpoint").set_input_files({"name": file, "mimeType": "text/plain", "buffer": b"x"})
         expect(page.get_by_label("Game")).to_have_js_property("required", needed)
+    page.get_by_text("If it was trained otherwise").click()
     see("upload-agent")

@@ -11,9 +11,10 @@ from django.shortcuts import redirect
 from django.utils.text import slugify
 
 from agents import catalog
-from agents.wording import input_text
+from agents.wording import input_text, network_text, play_text
 from studies.console import forms
 from studies.console.access import REFUSALS, page, researcher, user_of
+from studies.console.checkpoints import CheckpointUpload, as_sent, settings_in
 from studies.console.flags import without_flags
 from studies.errors import sentence
 from studies.models import Errand, Job
@@ -33,26 +34,22 @@ def agents(request: HttpRequest) -> HttpResponse:
         messages.error(request, without_flags(sentence(error)))
     for errand in imports:
         errand.job.error = without_flags(errand.job.error)
+    typed = request.POST.dict() if "game" in request.POST else _refused(imports)
     return page(
         request,
         "agents",
         cards=[_described(user, card) for card in cards],
         imports=imports,
         busy=not all(one.settled for one in imports),
-        typed=request.POST if "game" in request.POST else _refused(imports),
+        typed=typed,
+        form=CheckpointUpload(initial=typed, auto_id=False),
     )
 
 
 def _receive(request: HttpRequest) -> None:
-    asked = forms.sent(forms.CheckpointUpload, request)
-    overrides = {key: asked[key] for key in ("stack", "sticky", "epsilon") if asked[key] is not None}
-    if asked["frame_skip"] is not None:
-        overrides["frame_skip"] = [asked["frame_skip"]] * 2
-    if actions := asked["actions"].replace(",", " ").split():
-        overrides["actions"] = actions
-    if asked["fire"]:
-        overrides["fire"] = True
-    uploads.receive_agent(user_of(request), asked["file"], asked["name"], asked["game"], overrides, asked["normalise"])
+    asked = forms.sent(CheckpointUpload, request)
+    chosen = {"settings": settings_in(asked), "network": asked["network"], "no_normalise": asked["no_normalise"]}
+    uploads.receive_agent(user_of(request), asked["file"], asked["name"], asked["game"], asked["normalise"], **chosen)
 
 
 def _delete(request: HttpRequest) -> None:
@@ -61,18 +58,16 @@ def _delete(request: HttpRequest) -> None:
 
 def _refused(imports: list[Errand]) -> dict[str, Any]:
     """The form as it was sent for the newest import, if a worker has refused that."""
-    if not imports or imports[0].job.state != Job.State.FAILED:
-        return {}
-    asked = imports[0].job.payload
-    typed = {**asked["settings"], "name": asked["name"], "game": asked["game"] or ""}
-    return typed | {"frame_skip": typed.get("frame_skip", [""])[0], "actions": " ".join(typed.get("actions", ()))}
+    return as_sent(imports[0].job.payload) if imports and imports[0].job.state == Job.State.FAILED else {}
 
 
 def _described(user: User, card: catalog.Card) -> dict[str, Any]:
     picture = f"console/previews/{slugify(card.spec.game.partition(' ')[0])}.png"
     return {
         "card": card,
+        "network": network_text(card.spec),
         "input": input_text(card.spec),
+        "play": play_text(card.spec),
         "picture": picture if finders.find(picture) else None,
         "warnings": list(map(without_flags, card.warnings)),
         "deletable": site_agents.may_delete(user, card),

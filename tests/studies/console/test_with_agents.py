@@ -3,18 +3,25 @@
 import io
 import re
 import zipfile
+from argparse import ArgumentParser
 
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.urls import reverse
+from stable_baselines3 import A2C
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecNormalize
 
 from agents import catalog
 from studies import packs
+from studies.console.checkpoints import CheckpointUpload
 from studies.console.flags import without_flags
 from studies.export import export
+from studies.management.commands import agent as agent_command
 from studies.models import Job, Protocol, Study
 from studies.services import drafts
 from tests import kit
+from tests.agents.checkpoints import CleanRL, TwoHeads, model_of, saved
 from tests.studies.console import lab
 from tests.support import ROOT
 
@@ -137,14 +144,48 @@ def test_a_refusal_keeps_the_form_and_names_its_fields(owner):
 
     sent = {"name": "mine", "game": "", "stack": 3, "frame_skip": 2}
     reply = owner.client.post(reverse("console:agents"), sent | {"file": lab.file("a.pt", "x")})
-    assert "Name it under “Game”." in lab.words(reply) and entries(reply) == ["mine", "", "3", "2"]
+    assert "Name it under “Game”." in lab.words(reply) and entries(reply) == ["mine", "", "2", "3"]
     upload(owner, "mine", b"no weights", game="pong", stack=3, frame_skip=2, normalise=lab.file("n.pkl", "x"))
-    assert entries(owner.client.get(reverse("console:agents"))) == ["mine", "pong", "3", "2"]
+    assert entries(owner.client.get(reverse("console:agents"))) == ["mine", "pong", "2", "3"]
     assert default_storage.listdir("incoming") == ([], [])
 
     sources = (file.read_text() for file in (ROOT / "agents/formats").glob("*.py"))
-    left = {flag for text in sources for flag in re.findall("--[a-z]+", without_flags(text))}
-    assert left == {"--activation"}  # which the form cannot send
+    assert not {flag for text in sources for flag in re.findall("--[a-z]+", without_flags(text))}
+
+
+def test_the_form_has_a_field_for_each_option_of_the_command():
+    parser = ArgumentParser()
+    agent_command._add_options(parser)
+    options = set(vars(parser.parse_args(["name", "file"]))) - {"replace", "play"}
+    assert options == set(CheckpointUpload.base_fields) - {"no_normalise"}
+
+
+def test_the_form_answers_what_the_importer_asks(owner, settings, tmp_path, monkeypatch):
+    monkeypatch.setattr("agents.formats.tryout.SECONDS", 1)
+    monkeypatch.chdir(tmp_path)
+
+    def spec(name):
+        return catalog.find(name, settings.AGENTS_FOLDER).spec
+
+    dqn = saved(CleanRL(4, dqn=True).network, tmp_path / "dqn.pt").read_bytes()
+    page = upload(owner, "dqn", dqn, game="ALE/Breakout-v5", atari_wrappers="AtariWrapper", fire="False")
+    assert "Name it under “Activation”" in page and "Give “16” under “Frames per action” if both" in page
+    form = owner.client.get(reverse("console:agents")).content.decode()
+    assert re.findall(r'<option value="(\w+)" selected', form) == ["AtariWrapper", "False"]
+    upload(owner, "dqn", dqn, game="ALE/Breakout-v5", atari_wrappers="AtariWrapper", activation="ReLU", frame_skip=16)
+    emulator = spec("dqn").emulator
+    assert (emulator.frame_skip, emulator.inner_skip, emulator.sticky) == ((16, 16), (4, 4), 0.25)
+
+    model_of(A2C, VecNormalize(make_vec_env("CartPole-v1"), norm_obs=False)).learn(1).save("model.zip")
+    zipped = (tmp_path / "model.zip").read_bytes()
+    assert "tick “Only rewards were normalised”" in upload(owner, "a2c", zipped, game="CartPole-v1")
+    assert "Added a2c" in upload(owner, "a2c", zipped, game="CartPole-v1", no_normalise="on")
+
+    monkeypatch.setattr("agents.networks.registry._registered", {"heads": TwoHeads})
+    heads = (ROOT / "tests/agents/cases/two-heads.pt").read_bytes()
+    assert "name it under “Registered network”" in upload(owner, "heads", heads, game="CartPole-v1")
+    assert "Added heads" in upload(owner, "heads", heads, game="CartPole-v1", network="heads", epsilon=0)
+    assert spec("heads").epsilon == 0
 
 
 def test_a_card_keeps_its_try_and_an_idle_agent_can_be_deleted(owner, settings, monkeypatch):
