@@ -29,14 +29,11 @@ SEED = 3
 ROOM = "MiniGrid-DoorKey-6x6-v0"
 
 
-@pytest.fixture(autouse=True)
-def seeded(tmp_path, monkeypatch):
+@pytest.fixture
+def added(tmp_path, monkeypatch):
     torch.manual_seed(0)
     monkeypatch.chdir(tmp_path)
 
-
-@pytest.fixture
-def added(tmp_path):
     def add(file, game, **settings):
         agents.add("mine", file, tmp_path, game=game, settings=settings, play=False, replace=True)
         return agents.load("mine", tmp_path)

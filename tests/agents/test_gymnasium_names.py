@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from importlib import import_module
 
 import gymnasium
 import numpy as np
@@ -266,10 +267,7 @@ def test_actions_that_we_cannot_vouch_for_are_only_numbered(name):
 
 
 def test_only_one_wrapper_that_can_be_declared_turns_an_action_into_another():
-    import minigrid.wrappers
-
-    modules = {"gymnasium.wrappers": gymnasium.wrappers, "minigrid.wrappers": minigrid.wrappers}
-    classes = [getattr(modules[module], name) for module, names in WRAPPERS.items() for name in names]
+    classes = [getattr(import_module(module), name) for module, names in WRAPPERS.items() for name in names]
     turning = {each.__name__ for each in classes if issubclass(each, gymnasium.ActionWrapper)}
     assert turning == {"DiscretizeAction", "StickyAction"}  # the second only repeats one, as ice makes one slip
 
