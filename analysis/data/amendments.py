@@ -10,11 +10,12 @@ from analysis.data.dataset import RETIRED, Dataset
 from analysis.data.selection import take
 from analysis.design import factor_column, value_column
 from analysis.inference.question import ResearchQuestion
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, natural
 from analysis.plan.questions import is_personal, questions
 from analysis.procedures import find_test
 
 LEFT_OUT = "left out by an amendment"
+MOST_NAMED = 5  # items in a sentence
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,13 @@ def cohort_sentences(data: Dataset, groups: tuple[Cohort, ...]) -> Iterator[str]
     if gone and not all(question.blocks for question in questions(data.plan, data.design)):
         names = listed(f"“{name}”" for name in gone)
         yield f"The study no longer has a block {names}. Its answers count in each test that names no block."
+    items = set(data.trials["item"].unique())
+    if earlier := sorted(items.intersection(data.manifest.earlier_items), key=natural):
+        some = [f"“{name}”" for name in earlier[:MOST_NAMED]] + ["others"] * (len(earlier) > MOST_NAMED)
+        yield (
+            f"The analysed answers are to {counted(len(items), 'item')}: {len(items) - len(earlier):,} of the protocol "
+            f"in force, and {len(earlier):,} that an amendment replaced or removed ({listed(some)})."
+        )
 
 
 def _protocols_in(data: Dataset, question: ResearchQuestion) -> set[str]:

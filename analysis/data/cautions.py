@@ -9,6 +9,7 @@ from scipy import stats
 
 from analysis.data import history
 from analysis.data.amendments import LEFT_OUT, Cohort, cohort_sentences
+from analysis.data.changed_keys import key_sentences
 from analysis.data.dataset import Dataset
 from analysis.data.exclusions import Flow
 from analysis.data.flaws import flaw_sentences
@@ -33,6 +34,8 @@ def cautions(data: Dataset, flow: tuple[Flow, ...], cohorts: tuple[Cohort, ...] 
     yield from history.size_sentences(manifest, after_a_look=True)
     if amended := " ".join(cohort_sentences(data, cohorts)):
         yield amended
+    if keys := " ".join(key_sentences(manifest.changed_keys, manifest.plan, manifest.history)):
+        yield keys
     if (look := manifest.unblinded_at) and data.people is not None:
         ends = pd.to_datetime(data.people.finished_at.astype(object), format="ISO8601", utc=True, errors="coerce")
         if later := int((ends > pd.to_datetime(look, utc=True)).sum()):

@@ -38,6 +38,19 @@ class ExportedStep(ExportedModel):
     inferred: bool = Field(False, description="Rebuilt from what a version without histories had stored.")
 
 
+class ChangedKey(ExportedModel):
+    """A key that an amendment changed after people had answered under it."""
+
+    item: str
+    column: str = Field(description="Of the trial table: `correct`, or a question's NAME_correct or NAME_score.")
+    was: str | None
+    now: str | None
+    at: datetime = Field(description="When it was changed.")
+    practice: bool = False
+    people: int = Field(description="Those who answered under the earlier key, before any exclusion.")
+    marked_differently: int = Field(description="Those of them to whom the two keys give different marks.")
+
+
 class Manifest(ExportedModel):
     format: Literal[1] = 1
     slug: str
@@ -50,6 +63,8 @@ class Manifest(ExportedModel):
     design: Design
     plan: Plan = Field(description="The analysis plan of the protocol in force.")
     plan_amended: bool = Field(False, description="The plan differs from that of the oldest of `protocols`.")
+    changed_keys: tuple[ChangedKey, ...] = ()
+    earlier_items: tuple[str, ...] = Field((), description="Items that the protocol in force no longer has.")
     files: dict[Literal["trials", "participants", "items"], TableFile]
     panels: TableFile | None = Field(None, description="The use of each panel.")
     declined: int = Field(0, description="People who did not consent. They have no rows.")

@@ -49,6 +49,11 @@ class Plan(PlanPart):
     )
     codes: dict[str, Code] = Field(default_factory=dict, max_length=20, description="Scores for free text, by name.")
     exclude: Exclusions = Field(Exclusions(), description="Who and what is left out.")
+    changed_keys: Literal["rescore", "keep"] = Field(
+        "rescore",
+        description="If an amendment changes an item's key or points: `rescore` scores everyone by the corrected key, "
+        "and `keep` leaves each answer the mark that it got.",
+    )
     smallest_effect: Positive | dict[str, Positive] | None = Field(
         None,
         description="The smallest difference that would matter, in the first outcome's units (0.10 is ten points of "

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 
 from analysis.data import history
 from analysis.data.amendments import cohort_sentences
+from analysis.data.changed_keys import key_sentences
 from analysis.inference.finding import Finding
 from analysis.phrases import counted, listed
 from analysis.plan import methods_text
@@ -70,6 +71,7 @@ def _analysis(results: Results) -> Iterator[str]:
     if manifest := data.manifest:
         changes = list(history.plan_sentences(manifest))
         yield from changes or [f"The analysis plan was frozen with the study's protocol ({manifest.in_force[:12]})."]
+        yield from key_sentences(manifest.changed_keys, manifest.plan, manifest.history)
         if manifest.rejected_clips:
             yield f"The researchers replaced {counted(manifest.rejected_clips, 'clip')} before the study opened."
     if tests := dict.fromkeys(wording.test_name(f) for f in findings if f.test):

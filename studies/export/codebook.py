@@ -8,6 +8,7 @@ from itertools import pairwise
 from studies.export import question_meanings
 from studies.export.past import renamed_factors
 from studies.export.writers import Answer
+from studies.fieldwork.scoring import OF_TASK, Scoring
 from studies.protocols.frozen import FrozenProtocol
 from studies.records import columns
 from studies.studyfile.flow import Reason, Trials
@@ -21,10 +22,13 @@ class Codebook:
     answers: dict[str, Answer]  # the columns that hold them
 
 
-def codebook(protocols: Sequence[FrozenProtocol], current: FrozenProtocol) -> Codebook:
-    each = {protocol.hash[:12]: _columns(protocol, current) for protocol in protocols}
+def codebook(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> Codebook:
+    each = {protocol.hash[:12]: _columns(protocol, scoring.protocol) for protocol in protocols}
     tables = {name: _united({hash: own[name] for hash, own in each.items()}) for name in ("trials", "participants")}
     answers: dict[str, Answer] = {"response": "option", "answer_key": "option", "reason": "free text"}
+    if scoring.rescores:
+        tables["trials"] = _with_originals(tables["trials"], {change.column for change in scoring.changed_keys})
+        answers["answer_key" + columns.ORIGINAL] = "option"
     for protocol in protocols:
         for column in (*question_meanings.of_trials(protocol), *question_meanings.of_surveys(protocol.study)):
             answers.setdefault(column, "option")
@@ -34,6 +38,17 @@ def codebook(protocols: Sequence[FrozenProtocol], current: FrozenProtocol) -> Co
         items = _after("clips", items, "group", columns.GROUP)
     panels = {"panels": dict(columns.PANELS)} if any(map(_has_panels, protocols)) else {}
     return Codebook(tables | {"items": items} | panels, answers)
+
+
+def _with_originals(trials: Meanings, rescored: set[str]) -> Meanings:
+    table = {}
+    for column, meaning in trials.items():
+        table[column] = meaning
+        if column in rescored or (column in OF_TASK and "correct" in rescored):
+            original = column + columns.ORIGINAL
+            table[column] += " Where an amendment corrected a key, that of the last protocol holds for everyone."
+            table[original] = f"{column} by the key of this person's own protocol, which any feedback followed."
+    return table
 
 
 def _has_panels(protocol: FrozenProtocol) -> bool:

@@ -24,9 +24,11 @@ from studies.database import snapshot
 from studies.errors import StudyError
 from studies.export import materials, past
 from studies.export.codebook import codebook
+from studies.export.item_names import design_and_plan
 from studies.export.rows import item_rows, people_rows
 from studies.export.writers import Table
 from studies.fieldwork.places import drop_overdue
+from studies.fieldwork.scoring import Scoring
 from studies.history.audit import COMMAND_LINE
 from studies.models import Participant, Pool, Protocol, Study
 from studies.paper.description import write_description
@@ -87,8 +89,10 @@ def _write(study: Study, root: Path, pool: Pool, xlsx: bool, progress: Progress 
     people = study.participants.filter(pool=pool)
     used, current = past.taken(study, pool), past.in_force(study, pool)
     protocols = list({protocol.pk: protocol for protocol in (*used, current)}.values())
-    book, design = codebook(protocols, current), current.bundle.outline()
-    items, names = item_rows(protocols)
+    scoring = Scoring.of(study, pool)
+    book, (design, plan) = codebook(protocols, scoring), design_and_plan(scoring)
+    items, names = item_rows(protocols, scoring)
+    in_force = {name for (pk, _, _), name in names.items() if pk == current.pk}
     stem = f"study-{re.sub('[^a-z0-9]', '', study.slug)}" + ("" if pool == Pool.REAL else f"_pool-{pool}")
     with ExitStack() as stack:
         options = {"constant_memory": True, "tmpdir": root.parent}
@@ -101,7 +105,7 @@ def _write(study: Study, root: Path, pool: Pool, xlsx: bool, progress: Progress 
         for item in items:
             tables["items"].add(materials.copy_thumbnail(root, item))
         total = people.count()
-        for done, (person, trials) in enumerate(people_rows(people, names, current), 1):
+        for done, (person, trials) in enumerate(people_rows(people, scoring), 1):
             tables["participants"].add(person)
             for trial in trials:
                 tables["trials"].add(trial)
@@ -125,8 +129,10 @@ def _write(study: Study, root: Path, pool: Pool, xlsx: bool, progress: Progress 
         protocol=current.hash,
         history=() if pool == Pool.SIMULATED else tuple(past.steps(study)),
         design=design.model_copy(update={"participants": history.now(study).places}) if pool == Pool.REAL else design,
-        plan=current.study.analysis,
+        plan=plan,
         plan_amended=current.study.analysis != protocols[0].study.analysis,
+        changed_keys=tuple(scoring.changed_keys),
+        earlier_items=tuple(item["item"] for item in items if item["item"] not in in_force),
         panels=files.pop("panels", None),
         files=files,
         declined=study.declined if pool == Pool.REAL else 0,

@@ -8,15 +8,14 @@ from typing import Any
 from django.db.models import QuerySet
 
 from studies.export.past import renamed_factors
-from studies.models import Item, Participant, Pool, Response
-from studies.models.protocols import ON_PAGES
-from studies.protocols.content import Provenance
+from studies.fieldwork.scoring import OF_TASK, Answer, Scoring
+from studies.models import Participant, Pool, Response
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
+from studies.records.columns import ORIGINAL
 from studies.responses.flags import raised
 from studies.responses.marking import tidy
 from studies.responses.viewings import of_reveal
 from studies.studyfile.question_columns import TOTAL, column_suffix, totalled, within_suffix
-from studies.tasks import Scene
 
 Row = dict[str, Any]
 ItemNames = dict[tuple[int, str, str], str]  # from protocol, deck and name to the name in the export
@@ -25,32 +24,23 @@ FIELDS = ("entry", "condition", "stimulus", "flipped", "reloads")
 ANSWER = ("status", "correct", "data", "created_at", "reveal__viewings")
 
 
-def item_rows(protocols: Sequence[FrozenProtocol]) -> tuple[list[Row], ItemNames]:
-    """An item keeps its name over amendments while it is the same question, and never shares one with another."""
+def item_rows(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> tuple[list[Row], ItemNames]:
+    """An item has the row of the first of these protocols that has it, with its newest key."""
     rows: dict[str, Row] = {}
-    questions: dict[str, object] = {}
-    names: ItemNames = {}
     for protocol in protocols:
         blocks = {trials.deck: trials for trials in reversed(protocol.study.blocks)}
         groups = {deck: protocol.bundle.columns(trials).get("group") for deck, trials in blocks.items()}
-        for item in Item.objects.filter(protocol=protocol.pk).exclude(deck__startswith=ON_PAGES).order_by("pk"):
-            trials, recipe = blocks[item.deck], Provenance.model_validate(item.recipe)
-            key = trials.asking.key(Scene.model_validate(item.scene))
-            frames = [(span.key, span.stop) for span in recipe.spans]
-            question = (trials.task, protocol.study.first_names[trials.clips], frames, item.scene.get("fen"), key)
-            choices = (item.name, f"{item.name}@{protocol.hash[:8]}", f"{item.name}@{protocol.hash[:8]}-{item.pk}")
-            name = next(name for name in choices if questions.setdefault(name, question) == question)
-            names[protocol.pk, item.deck, item.name] = name
-            row: Row = {"item": name, "protocol": protocol.hash, "clips": trials.clips, "answer_key": key}
-            row |= {"stability": recipe.stability, "thumbnail": item.thumbnail}
-            row |= {"group": its[item.position]} if (its := groups[item.deck]) else {}
-            rows.setdefault(name, row | (dict(recipe.spans[0]) if recipe.spans else {}))
-    return list(rows.values()), names
+        for item in (item for item in scoring.items.values() if item.protocol.pk == protocol.pk):
+            newest, recipe = scoring.newest(item), item.recipe
+            row: Row = {"item": item.name, "protocol": protocol.hash, "clips": item.first_block.clips}
+            row |= {"answer_key": newest.first_block.asking.key(newest.scene)}
+            row |= {"stability": recipe.stability, "thumbnail": item.row.thumbnail}
+            row |= {"group": its[item.row.position]} if (its := groups[item.row.deck]) else {}
+            rows.setdefault(item.name, row | (dict(recipe.spans[0]) if recipe.spans else {}))
+    return list(rows.values()), {place: item.name for place, item in scoring.items.items()}
 
 
-def people_rows(
-    people: QuerySet[Participant], names: ItemNames, current: FrozenProtocol
-) -> Iterator[tuple[Row, list[Row]]]:
+def people_rows(people: QuerySet[Participant], scoring: Scoring) -> Iterator[tuple[Row, list[Row]]]:
     """Each participant's row, with the rows of their trials."""
     last, size = 0, 20
     while batch := list(people.filter(pk__gt=last).order_by("pk")[:size]):
@@ -60,15 +50,13 @@ def people_rows(
             "stage__participant", *(f"stage__{name}" for name in FIELDS), *ANSWER
         ):
             theirs[person].append(response)
-        yield from (_person(person, theirs[person.pk], names, current) for person in batch)
+        yield from (_person(person, theirs[person.pk], scoring) for person in batch)
         last, size = batch[-1].pk, min(500, max(1, RESPONSES_AT_ONCE // (batch[-1].length or 1)))
 
 
-def _person(
-    person: Participant, responses: list[list[Any]], names: ItemNames, current: FrozenProtocol
-) -> tuple[Row, list[Row]]:
+def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -> tuple[Row, list[Row]]:
     protocol, flags = frozen(person.protocol_id), raised(person.counts)
-    study, renamed = protocol.study, renamed_factors(protocol, current)
+    study, renamed = protocol.study, renamed_factors(protocol, scoring.protocol)
 
     def common(condition: str) -> Row:
         levels = {study.factor_of[level].name: level for level in levels_of(condition)}
@@ -91,7 +79,7 @@ def _person(
         "duration_s": person.finished_at and round((person.finished_at - person.started_at).total_seconds(), 1),
     }
     trials: list[Row] = []
-    parts = defaultdict(list)  # of each total. A clip that failed to play leaves a None
+    parts: dict[str, list[Any]] = defaultdict(list)  # of each total. A clip that failed to play leaves a None
     for index, condition, stimulus, flipped, reloads, status, correct, data, created_at, after in responses:
         entry = study.entries[index]
         if not (block := entry.step.trials):
@@ -99,17 +87,16 @@ def _person(
             row |= {column + suffix: value for column, value in data.items()}  # of several tries, the last
             continue
         shown, task = protocol.stimuli[stimulus], block.asking
+        answer = Answer(person.pk, protocol.pk, index, condition, stimulus, status, correct, data)
         trial = {
             "shown": shown.condition,
             "block": block.block,
             "task": block.task,
             "practice": block.practice,
             "trial": len(trials) + 1,
-            "item": names[protocol.pk, shown.deck, shown.item],
+            "item": scoring.trial(answer).item.name,
             "flipped": flipped if task.flips else None,
             "status": status,
-            "answer_key": task.key(shown.scene),
-            "correct": task.right_after_all(shown.scene, data.get("response")) or correct,
             "reloads": reloads,
             "answered_at": _time(created_at),
         }
@@ -117,10 +104,13 @@ def _person(
         if after:
             later = of_reveal(after, block, protocol.revealed(shown, condition).content, flipped)
             data["panel_use"] = [*data.get("panel_use", ()), *later]
-        trials.append(common(condition) | trial | data)
-        for column in totalled(block):
-            if data.get(column) is not None or status == Response.Status.PLAYBACK_FAILURE:
-                parts[column + TOTAL + within_suffix(study, levels_of(condition))].append(data.get(column))
+        marks = scoring.marks(answer)
+        if scoring.changed_keys:
+            trial |= {column + ORIGINAL: mark for column, mark in scoring.original_marks(answer).items()}
+        trials.append(common(condition) | trial | data | marks)
+        for column in () if block.practice else {*totalled(block), *marks}.difference(OF_TASK):
+            if marks.get(column) is not None or status == Response.Status.PLAYBACK_FAILURE:
+                parts[column + TOTAL + within_suffix(study, levels_of(condition))].append(marks.get(column))
     if person.state == Participant.State.COMPLETED:
         row |= {total: tidy(sum(values)) for total, values in parts.items() if None not in values}
     return row, trials

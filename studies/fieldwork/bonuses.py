@@ -1,33 +1,41 @@
 """What people have earned with right answers and points, outside practice."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from decimal import ROUND_HALF_UP, Decimal
 
 from studies.fieldwork.runs import Run
-from studies.models import Participant, Response, Study
+from studies.fieldwork.scoring import Scoring
+from studies.models import Participant, Pool, Study
 from studies.protocols.frozen import frozen
-from studies.studyfile.question_columns import SCORE, totalled
+from studies.studyfile.question_columns import SCORE
 
 
 def earned_bonuses(study: Study, run: Run) -> dict[int, Decimal]:
-    """By participant, at the rates of the protocol that each took part under. Lost points never cost a right answer's
-    bonus."""
+    """By participant, at the rates of the protocol that each took part under. A bonus never falls: it is the most that
+    the person's own keys, or those of any protocol since they started, have given."""
     finishers = study.participants.filter(state=Participant.State.COMPLETED, **run.columns)
-    answers = Response.objects.filter(stage__participant__in=finishers).values_list(
-        "stage__participant", "stage__participant__protocol", "stage__entry", "correct", "data"
-    )
-    right: Counter[tuple[int, int]] = Counter()
-    points: Counter[tuple[int, int]] = Counter()
-    for person, protocol, entry, correct, data in answers.iterator():
-        if (trials := frozen(protocol).study.entries[entry].step.trials) and not trials.practice:
-            right[person, protocol] += bool(correct)
-            for column in totalled(trials):
-                (points if column.endswith(SCORE) else right)[person, protocol] += data.get(column) or 0
-    earned = {}
-    for (person, protocol), count in right.items():
-        rates, score = frozen(protocol).study.participants, max(0, round(points[person, protocol], 9))
-        amount = count * Decimal(str(rates.bonus_per_correct)) + Decimal(str(score)) * Decimal(
-            str(rates.bonus_per_point)
-        )
-        earned[person] = amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
-    return earned
+    people = {
+        pk: (protocol, started) for pk, protocol, started in finishers.values_list("pk", "protocol", "started_at")
+    }
+    scoring = Scoring.of(study, Pool.PILOT if run.pilot else Pool.REAL)
+    ended = [(turn.since, scoring.as_at(place)) for place, turn in enumerate(scoring.turns[1:])]
+    scorings = {pk: [scoring, *(one for end, one in ended if end > started)] for pk, (_, started) in people.items()}
+    right, points = defaultdict[int, Counter[int]](Counter), defaultdict[int, Counter[int]](Counter)
+    for answer in scoring.answers(state=Participant.State.COMPLETED, pilot=run.pilot):
+        if answer.person in people and not scoring.trial(answer).block.practice:
+            ways = [scoring.original_marks(answer), *(one.marks(answer) for one in scorings[answer.person])]
+            for way, marks in enumerate(ways):
+                for column, mark in marks.items():
+                    if column != "answer_key":
+                        (points if column.endswith(SCORE) else right)[answer.person][way] += mark or 0
+    return {
+        person: max(_amount(people[person][0], count, points[person][way]) for way, count in counts.items())
+        for person, counts in right.items()
+    }
+
+
+def _amount(protocol: int, right: int, points: float) -> Decimal:
+    """Lost points never cost a right answer's bonus."""
+    rates, score = frozen(protocol).study.participants, Decimal(str(max(0, round(points, 9))))
+    amount = right * Decimal(str(rates.bonus_per_correct)) + score * Decimal(str(rates.bonus_per_point))
+    return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)

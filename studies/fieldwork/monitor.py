@@ -8,7 +8,7 @@ from django.db.models import Count
 from studies import history
 from studies.fieldwork import places
 from studies.models import Participant, Pool, Study
-from studies.protocols.frozen import frozen
+from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.studyfile.conditions import cell_name
 
 
@@ -45,10 +45,15 @@ class Filling:
         return f"{done}, and nobody new can start.{over}"
 
 
+def protocol_of(study: Study, pool: Pool) -> FrozenProtocol:
+    """The newest pilot's, or the one in force."""
+    last = history.now(study)
+    return frozen(history.protocols(study, pool)[-1] if pool == Pool.PILOT and last.pilot else last.protocol_id)
+
+
 def groups(study: Study, pool: Pool = Pool.REAL) -> list[Group]:
     """The current protocol's cells, then those that only earlier ones had. Of the pilots, only the newest counts."""
-    last = history.now(study)
-    protocol = frozen(history.protocols(study, pool)[-1] if pool == Pool.PILOT and last.pilot else last.protocol_id)
+    last, protocol = history.now(study), protocol_of(study, pool)
     current = [cell_name(cell) for cell in protocol.study.cells("between")]
     limited = places.capacity(last, pool) is not None
     to_come = places.upcoming(last, pool, protocol)

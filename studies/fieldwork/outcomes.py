@@ -4,21 +4,21 @@ someone unblinds it, since a look at them could sway when to stop."""
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from math import isclose
 from statistics import fmean
-from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet
-from django.db.models.fields.json import KeyTransform
-
+from analysis.data.changed_keys import key_sentences
 from analysis.plan import Plan
 from analysis.procedures import DEFAULT_COMPARISON, TESTS
 from analysis.stats.thresholds import MAX_UNSHARED, MIN_ITEMS
 from studies import history
 from studies.errors import StudyError
-from studies.models import Participant, Pool, Response, Study
-from studies.protocols.frozen import frozen
-from studies.studyfile.question_columns import SCORE, totalled
+from studies.fieldwork.scoring import Answer, Scoring, Trial
+from studies.models import Participant, Pool, Study
+from studies.studyfile.question_columns import SCORE
+
+Marks = dict[tuple[str, object], list[float]]  # by condition, and item or participant
 
 
 @dataclass(frozen=True)
@@ -53,24 +53,33 @@ def unblind(study: Study, actor: str) -> None:
         raise StudyError("nobody has taken part in the main study yet")
 
 
-def by_condition(study: Study) -> list[ConditionAccuracy]:
+def changed_keys(study: Study, scoring: Scoring) -> str:
+    """In the report's words. How many marks a key changes is an outcome too."""
+    return "" if hidden(study) else " ".join(key_sentences(scoring.changed_keys, scoring.protocol.study.analysis))
+
+
+def by_condition(study: Study, scoring: Scoring | None = None) -> list[ConditionAccuracy]:
     """Of those who completed, outside practice, before any exclusion, and averaged as the planned test averages."""
     if hidden(study) or study.protocol_id is None:
         return []
-    plan = frozen(study.protocol_id).study.analysis
+    scoring = scoring or Scoring.of(study, Pool.REAL)
+    plan = scoring.protocol.study.analysis
+    planned = cache(partial(_planned, plan))
+    marks: dict[str, dict[str, Marks]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for answer, trial, column, mark in _marks(scoring, state=Participant.State.COMPLETED):
+        if not (blocks := planned(column)[1]) or trial.block.block in blocks:
+            marks[column]["items"][answer.condition, trial.item.name].append(mark)
+            marks[column]["participants"][answer.condition, answer.person].append(mark)
     found = []
-    for column, answers in _marked(study, Pool.REAL, plan).items():
-        completed = answers.filter(stage__participant__state=Participant.State.COMPLETED)
-        averaged, rows = "items", list(_tallies(completed, column, "stage__condition", "stage__stimulus__item__name"))
-        enough = len({item for (_, item), _, _ in rows}) >= MIN_ITEMS
-        test = TESTS.get(_planned(plan, column)[0])
-        if not (test and test.unit == "both" and enough and fmean(n == 1 for _, _, n in rows) <= MAX_UNSHARED):
-            averaged, rows = "participants", list(_tallies(completed, column, "stage__condition", "stage__participant"))
-        for name in {condition for (condition, _), _, _ in rows}:
-            rights, counts = zip(*((right, n) for (condition, _), right, n in rows if condition == name), strict=True)
-            mean = fmean(right / count for right, count in zip(rights, counts, strict=True))
-            own = None if isclose(mean, sum(rights) / sum(counts)) else mean
-            found.append(ConditionAccuracy(name, sum(rights), sum(counts), None, column, own, averaged))
+    for column, by in marks.items():
+        test, enough = TESTS.get(planned(column)[0]), len({item for _, item in by["items"]}) >= MIN_ITEMS
+        shared = fmean(len(some) == 1 for some in by["items"].values()) <= MAX_UNSHARED
+        averaged = "items" if test and test.unit == "both" and enough and shared else "participants"
+        for name in {condition for condition, _ in by[averaged]}:
+            groups = [some for (condition, _), some in by[averaged].items() if condition == name]
+            right, count, mean = sum(map(sum, groups)), sum(map(len, groups)), fmean(map(fmean, groups))
+            own = None if isclose(mean, right / count) else mean
+            found.append(ConditionAccuracy(name, right, count, None, column, own, averaged))
     return sorted(found, key=lambda one: (one.column, one.name))
 
 
@@ -83,39 +92,22 @@ def _planned(plan: Plan, column: str) -> tuple[str, tuple[str, ...]]:
     return DEFAULT_COMPARISON, plan.block
 
 
-def pilot_items(study: Study) -> list[ConditionAccuracy]:
-    """Over all conditions, the hardest first. Only the newest pilot counts, since names are reused."""
-    item = "stage__stimulus__item"
-    newest = Q(stage__participant__pilot=history.now(study).pilot)
-    by = item, f"{item}__name", f"{item}__thumbnail"
+def pilot_items(scoring: Scoring, pilot: int) -> list[ConditionAccuracy]:
+    """Over all conditions, the hardest first."""
+    marks = defaultdict(list)
+    for _, trial, column, mark in _marks(scoring, pilot=pilot):
+        marks[trial.item, column].append(mark)
     found = [
-        ConditionAccuracy(name, right, count, pk if thumbnail else None, column)
-        for column, answers in _marked(study, Pool.PILOT).items()
-        for (pk, name, thumbnail), right, count in _tallies(answers.filter(newest), column, *by)
+        ConditionAccuracy(item.name, sum(some), len(some), item.row.pk if item.row.thumbnail else None, column)
+        for (item, column), some in marks.items()
     ]
     return sorted(found, key=lambda one: (one.column, one.share, one.name))
 
 
-def _tallies(answers: QuerySet[Response], column: str, *by: str) -> Iterator[tuple[tuple[Any, ...], float, int]]:
-    """For each group: the right answers or the points, and how many answers were marked."""
-    groups: dict[tuple[Any, ...], list[tuple[float, int]]] = defaultdict(list)
-    marks = answers.annotate(mark=KeyTransform(column, "data") if column else F("correct"))
-    for *group, mark, count in marks.values_list(*by, "mark").annotate(count=Count("pk")):
-        if mark is not None:
-            groups[tuple(group)].append((mark * count, count))
-    for key, counts in groups.items():
-        yield key, sum(right for right, _ in counts), sum(count for _, count in counts)
-
-
-def _marked(study: Study, pool: Pool, plan: Plan | None = None) -> dict[str, QuerySet[Response]]:
-    """Answers to trials that are not practice: all under "", and under each question's column those that fill it.
-    With a plan, only those of the blocks that it tests."""
-    counted: dict[str, Q] = defaultdict(Q)
-    for pk in study.participants.filter(pool=pool).values_list("protocol", flat=True).distinct():
-        for entry in frozen(pk).study.entries:
-            if (trials := entry.step.trials) and not trials.practice:
-                for column in ("", *totalled(trials)):
-                    if not (blocks := _planned(plan, column)[1] if plan else ()) or trials.block in blocks:
-                        counted[column] |= Q(stage__participant__protocol=pk, stage__entry=entry.index)
-    answers = Response.objects.filter(stage__participant__study=study, stage__participant__pool=pool)
-    return {column: answers.filter(where) for column, where in counted.items()}
+def _marks(scoring: Scoring, **people: object) -> Iterator[tuple[Answer, Trial, str, float]]:
+    """Each mark outside practice, with its question's column or, for a task's, the empty text."""
+    for answer in scoring.answers(**people):
+        if not (trial := scoring.trial(answer)).block.practice:
+            for column, mark in scoring.marks(answer).items():
+                if mark is not None and column != "answer_key":
+                    yield answer, trial, "" if column == "correct" else column, mark

@@ -4,6 +4,7 @@ Quality flags play no part here. They may exclude someone from an analysis, and 
 """
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -13,7 +14,7 @@ from studies.fieldwork import listings, pay_lists
 from studies.fieldwork.bonuses import earned_bonuses
 from studies.fieldwork.endings import code
 from studies.fieldwork.enrol import digest
-from studies.fieldwork.pay_lists import Kind, Offer
+from studies.fieldwork.pay_lists import Due, Kind, Offer
 from studies.fieldwork.runs import MAIN, Run
 from studies.models import Participant, Pool, Study
 from studies.protocols.frozen import FrozenProtocol, frozen
@@ -54,6 +55,7 @@ class Payments:
     screened_out: tuple[str, ...]  # people who are owed a reward for being screened, and have had none
     offers: dict[str, Offer]  # by kind, for the lists that are not empty
     paid: int  # people who are left out of a list, since an earlier one with them is marked as paid
+    topped_up: int  # people in `bonuses` who have had a part of theirs
 
     @property
     def screened_out_text(self) -> str:
@@ -71,6 +73,7 @@ class Payments:
     def remarks(self) -> list[str]:
         texts = [
             (self.paid, "Left out, since they are marked as paid: {:,}."),
+            (self.topped_up, "Bonuses that are only what is left to pay, as after a corrected key: {:,}."),
             (self.others, "No decision is needed for {:,} more."),
             (self.elsewhere, "{:,} finished while the study had another recruiter. These lists do not pay them."),
         ]
@@ -112,7 +115,10 @@ def reconcile(study: Study, text: str | None = None, run: Run = MAIN) -> Payment
     with snapshot():
         people = list(study.participants.filter(**run.columns).select_related("identity").order_by("pk"))
         matches, earned = _match(study, submissions), earned_bonuses(study, run)
-        paid = {kind: pay_lists.paid(study, kind) for kind in Kind}
+        had = {kind: pay_lists.paid(study, kind) for kind in Kind}
+    so_far = {pk: due.amount for pk, due in had[Kind.BONUSES].items()}
+    owed = {pk: Due(left, bonus) for pk, bonus in earned.items() if (left := bonus - so_far.get(pk, 0)) > 0}
+    paid = {kind: had[kind].keys() - (owed if kind == Kind.BONUSES else ()) for kind in Kind}
     if not (named := [person for person in people if hasattr(person, "identity")]) and people:
         raise StudyError(f"the recruiter IDs of {run.title} have been erased, so its submissions cannot be matched")
     on_prolific = {protocol.pk for protocol in protocols}
@@ -121,7 +127,7 @@ def reconcile(study: Study, text: str | None = None, run: Run = MAIN) -> Payment
         _check_file(matches, run, len(recruited))
 
     def to_review(name: str, reason: str, person: Participant | None) -> Review:
-        amount = person and person.pk not in paid[Kind.BONUSES] and earned.get(person.pk)
+        amount = person and person.pk in owed and owed[person.pk].amount
         return Review(name, reason + (f". Their bonus would be {amount}" if amount else ""))
 
     due: dict[Kind, dict[int, str]] = {kind: {} for kind in Kind}
@@ -143,19 +149,24 @@ def reconcile(study: Study, text: str | None = None, run: Run = MAIN) -> Payment
     review += [
         to_review(person.identity.recruiter_id, f"{ABSENT[State(person.state)]}, but is not {where}", person)
         for person in absent
-        if person in recruited and person.state in ABSENT and not any(person.pk in paid[kind] for kind in Kind)
+        if person in recruited and person.state in ABSENT and not any(person.pk in had[kind] for kind in Kind)
     ]
     unpaid = {kind: {pk: name for pk, name in due[kind].items() if pk not in paid[kind]} for kind in Kind}
     return Payments(
         run=run,
         approve=tuple(unpaid[Kind.APPROVE].values()),
         review=tuple(review),
-        bonuses=tuple(Bonus(name, earned[pk]) for pk, name in unpaid[Kind.BONUSES].items()),
+        bonuses=tuple(Bonus(name, owed[pk].amount) for pk, name in unpaid[Kind.BONUSES].items()),
         others=others,
         elsewhere=sum(person not in recruited and person.state == State.COMPLETED for person in absent),
         screened_out=tuple(unpaid[Kind.SCREENED_OUT].values()),
-        offers={kind.value: pay_lists.offer(study, run, kind, unpaid[kind]) for kind in Kind if unpaid[kind]},
+        offers={
+            kind.value: pay_lists.offer(study, run, kind, unpaid[kind], owed if kind == Kind.BONUSES else {})
+            for kind in Kind
+            if unpaid[kind]
+        },
         paid=len({pk for kind in Kind for pk in due[kind].keys() & paid[kind]}),
+        topped_up=len(unpaid[Kind.BONUSES].keys() & so_far),
     )
 
 
@@ -204,7 +215,7 @@ def _doubt(
     protocols: list[FrozenProtocol],
     sent: ProlificSubmission,
     person: Participant | None,
-    rewarded: set[int],
+    rewarded: Container[int],
 ) -> str | None:
     """Why a researcher has to look at this submission, if they have to. `rewarded` were paid for being screened."""
     if sent.status != AWAITING:

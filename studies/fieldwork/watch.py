@@ -9,6 +9,8 @@ from django.db.models import Count, F, QuerySet
 
 from studies import history
 from studies.fieldwork import places
+from studies.fieldwork.monitor import protocol_of
+from studies.fieldwork.scoring import Scoring
 from studies.models import Participant, Pool, Response, Stage, Study
 from studies.protocols.frozen import frozen
 from studies.responses.flags import raised
@@ -46,8 +48,7 @@ def step_name(entry: Entry) -> str:
 
 def stops(study: Study, pool: Pool) -> list[Stop]:
     """The steps after consent, in order. Those that only an earlier protocol had come last."""
-    assert study.protocol_id
-    steps = [(e.index, step_name(e)) for e in frozen(study.protocol_id).study.entries if not e.step.consent]
+    steps = [(e.index, step_name(e)) for e in protocol_of(study, pool).study.entries if not e.step.consent]
     counts: dict[tuple[int, str], Counter[str]] = {step: Counter() for step in steps}
     current = Stage.objects.filter(
         participant__in=_people(study, pool),
@@ -67,12 +68,13 @@ def durations(study: Study, pool: Pool) -> Durations | None:
     return Durations(statistics.median(minutes), min(minutes), max(minutes)) if minutes else None
 
 
-def playback_failures(study: Study, pool: Pool) -> dict[str, int]:
+def playback_failures(study: Study, pool: Pool, scoring: Scoring) -> dict[str, int]:
     """By item, the worst first."""
     failed = Response.objects.filter(
         stage__participant__in=_people(study, pool), status=Response.Status.PLAYBACK_FAILURE
     )
-    return dict(failed.values_list("stage__stimulus__item__name").annotate(count=Count("pk")).order_by("-count"))
+    places = failed.values_list(*(f"stage__stimulus__item__{name}" for name in ("protocol", "deck", "name")))
+    return dict(Counter(scoring.items[place].name for place in places if place in scoring.items).most_common())
 
 
 def flags(study: Study, pool: Pool) -> dict[str, int]:

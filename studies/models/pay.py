@@ -7,7 +7,7 @@ from studies.models.protocols import Study
 
 class PayList(models.Model):
     """A list that a researcher was shown, so that marking it as paid marks just those people. It holds no recruiter's
-    ID and no amount, and so outlives an erasure."""
+    ID, and so outlives their erasure."""
 
     class Kind(models.TextChoices):
         APPROVE = "approve", "Approve"
@@ -19,6 +19,8 @@ class PayList(models.Model):
     pilot = models.PositiveIntegerField()  # 0 for the main study
     kind = models.CharField(max_length=12, choices=Kind)
     people = models.JSONField()  # the participants' keys, in rising order
+    # Of bonuses, by participant's key: the amount on this list, and all that they had earned by then.
+    amounts = models.JSONField(default=dict)
     made_at = models.DateTimeField(auto_now_add=True)
     paid_at = models.DateTimeField(null=True)
 

@@ -62,10 +62,10 @@ PARTICIPANTS = COMMON | {
 }
 
 ITEMS = {
-    "item": "The question's name.",
-    "protocol": "The hash of the protocol that it belongs to.",
+    "item": "The question's name. Where another question has that name too, @ and its protocol's hash follow.",
+    "protocol": "The hash of the first protocol that had it.",
     "clips": "Its clip set.",
-    "answer_key": "The right answer, if there is one.",
+    "answer_key": "The right answer, if there is one, in the last protocol that had this item.",
     "stability": "The share of replays from the same state in which the agent gave this answer again.",
     "agent": "The agent that played.",
     "seed": "The game's seed, for `secondguess explain`.",
@@ -77,6 +77,8 @@ ITEMS = {
 # Only studies that have variants, or groups of items, get these. So others may still call a factor so.
 VARIANT = "Which of the item's stimuli under this condition was dealt. Empty where there is only one."
 GROUP = "Its group, as the table of clips gives it."
+# Follows the name of a column that was scored again by a corrected key. No name of a researcher's holds an @.
+ORIGINAL = "@original"
 
 OF_TRIAL = (*COMMON, "condition", "block", "practice", "trial", "item", "status")
 PANELS = {

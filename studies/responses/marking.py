@@ -8,7 +8,7 @@ from typing import Any
 from studies.errors import BadAnswer
 from studies.responses.fields import Fields, chosen, single
 from studies.studyfile.posing import Posed
-from studies.studyfile.question_columns import Composite, columns, grid_scale
+from studies.studyfile.question_columns import CORRECT, SCORE, Composite, columns, grid_scale
 from studies.texts.language import gettext
 
 
@@ -36,8 +36,7 @@ def mark_questions(questions: Sequence[Posed], fields: Fields, *, trial: bool, l
         value = given[question.name]
         if value is None and not (question.optional or late):
             raise BadAnswer(gettext("Please answer: {question}", question=posed.ask))
-        right = None if posed.answer is None else _is_right(posed, posed.answer, value, picked)
-        score = None if posed.points is None else tidy(sum(posed.points.get(option, 0) for option in picked))
+        right, score = _marks(posed, value, picked)
         whole = {"correct": right, "score": score, "order": ";".join(posed.options)}
         for name, kind, part in columns(posed, trial=trial):
             if kind == "chosen":  # to tick nothing is an answer, if there was time
@@ -51,6 +50,15 @@ def mark_questions(questions: Sequence[Posed], fields: Fields, *, trial: bool, l
         sheet.attention_failed += question.attention not in (None, value) and not (late and value is None)
         sheet.screened_out |= _screens_out(posed, value, picked)
     return sheet
+
+
+def marks_of_stored(posed: Posed, cells: Mapping[str, Any]) -> dict[str, Any]:
+    """What the keys of `posed` make of the answer to it among a trial's stored cells."""
+    question = posed.question
+    picked = [] if (value := cells.get(question.name)) is None or not posed.options else [value]
+    if picked and question.type in ("multiple", "ranking"):
+        picked = picked[0].split(";")
+    return dict(zip((question.name + CORRECT, question.name + SCORE), _marks(posed, value, picked), strict=True))
 
 
 def scored(scales: Iterable[Composite], cells: Mapping[str, Any]) -> dict[str, float | None]:
@@ -73,6 +81,11 @@ def _read(posed: Posed, fields: Fields, name: str) -> tuple[dict[str, Any], list
         rows = {row: single(posed, fields, f"{name}-{place}") for place, row in enumerate(posed.statements)}
         return {**rows, **scored([grid_scale(posed)], rows)}, []
     return {posed.question.name: single(posed, fields, name)}, []
+
+
+def _marks(posed: Posed, value: Any, picked: list[str]) -> tuple[bool | None, float | None]:
+    right = None if posed.answer is None else _is_right(posed, posed.answer, value, picked)
+    return right, None if posed.points is None else tidy(sum(posed.points.get(option, 0) for option in picked))
 
 
 def _is_right(posed: Posed, answer: tuple[str, ...], value: Any, picked: list[str]) -> bool:

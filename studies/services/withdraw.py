@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from studies import history
 from studies.database import wipe_log, writing
 from studies.errors import StudyError
-from studies.fieldwork import identities
+from studies.fieldwork import identities, pay_lists
 from studies.fieldwork.enrol import digest
 from studies.history import audit
 from studies.models import Identity, Participant, Pool, Response, Slot, Study
@@ -72,6 +72,7 @@ def _erase(participant: Participant, actor: str = "", line: str = "") -> None:
         if row.update(state=WITHDRAWN, counts={}, viewings={}) and line and participant.pool in COUNTED:
             audit.record(actor, line, participant.study)
         Response.objects.filter(stage__participant=participant).delete()
+        pay_lists.forget_amounts(participant.study, participant.pk)
         Identity.objects.filter(participant=participant).update(recruiter_id="")
         Slot.objects.filter(participant=participant).update(participant=None)
     participant.refresh_from_db()

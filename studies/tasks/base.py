@@ -121,9 +121,10 @@ class Task(Part):
         """The block's parameters, for the codebook."""
         return "; ".join(f"{key} = {value}" for key, value in self.model_dump(mode="json").items())
 
-    def right_after_all(self, scene: Scene, response: str | None) -> bool:
-        """Whether an answer that an earlier version stored as wrong counts as right."""
-        return False
+    def accepted(self, scene: Scene) -> tuple[str, ...] | None:
+        """Each `response` that is right, so that stored answers can be marked by a corrected key. None if `correct`
+        does not follow from `response` alone."""
+        return None
 
     def take(self, scene: Scene, flipped: bool, sent: JsonValue) -> Cells:
         """Checks what a browser sent, marks it, and checks that the marks can be stored."""

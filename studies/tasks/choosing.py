@@ -53,6 +53,9 @@ class OptionTask(Task):
         """All that count as right, the key first."""
         return () if (key := self.key(scene)) is None else (key,)
 
+    def accepted(self, scene: Scene) -> tuple[str, ...] | None:
+        return self.right_answers(scene) if type(self).mark is OptionTask.mark else None
+
     def spelt_out(self, scene: Scene, option: Option) -> str:
         """An option as the feedback names it."""
         return option.label

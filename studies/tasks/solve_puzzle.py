@@ -69,10 +69,6 @@ class SolvePuzzle(OptionTask):
     def responses(self, scene: Scene) -> Sequence[str]:
         return ()
 
-    def right_after_all(self, scene: Scene, response: str | None) -> bool:
-        """At first only the key counted, and no other mate."""
-        return response in self.right_answers(scene)
-
 
 @lru_cache(maxsize=4096)
 def _checkmates(fen: str) -> tuple[str, ...]:

@@ -230,6 +230,8 @@ def test_own_videos_are_all_converted_anew_when_one_is_added(restored, kept, slu
     after = files(amended(kept, slug, tmp_path, "table: clips.csv", "table: ./clips.csv"))
     assert after.keys() == before.keys() and not any(tagged(name) for [name] in before.values())
     assert all(tagged(name) for [name] in after.values())
+    study = publish.launch(Protocol.objects.latest("pk"), amend=True)
+    assert not any("@" in row["item"] for row in kit.exported(study, tmp_path / "export")["items"])
 
 
 @each_of((FIRST, "history"), (SECOND, "lamp"))

@@ -5,6 +5,7 @@ import subprocess
 import chess
 import pytest
 
+from studies.fieldwork import outcomes
 from studies.models import Job, Response, Stimulus
 from studies.services import publish, review
 from studies.studyfile import load
@@ -60,6 +61,18 @@ def test_every_checkmate_is_right_even_without_an_engine(small, tmp_path, monkey
     rows = kit.exported(study, tmp_path / "out")["trials"]
     assert [(row["answer_key"], row["correct"]) for row in rows] == [("a1a8", "1"), ("a1a8", "1"), ("a1a8", "0")]
     assert "a checkmate" in (tmp_path / "out/codebook.csv").read_text()
+    assert [one.right for one in outcomes.by_condition(study)] == [2]
+
+
+@pytest.mark.parametrize(("conditions", "items", "correct"), [(None, 1, "0"), (MAPS, 2, "1")])
+def test_a_corrected_move_is_the_same_puzzle_unless_a_map_explained_the_old_one(
+    small, install, tmp_path, conditions, items, correct
+):
+    install("Stockfish 1")
+    play(small(**puzzles(f"{LADDER},g1f1") | {"conditions": conditions}), LADDER, "g1f1")
+    study = small(**puzzles(f"{LADDER},a2a7") | {"conditions": conditions}, amend=True)
+    tables = kit.exported(study, tmp_path / "out")
+    assert (len(tables["items"]), [row["correct"] for row in tables["trials"]]) == (items, [correct])
 
 
 def boards(study):

@@ -133,6 +133,7 @@ RARE = {
     "block": Label("Only these blocks", ""),
     "item": Label("Only these items", "", "item"),
     "Plan.codes": Label("Coding of free text", None, "code"),
+    "changed_keys": Label("If an amendment corrects a key", ""),
     "alpha": Label("Significance level"),
     "Plan.labels": Label("Names in the report", "What the report calls an outcome, a factor or a level.", "name"),
     "original": Label("Replicates"),
@@ -144,6 +145,8 @@ RARE = {
 VALUES = {
     "between": "Each person gets one level (between participants)",
     "within": "Each person gets every level (within participants)",
+    "changed_keys.rescore": "Score everyone by the corrected key",
+    "changed_keys.keep": "Keep the marks that people got",
     "recruiter.open": "Anyone with the link",
     "recruiter.lab": "Shared computers in a lab",
     "recruiter.personal": "A personal link for each",

@@ -6,9 +6,9 @@ from django.shortcuts import redirect
 from studies import history
 from studies.console.access import Visit, action, member
 from studies.fieldwork import outcomes, watch
-from studies.fieldwork.monitor import Group, filling, groups
+from studies.fieldwork.monitor import Group, filling, groups, protocol_of
+from studies.fieldwork.scoring import Scoring
 from studies.models import Pool, Role
-from studies.protocols.frozen import frozen
 
 FLAG_NAMES = {
     "paste": "Pasted text",
@@ -25,7 +25,7 @@ def monitor(visit: Visit) -> HttpResponse:
         return visit.page("monitor")
     last = history.now(study)
     pool = {"pilot": Pool.PILOT, "real": Pool.REAL}.get(visit.request.GET.get("pool", ""), Pool(last.pool))
-    cells = groups(study, pool)
+    cells, scoring, pilot = groups(study, pool), Scoring.of(study, pool), pool == Pool.PILOT
     return visit.page(
         "monitor",
         pool=pool,
@@ -35,13 +35,14 @@ def monitor(visit: Visit) -> HttpResponse:
         started=sum(cell.started for cell in cells),
         filling=filling(study, pool, cells),
         steps=[(step, history.describe(step)) for step in reversed(history.record(study))],
-        estimate=frozen(study.protocol_id).minutes,
+        estimate=protocol_of(study, pool).minutes,
         durations=watch.durations(study, pool),
         stops=watch.stops(study, pool),
-        failures=list(watch.playback_failures(study, pool).items()),
+        failures=list(watch.playback_failures(study, pool, scoring).items()),
         flags=[(FLAG_NAMES.get(flag, flag), count) for flag, count in watch.flags(study, pool).items()],
         hidden=outcomes.hidden(study),
-        accuracies=outcomes.pilot_items(study) if pool == Pool.PILOT else outcomes.by_condition(study),
+        accuracies=outcomes.pilot_items(scoring, last.pilot) if pilot else outcomes.by_condition(study, scoring),
+        changed_keys="" if pilot else outcomes.changed_keys(study, scoring),
     )
 
 
