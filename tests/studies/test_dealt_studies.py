@@ -43,7 +43,7 @@ def test_samples_stay_even_when_places_are_refilled_and_the_study_is_amended(dat
     first, leaver, third = (kit.Person(study).start() for _ in range(3))
     first.finish(), leaver.answer(), third.finish()
     Participant.objects.filter(pk=leaver.row.pk).update(deadline=timezone.now() - timedelta(1))
-    amended = write(tmp_path / "study", GROUPED, {"sample": 4, "strata": "group", "ask": "Which?"}, **keys)
+    amended = write(tmp_path / "study", GROUPED, {"sample": 4, "strata": "group", "confidence": True}, **keys)
     study = kit.publish(amended, amend=True)
     for _ in range(6):
         kit.Person(study).start().finish()
