@@ -1,6 +1,5 @@
 """The `secondguess` command: Django's command runner, with a help page that lists only our commands."""
 
-import atexit
 import codecs
 import difflib
 import gc
@@ -34,7 +33,6 @@ def _print_in_any_encoding() -> None:
 def main() -> None:
     # Loading torch and pandas makes millions of lasting objects. Searching them for garbage costs a second a command.
     gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
     _print_in_any_encoding()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "secondguess.settings")
     first = sys.argv[1] if len(sys.argv) > 1 else "--help"

@@ -1,4 +1,5 @@
-"""An engine as a child process that is spoken to in lines. One that dies or falls silent gives an error."""
+"""Finds engines, and speaks in lines to one that python-chess does not know. One that dies or falls silent
+gives an error."""
 
 import os
 import queue
@@ -54,12 +55,12 @@ class Program:
                 if until(line):
                     return lines
                 if len(lines) > MAX_LINES:
-                    raise self._failure("answers with endless text")
+                    raise failure(self._name, "answers with endless text")
         except queue.Empty:
-            raise self._failure(f"gave no answer within {patience:g} seconds") from None
+            raise failure(self._name, f"gave no answer within {patience:g} seconds") from None
         except BrokenPipeError:
             pass
-        raise self._failure("stopped unexpectedly")
+        raise failure(self._name, "stopped unexpectedly")
 
     def _listen(self, answers: IO[str]) -> None:
         with answers, suppress(queue.Full):
@@ -67,8 +68,9 @@ class Program:
                 self._lines.put(line.strip(), timeout=GREETING_SECONDS)
             self._lines.put(None, timeout=GREETING_SECONDS)
 
-    def _failure(self, cause: str) -> AgentError:
-        return AgentError(f"the engine {self._name} {cause}. Set {self._name.upper()}_PATH to one that works.")
+
+def failure(name: str, cause: str) -> AgentError:
+    return AgentError(f"the engine {name} {cause}. Set {name.upper()}_PATH to one that works.")
 
 
 @contextmanager

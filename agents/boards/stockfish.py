@@ -1,19 +1,24 @@
 """Stockfish over UCI, as a source of action values."""
 
-import re
+import subprocess
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import chess
+from chess import engine
 
-from agents.boards.program import Program, running
+from agents.boards import program
+from agents.boards.program import failure, find_program
 from agents.errors import AgentError
 
+NAME = "stockfish"
 DEPTH = 8
 MAX_DEPTH = 20
 MATE = 40.0  # pawns, as in Puri et al. 2020
-LINE = re.compile(r"info .*\bmultipv (\d+) score (cp|mate) (-?\d+) .*\bpv (\S+)")
+MOST_MOVES = 256  # no position has more
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,8 @@ class Line:
 
 
 class Stockfish:
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        greeting = program.ask("uci", until="uciok".__eq__)
-        names = (line.removeprefix("id name ") for line in greeting if line.startswith("id name "))
-        self.name = next(names, "Stockfish")
+    def __init__(self, opened: engine.SimpleEngine) -> None:
+        self._engine, self.name = opened, opened.id.get("name", "Stockfish")
 
     def values(
         self, board: chess.Board, depth: int = DEPTH, best: int | None = None, among: Sequence[str] = ()
@@ -52,31 +54,44 @@ class Stockfish:
         """As `values`, with the length of each mate."""
         if not 1 <= depth <= MAX_DEPTH:
             raise AgentError(f"the search depth must be from 1 to {MAX_DEPTH}, not {depth}.")
-        moves = [move.uci() for move in board.legal_moves if not among or move.uci() in among]
-        count = min(len(moves), best or len(moves))
-        if count == 0:
+        moves = [move for move in map(chess.Move.from_uci, among) if board.is_legal(move)]
+        if not (count := min(len(moves) if among else board.legal_moves.count(), best or MOST_MOVES)):
             return []
-        lines = self._program.ask(
-            f"setoption name MultiPV value {count}",
-            "ucinewgame",
-            f"position fen {board.fen()}",
-            f"go depth {depth}" + (f" searchmoves {' '.join(m for m in among if m in moves)}" if among else ""),
-            until=lambda line: line.startswith("bestmove"),
-        )
-        deepest = {found[1]: found for found in map(LINE.match, lines) if found}
-        values = {found[4]: _line(found[4], found[2], int(found[3])) for found in deepest.values()}
-        if len(values) != count:
-            raise AgentError(f"{self.name} valued {len(values)} of {count} moves. An engine must support MultiPV.")
-        return list(values.values())
+        # python-chess waits for ever on a search by depth. A new `game` empties the engine's memory.
+        alarm = threading.Timer(program.ANSWER_SECONDS, self._engine.close)
+        alarm.start()
+        try:
+            keys: dict[str, Any] = {"multipv": count, "root_moves": moves or None, "game": object()}
+            found = self._engine.analyse(board.copy(stack=False), engine.Limit(depth=depth), **keys)
+        except engine.EngineError as error:
+            late = f"gave no answer within {program.ANSWER_SECONDS:g} seconds"
+            stopped = late if alarm.finished.is_set() else "stopped unexpectedly"
+            raise failure(NAME, stopped if isinstance(error, engine.EngineTerminatedError) else str(error)) from None
+        finally:
+            alarm.cancel()
+        lines = [_line(one["pv"][0], one["score"].relative) for one in found if one.get("pv") and "score" in one]
+        if len(lines) != count:
+            raise AgentError(f"{self.name} valued {len(lines)} of {count} moves. An engine must support MultiPV.")
+        return lines
 
 
-def _line(move: str, unit: str, amount: int) -> Line:
-    if unit == "mate":
-        return Line(move, MATE if amount > 0 else -MATE, amount)
-    return Line(move, max(-MATE, min(MATE, amount / 100)), None)
+def _line(move: chess.Move, score: engine.Score) -> Line:
+    if (mate := score.mate()) is not None:
+        return Line(move.uci(), MATE if mate > 0 else -MATE, mate)
+    return Line(move.uci(), max(-MATE, min(MATE, (score.score() or 0) / 100)), None)
 
 
 @contextmanager
 def stockfish() -> Iterator[Stockfish]:
-    with running("stockfish") as program:
-        yield Stockfish(program)
+    path = find_program(NAME)
+    try:
+        opened = engine.SimpleEngine.popen_uci(path, timeout=program.GREETING_SECONDS, stderr=subprocess.DEVNULL)
+    except TimeoutError:
+        raise failure(NAME, f"gave no answer within {program.GREETING_SECONDS:g} seconds") from None
+    except (OSError, engine.EngineError) as error:
+        raise failure(NAME, f"at {path} cannot be started: {error}") from None
+    try:
+        yield Stockfish(opened)
+    finally:
+        opened.close()
+        opened.returncode.result()

@@ -1,6 +1,5 @@
 """The Atari emulator, seeded: one seed and one list of actions always give the same game."""
 
-import atexit
 import copy
 import weakref
 from collections import defaultdict
@@ -34,7 +33,6 @@ class EmulatorState:
 
 # Loading a cartridge takes as long as playing ten seconds of it, so a console that is no longer used serves the next.
 _unused: defaultdict[str, list[tuple[ALEInterface, EmulatorState]]] = defaultdict(list)
-atexit.register(_unused.clear)  # ale-py prints a page of warnings about any console that is left
 
 
 def _switch_on(game: Environment) -> tuple[ALEInterface, EmulatorState]:

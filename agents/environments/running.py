@@ -1,6 +1,5 @@
 """Starts games. Every simulator is built here."""
 
-import atexit
 import math
 from functools import cache
 
@@ -67,6 +66,3 @@ def observation_shape(game: str) -> tuple[int, ...] | None:
 @cache
 def _sample(game: str) -> Simulator:
     return start_game(game)
-
-
-atexit.register(_sample.cache_clear)  # ale-py prints a page of warnings about any console that is left

@@ -1,6 +1,5 @@
 """Records a game once, and replays it as often as needed."""
 
-import atexit
 from collections import OrderedDict
 from collections.abc import Iterator
 
@@ -15,7 +14,6 @@ from agents.recording import Recording
 BOOKMARK_EVERY = 128  # steps
 MOST_BOOKMARKS = 128  # of 0.3 to 1 MB
 _bookmarks: OrderedDict[tuple[Agent, str], Position] = OrderedDict()
-atexit.register(_bookmarks.clear)  # ale-py prints a page of warnings about any saved state that is left
 
 
 def record(agent: Agent, seed: int, steps: int | None = None) -> Recording:

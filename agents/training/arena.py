@@ -1,16 +1,11 @@
-"""The games that PPO learns from, with their reward: played in this process, or shared among several."""
+"""The games that PPO learns from, with their reward."""
 
-import multiprocessing
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from agents.errors import AgentError
 from agents.spec import AgentSpec
 from agents.training.games import TrainingGame
 from agents.training.optimiser import to_bytes
@@ -30,8 +25,6 @@ class Outcome(NamedTuple):
 
 
 class Arena:
-    """Each game has a generator of its own, so it makes no difference which process plays it."""
-
     def __init__(
         self, spec: AgentSpec, changes: Sequence[str], scale: Callable[[float], float], rngs: list[np.random.Generator]
     ) -> None:
@@ -56,46 +49,3 @@ class Arena:
 
     def _seen(self, game: TrainingGame) -> Observation:
         return game.view.observation if self._spec.features else to_bytes([game.view.observation])[0].numpy()
-
-
-MakeArena = Callable[[list[np.random.Generator]], Arena]
-
-
-class SharedArena:
-    """An arena in each of several processes. They end when this object does, since that closes their connections."""
-
-    def __init__(self, make: MakeArena, rngs: list[np.random.Generator], workers: int) -> None:
-        make([])  # a mistake in the reward is told once, from here
-        context = multiprocessing.get_context("spawn")
-        self._connections: list[Connection] = []
-        for share in _shares(rngs, min(workers, len(rngs))):
-            ours, theirs = context.Pipe()
-            self._connections.append(ours)
-            with theirs:
-                context.Process(target=_serve, args=(theirs, make, share), daemon=True).start()
-
-    def start(self) -> list[Outcome]:
-        return self._ask([None] * len(self._connections))
-
-    def step(self, actions: list[int]) -> list[Outcome]:
-        return self._ask(_shares(actions, len(self._connections)))
-
-    def _ask(self, shares: Sequence[list[int] | None]) -> list[Outcome]:
-        try:
-            for connection, share in zip(self._connections, shares, strict=True):
-                connection.send(share)
-            return [outcome for connection in self._connections for outcome in connection.recv()]
-        except (EOFError, ConnectionError):
-            raise AgentError("a process that played the games has ended. The same command resumes the run.") from None
-
-
-def _serve(connection: Connection, make: MakeArena, rngs: list[np.random.Generator]) -> None:
-    arena = make(rngs)
-    with suppress(EOFError, ConnectionError, KeyboardInterrupt), threadpool_limits(1):
-        while True:
-            actions = connection.recv()
-            connection.send(arena.start() if actions is None else arena.step(actions))
-
-
-def _shares(items: list[Any], count: int) -> list[list[Any]]:
-    return [items[part * len(items) // count : (part + 1) * len(items) // count] for part in range(count)]

@@ -1,7 +1,6 @@
 """PPO (Schulman et al. 2017): an agent learns from the game's rewards alone."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from agents.agent import Agent
-from agents.training.arena import Arena, Observation, SharedArena
+from agents.training.arena import Arena, Observation
 from agents.training.games import sample
 from agents.training.optimiser import Optimiser, fast_arithmetic, from_bytes
 from agents.training.recipe import Recipe
@@ -35,14 +34,13 @@ class Experience(NamedTuple):
 
 
 class PPO:
-    def __init__(self, student: Agent, recipe: Recipe, rng: np.random.Generator, workers: int = 0) -> None:
+    def __init__(self, student: Agent, recipe: Recipe, rng: np.random.Generator) -> None:
         self.student = student
         self._tuning = tuning = FEATURES if student.spec.features else SCREENS
         self._discount = recipe.discount or DISCOUNT
         self.optimiser = Optimiser(student.network, recipe.rate or tuning.rate, momentum=0.8)
         self._rng = rng
-        make, rngs = partial(Arena, student.spec, recipe.reward, tuning.points), rng.spawn(tuning.games)
-        self._arena = SharedArena(make, rngs, workers) if workers else make(rngs)
+        self._arena = Arena(student.spec, recipe.reward, tuning.points, rng.spawn(tuning.games))
         self._observations = _stacked([outcome.following for outcome in self._arena.start()])
 
     def advance(self, done: float) -> tuple[int, list[float]]:

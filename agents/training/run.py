@@ -40,12 +40,9 @@ def train(
     *,
     replace: bool = False,
     progress: Callable[[int, int], None] | None = None,
-    workers: int = 0,
 ) -> Trained:
     """Trains an agent and stores it in `folder`. With `replace`, it overwrites an agent of that name, and an
-    unfinished run of another recipe. `workers` processes can play PPO's games."""
-    if workers and (recipe.teacher or recipe.algorithm == "dqn"):
-        raise AgentError("only PPO takes --workers. Distillation and DQN run in one process.")
+    unfinished run of another recipe."""
     target = new_path(name, folder, replace=replace)
     teacher = load(recipe.teacher, folder) if recipe.teacher else None
     student = new_student(name, recipe, teacher, folder)
@@ -53,7 +50,7 @@ def train(
     with _only_run(run.workplace), _without_denormals():
         run.resume()
         resumed_at = run.step
-        run.learn(progress, workers)
+        run.learn(progress)
         run.store(target)
         curve = write_curve(run.curve, name, run.workplace)
         run.checkpoint.unlink(missing_ok=True)
@@ -87,7 +84,7 @@ class _Run:
                 f"`{saved['identity'][0]}`, or start afresh with --replace."
             )
 
-    def learn(self, progress: Callable[[int, int], None] | None, workers: int) -> None:
+    def learn(self, progress: Callable[[int, int], None] | None) -> None:
         recipe, rng = self.recipe, np.random.default_rng([self.recipe.seed, self.step])
         trainer: Distiller | PPO | DQN
         if self.teacher:
@@ -95,7 +92,7 @@ class _Run:
         elif recipe.algorithm == "dqn":
             trainer = DQN(self.student, recipe, rng)
         else:
-            trainer = PPO(self.student, recipe, rng, workers)
+            trainer = PPO(self.student, recipe, rng)
         if self._optimiser_state:
             trainer.optimiser.load_state_dict(self._optimiser_state)
         due = [

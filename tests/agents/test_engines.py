@@ -1,8 +1,8 @@
 import os
+import re
 import sys
 
 import chess
-import chess.engine
 import pytest
 
 from agents import AgentError
@@ -13,6 +13,7 @@ from agents.boards.stockfish import stockfish
 from tests.support import program
 
 BACK_RANK = chess.Board("3r2k1/5ppp/8/8/8/8/5PPP/3R2K1 b - - 0 1")
+GREETING = "option name MultiPV type spin default 1 min 1 max 500\nuciok"
 # Black's last move takes the stone at B4, and White may not take back at once.
 KO = b"(;SZ[5]KM[0.5]AB[ab][ba][bc]AW[bb][ca][cc][db];B[cb])"
 
@@ -25,7 +26,8 @@ def fake_stockfish(tmp_path, monkeypatch):
         path = tmp_path / "engine"
         path.write_text(
             f"#!{sys.executable}\nimport os, sys, time\nopen({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid()))\n"
-            f"for line in sys.stdin:\n    if line == 'uci\\n' and {greets}: print('uciok', flush=True)\n"
+            f"for line in sys.stdin:\n    if line == 'uci\\n' and {greets}: print({GREETING!r}, flush=True)\n"
+            "    if line == 'isready\\n': print('readyok', flush=True)\n"
             f"    if line.startswith('go'):\n        {on_go}\n"
         )
         path.chmod(0o755)
@@ -34,14 +36,17 @@ def fake_stockfish(tmp_path, monkeypatch):
     return install
 
 
-def test_every_legal_move_gets_the_value_that_python_chess_reads():
+def test_every_legal_move_gets_the_value_that_the_engine_prints():
     board = chess.Board("r3k3/1p3pp1/8/3N4/8/8/1P3PP1/4K3 w - - 0 1")
-    with chess.engine.SimpleEngine.popen_uci(program("stockfish", "/usr/games")) as reference:
-        lines = reference.analyse(board, chess.engine.Limit(depth=6), multipv=100)
+    program("stockfish", "/usr/games")
+    with programs.running("stockfish") as plain:
+        asked = "uci", "setoption name MultiPV value 100", f"position fen {board.fen()}", "go depth 6"
+        printed = "\n".join(plain.ask(*asked, until=lambda line: line.startswith("bestmove")))
+    lines = re.findall(r"info depth 6 .* score cp (-?\d+) .* pv (\w+)", printed)
     with stockfish() as engine:
         values = engine.values(board, depth=6)
     assert set(values) == {move.uci() for move in board.legal_moves}
-    assert list(values.items()) == [(line["pv"][0].uci(), line["score"].relative.score() / 100) for line in lines]
+    assert list(values.items()) == [(move, int(score) / 100) for score, move in lines]
 
 
 def test_mate_counts_forty_for_the_side_to_move_and_an_earlier_search_changes_nothing():

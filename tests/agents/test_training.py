@@ -1,5 +1,4 @@
 import csv
-import multiprocessing
 import subprocess
 import time
 from dataclasses import replace
@@ -86,26 +85,6 @@ def test_ppo_learns_the_action_that_pays_and_its_curve_has_game_scores(tmp_path,
     rows = list(csv.DictReader(trained.curve.read_text().splitlines()))
     assert (len(rows), max(float(row["score"]) for row in rows)) == (480 // 8, 800)
     assert trained.curve.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_workers_change_no_weight_and_end_with_the_run_and_a_lost_one_loses_nothing(tmp_path, monkeypatch):
-    def kill_one(done, total):
-        if done:
-            multiprocessing.active_children()[0].kill()
-
-    monkeypatch.setattr(ppo, "FEATURES", replace(ppo.FEATURES, games=3, length=40))
-    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", 0)
-    recipe = Recipe(game="CartPole-v1", steps=240, reward=("end=-3",))
-    alone, shared = (train(f"by-{workers}", recipe, tmp_path, workers=workers) for workers in (0, 2))
-    assert alone.card.fingerprint == shared.card.fingerprint
-    assert alone.curve.read_text() == shared.curve.read_text()
-    for worker in multiprocessing.active_children():
-        worker.join(30)
-        assert worker.exitcode == 0
-
-    with pytest.raises(AgentError, match="same command resumes"):
-        train("lost", recipe, tmp_path, workers=1, progress=kill_one)
-    assert train("lost", recipe, tmp_path).resumed_at == 120
 
 
 def test_only_a_game_that_the_time_limit_ends_keeps_its_last_observation(tmp_path):
@@ -217,9 +196,3 @@ def test_a_recipe_that_cannot_work_is_refused_before_anything_is_written(recipe,
     with pytest.raises(AgentError, match=cause):
         train("mine", Recipe(**recipe), tmp_path)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("recipe", [{"teacher": "breakout"}, {"game": "CartPole-v1", "algorithm": "dqn"}])
-def test_only_ppo_takes_workers(recipe, tmp_path):
-    with pytest.raises(AgentError, match="only PPO"):
-        train("mine", Recipe(**recipe), tmp_path, workers=2)

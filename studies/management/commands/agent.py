@@ -95,8 +95,7 @@ class Command(base.Command):
         from agents import train
 
         with progress("Steps") as report:
-            given = {key: options[key] for key in ("replace", "workers")}
-            trained = train(options["name"], recipe, folder, progress=report, **given)
+            trained = train(options["name"], recipe, folder, progress=report, replace=options["replace"])
         name, plot = trained.card.name, trained.curve.with_suffix(".png")
         resumed = f", resuming at step {trained.resumed_at:,}" if trained.resumed_at else ""
         text = (
@@ -171,5 +170,4 @@ def _train_options(parser: ArgumentParser) -> None:
     parser.add_argument("--objects", action="store_true", help="add a plane per kind of object to the input")
     parser.add_argument("--hints", choices=("expert", "random"), help="draw hint pixels: true ones or random ones")
     parser.add_argument("--snapshots", nargs="+", type=STEPS, metavar="STEP", help="also keep the agent at these steps")
-    parser.add_argument("--workers", type=whole_number(0, 32), default=0, help="processes that play PPO's games (0)")
     parser.add_argument("--replace", action="store_true", help="overwrite an agent or unfinished run of this name")
