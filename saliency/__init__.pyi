@@ -1,8 +1,10 @@
 from .clip import Clip as Clip
 from .contract import check_method as check_method
 from .displays.kinds import Bars as Bars
+from .displays.kinds import Boxes as Boxes
 from .displays.kinds import FeatureBars as FeatureBars
 from .displays.kinds import Heat as Heat
+from .displays.kinds import Outlines as Outlines
 from .displays.kinds import Picture as Picture
 from .displays.kinds import Text as Text
 from .errors import SaliencyError as SaliencyError
@@ -11,6 +13,8 @@ from .forecast.forecasting import forecast_gains as forecast_gains
 from .forecast.results import Forecast as Forecast
 from .quality.notebook import check_quality as check_quality
 from .registry.defining import method as method
+from .registry.parameters import only_if as only_if
+from .registry.record import Legend as Legend
 from .rendering import Rendered as Rendered
 from .rendering import render as render
 from .rendering import render_stills as render_stills

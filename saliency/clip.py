@@ -22,8 +22,9 @@ class Clip:
     steps: Iterator[Step]  # played as they are asked for, so that no clip is ever held in memory
     cache: Path | None = None
     device: str = "cpu"
-    recording: Recording | None = None  # the game up to the clip's end. A method with `explain_clip` always has it
+    recording: Recording | None = None  # the game up to the clip's end. A method with a `run_up` may lack it
     reached: Callable[[int], None] = lambda step: None  # told which step is being explained, for the time limit
+    fitting: Progress | None = None  # told how far a long fit has come, before the first step
 
     @property
     def stop(self) -> int:

@@ -46,11 +46,11 @@ def check_method(method: str | Callable[..., Any], agent: Agent | None = None, /
         scores = scored(start)
         if not _same(scores, scored(start)):
             raise SaliencyError(f"the method {name!r} gives other scores each time. Seed its chance with step.index.")
-        alone = not explanation.method.whole_clip and not explanation.method.run_up
+        alone = not any(each.whole_clip or each.run_up for each in explanation.methods)
         if alone and not _same(scores.span(stop - 1, stop), scored(stop - 1)):
             raise SaliencyError(
                 f"the method {name!r} scores step {stop - 1} differently after other steps. "
-                "One that remembers earlier steps must be a class with `explain_clip`."
+                "One that remembers earlier steps must be a generator over the clip, or a class with `explain_clip`."
             )
         if Agent(agent.name, agent.spec, agent.network).fingerprint != agent.fingerprint:
             raise SaliencyError(f"the method {name!r} changes the agent's weights. Let it work on a copy.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from saliency.explanation import PASSES, STILLS, Explanation
+from saliency.explanation import STILLS, Explanation
 from saliency.registry.record import Method
 
 Cite = Callable[[str], str]  # from a record's citation to what follows the method's name
@@ -23,22 +23,21 @@ def describe(explanation: Explanation, cite: Cite, *, pixels: bool = True) -> st
     shown += f" ({' and '.join(extras)})" if extras else ""
     if explanation.method is None:
         return f"{shown} with no explanation"
-    words = f"{shown} {'beside' if explanation.layout == 'beside' else 'with'} {_method(explanation, cite, pixels)}"
-    return words + (f", made to look like {_method(explanation.imitated, cite, pixels)}" if explanation.like else "")
+    words = f"{shown} {'beside' if explanation.layout == 'beside' else 'with'} "
+    if not explanation.like:
+        return words + _method(explanation, explanation.methods, cite, pixels)
+    return words + ", made to look like ".join(_method(explanation, [one], cite, pixels) for one in explanation.methods)
 
 
-def _method(explanation: Explanation, cite: Cite, pixels: bool) -> str:
-    method = explanation.method
-    assert method
-    own = {} if explanation.like else explanation.arguments
-    idle = {"like", *(PASSES if explanation.like or not pixels else ())}
-    idle |= {"shapes"} if explanation.style != "grey" else set()
-    idle |= {"match_brightness"} if explanation.sham != "motion" else set()
-    values = {key: getattr(explanation, key) for key in (*method.scored_by, *method.styled_by) if key not in idle}
-    values |= {key: value for key, value in own.items() if f"{{{key}}}" not in method.legend + method.negative_legend}
-    settings = [f"{key.replace('_', ' ')} = {_value(value)}" for key, value in values.items() if value is not None]
-    legend = method.legend
-    for key, value in own.items():
+def _method(explanation: Explanation, methods: list[Method], cite: Cite, pixels: bool) -> str:
+    """The first of the methods, with the settings of all."""
+    method, values = methods[0], explanation.arguments
+    known, legend = values | {"sees": "pixels" if pixels else "features"}, method.legend
+    keys = [each.name for one in methods for each in one.parameters if each.applies(known)]
+    unsaid = [key for key in keys if f"{{{key}}}" not in legend + method.negative_legend and values[key] is not None]
+    settings = [f"{key.replace('_', ' ')} = {_value(values[key])}" for key in unsaid]
+    legend = legend or " ".join(dict(method.targets)[name].text for name in explanation.targets if method.targets)
+    for key, value in values.items():
         legend = legend.replace(f"{{{key}}}", _value(value))
     return describe_method(method, cite, legend) + (f", with {', '.join(settings)}" if settings else "")
 

@@ -3,16 +3,26 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    ValidationInfo,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from agents import plugins
 from agents.selection import QUESTIONS
 from agents.spec import AgentSpec, Frozen
+from saliency import stored
 from saliency.displays.legend import LegendEntry, legend_of
 from saliency.displays.scoreboard import SCOREBOARDS, UNKNOWN_SCOREBOARDS
-from saliency.registry.parameters import Value, Values, differing
-from saliency.registry.record import Method, Origin
-from saliency.registry.table import METHODS, RESERVED, find, is_ours, lookup
+from saliency.registry.parameters import Parameter, Value, Values, differing
+from saliency.registry.record import Method, Origin, Wrapped
+from saliency.registry.table import METHODS, OUR_PARAMETERS, find, is_ours, lookup, owners
 
 if TYPE_CHECKING:
     from saliency.scale import Scale
@@ -20,9 +30,8 @@ if TYPE_CHECKING:
 __all__ = ["METHODS", "VERSION", "Explanation", "LegendEntry", "Scoring"]
 
 VERSION = 2  # goes up whenever the same request would give other scores or other pixels
-FILLED_IN = ("parameters", "described")  # the fields of an Explanation that nobody writes
-OURS = [name for name, method in METHODS.items() if method.score and is_ours(name)]
-PASSES = ("stride", "mask_sigma", "blur_sigma")
+FILLED_IN = ("parameters", "idle", "described")  # the fields of an Explanation that nobody writes
+OURS = [name for name, method in METHODS.items() if method.code and is_ours(name)]
 STILLS = 3  # in a trial
 STILL_GAP = 0.25  # seconds, in which Ms. Pac-Man moves a little more than her own length
 
@@ -37,21 +46,57 @@ def _colour(text: str) -> str:
 Colour = Annotated[str, AfterValidator(_colour)]
 
 
+def _scored(parameters: list[Parameter], given: dict[str, Any]) -> Values:
+    """Those of the values that change the numbers."""
+    arguments = {each.name: each.default for each in parameters} | given
+    return differing([each for each in parameters if not each.drawn and each.applies(arguments)], given)
+
+
 class Scoring(Frozen):
     """All that decides the numbers. Explanations that differ only in how they are drawn have equal scorings."""
 
     method: str
-    stride: int = 5
-    mask_sigma: float = 5.0
-    blur_sigma: float = 3.0
-    depth: int = 6
-    predicts: Literal["action", "move"] = "action"
-    leaves: int | None = None
-    sham: Literal["unrelated", "motion"] = "unrelated"
-    match_brightness: bool = False  # of the motion sham
-    like: "Scoring | None" = None  # the map that a sham imitates
-    parameters: Values | None = None
+    like: "Scoring | None" = None  # the method that it wraps, unless that is its default
+    parameters: Values = ()  # where they differ from their defaults
     origin: Origin | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_stored(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict) or not keys.keys() & stored.SCORING.keys():
+            return keys
+        fields = {key: value for key, value in keys.items() if key not in stored.SCORING and value is not None}
+        name = {was: name for name, was in stored.RENAMED.items()}.get(keys["method"], keys["method"])
+        if name not in stored.FLAT:
+            return fields
+        methods = [METHODS[each] for each in (name, not keys.get("like") and METHODS[name].wraps) if each]
+        own = [each for method in methods for each in method.parameters]
+        return fields | {"method": name, "parameters": _scored(own, stored.flat(stored.SCORING, keys))}
+
+    @model_serializer(mode="wrap")
+    def _as_stored(self, handler: SerializerFunctionWrapHandler) -> stored.Json:
+        keys, values = handler(self), dict[str, Value]()
+        for each in (self.wrapped, self) if self.method in stored.FLAT else ():
+            own = METHODS[each.method].parameters if each.method in stored.FLAT else ()
+            values |= {
+                one.name: each.arguments[one.name] for one in own if not one.drawn and one.applies(each.arguments)
+            }
+        nested = None if self.method in stored.FLAT else keys.get("parameters") or None
+        name = stored.RENAMED.get(self.method, self.method)
+        return {**keys, **stored.flat(stored.SCORING, values), "method": name, "parameters": nested}
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What the method's code is called with. Only a process that has the code can tell."""
+        return METHODS[self.method].arguments(dict(self.parameters), drawn=False)
+
+    @property
+    def wrapped(self) -> "Scoring":
+        """That of the method inside this one, or itself if it wraps none."""
+        if self.like or not (self.method in METHODS and (name := METHODS[self.method].wraps)):
+            return self.like or self
+        inner = METHODS[name]
+        return Scoring(method=inner.scored_as, parameters=_scored([*inner.parameters], dict(self.parameters)))
 
 
 class Explanation(Frozen):
@@ -63,39 +108,10 @@ class Explanation(Frozen):
         description=f"The method: {', '.join(OURS)}, or a plugin's. Its own parameters are further keys. "
         "Leave it out for a plain clip.",
     )
-    target: Literal["actor", "critic", "both"] = Field(
-        "actor",
-        description="What perturbation, object, gradient and sham explain: the choice of action (actor), the expected "
-        "reward (critic), or both, in two colours.",
-    )
-    stride: int = Field(5, ge=1, le=40, description="The distance between perturbations, in the network's pixels.")
-    mask_sigma: float = Field(5.0, ge=0.5, le=20, description="The radius of a perturbation, in the network's pixels.")
-    blur_sigma: float = Field(3.0, ge=0.5, le=20, description="The radius of the blur, in the network's pixels.")
-    depth: int = Field(6, ge=1, le=20, description="The most questions that the surrogate's tree asks in one rule.")
-    predicts: Literal["action", "move"] = Field(
-        "action",
-        description="What the surrogate's tree learns: the action of one step (action), or the move that people are "
-        "asked about (move).",
-    )
-    leaves: int | None = Field(None, ge=2, le=1024, description="The most rules that the surrogate's tree has.")
-    sham: Literal["unrelated", "motion"] = Field(
-        "unrelated",
-        description="The kind of sham: a displaced map of another game (unrelated), or a glow on whatever moves "
-        "(motion).",
-    )
     like: str | None = Field(
         None,
         description="The map that the sham imitates: in a study file the name of a level, and elsewhere that of a "
         "method. Default: perturbation.",
-    )
-    match_brightness: bool = Field(True, description="Makes the motion sham as bright as the real map.")
-    style: Literal["colour", "grey"] = Field(
-        "colour", description="How the object method is drawn: colours on the game, or one shade of grey per object."
-    )
-    shapes: Literal["sprites", "boxes"] = Field(
-        "sprites",
-        description="How the grey style draws objects: in their own shapes, with the player marked (sprites), or as "
-        "boxes on grey (boxes).",
     )
     layout: Literal["overlay", "beside", "stills"] = Field(
         "overlay", description="The map on the game (overlay), next to it (beside), or on still pictures (stills)."
@@ -112,33 +128,59 @@ class Explanation(Frozen):
     hide_score: bool = Field(False, description="Paints over the score and the lives, which tell agents apart.")
     mark_player: bool = Field(False, description="Draws a ring around what the agent steers.")
 
-    parameters: Values | None = None  # the method's own, where they differ from their defaults
+    parameters: Values = ()  # those of its methods, where they differ from their defaults
+    idle: Values = Field((), exclude=True)  # the same of our other methods, which `problems` reports
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **keys: Any) -> None: ...
 
     @model_validator(mode="before")
     @classmethod
     def _with_parameters(cls, keys: Any) -> Any:
-        """Checks the keys that are the method's own, and gathers them."""
-        name = isinstance(keys, dict) and keys.get("explain") and (keys.get("like") or keys["explain"])
-        if not isinstance(name, str) or not name:
+        """Checks the keys that are a method's own, and gathers them."""
+        if not isinstance(keys, dict):
             return keys
-        described = keys.get("described")
-        method = Method.model_validate(described) if described else lookup(name)
-        if method is None:
-            return keys  # `_known` says so
-        keys = keys | ({"described": method} if method.origin else {})
-        if keys.get("parameters") is not None:
-            return keys
-        own = [each.name for each in method.parameters]
-        if method.drawn_as == "yielded" and (odd := keys.keys() - {*own, *cls.model_fields}):
-            raise ValueError(f"{name} has no key {min(odd)!r}. Its own are: {', '.join(own) or '(none)'}")
-        values = differing(method.parameters, keys)
-        others = {key: value for key, value in keys.items() if key not in own}
-        # A parameter may have the name of a field. Even an empty `parameters` tells that the two have been parted.
-        return others | ({"parameters": values} if values or method.drawn_as == "yielded" else {})
+        fields = {key: value for key, value in keys.items() if key in cls.model_fields}
+        given = {key: value for key, value in keys.items() if key not in fields}
+        described = Method.model_validate(keys["described"]) if keys.get("described") else None
+        names = [keys.get(key) for key in ("explain", "like") if keys.get("explain") and keys.get(key)]
+        found = [described if described and described.name == name else lookup(str(name)) for name in names]
+        methods = [method for method in found if method]
+        if len(methods) < len(names):
+            return fields  # `_known` says which is missing.
+        methods += [METHODS[method.wraps] for method in methods if method.wraps and len(names) == 1]
+        own = {each.name: each for method in methods for each in method.parameters}
+        if (nested := keys.get("parameters")) is not None:  # As stored, a plugin's `depth` lies beside the surrogate's.
+            theirs = {key for method in methods if method.name not in stored.FLAT for key in method.keys}
+            given = {key: value for key, value in given.items() if key not in theirs} | dict(nested)
+        if odd := given.keys() - own.keys() - OUR_PARAMETERS.keys():
+            whose = f"{names[-1]} has" if names else "there is"
+            raise ValueError(
+                f"{whose} no key {min(odd)!r}" + f". Its own are: {', '.join(own) or '(none)'}" * bool(names)
+            )
+        plugged = [method for method in methods if method.origin]
+        if methods and methods[0].origin and any(each.origin or each.from_files for each in methods[1:]):
+            raise ValueError(f"a plugin's method cannot wrap {names[-1]}, only one of Secondguess's that scores a game")
+        idle = differing([OUR_PARAMETERS[key] for key in given if key not in own], given)
+        record = described or next(iter(plugged), None)
+        return fields | {"parameters": differing(list(own.values()), given), "idle": idle, "described": record}
+
+    @model_serializer(mode="wrap")
+    def _as_stored(self, handler: SerializerFunctionWrapHandler, info: SerializationInfo) -> stored.Json:
+        keys, values, nested = handler(self), dict(self.idle), None
+        for method in self.methods:
+            if method.name in stored.FLAT:
+                values |= method.arguments(dict(self.parameters))
+            else:
+                nested = [*(nested or ()), *(pair for pair in keys.get("parameters", ()) if pair[0] in method.keys)]
+        keys |= stored.flat(stored.EXPLANATION, values) | {"parameters": nested}
+        keys |= {"described": keys["described"] | stored.DESCRIBED} if keys.get("described") else {}
+        return {key: value for key, value in keys.items() if value is not None or not info.exclude_none}
 
     @model_validator(mode="after")
     def _described_fits(self) -> "Explanation":
-        if self.described and self.described.name != (self.like or self.explain):
+        if self.described and self.described.name not in (self.like, self.explain):
             raise ValueError(f"the description is that of {self.described.name}, not of {self.like or self.explain}")
         return self
 
@@ -153,61 +195,70 @@ class Explanation(Frozen):
         return None if self.explain is None else self._record(self.explain)
 
     @property
-    def shown(self) -> Method:
-        """The method whose displays and legend people see: for a sham, the one that it imitates."""
-        assert self.explain
-        return self._record(self.like or self.explain)
+    def methods(self) -> list[Method]:
+        """Its method, and then the one that this wraps."""
+        if (method := self.method) is None:
+            return []
+        return [method, self._record(inner)] if (inner := self.like or method.wraps) else [method]
 
     @property
-    def from_files(self) -> bool:
-        return bool(self.method and self.shown.from_files)
+    def shown(self) -> Method:
+        """The method whose displays and legend people see: for a sham, the one that it imitates."""
+        return self.methods[-1]
 
     def _record(self, name: str) -> Method:
         return self.described if self.described and self.described.name == name else METHODS[name]
 
     @property
-    def arguments(self) -> dict[str, Value]:
-        """All the method's parameters, with their defaults."""
-        return {each.name: each.default for each in self.shown.parameters} | dict(self.parameters or ())
+    def from_files(self) -> bool:
+        return any(method.from_files for method in self.methods)
 
     @property
-    def imitated(self) -> "Explanation":
-        """Itself, or for a sham with `like` the real map."""
-        return self.model_copy(update={"explain": self.like, "like": None}) if self.like else self
+    def whole_clip(self) -> bool:
+        """Whether the scores hold only for the very clip that they were made for."""
+        return any(method.whole_clip for method in self.methods)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """All the parameters of its methods, with their defaults."""
+        return {key: value for each in self.methods for key, value in each.arguments(dict(self.parameters)).items()}
 
     @property
     def plain(self) -> "Explanation":
         """The same layout with no method."""
-        return Explanation.model_validate(self.model_dump(exclude={"explain", "like", *FILLED_IN}))
+        return Explanation(**{key: value for key, value in self if key not in ("explain", "like", *FILLED_IN)})
 
     @property
     def scoring(self) -> Scoring | None:
-        if self.method is None:
+        def of(methods: list[Method], like: Scoring | None = None) -> Scoring:
+            values = _scored([each for method in methods for each in method.parameters], dict(self.parameters))
+            return Scoring(method=methods[0].scored_as, like=like, parameters=values, origin=methods[0].origin)
+
+        if not (methods := self.methods):
             return None
-        keys = {key: getattr(self, key) for key in self.method.scored_by}
-        if self.sham != "motion":
-            keys.pop("match_brightness", None)
-        if keys.get("like"):
-            keys["like"] = self.imitated.scoring
-        else:
-            keys |= {"parameters": self.parameters or None, "origin": self.method.origin}
-        return Scoring(method=self.method.scored_as, **keys)
+        return of(methods[:1], of(methods[1:])) if self.like and methods[0].wraps else of(methods)
 
     @property
-    def arrays(self) -> tuple[str, ...]:
-        """The names of the arrays of the scores that are drawn, as far as they are known before scoring."""
-        if self.method is None or self.shown.drawn_as == "yielded":
-            return ()
-        if self.shown.array:
-            return (self.shown.array,)
-        return ("actor", "critic") if self.target == "both" else (self.target,)
+    def targets(self) -> tuple[str, ...]:
+        """The names of the displays that are drawn, if its method has `targets`."""
+        names = tuple(dict(self.shown.targets)) if self.method else ()
+        chosen = self.arguments["target"] if len(names) > 1 else None
+        return (chosen,) if chosen in names else names
 
     @property
-    def grey_sprites(self) -> bool:
-        return bool(self.method) and (self.shown.drawn_as, self.style, self.shapes) == ("objects", "grey", "sprites")
+    def box_style(self) -> str:
+        """How Boxes are drawn: in "colour", or in grey as "sprites" or "boxes". Without Boxes it is empty."""
+        if not self.method or "boxes" not in self.shown.displays:
+            return ""
+        return str(self.arguments["shapes"]) if self.arguments["style"] == "grey" else "colour"
+
+    def colour_of(self, display: str) -> str:
+        """A method's second target has the second colour, unless Boxes need that for their negative values."""
+        second = display in list(dict(self.shown.targets))[1:2] and not self.box_style
+        return self.second_colour if second else self.colour
 
     def marks_player(self, game: str) -> bool:
-        return (self.mark_player or self.grey_sprites) and game in QUESTIONS
+        return (self.mark_player or self.box_style == "sprites") and game in QUESTIONS
 
     def first_still(self, spec: AgentSpec, start: int, stop: int, count: int = STILLS) -> int:
         """The step of the first of `count` stills. The last is that before `stop`."""
@@ -226,10 +277,16 @@ class Explanation(Frozen):
     def problems(self, spec: AgentSpec) -> list[str]:
         """Why this cannot be shown for an agent with that spec, if it cannot."""
         found = self.idle_keys()
-        if "critic" in self.arrays and not spec.network.has_critic:
-            found.append(f"target {self.target} needs a critic, and this agent has only action values; use actor")
+        if "critic" in self.targets and not spec.network.has_critic:
+            found.append(
+                f"target {self.arguments.get('target', 'critic')} needs a critic, and this agent has only action "
+                "values; use actor"
+            )
+        if len(self.targets) > 1 and (self.box_style or any(legend.negative for _, legend in self.shown.targets)):
+            found.append(f"{self.shown.name} needs both colours for one map; its target is {' or '.join(self.targets)}")
         found += self._own_problems(spec)
-        if spec.features and (idle := [key for key in PASSES if getattr(self, key) != getattr(Explanation(), key)]):
+        changed = (each for method in self.methods for each in method.parameters if each.name in dict(self.parameters))
+        if spec.features and (idle := [each.name for each in changed if each.only_if == ("sees", "pixels")]):
             found.append(f"{idle[0]} is in pixels, and this agent sees features")
         if self.hide_score and spec.game in UNKNOWN_SCOREBOARDS:
             found.append(f"hide_score knows where the score is in {', '.join(SCOREBOARDS)}, not in {spec.game}")
@@ -239,13 +296,16 @@ class Explanation(Frozen):
 
     def _own_problems(self, spec: AgentSpec) -> Iterator[str]:
         """The checks of a plugin that this process cannot import wait until a clip is scored."""
-        for each in dict.fromkeys([self, self.imitated]):
-            if not (method := each.method):
-                continue
+        if self.like and self.method and self.shown.wraps:
+            yield f"a {self.explain} cannot be like a {self.like}"
+            return
+        given = dict(self.parameters)
+        for method in self.methods:
             if method.origin and plugins.is_imported(method.origin.module, method.origin.source):
                 method = METHODS.get(method.name, method)
+            real = [Wrapped(self.shown, self.shown.arguments(given), bool(self.like))] if method.wraps else []
             try:
-                yield from method.checks(each, spec) if method.checks else ()
+                yield from method.check(spec, *real, **method.arguments(given, drawn=False)) if method.check else ()
             except Exception as error:  # a researcher's code may raise anything
                 yield f"the check of the method {method.name!r} raised {error!r}"
 
@@ -253,13 +313,8 @@ class Explanation(Frozen):
         """A key that the method would ignore is a mistake: two conditions meant to differ would be the same."""
         if self.method is None:
             return []
-        used = {*self.method.keys, *self.shown.keys}
-        if self.like and "like" in self.method.keys:
-            used &= {*self.shown.keys, *RESERVED}
-        found = []
-        for key, field in Explanation.model_fields.items():
-            users = [name for name, each in METHODS.items() if is_ours(name) and key in each.scored_by + each.styled_by]
-            if users and key not in used and getattr(self, key) != field.default:
-                name = self.explain if key == "like" else self.shown.name
-                found.append(f"{key} has no effect on {name}; it belongs to {', '.join(users)}")
-        return found
+        named = self.like or self.explain
+        idle = dict.fromkeys(dict(self.idle), named) | (
+            {"like": self.explain} if self.like and not self.method.wraps else {}
+        )
+        return [f"{key} has no effect on {name}; it belongs to {', '.join(owners(key))}" for key, name in idle.items()]

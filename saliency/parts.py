@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.environments.frames import Screen
 from saliency.displays.kinds import LABELS, Arrays, kind_of, named
-from saliency.drawing import yielded
+from saliency.drawing import beside
 from saliency.drawing.painting import detail
 from saliency.drawing.video import ZOOM, write_video
 from saliency.explanation import Explanation
@@ -43,14 +43,14 @@ def render_parts(
     """The game comes first. All films have the same frames as `render` would give."""
     fps, large = shots[0].fps, shots[0].large
     pause, rows = pause_frames(fps), [_rows(shot, explanation) for shot in shots]
-    names = yielded.beside(list(rows[0][0]))
+    names = beside.among(list(rows[0][0]))
     written = named(names, "bars", "text")
 
     def film(name: str) -> Film:
         labels = {str(row.get(LABELS + name, "")) for some in rows for row in some}
         heading, file = labels.pop() if len(labels) == 1 else "", folder / f"part-{name}.mp4"
         pictures = _pictures(shots, explanation, scale, name, pause, labelled=not heading)
-        zoom = 1 if large else ZOOM // yielded.DETAIL if name else ZOOM
+        zoom = 1 if large else ZOOM // beside.DETAIL if name else ZOOM
         width, height, count = write_video(pictures, fps, file, zoom)
         return Film(file, Rendered(width=width, height=height, frames=count, fps=fps), heading)
 
@@ -95,7 +95,7 @@ def _pictures(
             if name:
                 shown = row if labelled else row | {LABELS + name: np.array("")}
                 view, fineness = shot.preprocessing, shot.fineness(explanation)
-                picture = yielded.column(game, shown, name, explanation, scale, view, fineness)
+                picture = beside.column(game, shown, name, explanation, scale, view, fineness)
             else:
                 picture = paint.game(game, row, ring)
             yield picture

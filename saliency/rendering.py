@@ -67,7 +67,7 @@ def still_steps(shot: Drawable, count: int, explanation: Explanation | None = No
 
 
 def caption(shot: Drawable, explanation: Explanation) -> str:
-    return shot.scores.caption(shot.stop - 1) if explanation.method and shot.scores else ""
+    return shot.scores.caption(shot.stop - 1, explanation) if explanation.method and shot.scores else ""
 
 
 def enlarge(picture: Screen, zoom: int) -> Image.Image:

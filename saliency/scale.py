@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.spec import Frozen
-from saliency.displays.kinds import named
+from saliency.displays.kinds import REAL, named
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
-from saliency.scores import REAL, Scores
+from saliency.scores import Scores
 
 PERCENTILE = 75  # of the frames' peaks, which vary a hundredfold within a clip
 
@@ -34,17 +34,17 @@ def colour_scale(explanation: Explanation, scores: Iterable[Scores]) -> Scale:
     """The scale for all these clips. It reads them one at a time, so `scores` may load each from disk."""
     if explanation.method is None:
         return Scale(tops={}, power=1)
-    peaks: dict[str, list[float]] = {name: [] for name in explanation.arrays}
+    peaks: dict[str, list[float]] = {name: [] for name in explanation.targets}
     signed = set()
     for scored in scores:
         scored.check(explanation)
         clip = scored.as_bars(explanation)
         if clip is not scored:
-            peaks = {name: found for name, found in peaks.items() if name not in explanation.arrays}
+            peaks = {name: found for name, found in peaks.items() if name not in explanation.targets}
         for name in clip.scaled(explanation):
             frames = clip[REAL + name] if REAL + name in clip.arrays else clip[name]
             peaks.setdefault(name, []).extend(peak for frame in frames if (peak := float(np.abs(frame).max(initial=0))))
-            if not explanation.arrays and frames.min() < 0:
+            if name != clip.objects(explanation) and frames.min() < 0:  # Boxes always have two colours.
                 signed.add(name)
     # A bar that was cut short would tell a wrong number.
     tops = {

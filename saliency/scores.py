@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.files import replacing
-from saliency.displays.kinds import FEATURE_NAMES, LABELS, MOST_BARS, Arrays, heats, named
+from saliency.displays.kinds import BOXES, FEATURE_NAMES, LABELS, MOST_BARS, OBJECTS, STRIDE, Arrays, heats, named
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation, Scoring
 
-FORMAT = 1
+FORMAT = 2
 SHOWN_BARS = 12  # of more than MOST_BARS
-REAL = "real_"  # begins the names under which the motion sham keeps the real maps, whose brightness it takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +39,28 @@ class Scores:
     def stop(self) -> int:
         return self.start + len(self)
 
+    def maps(self, explanation: Explanation) -> list[str]:
+        """The names of the heat that lies on the game."""
+        targets = [name for name in explanation.targets if name in self.arrays and self[name].ndim == 3]
+        return targets or heats(self.arrays)[:1]
+
+    def objects(self, explanation: Explanation) -> str | None:
+        """The name of the values of the boxes, if there are any."""
+        return (*explanation.targets, OBJECTS)[0] if BOXES in self.arrays else None
+
     def scaled(self, explanation: Explanation) -> list[str]:
         """The names of the arrays that are drawn on a scale, with the maps first."""
-        own = [name for name in explanation.arrays if name in self.arrays]
-        return own or [*heats(self.arrays), *named(self.arrays, "bars")]
+        targets = [name for name in explanation.targets if name in self.arrays]
+        return targets or [*heats(self.arrays), *named(self.arrays, OBJECTS), *named(self.arrays, "bars")]
 
     def as_bars(self, explanation: Explanation) -> "Scores":
-        """Scores of features as the bars that show them, with the method's power applied. Others stay as they are."""
+        """Targets on features as the bars that show them, with the method's power applied. Others stay as they are."""
         if FEATURE_NAMES not in self.arrays:
             return self
-        arrays = {name: self[name] for name in named(self.arrays, "rules")}
-        for bars, name in zip(("bars", "bars.2"), explanation.arrays, strict=False):
-            arrays |= {bars: self[name] ** explanation.shown.power, LABELS + bars: self[FEATURE_NAMES]}
+        arrays = Arrays()
+        for bars, name in zip(("bars", "bars.2"), explanation.targets, strict=False):
+            lengths = np.sign(self[name]) * np.abs(self[name]) ** explanation.shown.power
+            arrays |= {bars: lengths, LABELS + bars: self[FEATURE_NAMES]}
         return replace(self, arrays=arrays)
 
     def displayed(self, explanation: Explanation) -> "Scores":
@@ -63,8 +72,8 @@ class Scores:
                 arrays |= {each: arrays[each][:, kept] for each in (name, LABELS + name)}
         return replace(self, arrays=arrays)
 
-    def caption(self, step: int) -> str:
-        words = named(self.arrays, "rules", "text")
+    def caption(self, step: int, explanation: Explanation) -> str:
+        words = named(self.arrays, explanation.shown.caption, "text")
         return "\n".join(str(self[name][step - self.start]) for name in words)
 
     def row(self, step: int) -> Arrays:
@@ -80,6 +89,8 @@ class Scores:
     def check(self, explanation: Explanation) -> None:
         if self.scoring != explanation.scoring:
             raise SaliencyError(f"these scores were made with {self.scoring!r}, not {explanation.scoring!r}.")
+        if missing := [name for name in explanation.targets if name not in self.arrays]:
+            raise SaliencyError(f"the method {explanation.shown.name!r} gave no display {missing[0]!r}.")
 
     def save(self, path: Path) -> None:
         about: dict[str, Any] = {"format": FORMAT, "scoring": self.scoring.model_dump_json(), "start": self.start}
@@ -93,11 +104,19 @@ class Scores:
                 if archive.zip and archive.zip.testzip():
                     raise BadZipFile("a checksum does not match")
                 arrays = dict(archive)
-            if (version := int(arrays.pop("format"))) == FORMAT:
-                return cls(Scoring.model_validate_json(str(arrays.pop("scoring"))), int(arrays.pop("start")), arrays)
+            if (version := int(arrays.pop("format"))) <= FORMAT:
+                scoring, start = Scoring.model_validate_json(str(arrays.pop("scoring"))), int(arrays.pop("start"))
+                return cls(scoring, start, arrays if version == FORMAT else _with_stride(arrays, scoring.wrapped))
         except (BadZipFile, DamagedStream, KeyError, TypeError, ValueError) as error:
             raise SaliencyError(f"{path} is not a file of scores, or is damaged.") from error
         raise SaliencyError(f"{path} holds scores of format {version}, and this version reads format {FORMAT}.")
+
+
+def _with_stride(arrays: Arrays, scoring: Scoring) -> Arrays:
+    """Format 1 left the stride of these two methods' maps to the scoring."""
+    if scoring.method not in ("perturbation", "gradient") or FEATURE_NAMES in arrays:
+        return arrays
+    return arrays | {STRIDE: np.full(len(arrays["actor"]), scoring.arguments.get("stride", 1))}
 
 
 def stack(steps: Iterable[Arrays]) -> Arrays:

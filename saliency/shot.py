@@ -12,7 +12,7 @@ from agents.playing.replaying import film
 from agents.recording import Recording
 from agents.spec import Preprocessing
 from saliency.clip import check_span
-from saliency.displays.kinds import Arrays, named
+from saliency.displays.kinds import REAL, Arrays, named
 from saliency.displays.scoreboard import without_score
 from saliency.drawing.brightness import gained, matching_gain
 from saliency.drawing.painting import Painter, detail, is_large
@@ -21,7 +21,7 @@ from saliency.drawing.video import ZOOM
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
 from saliency.scale import Scale, colour_scale
-from saliency.scores import REAL, Scores
+from saliency.scores import Scores
 
 
 class GameView(NamedTuple):

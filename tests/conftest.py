@@ -82,8 +82,8 @@ def less_play(monkeypatch):
     """In this process, what is learnt or borrowed from other games comes from a few seconds of them."""
     from saliency.surrogate import fitted
 
-    monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=100))
-    monkeypatch.setattr("saliency.methods.lending.WARM_UP", (20, 30))
+    monkeypatch.setattr("saliency.surrogate.fitted", partial(fitted, steps=100))
+    monkeypatch.setattr("saliency.shams.borrowing.WARM_UP", (20, 30))
     monkeypatch.setattr("saliency.quality.sampling.STARTS", (20, 30))
     monkeypatch.setattr("agents.moments.fitting.OTHER_GAMES", [999])
 
@@ -129,7 +129,7 @@ def switch_on(monkeypatch):
     def forget():
         isolation.stop_all()
         for method in set(table.METHODS) - before:
-            del table.METHODS[method], table._modules[method]
+            del table.METHODS[method], table.REGISTRY.owners[method]
         for module in modules:
             sys.modules.pop(module, None)
 

@@ -10,29 +10,28 @@ from agents.environments import atari
 from agents.environments.gymnasium import declaration
 from agents.environments.record import Environment, Moves, code_name
 from agents.errors import AgentError
+from agents.registry import Registry
 
-KIND = "environment"
-_registered: dict[str, Environment] = {}
+ENVIRONMENTS: Registry[Environment] = Registry("environment")
 _gymnasium: dict[str, Environment] = {}  # those that have been asked for
 
 
 def register_environment(record: Environment) -> Environment:
     """Makes the environment known by its name, which agents give as their game."""
-    for other in _registered.values():
+    for other in ENVIRONMENTS.known.values():
         again = code_name(other.simulator) == code_name(record.simulator) != atari.EMULATOR
         if _key(other.name) == _key(record.name) and not again:
-            raise AgentError(f"there is already an environment {other.name!r}. Choose another name.")
-    _registered[record.name] = record
+            raise ENVIRONMENTS.taken(other.name)
+    ENVIRONMENTS.add(record.name, record, code_name(record.simulator).partition(":")[0], record.model_dump(mode="json"))
     _gymnasium.pop(record.name, None)
-    plugins.announce(KIND, record.name, record.model_dump(mode="json"), record.simulator)
     return record
 
 
 def environment(name: str) -> Environment:
     """Names ignore letter case, `-` and `_`. No heavy plugin is imported, so its record comes without its code."""
-    if known := _registered.get(name) or _gymnasium.get(name):
+    if known := ENVIRONMENTS.known.get(name) or _gymnasium.get(name):
         return known
-    found = _match(name, _registered) or _match(name, everything := _all())
+    found = _match(name, ENVIRONMENTS.known) or _match(name, everything := _all())
     if found is None and declaration.is_declared(name):
         return _declared(name)
     if found is None:
@@ -48,7 +47,7 @@ def environment(name: str) -> Environment:
 
 def runnable(name: str) -> Environment:
     """The record with its code, whatever that has to import."""
-    if name not in _registered and name not in _gymnasium and not _match(name, _registered):
+    if name not in ENVIRONMENTS.known and name not in _gymnasium and not _match(name, ENVIRONMENTS.known):
         plugins.load()
     record = environment(name)
     if record.simulator != declaration.SIMULATOR:
@@ -79,9 +78,10 @@ def _declared(name: str) -> Environment:
 
 
 def _all() -> dict[str, Environment]:
-    plugins.load_light()
-    announced = (record for each in plugins.described() for record in each.announced.get(KIND, {}).values())
-    return _registered | {r["name"]: Environment.model_validate(r) for r in announced if r["name"] not in _registered}
+    here = dict(ENVIRONMENTS)
+    return here | {
+        name: Environment.model_validate(its) for _, name, its in ENVIRONMENTS.announced() if name not in here
+    }
 
 
 def _match(text: str, among: dict[str, Environment]) -> Environment | None:

@@ -6,21 +6,19 @@ from agents import plugins
 from agents.errors import AgentError
 from agents.formats import a3c, cleanrl, native, plain_dqn, stable_baselines
 from agents.formats.checkpoint import OTHER_WAYS, Checkpoint, Converted
+from agents.registry import Registry
 
 Convert = Callable[[Checkpoint], Converted | None]  # gives None for another format's file
 LAST = "plain DQN"  # it goes by shapes alone, so a format that knows the names comes first
-FORMATS: dict[str, Convert] = {}
+FORMATS: Registry[Convert] = Registry("checkpoint format", load=plugins.load)
 
 
 def register_format(label: str, convert: Convert) -> None:
     """Formats are tried in the order of their registration."""
-    if FORMATS.get(label, convert).__module__ != convert.__module__:
-        raise AgentError(f"there is already a checkpoint format {label!r}. Choose another name.")
-    FORMATS[label] = convert
+    FORMATS.add(label, convert, convert.__module__)
 
 
 def recognise(checkpoint: Checkpoint) -> tuple[str, Converted]:
-    plugins.load()
     for label, convert in sorted(FORMATS.items(), key=lambda entry: entry[0] == LAST):
         if converted := convert(checkpoint):
             return label, converted

@@ -8,22 +8,20 @@ from torch import nn
 
 from agents import plugins
 from agents.errors import AgentError
+from agents.registry import Registry
 
 VARIABLE = "SECONDGUESS_NETWORKS"  # name=package.module:Factory, and more of them after commas
 Factory = Callable[..., nn.Module]  # is called with the keywords `channels` and `actions`
-_registered: dict[str, Factory] = {}
+NETWORKS: Registry[Factory] = Registry("network", load=plugins.load)
 
 
 def register_network(name: str, factory: Factory) -> None:
-    if _registered.get(name, factory).__module__ != factory.__module__:
-        raise AgentError(f"there is already a network {name!r}. Choose another name.")
-    _registered[name] = factory
+    NETWORKS.add(name, factory, factory.__module__)
 
 
 def build_registered(name: str, channels: int, actions: int) -> nn.Module:
-    plugins.load()
     entries = (entry.partition("=") for entry in os.environ.get(VARIABLE, "").split(","))
-    targets = _registered | {key.strip(): target.strip() for key, _, target in entries if target}
+    targets = dict(NETWORKS) | {key.strip(): target.strip() for key, _, target in entries if target}
     if name not in targets:
         broken = "".join(f" Note that {problem}." for problem in plugins.problems())
         raise AgentError(

@@ -1,7 +1,7 @@
 """The displays that a method returns for a step, and the arrays under which they are stored."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -17,26 +17,80 @@ if TYPE_CHECKING:
 
 Arrays = dict[str, NDArray[Any]]
 MOST_DISPLAYS, MOST_BARS, MOST_LETTERS, LONGEST_LABEL, LONGEST_SIDE = 6, 24, 600, 60, 2048
+MOST_IN_CAPTION = 10_000  # letters. It is not drawn, so it may be longer.
 LABELS = "labels_"  # begins the name of the array that holds another's labels
-FEATURE_NAMES = LABELS + "features"  # present in the scores of our first methods, where the agent sees features
-OVER_INPUT, OVER_PICTURE = "heat", "heat_over_picture"
+OVER_INPUT, OVER_PICTURE, OBJECTS = "heat", "heat_over_picture", "objects"
+ON_GAME = ("heat", "boxes", "outlines")  # as a record names them
+# A step's displays share these arrays, which say where the values lie: on a grid, on objects or on features.
+STRIDE, BOXES, KINDS, FEATURE_NAMES = "stride", "boxes", "kinds", LABELS + "features"
+LABEL = "label"  # stands for LABELS and the display's own name
+REAL = "real_"  # begins the names under which the motion sham keeps the real maps, whose brightness it takes
+TAKEN = (
+    OVER_INPUT,
+    OVER_PICTURE,
+    OBJECTS,
+    STRIDE,
+    BOXES,
+    KINDS,
+    "bars",
+    "text",
+    "picture",
+    "format",
+    "scoring",
+    "start",
+)
+Stored = tuple[
+    str, NDArray[Any], Arrays
+]  # a display's name unless it is given one, its values, and what goes with them
 
 
 @dataclass(frozen=True, eq=False)
 class Heat:
     """A map (rows, columns) of any size. It covers the network's input, or the whole picture that people see.
-    Negative values get a second colour."""
+    Negative values get a second colour. With a `stride`, the values lie at the input's pixels 0, stride, 2 * stride...
+    and are drawn as round blobs."""
 
     values: ArrayLike
     over: Literal["input", "picture"] = "input"
+    stride: int | None = None
 
-    def stored(self) -> tuple[str, NDArray[Any], NDArray[np.str_] | None]:
+    def stored(self) -> Stored:
         if self.over not in ("input", "picture"):
             raise SaliencyError(f"Heat over {self.over!r}, where it can be over 'input' or 'picture'")
-        values = _numbers(self.values, "Heat")
+        values = _numbers(self.values, "Heat", keep_small=self.stride is not None)
         if values.ndim != 2 or not 1 <= min(values.shape) <= max(values.shape) <= LONGEST_SIDE:
             raise SaliencyError(f"Heat of shape {values.shape}, not (rows, columns) of 1 to {LONGEST_SIDE:,} each")
-        return OVER_INPUT if self.over == "input" else OVER_PICTURE, values, None
+        if self.stride is None:
+            return OVER_INPUT if self.over == "input" else OVER_PICTURE, values, {}
+        if self.over != "input" or not isinstance(self.stride, int) or self.stride < 1:
+            raise SaliencyError("Heat with a stride that is not a whole number of the input's pixels")
+        return OVER_INPUT, values, {STRIDE: np.array(self.stride)}
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Objects on the screen, each shaded by its value. Negative values get a second colour. A box is one of
+    `agents.objects.detect`, or (top, left, bottom, right) in the screen's pixels with the ends excluded."""
+
+    boxes: Sequence[Any]
+    values: ArrayLike
+
+    def stored(self) -> Stored:
+        values = _numbers(self.values, "Boxes")
+        if values.shape != (len(self.boxes),):
+            raise SaliencyError(f"{len(self.boxes)} Boxes with values of shape {values.shape}, not with one each")
+        kinds = np.array([getattr(box, "kind", "") for box in self.boxes], str)
+        return OBJECTS, values, {BOXES: _edges(self.boxes), KINDS: kinds}
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """A frame around each of some boxes, which are given as for Boxes."""
+
+    boxes: Sequence[Any]
+
+    def stored(self) -> Stored:
+        return OBJECTS, np.ones(len(self.boxes)), {BOXES: _edges(self.boxes)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +100,7 @@ class Bars:
     values: Mapping[str, float]
     most: ClassVar[int] = MOST_BARS
 
-    def stored(self) -> tuple[str, NDArray[Any], NDArray[np.str_] | None]:
+    def stored(self) -> Stored:
         if not isinstance(self.values, Mapping) or not 1 <= len(self.values) <= self.most:
             raise SaliencyError(f"Bars that are no dict of 1 to {self.most} labels with their numbers")
         values = [_numbers(value, "Bars") for value in self.values.values()]
@@ -55,7 +109,7 @@ class Bars:
         labels = [_words(str(label), "a label of Bars", LONGEST_LABEL) for label in self.values]
         if not all(labels):
             raise SaliencyError("Bars with an empty label")
-        return "bars", np.concatenate([value.ravel() for value in values]), np.array(labels)
+        return "bars", np.concatenate([value.ravel() for value in values]), {LABEL: np.array(labels)}
 
 
 class FeatureBars(Bars):
@@ -76,8 +130,8 @@ class Text:
 
     words: str
 
-    def stored(self) -> tuple[str, NDArray[Any], NDArray[np.str_] | None]:
-        return "text", np.array(_words(self.words, "Text", MOST_LETTERS)), None
+    def stored(self, most: int = MOST_LETTERS) -> Stored:
+        return "text", np.array(_words(self.words, "Text", most)), {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +142,7 @@ class Picture:
     rgb: ArrayLike
     label: str = ""
 
-    def stored(self) -> tuple[str, NDArray[Any], NDArray[np.str_] | None]:
+    def stored(self) -> Stored:
         rgb = _numbers(self.rgb, "a Picture")
         if rgb.ndim != 3 or rgb.shape[2] != 3 or not 1 <= min(rgb.shape) <= max(rgb.shape) <= LONGEST_SIDE:
             raise SaliencyError(f"a Picture of shape {rgb.shape}, not (rows, columns, 3) of at most {LONGEST_SIDE:,}")
@@ -96,28 +150,47 @@ class Picture:
             rgb = rgb * 255
         if not 0 <= rgb.min() <= rgb.max() <= 255:
             raise SaliencyError("a Picture with colours outside 0 to 255")
-        return "picture", rgb.round().astype(np.uint8), np.array(_words(self.label, "a label", LONGEST_LABEL))
+        return "picture", rgb.round().astype(np.uint8), {LABEL: np.array(_words(self.label, "a label", LONGEST_LABEL))}
 
 
-Display = Heat | Bars | Text | Picture
+Display = Heat | Boxes | Outlines | Bars | Text | Picture
 
 
-def as_arrays(returned: object) -> Arrays:
-    """One step's displays by name: `heat`, `bars`, a second as `bars.2`, and so on. An error says what was returned."""
-    displays = list(returned) if isinstance(returned, list | tuple) else [returned]
+def listed(returned: object) -> list[Display]:
+    """One step's displays. An error says what was returned."""
+    several = list(returned.values()) if isinstance(returned, dict) else returned
+    displays: list[Any] = list(several) if isinstance(several, list | tuple) else [several]
     if not 1 <= len(displays) <= MOST_DISPLAYS:
         raise SaliencyError(f"a list of {len(displays)} displays, not of 1 to {MOST_DISPLAYS}")
-    arrays, seen = {}, Counter[str]()
     for display in displays:
         if not isinstance(display, Display):
             found = "nothing" if display is None else f"a {type(display).__name__}"
-            raise SaliencyError(f"{found}, not a saliency.Heat, Bars, Text or Picture, or a list of them")
-        kind, values, labels = display.stored()
+            raise SaliencyError(f"{found}, not a saliency.Heat, Boxes, Outlines, Bars, Text or Picture, or several")
+    return displays
+
+
+def as_arrays(returned: object) -> Arrays:
+    """One step's displays under the names of their dict, or else as `heat`, `bars`, a second as `bars.2`, and so on."""
+    arrays, seen, displays = Arrays(), Counter[str](), listed(returned)
+    for name, display in zip(returned if isinstance(returned, dict) else [None] * len(displays), displays, strict=True):
+        kind, values, others = (
+            display.stored(MOST_IN_CAPTION) if name and isinstance(display, Text) else display.stored()
+        )
         seen[kind] += 1
-        name = kind if seen[kind] == 1 else f"{kind}.{seen[kind]}"
+        if name is None:
+            name = kind if seen[kind] == 1 else f"{kind}.{seen[kind]}"
+        elif not isinstance(name, str) or not name.isidentifier() or name in TAKEN or name.startswith((LABELS, REAL)):
+            raise SaliencyError(f"a display named {name!r}, which is not a free name of letters, digits and _")
+        elif kind not in (OVER_INPUT, OBJECTS, "text") and not isinstance(display, FeatureBars):
+            raise SaliencyError(
+                f"{name}, but only Heat over the input, Boxes, Outlines, FeatureBars and Text have names"
+            )
         arrays[name] = values
-        if labels is not None:
-            arrays[LABELS + name] = labels
+        for key, array in others.items():
+            key = key if key != LABEL else FEATURE_NAMES if isinstance(returned, dict) else LABELS + name
+            if key in arrays and not np.array_equal(arrays[key], array):
+                raise SaliencyError(f"displays that differ in their {key}")
+            arrays[key] = array
     return arrays
 
 
@@ -138,10 +211,19 @@ def _array(values: Any) -> NDArray[Any]:
     return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)  # a tensor of torch
 
 
-def _numbers(values: Any, what: str) -> NDArray[np.float64]:
+def _edges(boxes: Sequence[Any]) -> NDArray[np.int16]:
+    sides = [(box.top, box.left, box.bottom, box.right) if hasattr(box, "top") else box for box in boxes]
+    edges = _numbers(sides, "a box") if sides else np.zeros((0, 4))
+    if edges.shape[1:] != (4,) or (edges[:, :2] > edges[:, 2:]).any() or (np.abs(edges) > LONGEST_SIDE).any():
+        raise SaliencyError("a box that is not (top, left, bottom, right) in the screen's pixels")
+    return edges.round().astype(np.int16)
+
+
+def _numbers(values: Any, what: str, *, keep_small: bool = False) -> NDArray[Any]:
     """A copy, since a method may fill one array again at each step."""
     try:
-        numbers = _array(values).astype(np.float64, casting="same_kind")
+        given = _array(values)
+        numbers = given.astype(np.float32 if keep_small and given.dtype == np.float32 else float, casting="same_kind")
     except (TypeError, ValueError):
         raise SaliencyError(f"{what} that is not made of numbers in a regular shape") from None
     if not np.isfinite(numbers).all():

@@ -5,31 +5,13 @@ from typing import TYPE_CHECKING
 from agents.selection import controlled
 from agents.spec import Frozen
 from saliency.displays.symbols import FLOOR, GHOST, NEUTRAL, RING, WALL, ghost_inks, grey, path
+from saliency.registry.record import Legend
 
 if TYPE_CHECKING:
     from saliency.explanation import Explanation
     from saliency.scale import Scale
 
-ACTOR = "What matters to the agent's choice of move. The stronger the colour, the more it matters."
-CRITIC = "What matters to how well the agent expects to do. The stronger the colour, the more it matters."
-BARS = {
-    "actor": "What matters to the agent's choice. The longer the bar, the more it matters.",
-    "sarfa": "What matters to the agent's choice. The longer the bar, the more it matters.",
-    "critic": "What matters to how well the agent expects to do. The longer the bar, the more it matters.",
-    "read": "The things with a bar are those that the agent's current rule looks at.",
-}
-OBJECTS = {
-    "actor": ("speak for the move that the agent prefers", "speak against that move"),
-    "critic": ("make the agent expect to do better", "make the agent expect to do worse"),
-}
-RULE = "The outlined objects are those that the agent's current rule looks at."
-SHADES = {
-    "actor": (
-        "the surer it makes the agent of its move",
-        "the more it makes the agent doubt that move",
-    ),
-    "critic": ("the better the agent expects to do because of it", "the worse the agent expects to do"),
-}
+STRONGER = "The stronger the colour"  # in a legend, where other drawings put their own words
 NO_MATTER = "A middle grey thing makes little difference to the agent."
 GHOSTS = {"ghost": "A ghost with a red edge can catch her.", "edible-ghost": "A ghost with a green edge can be eaten."}
 MAZE = "Light blue bars are walls. Small squares are dots to eat."
@@ -49,12 +31,12 @@ class LegendEntry(Frozen):
 
 
 def legend_of(explanation: "Explanation", game: str, scale: "Scale | None") -> list[LegendEntry]:
-    entries = _grey_sprites(explanation, game) if explanation.grey_sprites else _colours(explanation, scale)
+    entries = _grey_sprites(explanation, game) if explanation.box_style == "sprites" else _colours(explanation, scale)
     return [_ring(explanation, game), *entries] if explanation.marks_player(game) else entries
 
 
 def _ring(explanation: "Explanation", game: str) -> LegendEntry:
-    ground, body = (FLOOR, GREY) if explanation.grey_sprites else ("#001c88", "#d2a44a")
+    ground, body = (FLOOR, GREY) if explanation.box_style == "sprites" else ("#001c88", "#d2a44a")
     picture = [(RING, CIRCLE), *([(body, MS_PACMAN)] if game == "ms_pacman" else [])]
     return LegendEntry(colour=ground, text=f"The yellow ring marks {controlled(game)}.", picture=tuple(picture))
 
@@ -66,44 +48,46 @@ def _grey_sprites(explanation: "Explanation", game: str) -> list[LegendEntry]:
             picture = tuple((fill, path(GHOST, letter, 2, 2)) for letter, fill in ghost_inks(kind, NEUTRAL).items())
             entries.append(LegendEntry(colour=FLOOR, text=text, picture=picture))
         entries.append(LegendEntry(colour=FLOOR, text=MAZE, picture=((WALL, "M0 0h16v5H0z"), (GREY, "M6 9h4v4H6z"))))
-    helps, harms = SHADES[explanation.arrays[0]]
-    shades = {"#ffffff": f"The whiter a thing is, {helps}.", "#000000": f"The blacker it is, {harms}.", GREY: NO_MATTER}
-    return entries + [LegendEntry(colour=FLOOR, text=text, picture=((fill, BLOCK),)) for fill, text in shades.items()]
+    legend = next(iter(_legends(explanation).values()))
+    white = legend.white or legend.text.replace(STRONGER, "The lighter")
+    black = legend.black or legend.negative.replace(STRONGER, "The darker")
+    shades = [(fill, text) for fill, text in (("#ffffff", white), ("#000000", black), (GREY, NO_MATTER)) if text]
+    return entries + [LegendEntry(colour=FLOOR, text=text, picture=((fill, BLOCK),)) for fill, text in shades]
 
 
 def _colours(explanation: "Explanation", scale: "Scale | None") -> list[LegendEntry]:
     """The same for every game: the default colours stand out on all their backgrounds."""
-    first, second = explanation.colour, explanation.second_colour
+    tops, entries = list(scale.tops) if scale else [], []
+    only_bars = "bars" in tops if explanation.targets else tops == ["bars"]
+    heads = ["The first bars. ", "The second bars. "] if only_bars and explanation.targets[1:] else ["", ""]
+    for head, (name, legend) in zip(heads, _legends(explanation).items(), strict=False):
+        colours = [explanation.colour if only_bars else explanation.colour_of(name), explanation.second_colour]
+        words = [legend.text, legend.negative]
+        if only_bars:
+            words[0] = head + (legend.bars or legend.text.replace(STRONGER, "The longer the bar"))
+        if scale and scale.signed and not legend.negative:
+            words = [POSITIVE.format(words[0].rstrip(". ")), NEGATIVE]
+        elif not (scale and scale.signed) and not explanation.box_style:
+            words[1] = ""
+        if explanation.box_style == "boxes":
+            colours = ["#ffffff", "#000000"]
+            words = [words[0].replace(STRONGER, "The lighter"), words[1].replace(STRONGER, "The darker")]
+        colours[0] = CARD if scale and not tops else colours[0]
+        entries += [LegendEntry(colour=colour, text=text) for colour, text in zip(colours, words, strict=True) if text]
+    return entries
+
+
+def _legends(explanation: "Explanation") -> dict[str, Legend]:
+    """That of each target that is shown, or else the method's one, with the values of the parameters filled in."""
+
+    def filled(words: str) -> str:
+        for key, value in explanation.arguments.items():
+            words = words.replace(f"{{{key}}}", str(value))
+        return words
+
     if explanation.method is None:
-        entries = []
-    elif explanation.shown.drawn_as == "yielded":
-        entries = _own_words(explanation, scale)
-    elif scale and "bars" in scale.tops:
-        both = len(explanation.arrays) > 1
-        heads = ("The first bars. ", "The second bars. ") if both else ("",)
-        entries = [(first, head + BARS[name]) for head, name in zip(heads, explanation.arrays, strict=True)]
-    elif explanation.shown.drawn_as == "outlines":
-        entries = [(first, RULE)]
-    elif explanation.shown.drawn_as == "heat":
-        entries = [(second, CRITIC) if name == "critic" else (first, ACTOR) for name in explanation.arrays]
-    else:
-        shades = [(first, "stronger the colour"), (second, "stronger the colour")]
-        if explanation.style == "grey":
-            shades = [("#ffffff", "lighter"), ("#000000", "darker")]
-        entries = [
-            (colour, f"Objects that {effect}. The {shade}, the more they count.")
-            for (colour, shade), effect in zip(shades, OBJECTS[explanation.arrays[0]], strict=True)
-        ]
-    return [LegendEntry(colour=colour, text=text) for colour, text in entries]
-
-
-def _own_words(explanation: "Explanation", scale: "Scale | None") -> list[tuple[str, str]]:
-    first, second = explanation.shown.legend, explanation.shown.negative_legend
-    for key, value in explanation.arguments.items():
-        first, second = (words.replace(f"{{{key}}}", str(value)) for words in (first, second))
-    if scale and list(scale.tops) == ["bars"]:  # a method that shows heat on a screen, and bars for features
-        first = first.replace("The stronger the colour", "The longer the bar")
-    if scale and scale.signed:
-        first = first if second else POSITIVE.format(first.rstrip(". "))
-        return [(explanation.colour, first), (explanation.second_colour, second or NEGATIVE)]
-    return [(CARD if scale and not scale.tops else explanation.colour, first)]
+        return {}
+    method = explanation.shown
+    legends = {name: dict(method.targets)[name] for name in explanation.targets}
+    legends = legends or {"": Legend(method.legend, method.negative_legend)}
+    return {name: Legend(*map(filled, legend)) for name, legend in legends.items()}

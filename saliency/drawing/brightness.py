@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.environments.frames import Screen
+from saliency.displays.kinds import REAL, Arrays
 from saliency.scale import Scale
-from saliency.scores import REAL, Arrays
 
 GAINS = (0, 0.25, 1, 2, 4, 8, 24)  # those that are tried. Between them the brightness is nearly linear.
 
@@ -24,7 +24,7 @@ def matching_gain(
     inks = np.zeros(1 + len(GAINS))
     for screen, row in steps:
         for index, values in enumerate([row[REAL + name], *(gained(row[name], each, scale, name) for each in GAINS)]):
-            drawn = draw(screen, {name: values})
+            drawn = draw(screen, row | {name: values})
             inks[index] += np.abs(drawn.astype(np.int16) - screen).sum()
     return float(np.interp(inks[0], inks[1:], GAINS))
 

@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
+from scipy.ndimage import gaussian_filter, maximum_filter, minimum_filter
 
+from agents.environments.frames import Screen
 from agents.spec import Preprocessing
-from saliency.drawing.geometry import on_screen
+from saliency.displays.kinds import STRIDE, Arrays
+from saliency.drawing.geometry import on_screen, spread
 from saliency.explanation import Explanation
 from saliency.scale import Scale
-from saliency.scores import Arrays
 
 # The opacity of a colour at full strength, out of 255.
 ON_BACKGROUND = 217
@@ -18,14 +20,20 @@ DIMMED = 0.35  # beside the game, the map lies on a grey copy of it that is this
 
 
 def draw(
-    screen: NDArray[np.uint8], row: Arrays, explanation: Explanation, scale: Scale, view: Preprocessing
-) -> NDArray[np.uint8]:
-    colours = {"critic": explanation.second_colour}
+    screen: Screen, row: Arrays, names: list[str], explanation: Explanation, scale: Scale, view: Preprocessing
+) -> Screen:
+    """Lays these maps of the row on the screen."""
     layers = []
-    for name in explanation.arrays:
-        stride = 1 if len(row[name]) == view.size else explanation.stride
-        strength = on_screen(scale.strength(name, row[name]), stride, view, *screen.shape[:2])
-        layers.append((colours.get(name, explanation.colour), strength))
+    for name in names:
+        values = np.copysign(scale.strength(name, row[name]), np.sign(row[name]), dtype=np.float32)
+        if STRIDE in row:
+            strength = on_screen(values, int(row[STRIDE]), view, *screen.shape[:2])
+        else:
+            strength = spread(values, name, view, screen.shape)
+        if halo := explanation.shown.halo:
+            strength = _widened(strength, halo) * spread(np.ones((1, 1)), name, view, screen.shape)
+        layers.append((explanation.colour_of(name), strength))
+        layers += [(explanation.second_colour, -strength)] if name in scale.signed else []
     return tint(screen, layers)
 
 
@@ -62,3 +70,9 @@ def _opacity(image: Image.Image) -> NDArray[np.uint8]:
 
 def _mask(share: NDArray[np.float32], full: NDArray[np.uint8] | int = 255) -> Image.Image:
     return Image.fromarray((share * full + 0.5).astype(np.uint8))
+
+
+def _widened(strength: NDArray[np.float32], halo: int) -> NDArray[np.float32]:
+    """Each pixel takes the strongest value near it, of either sign, and the edges are softened."""
+    highest, lowest = maximum_filter(strength, 2 * halo + 1), minimum_filter(strength, 2 * halo + 1)
+    return np.asarray(gaussian_filter(np.where(highest >= -lowest, highest, lowest), halo / 2))

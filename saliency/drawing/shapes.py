@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
 from agents.environments.frames import Screen
+from saliency.displays.kinds import BOXES, KINDS, Arrays
 from saliency.displays.symbols import FLOOR, GHOST, NEUTRAL, RIMS, WALL, ghost_inks
-from saliency.scores import Arrays
 
 SMALL = 4  # pixels. An object no larger is drawn as a block with a margin, or its shade could not be seen.
 EYES = 6  # rows. A ghost no taller has been eaten: only its harmless eyes are left.
@@ -19,10 +19,10 @@ def draw_shapes(screen: Screen, row: Arrays, strengths: NDArray[np.float32]) -> 
     drawn = np.full_like(screen, ImageColor.getrgb(FLOOR))
     drawn[solid] = ImageColor.getrgb(WALL)
     drawn[solid & (grey == 0)] = 0  # what lies around the field of play
-    boxes = row["boxes"].tolist()
+    boxes = row[BOXES].tolist()
     objects = [
         (box, kind, round(NEUTRAL + 127 * strength))
-        for box, kind, strength in zip(boxes, row.get("kinds", [""] * len(boxes)), strengths, strict=True)
+        for box, kind, strength in zip(boxes, row.get(KINDS, [""] * len(boxes)), strengths, strict=True)
         if box[0] < box[2]  # not padding
     ]
     for (top, left, bottom, right), kind, shade in sorted(objects, key=lambda each: _layer(*each[:2])):

@@ -51,7 +51,7 @@ def _by_kind(blur: Tile, objects: Tile) -> list[Row]:
     agent, found = blur.shot.agent, dict[str, list[tuple[float, float]]]()
     view, scores = agent.spec.preprocessing, objects.scores
     for grid, *row in zip(blur.scores["actor"], scores["kinds"], scores["boxes"], scores["actor"], strict=True):
-        relative = on_screen(grid / (grid.mean() or 1), BLUR.stride, view)
+        relative = on_screen(grid / (grid.mean() or 1), BLUR.arguments["stride"], view)
         for kind, box, value in zip(*row, strict=True):
             centre = (box[:2] + box[2:]) // 2
             found.setdefault(str(kind), []).append((relative[*centre], abs(value)))

@@ -55,8 +55,8 @@ def _telling_step(panels: list[Tile]) -> int:
     peaks = [
         [panel.scale.strength(name, row).max(initial=0) for row in panel.scores[name]]
         for panel in panels
-        if panel.explanation.sham != "motion"  # which is as strong at every step
-        for name in panel.explanation.arrays
+        if panel.explanation.arguments.get("sham") != "motion"  # which is as strong at every step
+        for name in panel.explanation.targets
     ]
     return panels[0].shot.start + int(np.min(peaks, axis=0).argmax())
 

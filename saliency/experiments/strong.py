@@ -10,6 +10,7 @@ from saliency.explanation import Explanation
 from saliency.inspecting.side_by_side import Tile
 
 MOTION = Explanation(explain="sham", sham="motion", match_brightness=False)
+STRIDE = MOTION.arguments["stride"]
 NEAR = np.exp(-1)  # the motion map's value one mask radius away from a moving pixel
 
 
@@ -17,7 +18,9 @@ def run(trial: Trial) -> Exhibit:
     columns, table = [], list[Row]()
     for agent in trial.agents:
         blur = perturbation(agent)
-        *maps, motion = trial.panels(agent, blur, Explanation(explain="gradient", target=blur.target), MOTION)
+        *maps, motion = trial.panels(
+            agent, blur, Explanation(explain="gradient", target=blur.arguments["target"]), MOTION
+        )
         steps = typical_steps(maps[0], 1)
         columns.append([(f"{agent.name}, {each.explanation.explain}", pictures(each, steps)[0]) for each in maps])
         shares: Row = {f"{panel.explanation.explain}_near_motion": _near_motion(panel, motion) for panel in maps}
@@ -33,8 +36,8 @@ def _near_motion(panel: Tile, motion: Tile) -> float | None:
         mass = (
             on_screen(grid**2, 1, view, height)
             if panel.explanation.explain == "gradient"
-            else on_screen(grid, MOTION.stride, view, height)
+            else on_screen(grid, STRIDE, view, height)
         )
-        near = on_screen(moving, MOTION.stride, view, height) > NEAR
+        near = on_screen(moving, STRIDE, view, height) > NEAR
         shares += [mass.clip(min=0)[near].sum() / mass.clip(min=0).sum()] if grid.any() else []
     return share(sum(shares), len(shares))

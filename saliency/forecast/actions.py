@@ -63,7 +63,7 @@ def view(
         rows = as_drawn(agent, (case.screen for case in cases), explanation, scores, scale) or (None,) * len(cases)
         drawn = (picture(agent, case.screen, explanation, row, scale) for case, row in zip(cases, rows, strict=True))
         parts.append(np.array([np.concatenate([*_grids(*pair)]) for pair in zip(cases, drawn, strict=True)]))
-    if any(captions := [row.caption(0) for row in scores]):
+    if any(captions := [row.caption(0, explanation) for row in scores]):
         parts.append(notes.phrases(captions))
     if scores:
         parts += beside(agent, cases, explanation, [row.displayed(explanation) for row in scores], scale)

@@ -9,6 +9,7 @@ from agents.agent import Agent
 from agents.environments.frames import Screen
 from agents.recording import Recording
 from saliency.clip import Clip, up_to
+from saliency.displays.kinds import REAL
 from saliency.displays.scoreboard import without_score
 from saliency.drawing.brightness import gained, matching_gain
 from saliency.drawing.painting import Painter
@@ -17,7 +18,7 @@ from saliency.explanation import STILLS, Explanation, Scoring
 from saliency.forecast.cases import Batch
 from saliency.rendering import still_steps
 from saliency.scale import Scale
-from saliency.scores import REAL, Scores
+from saliency.scores import Scores
 from saliency.scoring import method_of, score_clip, whole_clip
 from saliency.shot import Shot
 
@@ -47,7 +48,7 @@ def score_lasts(agent: Agent, batch: Batch, scoring: Scoring, cache: Path | None
             clip = Clip(agent, game.seed, start, batch.steps(list(range(start, last + 1))), cache, device, game)
             rows.append(_row(score_clip(clip, scoring), -1))
         return rows
-    seconds = max(method_of(each).run_up for each in (scoring, scoring.like or scoring))
+    seconds = max(method_of(each).run_up for each in (scoring, scoring.wrapped))
     run_up = math.ceil(seconds * agent.spec.emulator.steps_per_second)
     wanted = sorted({index for last in lasts for index in range(last - min(run_up, batch.length - 1), last + 1)})
     scores = score_clip(Clip(agent, batch.game.recording.seed, 0, batch.steps(wanted), cache, device), scoring)

@@ -38,9 +38,9 @@ def view(
     on_game = not scores or _keeps_game(agent, cases[0].screen, explanation, scores[0])
     found = _read(agent, cases, seen, drawn, explanation.plain if on_game else None)
     parts = [found]
-    if any(captions := [row.caption(0) for row in scores]):
+    if any(captions := [row.caption(0, explanation) for row in scores]):
         parts.append(notes.phrases(captions))
-    if scores and not explanation.arrays:
+    if scores:
         parts += beside(agent, cases, explanation, scores, scale)
     return np.hstack(parts)
 

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from agents.playing.replaying import pictures, replay
 from saliency.clip import Clip
 from saliency.displays.kinds import LABELS, OVER_INPUT, OVER_PICTURE, Arrays
-from saliency.drawing.yielded import DETAIL, resized
+from saliency.drawing.beside import DETAIL
+from saliency.drawing.geometry import resized
 from saliency.errors import SaliencyError
 from saliency.explanation import Scoring
 from saliency.imported import formats
-from saliency.methods.sham import imitate
-from saliency.registry.imported import HEAT
+from saliency.methods.imported import HEAT
 from saliency.scores import Scores
+from saliency.shams.maps import imitate
 from saliency.shot import Shot
 
 
@@ -31,7 +32,7 @@ def imported_scores(
     shot: Shot, scoring: Scoring, files: Sequence[ResultFile], lent: ResultFile | None = None
 ) -> Scores:
     """For a sham, `files` are those of the real map, and an unrelated one takes its pattern from the map `lent`."""
-    real = Scores(scoring.like or scoring, shot.start, _arrays(shot, scoring.like or scoring, files))
+    real = Scores(scoring.wrapped, shot.start, _arrays(shot, scoring.wrapped, files))
     if not scoring.like:
         return real
     other = real
@@ -39,7 +40,7 @@ def imported_scores(
         ((name, maps),) = real.arrays.items()
         other = Scores(scoring.like, shot.start, {name: _pattern(lent, maps.shape)})
     clip = Clip(shot.agent, shot.recording.seed, shot.start, replay(shot.agent, shot.recording, shot.start, shot.stop))
-    return Scores(scoring, shot.start, imitate(clip, scoring, scoring.like, (real, other)))
+    return Scores(scoring, shot.start, imitate(clip, (real, other), **scoring.arguments))
 
 
 def _arrays(shot: Shot, scoring: Scoring, files: Sequence[ResultFile]) -> Arrays:
@@ -50,9 +51,7 @@ def _arrays(shot: Shot, scoring: Scoring, files: Sequence[ResultFile]) -> Arrays
         with _named(file):
             if suffix == HEAT:
                 maps = formats.maps(file.path, steps)
-                over = dict(scoring.parameters or ()).get("over") or (
-                    "picture" if maps.shape[1:] == screen else "input"
-                )
+                over = scoring.arguments["over"] or ("picture" if maps.shape[1:] == screen else "input")
                 arrays[OVER_PICTURE if over == "picture" else OVER_INPUT] = maps
             elif suffix == ".md":
                 arrays["text"] = np.full(steps, formats.words(file.path))

@@ -38,6 +38,7 @@ class Request:
     steps: int
     cache: Path | None = None
     device: str = "cpu"
+    fitting: Progress | None = None  # told how far a method's fit has come
 
     def __post_init__(self) -> None:
         if len(self.agents) * len(self.explanations) > MAX_PANELS:
@@ -85,7 +86,14 @@ def make_panels(
         if scoring and not scored.get((row, scoring)):
             agent, cache, device = request.agents[row], request.cache, request.device
             scored[row, scoring] = score(
-                agent, recording, *span, scoring, cache=cache, device=device, progress=share(job)
+                agent,
+                recording,
+                *span,
+                scoring,
+                cache=cache,
+                device=device,
+                progress=share(job),
+                fitting=request.fitting,
             )
     panels = []
     for (row, agent), explanation in product(enumerate(request.agents), request.explanations):
@@ -119,7 +127,7 @@ def _play(
             yield step
 
     steps = reporting(play(), request.steps, progress)
-    clip = Clip(agent, request.seed, request.start, steps, request.cache, request.device)
+    clip = Clip(agent, request.seed, request.start, steps, request.cache, request.device, fitting=request.fitting)
     scores = score_clip(clip, scoring) if scoring and not whole_clip(scoring) else None
     deque(steps, maxlen=0)  # a plain clip has no method to play it
     return Recording(agent=agent.fingerprint, seed=request.seed, actions=tuple(actions), finished=player.over), scores

@@ -8,11 +8,9 @@ from zipfile import ZipFile
 import numpy as np
 
 from agents.playing import Step
-from saliency.displays.kinds import FEATURE_NAMES
+from saliency.displays.kinds import BOXES
 from saliency.explanation import Explanation
 from saliency.shot import Shot
-
-DESCRIPTIONS = ("boxes", "kinds", "rules", "outcomes", FEATURE_NAMES)
 
 
 class RawFile:
@@ -29,10 +27,10 @@ class RawFile:
     def write(self, shot: Shot, explanation: Explanation, path: Path) -> None:
         arrays: dict[str, Any] = {"actions": np.array(shot.recording.actions[shot.start : shot.stop])}
         if scores := shot.scores:
-            names = ("scores", "critic_scores") if explanation.arrays else ("scores",)
+            names = ("scores", "critic_scores") if explanation.targets else ("scores",)
             arrays |= {key: scores[name] for key, name in zip(names, scores.scaled(explanation), strict=False)}
-            arrays |= {} if explanation.arrays else scores.arrays
-            arrays |= {name: scores[name] for name in DESCRIPTIONS if name in scores.arrays}
+            arrays |= {} if explanation.targets else scores.arrays
+            arrays |= {name: its for name, its in scores.arrays.items() if name == BOXES or its.dtype.kind == "U"}
         with path.open("wb") as file:
             np.savez(file, **arrays)
         with ZipFile(path, "a") as archive, archive.open("observations.npy", "w", force_zip64=True) as entry:

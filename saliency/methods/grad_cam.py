@@ -32,7 +32,7 @@ def _check(spec: AgentSpec, layer: int | None) -> Iterator[str]:
     check=_check,
 )
 def grad_cam(agent: "Agent", step: "Step", layer: Annotated[int, Field(ge=1)] | None = None) -> Heat:
-    import torch  # here, since the web process reads this file too
+    import torch
     from captum.attr import LayerGradCam
 
     layers = _feature_maps(agent.network)

@@ -1,36 +1,48 @@
-"""The input gradient (Jacobian), the baseline of Greydanus et al. 2018: `actor` and `critic`, (steps, size, size).
+"""The input gradient (Jacobian) of the preferred action's logit and of the value, without its sign.
 
-The actor's is that of the preferred action's logit. Absolute values are summed over the input's channels.
+A screen's is summed over the channels. A feature's is by one spread, since its own unit would rank the units.
 """
 
 import copy
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import torch
+from saliency.displays.kinds import Display, FeatureBars, Heat
+from saliency.methods.perturbation import ACTOR, CRITIC
+from saliency.registry.defining import method
 
-from agents.networks import Network
-from agents.playing import Step
-from saliency.clip import Clip
-from saliency.explanation import Scoring
-from saliency.methods import features
-from saliency.passes.devices import find_device
-from saliency.scores import Arrays, stack
-
-
-def score(clip: Clip, scoring: Scoring) -> Arrays:
-    if clip.agent.spec.features:
-        return features.gradient(clip)
-    device = find_device(clip.device)
-    network = copy.deepcopy(clip.agent.network).to(device)
-    return stack(_gradients(network, step, device) for step in clip.steps)
+if TYPE_CHECKING:
+    from saliency.clip import Clip
 
 
-@torch.enable_grad()
-def _gradients(network: Network, step: Step, device: torch.device) -> Arrays:
-    observation = torch.tensor(step.observation, device=device, requires_grad=True)
-    output = network(observation[None], step.state.to(device))
-    heads = {"actor": output.logits[0, step.logits.argmax()], "critic": output.value}
-    return {
-        name: torch.autograd.grad(head, observation, retain_graph=True)[0].abs().sum(dim=0).cpu().numpy()
-        for name, head in heads.items()
-        if head is not None
-    }
+@method(
+    "gradient",
+    targets={"actor": ACTOR, "critic": CRITIC},
+    summary="a map of the input gradient",
+    citation="Greydanus et al. 2018, arXiv 1711.00138",
+    displays=[Heat, FeatureBars],
+    shows_names=["feature"],
+    run_up=0,
+)
+def gradient(clip: "Clip") -> Iterator[dict[str, Display]]:
+    import torch
+
+    from agents.playing.typical import typical
+    from saliency.passes.devices import find_device
+
+    agent = clip.agent
+    device = find_device("cpu" if agent.spec.features else clip.device)
+    network = copy.deepcopy(agent.network).to(device)
+
+    def display(head: torch.Tensor, seen: torch.Tensor) -> Display:
+        slopes = torch.autograd.grad(head, seen, retain_graph=True)[0].abs()
+        if agent.spec.features:
+            return FeatureBars(agent, slopes.numpy().ravel() * typical(agent).spread)
+        return Heat(slopes.sum(dim=0), stride=1)
+
+    for step in clip.steps:
+        with torch.enable_grad():
+            seen = torch.tensor(step.observation, device=device, requires_grad=True)
+            output = network(seen[None], step.state.to(device))
+            heads = {"actor": output.logits[0, step.logits.argmax()], "critic": output.value}
+        yield {name: display(head, seen) for name, head in heads.items() if head is not None}

@@ -32,7 +32,7 @@ def integrated_gradients(
     baseline: Literal["black", "background"] = "black",
     points: Annotated[int, Field(ge=2, le=512)] = 32,
 ) -> Heat | Bars:
-    import torch  # here, since the web process reads this file too
+    import torch
     from captum.attr import IntegratedGradients
 
     from agents.playing.typical import typical

@@ -1,92 +1,52 @@
-"""Object saliency (Iyer et al. 2018, arXiv 1809.06061): Q(s, a) - Q(s without the object, a), so helping is positive.
-
-An actor-critic agent has no Q. For `actor` the log-probability of its preferred action stands in (a logit alone
-can shift without changing any choice), and for `critic` its value. Both are (steps, objects), like the
-`boxes` and `kinds` that go with them.
-"""
+"""Object saliency: Q(s, a) - Q(s without the object, a), so helping is positive."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import numpy as np
-import torch
-from scipy.optimize import linear_sum_assignment
-
-from agents.environments.frames import Screen
-from agents.networks import Network
-from agents.objects import Box, detect, erase
-from agents.playing import Step, observe
 from agents.spec import AgentSpec
-from saliency.clip import Clip
-from saliency.explanation import Scoring
-from saliency.passes.devices import find_device
-from saliency.scores import Arrays, stack
+from saliency.displays.kinds import Boxes
+from saliency.registry.defining import method
+from saliency.registry.record import Legend
 
-BATCH = 16
-REACH = 24  # screen pixels: no sprite moves further between two stacked frames
+if TYPE_CHECKING:
+    from saliency.clip import Clip
+
+ACTOR = Legend(
+    "Objects that speak for the move that the agent prefers. The stronger the colour, the more they count.",
+    negative="Objects that speak against that move. The stronger the colour, the more they count.",
+    white="The whiter a thing is, the surer it makes the agent of its move.",
+    black="The blacker it is, the more it makes the agent doubt that move.",
+)
+CRITIC = Legend(
+    "Objects that make the agent expect to do better. The stronger the colour, the more they count.",
+    negative="Objects that make the agent expect to do worse. The stronger the colour, the more they count.",
+    white="The whiter a thing is, the better the agent expects to do because of it.",
+    black="The blacker it is, the worse the agent expects to do.",
+)
 
 
-def score(clip: Clip, scoring: Scoring) -> Arrays:
+def _check(spec: AgentSpec) -> Iterator[str]:
+    if spec.features:
+        yield "the object method paints over objects on the screen, and this agent sees features; use perturbation"
+
+
+@method(
+    "object",
+    targets={"actor": ACTOR, "critic": CRITIC},
+    summary="object saliency, which shows how painting over each object changes the agent's valuation",
+    citation="Iyer et al. 2018, arXiv 1809.06061",
+    displays=[Boxes],
+    check=_check,
+    power=0.5,
+    run_up=0,
+)
+def object_saliency(clip: "Clip") -> Iterator[dict[str, Boxes]]:
+    from saliency.passes.devices import find_device
+    from saliency.passes.objects import worth_of_objects
+
     device = find_device(clip.device)
     network = copy.deepcopy(clip.agent.network).to(device)
-    return stack(_score_step(network, clip.agent.spec, step, device) for step in clip.steps)
-
-
-def _score_step(network: Network, spec: AgentSpec, step: Step, device: torch.device) -> Arrays:
-    screens = step.view.screens
-    boxes = detect(screens[-1], spec.game)
-    tracks = _tracks(boxes, screens, spec.game)
-    action = int(step.logits.argmax())
-
-    @torch.no_grad()
-    def worth(observations: list[np.ndarray]) -> np.ndarray:
-        """(observations, heads)"""
-        output = network(
-            torch.from_numpy(np.stack(observations)).to(device), step.state.to(device).expand(len(observations), -1)
-        )
-        logits = output.logits.cpu().double()
-        if output.value is None:
-            return logits[:, action, None].numpy()
-        return torch.stack([logits.log_softmax(dim=1)[:, action], output.value.cpu().double()], dim=1).numpy()
-
-    whole = worth([step.observation])
-    values = np.zeros((len(boxes), whole.shape[1]))
-    for first in range(0, len(boxes), BATCH):
-        erased = [
-            observe(
-                spec,
-                [erase(screen, box, spec.game) if box else screen for screen, box in zip(screens, track, strict=True)],
-            )
-            for track in tracks[first : first + BATCH]
-        ]
-        # An object that the agent cannot see is worth exactly 0, not the rounding between two batch sizes.
-        seen = np.array([[not np.array_equal(each, step.observation)] for each in erased])
-        values[first : first + BATCH] = np.where(seen, whole - worth(erased), 0)
-    return dict(zip(("actor", "critic"), values.T, strict=False)) | {
-        "boxes": np.array([(box.top, box.left, box.bottom, box.right) for box in boxes], np.int16).reshape(-1, 4),
-        "kinds": np.array([box.kind for box in boxes], str),
-    }
-
-
-def _tracks(boxes: list[Box], screens: Sequence[Screen], game: str) -> list[list[Box | None]]:
-    """For each object of the newest screen, its box in every stacked screen, oldest first; None where it is absent."""
-    tracks: list[list[Box | None]] = [[box] for box in boxes]
-    latest = list(boxes)
-    for screen in reversed(screens[:-1]):
-        matches = _match(latest, detect(screen, game))
-        for index, track in enumerate(tracks):
-            track.insert(0, matches.get(index))
-            latest[index] = matches.get(index, latest[index])
-    return tracks
-
-
-def _match(later: list[Box], earlier: list[Box]) -> dict[int, Box]:
-    """Pairs objects of one kind, one to one, so that they have moved as little as possible."""
-    if not later or not earlier:
-        return {}
-    centres = [np.array([box.centre for box in boxes]) for boxes in (later, earlier)]
-    distances = np.linalg.norm(centres[0][:, None] - centres[1], axis=2).clip(max=REACH)
-    distances[np.not_equal.outer([box.kind for box in later], [box.kind for box in earlier])] = REACH
-    # The root favours leaving a row of dots in place over shifting each by one.
-    pairs = zip(*linear_sum_assignment(np.sqrt(distances)), strict=True)
-    return {int(row): earlier[column] for row, column in pairs if distances[row, column] < REACH}
+    for step in clip.steps:
+        boxes, values = worth_of_objects(network, clip.agent.spec, step, device)
+        yield {name: Boxes(boxes, its) for name, its in zip(("actor", "critic"), values.T, strict=False)}

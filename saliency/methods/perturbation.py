@@ -1,39 +1,67 @@
-"""Perturbation saliency (Greydanus et al. 2018, arXiv 1711.00138) and SARFA (Puri et al. 2020, arXiv 1912.12191).
-
-Both are formulae on the same passes, so one run gives `actor`, `critic` and `sarfa`, each (steps, rows, columns).
-"""
+"""Perturbation saliency and SARFA. They are formulae on the same passes, so one function scores both."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
+from pydantic import Field
 
-from saliency.clip import Clip
-from saliency.explanation import Scoring
-from saliency.methods import features
+from saliency.displays.kinds import Display, FeatureBars, Heat
 from saliency.methods.sarfa_score import sarfa_score
-from saliency.passes import PerturbedPasses
-from saliency.scores import Arrays, stack
+from saliency.registry.defining import method
+from saliency.registry.parameters import only_if
+from saliency.registry.record import Legend
+
+if TYPE_CHECKING:
+    from saliency.clip import Clip
+
+ACTOR = Legend(
+    "What matters to the agent's choice of move. The stronger the colour, the more it matters.",
+    bars="What matters to the agent's choice. The longer the bar, the more it matters.",
+)
+CRITIC = Legend("What matters to how well the agent expects to do. The stronger the colour, the more it matters.")
+Radius = Annotated[float, Field(ge=0.5, le=20), only_if(sees="pixels")]
+Stride = Annotated[int, Field(ge=1, le=40), only_if(sees="pixels")]
 
 
-def score(clip: Clip, scoring: Scoring) -> Arrays:
-    return features.perturbation(clip) if clip.agent.spec.features else stack(maps(clip, scoring))
+@method(
+    "sarfa",
+    targets={"sarfa": ACTOR},
+    summary="a SARFA map of where a local blur lowers the chance of the preferred action and spares the others",
+    citation="Puri et al. 2020, arXiv 1912.12191",
+    displays=[Heat, FeatureBars],
+    shows_names=["feature"],
+    power=0.5,
+    run_up=0,
+)
+@method(
+    "perturbation",
+    targets={"actor": ACTOR, "critic": CRITIC},
+    summary="a perturbation map of where a local blur changes the agent's policy (actor) or value (critic)",
+    citation="Greydanus et al. 2018, arXiv 1711.00138",
+    displays=[Heat, FeatureBars],
+    shows_names=["feature"],
+    power=0.5,
+    run_up=0,
+)
+def perturbation(
+    clip: "Clip",
+    stride: Annotated[Stride, Field(description="The distance between perturbations, in the network's pixels.")] = 5,
+    mask_sigma: Annotated[Radius, Field(description="The radius of a perturbation, in the network's pixels.")] = 5,
+    blur_sigma: Annotated[Radius, Field(description="The radius of the blur, in the network's pixels.")] = 3,
+) -> Iterator[dict[str, Display]]:
+    from saliency.passes import FeaturePasses, PerturbedPasses
 
-
-def maps(clip: Clip, scoring: Scoring) -> Iterator[Arrays]:
-    passes = PerturbedPasses(
-        clip.agent,
-        stride=scoring.stride,
-        mask_sigma=scoring.mask_sigma,
-        blur_sigma=scoring.blur_sigma,
-        device=clip.device,
-    )
+    agent, grid = clip.agent, {"mask_sigma": mask_sigma, "blur_sigma": blur_sigma}
+    features = bool(agent.spec.features)
+    passes = FeaturePasses(agent) if features else PerturbedPasses(agent, stride=stride, device=clip.device, **grid)
     for step in clip.steps:
         change = passes(step)
-        logits = change.logits.astype(np.float64)  # the square of a huge logit overflows float32
-        found = {
+        logits = change.logits.astype(np.float64)  # The square of a huge logit would overflow float32.
+        scores = {
             "actor": 0.5 * np.square(logits).sum(axis=-1),
             "sarfa": sarfa_score(step.logits, step.logits + logits, int(step.logits.argmax())),
         }
         if change.values is not None:
-            found["critic"] = 0.5 * np.square(change.values, dtype=np.float64)
-        yield found
+            scores["critic"] = 0.5 * np.square(change.values, dtype=np.float64)
+        yield {name: FeatureBars(agent, its) if features else Heat(its, stride=stride) for name, its in scores.items()}

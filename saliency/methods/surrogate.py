@@ -1,41 +1,51 @@
-"""The surrogate tree (Sieusahai and Guzdial 2021, arXiv 2110.03184) on a clip: each step's rule and its sprites.
+"""The rule that a surrogate tree follows at each step, and the sprites or features that this rule reads."""
 
-`rules` withholds the outcome, which `outcomes` holds. `read` (steps, boxes) is 1 for each of `boxes` that is in use.
-Where the agent sees features, it is (steps, features).
-"""
-
-from pathlib import Path
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
-from agents.agent import Agent
-from saliency.clip import Clip, Progress
-from saliency.explanation import Scoring
-from saliency.methods.features import with_names
-from saliency.scores import Arrays, stack
-from saliency.surrogate import Rule, fitted
+from saliency import surrogate as trees
+from saliency.displays.kinds import Display, FeatureBars, Outlines, Text
+from saliency.registry.defining import method
+from saliency.registry.record import Legend
 
+if TYPE_CHECKING:
+    from saliency.clip import Clip
 
-def fit(agent: Agent, scoring: Scoring, cache: Path, progress: Progress) -> None:
-    fitted(agent, scoring.depth, cache, predicts=scoring.predicts, leaves=scoring.leaves, progress=progress)
-
-
-def score(clip: Clip, scoring: Scoring) -> Arrays:
-    tree = fitted(clip.agent, scoring.depth, clip.cache, predicts=scoring.predicts, leaves=scoring.leaves)
-    if names := clip.agent.spec.features:
-        rows = (
-            {"read": np.isin(range(len(names)), rule.features) * 1.0, **_words(rule)} for rule in tree.rules(clip.steps)
-        )
-        return with_names(clip.agent, rows)
-    return stack(
-        {
-            "read": np.ones(len(rule.boxes)),
-            "boxes": np.array([(b.top, b.left, b.bottom, b.right) for b in rule.boxes], np.int16).reshape(-1, 4),
-            **_words(rule),
-        }
-        for rule in tree.rules(clip.steps)
-    )
+READ = Legend(
+    "The outlined objects are those that the agent's current rule looks at.",
+    bars="The things with a bar are those that the agent's current rule looks at.",
+)
+DEPTH = Field(ge=1, le=20, description="The most questions that the surrogate's tree asks in one rule.")
+PREDICTS = Field(
+    description="What the surrogate's tree learns: the action of one step (action), or the move that people are "
+    "asked about (move)."
+)
+LEAVES = Field(ge=2, le=1024, description="The most rules that the surrogate's tree has.")
 
 
-def _words(rule: Rule) -> Arrays:
-    return {"rules": np.array(rule.text), "outcomes": np.array(rule.outcome)}
+@method(
+    "surrogate",
+    targets={"read": READ},
+    caption="rules",
+    summary="outlines of the sprites that a decision tree, fitted to imitate the agent, used in its current rule",
+    citation="Sieusahai and Guzdial 2021, arXiv 2110.03184",
+    displays=[Outlines, FeatureBars, Text],
+    shows_names=["feature"],
+    power=0.5,
+    run_up=1,
+)
+def surrogate(
+    clip: "Clip",
+    depth: Annotated[int, DEPTH] = 6,
+    predicts: Annotated[Literal["action", "move"], PREDICTS] = "action",
+    leaves: Annotated[int | None, LEAVES] = None,
+) -> Iterator[dict[str, Display]]:
+    """`rules` withholds the tree's prediction. That is stored as `outcomes`, which nobody is shown."""
+    agent, features = clip.agent, range(len(clip.agent.spec.features))
+    tree = trees.fitted(agent, depth, clip.cache, predicts=predicts, leaves=leaves, progress=clip.fitting)
+    for rule in tree.rules(clip.steps):
+        read = FeatureBars(agent, np.isin(features, rule.features)) if features else Outlines(rule.boxes)
+        yield {"read": read, "rules": Text(rule.text), "outcomes": Text(rule.outcome)}

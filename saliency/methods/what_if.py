@@ -55,7 +55,7 @@ class WhatIf:
 
     def _played(self, clip: "Clip", action: int, steps: int) -> Iterator[Screen]:
         """The action is held, and then the agent plays on. A game that ends keeps its last picture."""
-        from agents.playing.replaying import player_at  # here, since the web process reads this file too
+        from agents.playing.replaying import player_at
 
         assert clip.recording
         player = player_at(clip.agent, clip.recording, clip.start)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 class Perturbed:
     """How the network's outputs change under each mask: perturbed minus original."""
 
-    logits: NDArray[np.float32]  # (rows, columns, actions)
-    values: NDArray[np.float32] | None  # (rows, columns); None without a critic
+    logits: NDArray[np.floating]  # (rows, columns, actions), or (features, actions)
+    values: NDArray[np.floating] | None  # without the last axis; None without a critic
 
 
 @dataclass(frozen=True)

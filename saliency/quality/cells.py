@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.spec import SCREEN_SHAPE, Preprocessing
-from saliency.displays.kinds import LABELS, OVER_PICTURE, heats, kind_of, named
-from saliency.drawing.yielded import resized, spread
+from saliency.displays.kinds import BOXES, LABELS, OVER_PICTURE, STRIDE, kind_of, named
+from saliency.drawing.geometry import resized, spread
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
 from saliency.scores import Scores
@@ -37,19 +37,19 @@ def on_features(scores: Scores, explanation: Explanation, names: tuple[str, ...]
 def features_in(scores: Scores, explanation: Explanation, names: tuple[str, ...]) -> str | None:
     """The array that has a score for each feature."""
     bars = (name for name in named(scores.arrays, "bars") if tuple(scores[LABELS + name][0]) == names)
-    return next(iter(explanation.arrays), None) or next(bars, None)
+    return next(iter(explanation.targets), None) or next(bars, None)
 
 
 def on_cells(scores: Scores, explanation: Explanation, view: Preprocessing) -> Maps:
     """How much each cell matters. An object's sign is dropped: one that harms matters too."""
-    if not (names := explanation.arrays or heats(scores.arrays)):
+    if not (name := next(iter(scores.maps(explanation)), None) or scores.objects(explanation)):
         raise SaliencyError(f"the checks of quality need a map, and the method {explanation.explain!r} shows none.")
-    values, along = np.abs(scores[names[0]]).astype(np.float64), nearest(view.size, CELL)
-    if not explanation.arrays:
-        values = np.stack([_on_input(frame, names[0], view) for frame in values])
-    if "boxes" in scores.arrays:
-        return np.stack([_boxes(*step, view).ravel() for step in zip(scores["boxes"], values, strict=True)])
-    stride = 1 if values.shape[-1] == view.size else explanation.stride
+    values, along = np.abs(scores[name]).astype(np.float64), nearest(view.size, CELL)
+    if values.ndim == 2:
+        return np.stack([_boxes(*step, view).ravel() for step in zip(scores[BOXES], values, strict=True)])
+    stride = int(scores[STRIDE][0]) if STRIDE in scores.arrays else 1
+    if STRIDE not in scores.arrays:
+        values = np.stack([_on_input(frame, name, view) for frame in values])
     shares = np.zeros((along[-1] + 1, values.shape[-1]))
     np.add.at(shares, (along, nearest(view.size, stride)), 1)
     shares /= shares.sum(axis=1, keepdims=True)

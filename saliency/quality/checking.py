@@ -13,7 +13,7 @@ from agents.environments.frames import Screen
 from agents.environments.naming import features_of
 from agents.playing.replaying import record, replay
 from saliency.clip import Progress
-from saliency.displays.kinds import heats
+from saliency.displays.kinds import ON_GAME, heats
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
 from saliency.quality import deletion
@@ -95,7 +95,7 @@ def check_methods(
 def shows_map(agent: Agent, explanation: Explanation) -> bool:
     """A method that does not say what it displays is tried on one step."""
     if explanation.shown.displays:
-        return explanation.shown.may_show("heat", "boxes")
+        return explanation.shown.may_show(*ON_GAME)
     scores, features = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring), features_of(agent.spec)
     return bool(features_in(scores, explanation, features) if features else heats(scores.arrays))
 
@@ -103,7 +103,7 @@ def shows_map(agent: Agent, explanation: Explanation) -> bool:
 def _target(agent: Agent, methods: Mapping[str, Explanation]) -> str:
     for explanation in methods.values():
         check(agent, explanation)
-    targets = {each.arguments.get("target", each.target) if each.method else None for each in methods.values()}
+    targets = {each.arguments.get("target", "actor") if each.method else None for each in methods.values()}
     if targets not in ({"actor"}, {"critic"}):
         raise SaliencyError("a report compares one or more methods that all explain the actor, or all the critic.")
     return str(targets.pop())

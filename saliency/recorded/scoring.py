@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.recorded.game import RecordedGame
-from saliency.displays.kinds import OVER_PICTURE, Arrays, Bars, Display, Heat, Picture, Text, as_arrays
+from saliency.displays.kinds import OVER_PICTURE, REAL, Arrays, Bars, Display, Heat, Picture, Text, as_arrays
 from saliency.errors import SaliencyError
 from saliency.explanation import Scoring
-from saliency.methods.lending import matched
-from saliency.methods.sham import motion_glow
 from saliency.recorded.shapes import LABELS, shown_as
-from saliency.scores import REAL, Scores, stack
+from saliency.scores import Scores, stack
+from saliency.shams.borrowing import matched
+from saliency.shams.maps import motion_glow
 
 
 def recorded_scores(game: RecordedGame, start: int, stop: int, scoring: Scoring) -> Scores:
-    name, rows = str(dict(scoring.parameters or ())["array"]), list[Arrays]()
+    name, rows = scoring.arguments["array"], list[Arrays]()
     try:
         for display in _displays(game, name, range(start, stop)):
             rows.append(as_arrays(display))
@@ -30,13 +30,15 @@ def recorded_scores(game: RecordedGame, start: int, stop: int, scoring: Scoring)
 def sham_scores(game: RecordedGame, real: Scores, lent: Scores, scoring: Scoring, lot: int) -> Scores:
     """Of a map or of bars. `lent` are another moment's scores, or where a set has only one, the real ones again."""
     rng, name = np.random.default_rng([lot, real.start, 2]), OVER_PICTURE if OVER_PICTURE in real.arrays else "bars"
-    if scoring.sham == "motion":
+    if scoring.arguments["sham"] == "motion":
         frames = game.frames(range(max(real.start - 1, 0), real.stop))
         shape, rows = real[name].shape[1:], (0, game.frame_size[0])
         glows = [motion_glow(picture, before, rows, shape) for before, picture in pairwise(frames)]
         glow = np.stack(glows[:1] * (len(real) - len(glows)) + glows)
         return Scores(
-            scoring, real.start, {name: glow} | ({REAL + name: real[name]} if scoring.match_brightness else {})
+            scoring,
+            real.start,
+            {name: glow} | ({REAL + name: real[name]} if scoring.arguments["match_brightness"] else {}),
         )
     # Backwards, so that even a pattern from the same moment does not flare when the real one does.
     pattern = np.abs(lent[name][np.linspace(len(lent) - 1, 0, len(real)).round().astype(int)])

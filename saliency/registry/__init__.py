@@ -1,6 +1,8 @@
 """The record of a method, and the table of them. Importing this registers ours, and loads no torch."""
 
-from saliency.registry import ours  # isort: skip
-from saliency.registry import imported, recorded  # after them, which is the order of lists of methods
+from importlib import import_module
 
-__all__ = ["imported", "ours", "recorded"]
+# Lists of methods have this order.
+_FILES = "perturbation objects gradient surrogate sham chess integrated_gradients grad_cam action_values what_if"
+for _file in (*_FILES.split(), "imported", "recorded"):
+    import_module(f"saliency.methods.{_file}")

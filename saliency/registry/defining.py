@@ -1,17 +1,17 @@
 """`@saliency.method`, which makes a record of a function or a class."""
 
-from collections.abc import Callable, Iterable, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from agents import plugins
 from agents.errors import describe
 from agents.spec import Named
 from saliency.errors import SaliencyError
-from saliency.registry.parameters import parameters_of
-from saliency.registry.record import STEP_SECONDS, Method, later
-from saliency.registry.table import KIND, register
+from saliency.registry.parameters import drawing_parameters, parameters_of
+from saliency.registry.record import STEP_SECONDS, Legend, Method
+from saliency.registry.table import METHODS, is_ours, register
 
 Code = TypeVar("Code", bound=Callable[..., Any])
 
@@ -19,54 +19,69 @@ Code = TypeVar("Code", bound=Callable[..., Any])
 def method(
     name: str,
     *,
-    legend: str,
+    legend: str = "",
     negative_legend: str = "",
+    targets: Mapping[str, str | Legend] | None = None,
+    caption: str = "",
+    wraps: str = "",
+    placebo: bool = False,
     citation: str = "",
     summary: str = "",
     displays: Sequence[type] = (),
     gives_away: Sequence[Literal["action", "outcome"]] = (),
     check: Callable[..., Iterable[str]] | None = None,
     shows_names: Sequence[Named] = (),
+    run_up: float | None = None,
     power: float = 1,
     halo: int = 0,
     seconds: float = STEP_SECONDS,
+    from_files: bool = False,
 ) -> Callable[[Code], Code]:
-    """Registers a function `(agent, step, **parameters)` that returns a display or a list of them.
-
-    A class is made once with `(agent, **parameters)`, and may fit something then. It is called with each step, or
-    else it has `explain_clip(clip)`, which yields the displays of each of the clip's steps.
-
-    `check(spec, **parameters)` yields the reasons why an agent with that spec cannot be explained so.
-    docs/extending/methods.md describes the other arguments.
-    """
+    """Registers a function `(agent, step, **parameters)` that returns a step's displays, or a generator
+    `(clip, **parameters)` that yields those of each step. docs/extending/methods.md has the other forms, and describes
+    the arguments. Only our `imported` and `recorded` are `from_files`, since a study's jobs have to know the files."""
 
     def registering(code: Code) -> Code:
-        is_class, whole_clip = isinstance(code, type), hasattr(code, "explain_clip")
+        is_class, generates = isinstance(code, type), inspect.isgeneratorfunction(code)
+        of_clips = generates or bool(wraps) or hasattr(code, "explain_clip")
+        first = "clip, real" if wraps else "agent" if is_class else "clip" if generates else "agent, step"
+        kinds = [kind.__name__.lower().removeprefix("feature") for kind in displays]
+        legends = {key: Legend(its) if isinstance(its, str) else its for key, its in (targets or {}).items()}
         try:
-            if is_class and not whole_clip and "__call__" not in dir(code):
+            if is_class and not of_clips and "__call__" not in dir(code):
                 raise SaliencyError("a class needs `__call__(self, step)` or `explain_clip(self, clip)`")
+            if sum(map(bool, (legend, targets, wraps))) != 1:
+                raise SaliencyError("it needs one of `legend`, `targets` and `wraps`")
+            if wraps and not (is_ours(wraps) and METHODS[wraps].for_clips):
+                raise SaliencyError(f"`wraps` names one of Secondguess's methods, such as perturbation, not {wraps!r}")
             record = Method(
                 name=name,
                 legend=legend,
                 negative_legend=negative_legend,
+                targets=tuple(legends.items()),
+                caption=caption,
+                wraps=wraps,
+                placebo=placebo,
                 citation=citation,
                 summary=summary,
-                parameters=parameters_of(code, 1 if is_class else 2),
-                displays=[kind.__name__.lower().removeprefix("feature") for kind in displays],
+                parameters=(*parameters_of(code, first), *drawing_parameters(list(legends), kinds)),
+                displays=kinds,
                 gives_away=[gives_away] if isinstance(gives_away, str) else gives_away,
-                whole_clip=whole_clip,
+                whole_clip=of_clips and run_up is None,
+                run_up=run_up or 0,
                 shows_names=[shows_names] if isinstance(shows_names, str) else shows_names,
                 power=power,
                 halo=halo,
                 seconds=seconds,
-                score=later("saliency.scoring.calling:score", code=code, check=check),
-                checks=check and (lambda explanation, spec: check(spec, **explanation.arguments)),
+                from_files=from_files,
+                scored_as=vars(code).get("method_name", name) if targets else name,
+                code=code,
+                check=check,
             )
         except (SaliencyError, ValidationError) as error:
             cause = describe(error) if isinstance(error, ValidationError) else f"{error}."
             raise SaliencyError(f"the method {name!r} cannot be registered: {cause}") from None
-        plugins.announce(KIND, name, register(record, code.__module__).model_dump(mode="json"), code)
-        code.method_name = name  # type: ignore[attr-defined]
+        code.method_name = register(record, code.__module__).scored_as  # type: ignore[attr-defined]
         return code
 
     return registering

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from operator import not_
 from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import Field, PydanticUserError, TypeAdapter, ValidationError
@@ -20,6 +21,12 @@ KINDS: dict[str, tuple[type, str]] = {
 }
 LIMITS = {"minimum": "ge", "exclusiveMinimum": "gt", "maximum": "le", "exclusiveMaximum": "lt"}
 LIMIT_WORDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+TARGET = "What the map explains: the choice of action (actor), the expected reward (critic), or both, in two colours."
+STYLE = "How objects are drawn: colours on the game, or one shade of grey per object."
+SHAPES = (
+    "How the grey style draws objects: in their own shapes, with the player marked (sprites), or as boxes on grey "
+    "(boxes)."
+)
 
 
 class Parameter(Frozen):
@@ -32,6 +39,18 @@ class Parameter(Frozen):
     choices: tuple[Single, ...] = ()
     limits: tuple[tuple[Literal["ge", "gt", "le", "lt"], int | float], ...] = ()
     description: str = ""
+    drawn: bool = Field(False, exclude_if=not_)  # whether it changes only what is drawn of the scores
+    only_if: tuple[str, Single] | None = Field(None, exclude_if=not_)  # a key, and the value that makes this one count
+
+    def applies(self, arguments: Mapping[str, Any]) -> bool:
+        return not self.only_if or arguments.get(self.only_if[0], self.only_if[1]) == self.only_if[1]
+
+    def as_field(self) -> tuple[Any, Any]:
+        """The annotation and the field of a pydantic model."""
+        kind: Any = Literal[self.choices] if self.choices else KINDS[self.kind][0]
+        kind = Annotated[kind, Field(**dict[str, Any](self.limits))]
+        kind = tuple[kind, ...] if self.many else kind
+        return kind | None if self.default is None else kind, Field(self.default, description=self.description)
 
     def read(self, value: Any) -> Value:
         """From Python, or from the text of a study file or a flag. In text, commas part a list."""
@@ -57,14 +76,35 @@ class Parameter(Frozen):
         raise SaliencyError(f"{self.name} must be {wanted}, not {value!r:.60}")
 
 
-def parameters_of(code: Callable[..., Any], given: int) -> tuple[Parameter, ...]:
-    """The annotated arguments after the `given` first. A class's are those of its __init__."""
+def only_if(**condition: Single) -> Any:
+    """Annotates a parameter that counts only where one other has that value, or with `sees="pixels"` on a screen."""
+    [pair] = condition.items()
+    return Field(json_schema_extra={"only_if": list(pair)})
+
+
+def drawing_parameters(targets: Sequence[str], displays: Sequence[str]) -> list[Parameter]:
+    """The keys that a method gets through its targets and its displays."""
+
+    def choice(name: str, choices: Sequence[str], words: str, **more: Any) -> Parameter:
+        keys = {"choices": choices, "default": choices[0], "description": words, **more}
+        return Parameter(name=name, kind="string", drawn=True, **keys)
+
+    found = [choice("target", [*targets, "both"] if len(targets) == 2 else targets, TARGET)] if targets[1:] else []
+    if "boxes" in displays:
+        found.append(choice("style", ["colour", "grey"], STYLE))
+        found.append(choice("shapes", ["sprites", "boxes"], SHAPES, only_if=("style", "grey")))
+    return found
+
+
+def parameters_of(code: Callable[..., Any], first: str) -> tuple[Parameter, ...]:
+    """The annotated arguments after the `first`, such as "agent, step". A class's are those of its __init__."""
+    given = len(first.split())
     function = code.__init__ if isinstance(code, type) else code  # type: ignore[misc]
     signature = inspect.signature(code)
     try:
         signature.bind_partial(*[None] * given)
     except TypeError:
-        raise SaliencyError(f"it must take {'(agent, step)' if given == 2 else '(agent)'} first") from None
+        raise SaliencyError(f"it must take ({first}) first") from None
     found = []
     for each in list(signature.parameters.values())[given:]:
         if each.annotation is not each.empty and each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL):
@@ -76,7 +116,7 @@ def parameters_of(code: Callable[..., Any], given: int) -> tuple[Parameter, ...]
 
 def differing(parameters: Sequence[Parameter], given: Mapping[str, Any]) -> Values:
     """The checked values that are not defaults. Only those go into a job's key, so a new parameter changes none."""
-    if missing := [each.name for each in parameters if each.required and each.name not in given]:
+    if missing := [each.name for each in parameters if each.required and given.get(each.name) is None]:
         raise SaliencyError(f"the key {missing[0]!r} is missing")
     read = ((each, each.read(given[each.name])) for each in parameters if each.name in given)
     return tuple(sorted((each.name, value) for each, value in read if each.required or value != each.default))
@@ -111,5 +151,6 @@ def _parameter(argument: inspect.Parameter, annotation: Any) -> Parameter:
         choices=single.get("enum", [single["const"]] if "const" in single else ()),
         limits=[(ours, single[theirs]) for theirs, ours in LIMITS.items() if theirs in single],
         description=schema.get("description", ""),
+        only_if=schema.get("only_if"),
     )
     return found if found.required else found.model_copy(update={"default": found.read(argument.default)})

@@ -1,14 +1,16 @@
 """All that shared code knows of a method. Readable without torch."""
 
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from operator import not_
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from agents.spec import Frozen, Named
-from saliency.registry.parameters import Parameter
+from saliency import stored
+from saliency.registry.parameters import Parameter, Value
 
 STEP_SECONDS = 60.0
 
@@ -19,6 +21,16 @@ class Origin(Frozen):
     module: str
     version: str
     source: str  # a hash
+
+
+class Legend(NamedTuple):
+    """What participants read about a display. {KEY} stands for a parameter's value."""
+
+    text: str
+    negative: str = ""
+    bars: str = ""  # in place of `text`, where the agent sees features
+    white: str = ""  # in place of `text` and `negative`, where Boxes are drawn as grey sprites
+    black: str = ""
 
 
 class Method(Frozen):
@@ -32,7 +44,9 @@ class Method(Frozen):
     legend: str = Field("", max_length=500)  # for participants. {KEY} stands for a parameter's value
     negative_legend: str = Field("", max_length=500)
     parameters: tuple[Parameter, ...] = ()
-    displays: tuple[Literal["heat", "boxes", "bars", "text", "picture"], ...] = ()  # empty if it does not say
+    displays: tuple[
+        Literal["heat", "boxes", "outlines", "bars", "text", "picture"], ...
+    ] = ()  # empty if it does not say
     gives_away: tuple[Literal["action", "outcome"], ...] = ()  # the agent's next action, or what happens next
     whole_clip: bool = False  # whether a step's displays depend on where the clip starts and stops
     # Whether it shows people the names of the agent's features, where it has any, or those of its actions.
@@ -44,34 +58,51 @@ class Method(Frozen):
     seconds: float = Field(STEP_SECONDS, gt=0, le=86_400)  # the time limit for one step, in a plugin
     origin: Origin | None = None
 
-    # The methods of the first release have keys, arrays and ways of drawing that stored studies depend on.
-    scored_as: str = ""  # methods that share their numbers share this name
-    scored_by: tuple[str, ...] = ()  # the fields of an Explanation that change the numbers
-    styled_by: tuple[str, ...] = ()  # those that only change what is drawn of them
-    array: str | None = None  # the array of the scores that is shown; None where `target` names it
-    drawn_as: Literal["yielded", "heat", "objects", "outlines"] = "yielded"  # a module of saliency.drawing
+    scored_as: str = ""  # Methods that share their code, and so their scores, share this name.
+    targets: tuple[tuple[str, Legend], ...] = Field((), exclude_if=not_)  # the named displays that a level can show
+    caption: str = Field("", exclude_if=not_)  # the named Text that stands under the clip
+    wraps: str = Field("", exclude_if=not_)  # the method whose scores it changes, unless `like` names another
+    placebo: bool = Field(False, exclude_if=not_)  # whether it gives away nothing of the method that it wraps
 
-    # (clip, scoring) to arrays with one row a step. None in a method that is only for chess.
-    score: Callable[..., Any] | None = Field(None, exclude=True)
-    # (explanation, agent's spec) to the reasons why it cannot be shown
-    checks: Callable[..., Iterable[str]] | None = Field(None, exclude=True)
-    # (agent, scoring, cache, progress): a long fit, which a command shows a bar for
-    fit: Callable[..., Any] | None = Field(None, exclude=True)
+    code: Callable[..., Any] | None = Field(None, exclude=True)  # None in a method that is only for chess
+    check: Callable[..., Iterable[str]] | None = Field(None, exclude=True)
     # (board, move, depth, progress) to the score of each occupied square
     chess: Callable[..., dict[str, float]] | None = Field(None, exclude=True)
     needs_engine: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_stored(cls, keys: Any) -> Any:
+        return {key: keys[key] for key in keys.keys() - stored.DESCRIBED} if isinstance(keys, dict) else keys
+
     @property
     def keys(self) -> tuple[str, ...]:
-        """Those of a level that belong to this method."""
-        return (*self.scored_by, *self.styled_by, *(each.name for each in self.parameters))
+        return tuple(each.name for each in self.parameters)
+
+    def arguments(self, given: Mapping[str, Value], *, drawn: bool = True) -> dict[str, Any]:
+        """Each parameter's value or default. Its code is not given those that only change what is `drawn`."""
+        return {each.name: given.get(each.name, each.default) for each in self.parameters if drawn or not each.drawn}
 
     @property
     def for_clips(self) -> bool:
-        return bool(self.score or self.origin)
+        return bool(self.code or self.origin)
 
     def may_show(self, *kinds: str) -> bool:
         return not self.displays or bool(set(kinds) & set(self.displays))
+
+
+@dataclass(frozen=True)
+class Wrapped:
+    """The method inside a wrapper such as the sham. Calling it with a clip gives its Scores, though not in a check."""
+
+    method: Method
+    arguments: Mapping[str, Any]
+    named: bool  # whether `like` names it. Otherwise it is the wrapper's default
+    score: Callable[[Any], Any] | None = None
+
+    def __call__(self, clip: Any) -> Any:
+        assert self.score
+        return self.score(clip)
 
 
 def later(target: str, **keywords: Any) -> Callable[..., Any]:

@@ -3,45 +3,59 @@
 import difflib
 
 from agents import plugins
+from agents.registry import Registry
+from saliency import stored
 from saliency.errors import SaliencyError
+from saliency.registry.parameters import Parameter
 from saliency.registry.record import Method, Origin
 
-KIND = "method"
-# The keys that every level has, and the word for a plain clip on the command line.
+# The keys that mean the same in every level, and the word for a plain clip on the command line.
 RESERVED = {
     *("explain", "like", "sham", "match_brightness", "layout", "still_gap", "colour", "second_colour"),
-    *("hide_score", "mark_player", "agent", "select", "parameters", "described"),
+    *("hide_score", "mark_player", "agent", "select", "parameters", "idle", "described"),
 }
 PLAIN = "none"
 
-METHODS: dict[str, Method] = {}  # those whose code this process has
-_modules: dict[str, str] = {}  # where each was defined
+REGISTRY: Registry[Method] = Registry("method", SaliencyError)
+METHODS = REGISTRY.known  # those whose code this process has
+OUR_PARAMETERS: dict[str, Parameter] = {}  # A name means the same in all our methods.
 
 
 def register(method: Method, module: str = __name__) -> Method:
-    """A module may register a name again, as a notebook does when a cell is run twice."""
-    taken = {PLAIN, "motion-sham", *METHODS, *(each.scored_as for each in METHODS.values())}
-    if method.name in taken and _modules.get(method.name) != module:
-        raise SaliencyError(f"there is already a method {method.name!r}. Choose another name.")
-    if clash := RESERVED & {each.name for each in method.parameters}:
+    if method.name in (PLAIN, "motion-sham", *stored.RENAMED.values()):
+        raise REGISTRY.taken(method.name)
+    ours, names = module.startswith("saliency."), [each.name for each in method.parameters]
+    if clash := [name for name in names if (name in RESERVED and not ours) or names.count(name) > 1]:
         raise SaliencyError(
-            f"the method {method.name!r} cannot have a parameter {min(clash)!r}: every level has that key."
+            f"the method {method.name!r} cannot have a parameter {min(clash)!r}: its levels already have that key."
         )
-    METHODS[method.name] = method.model_copy(update={"scored_as": method.scored_as or method.name})
-    _modules[method.name] = module
-    return METHODS[method.name]
+    REGISTRY.add(method.name, method, module, method.model_dump(mode="json"))
+    OUR_PARAMETERS.update({each.name: each for each in method.parameters if ours})
+    return method
 
 
 def known() -> dict[str, Method]:
     """Every method. A plugin's is its description, as its source now stands, and has no code."""
     described: dict[str, Method] = {}
-    for plugin in plugins.described():
+    for plugin, name, fields in REGISTRY.announced():
         origin = Origin(module=plugin.module, version=plugin.version, source=plugin.source)
-        for name, fields in plugin.announced.get(KIND, {}).items():
-            if name in described and described[name].model_dump(exclude={"origin"}) != _plain(fields):
-                raise SaliencyError(f"two plugins have a method {name!r}, and one is {plugin.module}. Rename one.")
-            described.setdefault(name, Method.model_validate(fields | {"origin": origin}))
+        method = Method.model_validate(fields | {"origin": origin})
+        # One plugin may import another, and so announce the same method.
+        if described.setdefault(name, method).model_copy(update={"origin": origin}) != method:
+            raise SaliencyError(f"two plugins have a method {name!r}, and one is {plugin.module}. Rename one.")
     return METHODS | described
+
+
+def keys_of(name: str, like: str | None = None) -> set[str]:
+    """The keys of a level that belong to a method, and to the one that it wraps."""
+    if (method := lookup(name)) is None:
+        return set()
+    return {*method.keys, "like", *keys_of(like or method.wraps)} if method.wraps else set(method.keys)
+
+
+def owners(key: str) -> list[str]:
+    """Those of our methods that have a use for the key."""
+    return [name for name in METHODS if is_ours(name) and key in keys_of(name)]
 
 
 def clip_methods() -> dict[str, Method]:
@@ -53,7 +67,7 @@ def chess_methods() -> dict[str, Method]:
 
 
 def is_ours(name: str) -> bool:
-    return _modules.get(name, "").startswith("saliency.")
+    return REGISTRY.owners.get(name, "").startswith("saliency.")
 
 
 def lookup(name: str) -> Method | None:
@@ -76,8 +90,3 @@ def about_plugins() -> str:
         "; ".join(plugins.problems()) or f"a plugin's method needs its plugin installed, or named in {plugins.VARIABLE}"
     )
     return found[0].upper() + found[1:]
-
-
-def _plain(fields: dict[str, object]) -> dict[str, object]:
-    """One plugin may import another, and so announce the same method."""
-    return Method.model_validate(fields).model_dump(exclude={"origin"})

@@ -1,17 +1,19 @@
 """Runs a method over a stretch of a recorded game."""
 
+from functools import partial
 from pathlib import Path
 
 from agents.agent import Agent
 from agents.playing.replaying import replay
 from agents.recording import Recording
 from saliency.clip import Clip, Progress, check_span, reporting, up_to
+from saliency.displays.kinds import Arrays
 from saliency.errors import SaliencyError
 from saliency.explanation import Scoring
-from saliency.registry.record import Method
-from saliency.registry.table import METHODS, about_plugins, is_ours, lookup
+from saliency.registry.record import Method, Wrapped
+from saliency.registry.table import METHODS, about_plugins, lookup
 from saliency.scores import Scores
-from saliency.scoring import isolation
+from saliency.scoring import calling, isolation
 
 
 def score(
@@ -24,6 +26,7 @@ def score(
     cache: Path | None = None,
     device: str = "cpu",
     progress: Progress | None = None,
+    fitting: Progress | None = None,
 ) -> Scores:
     """Scores the steps from `start` to before `stop`. `scoring` is an Explanation's, and `cache` a folder in which a
     fitted surrogate is kept. The agent may be another than the one that played: it then watches that game."""
@@ -31,21 +34,29 @@ def score(
         raise SaliencyError("a plain clip has no scores; name a method with `explain`.")
     check_span(recording, start, stop)
     steps = reporting(replay(agent, recording, start, stop), stop - start, progress)
-    return score_clip(Clip(agent, recording.seed, start, steps, cache, device, up_to(recording, stop)), scoring)
+    clip = Clip(agent, recording.seed, start, steps, cache, device, up_to(recording, stop), fitting=fitting)
+    return score_clip(clip, scoring)
 
 
 def score_clip(clip: Clip, scoring: Scoring) -> Scores:
     method = method_of(scoring)
-    if method.origin:
-        return Scores(scoring, clip.start, isolation.score(method, clip, scoring))
-    assert method.score
-    return Scores(scoring, clip.start, method.score(clip, scoring))
+    return Scores(scoring, clip.start, isolation.score(method, clip, scoring) if method.origin else run(clip, scoring))
+
+
+def run(clip: Clip, scoring: Scoring) -> Arrays:
+    """Calls the method's code in this process."""
+    if not METHODS[scoring.method].wraps:
+        return calling.score(clip, scoring)
+    method, inner = method_of(scoring.wrapped), scoring.wrapped
+    score = partial(score_clip, scoring=inner)
+    return calling.wrap(
+        clip, scoring, Wrapped(method, method.arguments(dict(inner.parameters)), bool(scoring.like), score)
+    )
 
 
 def method_of(scoring: Scoring) -> Method:
     """The method that gives these numbers. A scoring only names it: its code is found among the operator's plugins."""
-    ours = (each for name, each in METHODS.items() if is_ours(name) and each.score and each.scored_as == scoring.method)
-    found, wanted = next(ours, None) or lookup(scoring.method), scoring.origin
+    found, wanted = lookup(scoring.method), scoring.origin
     if wanted and not (found and found.origin):
         raise SaliencyError(
             f"the method {scoring.method!r} comes from the plugin {wanted.module}, which is missing here, so nothing "
@@ -62,4 +73,4 @@ def method_of(scoring: Scoring) -> Method:
 
 
 def whole_clip(scoring: Scoring) -> bool:
-    return method_of(scoring.like or scoring).whole_clip
+    return any(method_of(each).whole_clip for each in (scoring, scoring.wrapped))

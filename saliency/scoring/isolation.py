@@ -7,6 +7,7 @@ import atexit
 import faulthandler
 import os
 import pickle
+import pkgutil
 import signal
 import subprocess
 import time
@@ -83,7 +84,9 @@ class _Process:
             while self._line.poll(limit):
                 match _receive(self._line):
                     case ("ready",):
-                        _send(self._line, (replace(clip, steps=iter(())), scoring, torch.get_num_threads()))
+                        _send(
+                            self._line, (replace(clip, steps=iter(()), fitting=None), scoring, torch.get_num_threads())
+                        )
                         when, limit = "while it was set up", SET_UP * method.seconds
                     case ("reached", index):
                         when, limit = f"at step {index}", method.seconds
@@ -127,7 +130,7 @@ def serve(descriptor: str, module: str, folder: str) -> None:
 
 def _answer(line: Connection, clip: Clip, scoring: Scoring, threads: int) -> tuple[Any, ...]:
     method, begun = METHODS[scoring.method], time.process_time()
-    assert method.score
+    run = pkgutil.resolve_name("saliency.scoring:run")  # That module imports this one.
     torch.set_num_threads(threads)
 
     def steps() -> Iterator[Step]:
@@ -144,7 +147,7 @@ def _answer(line: Connection, clip: Clip, scoring: Scoring, threads: int) -> tup
 
     _allow(SET_UP * method.seconds)
     try:
-        arrays = method.score(replace(clip, steps=steps(), reached=reached), scoring)
+        arrays = run(replace(clip, steps=steps(), reached=reached), scoring)
     except SaliencyError as error:
         return "refused", str(error)
     return "done", arrays, time.process_time() - begun

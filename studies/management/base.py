@@ -90,7 +90,7 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Callable[..., None]]:
     """Yields `report(done, total)`. A terminal gets a bar with the time left, and a log gets a line per tenth."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -101,9 +101,9 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         task = bar.add_task(label, total=None)
         logged = -1
 
-        def report(done: int, total: int) -> None:
+        def report(done: int, total: int, label: str = label) -> None:
             nonlocal logged
-            bar.update(task, completed=done, total=total)
+            bar.update(task, completed=done, total=total, description=label)
             if not console.is_terminal and logged != (tenth := 10 * done // max(total, 1)):
                 logged = tenth
                 left = bar.tasks[task].time_remaining

@@ -7,8 +7,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from saliency.explanation import FILLED_IN, Explanation
-from saliency.registry.table import RESERVED, lookup
+from saliency.registry.table import METHODS, OUR_PARAMETERS
 from studies.errors import StudyError
+
+# Those of our methods that explain a game.
+PARAMETERS = [key for key in OUR_PARAMETERS if any(key in its.keys and not its.from_files for its in METHODS.values())]
 
 
 def flag(key: str) -> str:
@@ -17,7 +20,7 @@ def flag(key: str) -> str:
 
 def add_flags(parser: _ActionsContainer, keys: Iterable[str]) -> None:
     for key in keys:
-        field = Explanation.model_fields[key]
+        field = OUR_PARAMETERS.get(key) or Explanation.model_fields[key]
         parser.add_argument(flag(key), help=f"{field.description} Default: {field.default}.")
 
 
@@ -36,14 +39,6 @@ def set_keys(options: Mapping[str, Any]) -> dict[str, str]:
     return {key.strip(): value.strip() for key, _, value in pairs}
 
 
-def keys_of(name: str, like: str | None = None) -> set[str]:
-    """Those that belong to a method, and for a sham to the method that it is like."""
-    method = lookup(name)
-    if method and like and "like" in method.keys:
-        return RESERVED.intersection(method.keys) | keys_of(like)
-    return set(method.keys if method else ())
-
-
 def explanation_from(keys: Mapping[str, Any]) -> Explanation:
     try:
         return Explanation.model_validate(keys)
@@ -53,6 +48,4 @@ def explanation_from(keys: Mapping[str, Any]) -> Explanation:
 
 def _cause(detail: Mapping[str, Any]) -> str:
     words = detail["msg"].removeprefix("Value error, ")
-    if detail["type"] == "extra_forbidden":
-        return f"--set: there is no key {detail['loc'][0]!r}"
     return f"{flag(str(detail['loc'][0]))}: {words}" if detail["loc"] else words

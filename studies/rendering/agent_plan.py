@@ -84,7 +84,7 @@ class AgentPlan(ClipPlan):
         if take.explanation.from_files:
             return self._imports.scores(self._named(take, moment), take.explanation)
         game = (take.agent, moment.recording.seed, scoring)
-        fits = _same if take.whole else _covers
+        fits = _same if take.explanation.whole_clip else _covers
         return self._scores(game, next(i for i, s in enumerate(self._stretches[game]) if fits(s, moment)))
 
     def _score(self, game: tuple[str, int, Scoring], index: int) -> str:
@@ -112,9 +112,9 @@ def _merge_overlaps(takes: list[Take]) -> dict[tuple[str, int, Scoring], list[Mo
     scored = [(take, moment, s) for take in takes if (s := take.explanation.scoring) for moment in take.moments]
     for take, moment, scoring in sorted(scored, key=lambda entry: (entry[1].start, entry[1].stop)):
         stretches = games[take.agent, moment.recording.seed, scoring]
-        if stretches and (_same if take.whole else _covers)(stretches[-1], moment):
+        if stretches and (_same if take.explanation.whole_clip else _covers)(stretches[-1], moment):
             continue
-        if stretches and not take.whole and moment.start < stretches[-1].stop:
+        if stretches and not take.explanation.whole_clip and moment.start < stretches[-1].stop:
             joined = moment.model_copy(update={"start": stretches[-1].start})
             if _covers(joined, stretches[-1]):
                 stretches[-1] = joined

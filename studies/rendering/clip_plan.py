@@ -30,11 +30,6 @@ class Take:
     moments: tuple[Moment, ...]
     explanation: Explanation
 
-    @property
-    def whole(self) -> bool:
-        """Whether the scores hold only for the very clip that they were made for."""
-        return bool(self.explanation.method and self.explanation.shown.whole_clip)
-
 
 @dataclass(frozen=True, eq=False)
 class Order:
@@ -140,7 +135,7 @@ class ClipPlan(ABC):
 
     def _trimmed(self, take: Take) -> Take:
         """Without the steps before the first still, which need no scores."""
-        if take.explanation.layout != "stills" or take.whole:
+        if take.explanation.layout != "stills" or take.explanation.whole_clip:
             return take
         (moment,) = take.moments
         first = take.explanation.first_still_at(self._rate(take), moment.start, moment.stop)

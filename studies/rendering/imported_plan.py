@@ -8,7 +8,7 @@ from typing import Any
 
 from agents.selection import Moment
 from saliency.explanation import Explanation
-from saliency.registry.imported import HEAT, SUFFIXES, subfolder
+from saliency.methods.imported import HEAT, SUFFIXES, subfolder
 from studies.errors import StudyError
 from studies.jobs.queue import digest
 from studies.protocols.content import Remarks
@@ -123,7 +123,7 @@ class ImportPlan:
         if explanation.like:
             if others := [name for suffix, name in files.items() if suffix != HEAT]:
                 raise StudyError(f"a sham imitates a map ({HEAT}) alone, and the level that it is like has {others[0]}")
-            if explanation.sham == "unrelated":
+            if explanation.arguments["sham"] == "unrelated":
                 lender = self._files.of(folder, self._lender(folder, named))[HEAT]
                 lent = {"lent": [lender, self._uploads[lender]]}
         asked = {

@@ -62,7 +62,7 @@ def score(job: Job, progress: Progress) -> Payload:
 
     def real(shot: Payload) -> Scores:
         with _opened(shot["game"], shot["actions"]) as game:
-            return recorded_scores(game, shot["start"], shot["stop"], scoring.like or scoring)
+            return recorded_scores(game, shot["start"], shot["stop"], scoring.wrapped)
 
     scores = real(shot)
     if scoring.like:

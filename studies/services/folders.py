@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from filelock import FileLock
 
-from saliency.registry.imported import HEAT
+from saliency.methods.imported import HEAT
 from studies.errors import StudyError
 from studies.models import Study
 from studies.sources.recorded_folder import RECORDING

@@ -179,11 +179,15 @@ class Source(Part):
         return iter(())
 
     def gives_away(self, condition: Condition) -> tuple[str, Sequence[str]]:
-        """What a condition shows, and what a viewer can read from that: the "action", or the "outcome". A sham tells
+        """What a condition shows, and what a viewer can read from that: the "action", or the "outcome". A placebo tells
         neither, since it shows another game's bars and pictures."""
-        name = condition.look.get("explain", "")
-        method = None if condition.look.get("like") else condition.look.get("described") or METHODS.get(name)
-        return f"the method {name}", method.gives_away if method else ()
+        look, described = condition.look, condition.look.get("described")
+        known = METHODS | ({described.name: described} if described else {})
+        method = known.get(look.get("explain", ""))
+        inner = known.get(look.get("like") or method.wraps) if method and not method.placebo else None
+        return f"the method {look.get('explain', '')}", [
+            one for each in (method, inner) if each for one in each.gives_away
+        ]
 
     # Items
 

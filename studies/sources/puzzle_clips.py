@@ -8,7 +8,7 @@ from pydantic import Field
 from analysis.phrases import counted
 from analysis.references import cite
 from saliency.boards.names import BOARD_METHODS
-from saliency.registry.table import find
+from saliency.registry.table import METHODS
 from studies.errors import StudyError, unknown
 from studies.records.keys import FileName, Problem
 from studies.sources.base import Condition, Deck, Materials, Source, register
@@ -81,7 +81,7 @@ class PuzzleClips(Source):
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         if (name := condition.changes.get("explain")) is None:
             return "the board with no explanation"
-        method = find(name)
+        method = METHODS[name]
         return f"the board with pieces coloured by {method.chess_summary or name}{cite(method.citation)}"
 
     def watching_seconds(self, time_limit: float | None) -> float:

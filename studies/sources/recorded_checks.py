@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from agents.recorded.picking import Picking
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
+from saliency.methods.imported import legend_problems
+from saliency.methods.recorded import RECORDED
 from saliency.recorded.shapes import MOST_VALUES, shown_as
-from saliency.registry.imported import legend_problems
-from saliency.registry.recorded import RECORDED
 from studies.errors import unknown
 from studies.sources.recorded_folder import Outline, shared_tracks
 
@@ -81,7 +81,7 @@ def crossings(picking: Picking, predicted: bool, files: Sequence[Outline]) -> It
 def array_problems(explanation: Explanation, picking: Picking, folder: str, files: Sequence[Outline]) -> Iterator[str]:
     if explanation.method is None:
         return
-    if explanation.shown.name != RECORDED.name:
+    if explanation.shown.name != RECORDED:
         yield (
             f"{explanation.shown.name} needs an agent that we play. With recordings, show an array that you saved in "
             "them with `explain: recorded`, or a sham that is `like` such a level"
@@ -102,5 +102,6 @@ def array_problems(explanation: Explanation, picking: Picking, folder: str, file
             return
         if steps * math.prod(tracks[name].shape) > MOST_VALUES:
             yield f"the array {name!r} has over {MOST_VALUES:,} numbers in one clip. Scale it down, or lower `seconds`"
-        if explanation.like and shown not in (("heat",) if explanation.sham == "motion" else ("heat", "bars")):
-            yield f"the {explanation.sham} sham cannot imitate the array {name!r}, which is shown as {shown}"
+        sham = explanation.arguments.get("sham")
+        if sham and shown not in (("heat",) if sham == "motion" else ("heat", "bars")):
+            yield f"the {sham} sham cannot imitate the array {name!r}, which is shown as {shown}"

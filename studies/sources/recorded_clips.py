@@ -14,7 +14,7 @@ from analysis.phrases import counted
 from analysis.references import cite
 from saliency.describing import describe
 from saliency.explanation import Explanation
-from saliency.registry.imported import subfolder
+from saliency.methods.imported import subfolder
 from studies.records.keys import Name, Problem, labelled
 from studies.sources import describing, recorded_checks
 from studies.sources.base import Ambiguity, Condition, Deck, Materials, Source, register

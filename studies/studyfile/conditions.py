@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 else:
     # The keys of an explanation without its checks. Those apply to a whole cell, and depend on the kind of clip.
     _written = {key: (f.annotation, f) for key, f in Explanation.model_fields.items() if key not in FILLED_IN}
+    # Our methods' parameters come from their signatures. As fields they reach the schema and a protocol's defaults.
+    _written |= {name: parameter.as_field() for name, parameter in table.OUR_PARAMETERS.items()}
     Look = create_model("Look", __base__=Part, **_written)
 
 
@@ -62,7 +64,7 @@ class Factor(Part):
 
 
 def as_factors(written: Any) -> Any:
-    """One factor stands for a list of one. Where a method may have parameters, a level's keys that could be among them
+    """One factor stands for a list of one. Where a method is a plugin's, a level's keys that could be its parameters
     are set aside. That needs no plugin, so a frozen study is read without it."""
     factors = [written] if isinstance(written, dict) else written or ()
     if not isinstance(factors, list) or not all(
@@ -70,21 +72,19 @@ def as_factors(written: Any) -> Any:
     ):
         return factors
     levels = [level for factor in factors for level in factor["levels"].values() if isinstance(level, dict)]
-    if not any(_has_parameters(level.get("explain")) for level in levels):
+    if not any(_is_plugin(level.get("explain")) for level in levels):
         return factors
     return [
         factor | {"levels": {name: _parted(level) for name, level in factor["levels"].items()}} for factor in factors
     ]
 
 
-def _has_parameters(name: Any) -> bool:
-    return isinstance(name, str) and not (table.is_ours(name) and not table.METHODS[name].parameters)
+def _is_plugin(name: Any) -> bool:
+    return isinstance(name, str) and not table.is_ours(name)
 
 
 def _parted(level: Any) -> Any:
-    if not isinstance(level, dict) or not (
-        "like" in level or "explain" not in level or _has_parameters(level["explain"])
-    ):
+    if not isinstance(level, dict) or not ("like" in level or "explain" not in level or _is_plugin(level["explain"])):
         return level
     shared = table.RESERVED - {*FILLED_IN}
     own = {key: value for key, value in level.items() if key not in shared}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from saliency.registry.imported import SUFFIXES, subfolder
+from saliency.methods.imported import SUFFIXES, subfolder
 from saliency.registry.table import METHODS
 from studies.errors import StudyError
 from studies.studyfile.methods import explanation_keys

@@ -9,7 +9,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from agents import plugins
 from saliency.errors import SaliencyError
-from saliency.explanation import Explanation
 from saliency.registry import table
 from saliency.registry.record import Method
 from studies.errors import StudyError, unknown
@@ -36,8 +35,8 @@ def explanation_keys(study: StudyFile, cell: Cell, frozen: Mapping[str, Method])
         keys = real | keys | {"like": real.get("explain")}
     keys = {key: value for key, value in keys.items() if key not in ("agent", "select")}
     if "explain" not in keys:  # another factor may vary a parameter
-        return {key: value for key, value in keys.items() if key in Explanation.model_fields.keys() - {"like"}}
-    described = frozen.get(keys.get("like") or keys["explain"])
+        return {key: value for key, value in keys.items() if key in KEYS and key != "like"}
+    described = frozen.get(keys.get("like") or "") or frozen.get(keys["explain"])
     return keys | ({"described": described} if described else {})
 
 
@@ -95,7 +94,8 @@ def _key_problems(study: StudyFile, level: Level, methods: Mapping[str, Method])
             yield "like", f"a sham imitates a heat map, and the level {level.like!r} has no `explain`"
             return
     # A level with no method of its own may be crossed with any.
-    own = [each for method in ([methods[name]] if name else methods.values()) for each in method.parameters]
+    named = [methods[each] for each in dict.fromkeys([name, level.explain]) if each]
+    own = [each for method in named or methods.values() for each in method.parameters]
     for key, value in level.parameters.items():
         parameters = [each for each in own if each.name == key]
         if not parameters and key not in KEYS:

@@ -213,7 +213,7 @@ def test_each_kind_of_state_dict(game, added, monkeypatch):
     env = normalising(env)
     assert_equal_along_a_game(added("own.pt", game, "stats.pkl", activation="GELU"), env, by_hand(own))
 
-    monkeypatch.setattr("agents.networks.registry._registered", {"mine": Registered})
+    monkeypatch.setattr("agents.networks.registry.NETWORKS.known", {"mine": Registered})
     module = Registered(count, actions)
     agent = added(saved(module, "module.pt"), game, network="mine")
     assert_equal_along_a_game(agent, game.vector(), by_hand(module))
@@ -245,7 +245,7 @@ def test_agents_that_score_500_in_a_plain_loop_do_so_here(added, monkeypatch):
     assert score("tanh-policy.pt", activation="Tanh") == score("ars-linear.zip") == 500
     with pytest.raises(AgentError, match=r"\(body, pi, v\) are not one row.*--network.*recordings"):
         score("two-heads.pt")
-    monkeypatch.setattr("agents.networks.registry._registered", {"heads": TwoHeads})
+    monkeypatch.setattr("agents.networks.registry.NETWORKS.known", {"heads": TwoHeads})
     assert score("two-heads.pt", network="heads") == 500
 
 

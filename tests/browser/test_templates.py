@@ -41,7 +41,7 @@ def shortened(name, folder):
 @pytest.mark.usefixtures("less_play")
 @pytest.mark.parametrize("name", templates())
 def test_a_template_runs_from_new_to_its_report(name, database, site, page, switch_on, tmp_path, monkeypatch):
-    monkeypatch.setattr("saliency.methods.surrogate.fitted", partial(fitted, steps=500))
+    monkeypatch.setattr("saliency.surrogate.fitted", partial(fitted, steps=500))
     monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 20)
     monkeypatch.setattr("agents.moments.disagreements.SEARCHED_SECONDS", (10, 10))
     if name == "amitai-2022":

@@ -8,11 +8,11 @@ from scipy import stats
 import agents
 import saliency
 from agents.selection import MAX_EPISODES, Place
-from saliency import Explanation, SaliencyError
+from saliency import Explanation, SaliencyError, surrogate
 from saliency.forecast import cases, notes, showing, viewing, wording
 from saliency.forecast.hardness import hardened
 from saliency.forecast.observers import Marking, sit
-from saliency.methods import gradient, surrogate
+from saliency.registry.table import METHODS
 from saliency.shot import frames
 from tests.agents.scripted import scripted
 
@@ -28,15 +28,15 @@ def test_a_planted_gain_is_found_and_a_sham_gains_nothing(monkeypatch):
             answers.update({last.index: case.answer for case, last in found.cases.items()})
             yield found
 
-    def telling(clip, scoring):
+    def telling(clip):
         sides = [answers.get(step.index) for step in clip.steps]
         maps = np.random.default_rng(0).random((len(sides), 80, 80))
         for row, side in enumerate(sides):
             maps[row, :10, slice(10) if side == "left" else slice(70, 80)] += 0.5
-        return {"actor": maps}
+        yield from ({"actor": saliency.Heat(one, stride=1)} for one in maps)
 
     monkeypatch.setattr(cases.Sampler, "games", overheard)
-    monkeypatch.setattr(gradient, "score", telling)
+    monkeypatch.setitem(METHODS, "gradient", METHODS["gradient"].model_copy(update={"code": telling}))
     shown = {"told": Explanation(explain="gradient"), "sham": Explanation(explain="sham", sham="motion")}
     found = saliency.forecast_gains(agents.load("breakout"), SHORT, shown, games=8, seconds=6)
     plain, told, sham = found.conditions

@@ -16,7 +16,7 @@ from saliency.registry.table import METHODS as EVERY
 from saliency.scoring import score_clip
 from tests.saliency.players import SPECS, linear, untrained
 
-METHODS = [name for name, method in EVERY.items() if method.drawn_as != "yielded"]
+METHODS = [name for name, method in EVERY.items() if method.targets or method.wraps]
 START, STOP = 30, 34
 EXPLANATIONS = {name: Explanation(explain=name) for name in METHODS} | {
     "motion": Explanation(explain="sham", sham="motion"),
@@ -41,7 +41,7 @@ def test_a_method_gives_a_row_a_step_that_survives_storage_and_shows_in_a_clip(k
     )
     assert reports == [(1, 4), (2, 4), (3, 4), (4, 4)]
     assert {len(array) for array in scores.arrays.values()} == {STOP - START}
-    assert all(np.isfinite(scores[name]).all() and scores[name].any() for name in explanation.arrays)
+    assert all(np.isfinite(scores[name]).all() and scores[name].any() for name in explanation.targets)
 
     scores.save(tmp_path / "scores")
     loaded = Scores.load(tmp_path / "scores")
@@ -97,7 +97,7 @@ def test_degenerate_cases_have_a_defined_result(case, name):
         frames = replace(steps[0].frames, last=black, previous=black)
         steps = [replace(step, view=view, frames=frames, logits=np.zeros(6, np.float32)) for step in steps]
     scores = score_clip(Clip(agent, 0, 20, iter(steps)), explanation.scoring)
-    assert all(np.isfinite(scores[name]).all() for name in explanation.arrays)
+    assert all(np.isfinite(scores[name]).all() for name in explanation.targets)
 
     shot = Shot(agent, played, 20, 22, scores)
     (still,), (plain,) = (saliency.render_stills(shot, each, None, 1) for each in (explanation, Explanation()))

@@ -36,13 +36,13 @@ def cells_of(explanation, **arrays):
 
 def test_the_default_grid_is_the_cells():
     grid = np.random.default_rng(0).random((16, 16))
-    np.testing.assert_allclose(cells_of(Explanation(explain="perturbation"), actor=grid), grid)
+    np.testing.assert_allclose(cells_of(Explanation(explain="perturbation"), actor=grid, stride=5), grid)
 
 
 def test_pixels_are_averaged_around_each_centre():
     pixels = np.zeros((80, 80))
     pixels[13, 42], pixels[0, 0] = 50, 9  # rows 13 to 17 and columns 38 to 42; the corner cell has 3 by 3 pixels
-    cells = cells_of(Explanation(explain="gradient"), actor=pixels)
+    cells = cells_of(Explanation(explain="gradient"), actor=pixels, stride=1)
     assert (cells[3, 8], cells[0, 0], cells.sum()) == pytest.approx((2, 1, 3))
 
 

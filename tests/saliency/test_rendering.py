@@ -27,7 +27,8 @@ UNIT = Scale(tops={"actor": 1, "critic": 1})
 
 
 def shot_of(actor, critic=None, start=30):
-    scores = Scores(ACTOR.scoring, start, {"actor": actor, "critic": actor * 0 if critic is None else critic})
+    maps = {"actor": actor, "critic": actor * 0 if critic is None else critic, "stride": np.full(len(actor), 5)}
+    scores = Scores(ACTOR.scoring, start, maps)
     return Shot(AGENT, GAME, start, start + len(actor), scores)
 
 

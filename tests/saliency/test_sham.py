@@ -39,7 +39,7 @@ def test_the_motion_sham_changes_the_pixels_as_much_as_the_real_map(name):
 def test_the_motion_sham_takes_the_real_maps_brightness_and_not_its_timing():
     agent, glow, real = untrained("recurrent"), np.zeros((2, 16, 16)), np.zeros((2, 16, 16))
     glow[:, 4:8, 4:8] = real[0, 10:14, 10:14] = 1
-    scores = Scores(MOTION.scoring, 5, {"actor": glow, "real_actor": real})
+    scores = Scores(MOTION.scoring, 5, {"actor": glow, "real_actor": real, "stride": np.full(2, 5)})
     first, second = as_drawn(scores, Shot(agent, agents.record(agent, 0, 7), 5, 7), MOTION, Scale(tops={"actor": 1}))[
         "actor"
     ]

@@ -30,18 +30,17 @@ def english_left(texts):
 
 
 def test_every_legend():
-    texts = [BOARD_LEGEND.text, legend.RULE, legend.NEGATIVE, *legend.BARS.values()]
+    texts = [BOARD_LEGEND.text, legend.NEGATIVE]
     for name in (name for name in METHODS if name not in ("imported", "recorded", "sham")):
         for keys, game in itertools.product(
             [{}, {"style": "grey"}, {"target": "critic"}, {"target": "critic", "style": "grey"}], GAMES
         ):
             for tops, signed in itertools.product([(), ("bars",)], [False, bool(METHODS[name].negative_legend)]):
-                try:
+                if METHODS[name].for_clips and (not tops or METHODS[name].may_show("bars")):
                     explanation = Explanation(explain=name, **keys)
                     texts += [one.text for one in explanation.legend(game, SimpleNamespace(tops=tops, signed=signed))]
-                except (ValueError, KeyError):  # the method has no such key, or shows no bars
-                    continue
     assert any("whiter" in text for text in texts) and any("do worse" in text for text in texts)
+    assert any("with a bar" in text for text in texts) and any("outlined" in text for text in texts)
     assert english_left(texts) == []
 
 

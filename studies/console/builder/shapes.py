@@ -174,8 +174,8 @@ def _of_level(values: dict[str, Any]) -> Iterator[Key]:
     known = methods()
     method = known.get(str(values.get("explain")))
     # A level without a method may be crossed with any, and a sham is drawn as the map that it is like.
-    owned = {key for each in known.values() for key in each.keys} if method else set()
-    idle = owned - {*(method.keys if method else ()), *(parameter for parameter in table.RESERVED - {"like", "sham"})}
+    owned = {"like", *table.OUR_PARAMETERS} if method else set()
+    idle = owned - (table.keys_of(method.name) if method else set())
     parameters = {parameter.name: parameter_key(method, parameter) for parameter in method.parameters} if method else {}
     for key in own_keys(Level):
         yield parameters.pop(key.name, replace(key, applies=key.name not in idle))

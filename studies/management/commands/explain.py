@@ -1,22 +1,24 @@
 from argparse import ArgumentParser
-from itertools import product
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
 from saliency.explanation import FILLED_IN, Explanation
-from saliency.registry.table import METHODS, PLAIN
+from saliency.registry.table import METHODS, PLAIN, keys_of
 from studies.errors import StudyError
 from studies.management import base
 from studies.management.base import Result, progress, whole_number
 from studies.management.board_options import add_board_arguments, explain_board
-from studies.management.method_options import add_flags, add_set_flag, explanation_from, flag, keys_of, set_keys
+from studies.management.method_options import PARAMETERS, add_flags, add_set_flag, explanation_from, flag, set_keys
 
 MAX_STEPS = 108_000  # no game lasts longer
 SWITCHES = ("hide_score", "mark_player")
 # --method and --depth are declared with the boards in mind.
-KEYS = tuple(key for key in Explanation.model_fields if key not in ("explain", "depth", *SWITCHES, *FILLED_IN))
+KEYS = tuple(
+    key for key in (*PARAMETERS, *Explanation.model_fields) if key not in ("explain", "depth", *SWITCHES, *FILLED_IN)
+)
 
 
 class Command(base.Command):
@@ -63,12 +65,9 @@ class Command(base.Command):
             torch.set_num_threads(options["threads"])
         players = [agents.load(name, settings.AGENTS_FOLDER) for name in options["agent"]]
         seed, start, steps, out, raw = (options[key] for key in ("seed", "start", "steps", "out", "raw"))
-        request = Request(players, explanations, seed, start, steps, settings.HOME / "cache", options["device"])
-        for agent, each in product(players, explanations):
-            if each.method and each.method.fit:  # fitted ahead into the cache, so that the wait has a bar of its own
-                with progress(f"Fitting {each.explain}") as report:
-                    each.method.fit(agent, each.scoring, request.cache, report)
         with progress("Steps") as report:
+            how = settings.HOME / "cache", options["device"], partial(report, label="Fitting")
+            request = Request(players, explanations, seed, start, steps, *how)
             panels, rendered = explain(request, out, raw=raw, stills=options["stills"], progress=report)
         shown = len(panels[0].shot)
         if shown < steps:

@@ -5,13 +5,14 @@ from typing import Any
 
 from django.conf import settings
 
+from saliency.displays.kinds import ON_GAME
 from saliency.explanation import Explanation
 from saliency.registry.record import Method
-from saliency.registry.table import METHODS, clip_methods
+from saliency.registry.table import METHODS, clip_methods, keys_of
 from studies.errors import StudyError
 from studies.management import base
 from studies.management.base import Result, progress, whole_number
-from studies.management.method_options import add_flags, add_set_flag, explanation_from, flag, keys_of, set_keys
+from studies.management.method_options import add_flags, add_set_flag, explanation_from, flag, set_keys
 
 # Both shams are worth a row of their own: they show what each check gives for a map that explains nothing.
 # No check depends on brightness, and matching it would cost the passes of the real map.
@@ -68,7 +69,7 @@ class Command(base.Command):
 def _with_maps(methods: Mapping[str, Method]) -> list[str]:
     """Of those that need no parameter."""
     ready = (each for each in methods.values() if each.for_clips and not any(one.required for one in each.parameters))
-    return [each.name for each in ready if each.may_show("heat", "boxes")]
+    return [each.name for each in ready if each.may_show(*ON_GAME)]
 
 
 def _explanations(options: dict[str, Any]) -> dict[str, Explanation]:

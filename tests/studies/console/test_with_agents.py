@@ -181,7 +181,7 @@ def test_the_form_answers_what_the_importer_asks(owner, settings, tmp_path, monk
     assert "tick “Only rewards were normalised”" in upload(owner, "a2c", zipped, game="CartPole-v1")
     assert "Added a2c" in upload(owner, "a2c", zipped, game="CartPole-v1", no_normalise="on")
 
-    monkeypatch.setattr("agents.networks.registry._registered", {"heads": TwoHeads})
+    monkeypatch.setattr("agents.networks.registry.NETWORKS.known", {"heads": TwoHeads})
     heads = (ROOT / "tests/agents/cases/two-heads.pt").read_bytes()
     assert "name it under “Registered network”" in upload(owner, "heads", heads, game="CartPole-v1")
     assert "Added heads" in upload(owner, "heads", heads, game="CartPole-v1", network="heads", epsilon=0)

@@ -11,30 +11,30 @@ from agents.environments.naming import features_of
 from agents.playing import Step
 from agents.playing.typical import typical
 from saliency.clip import Clip
-from saliency.displays.kinds import LABELS, Arrays, named
+from saliency.displays.kinds import FEATURE_NAMES, LABELS, Arrays, named
 from saliency.errors import SaliencyError
-from saliency.explanation import Scoring
-from saliency.methods.lending import OUR_MAPS, matched, other_clip
-from saliency.scoring import score_clip
+from saliency.registry.record import Wrapped
+from saliency.shams.borrowing import matched, other_clip
 
 
-def score(clip: Clip, scoring: Scoring) -> Arrays:
-    like, rng = scoring.like or Scoring(method="perturbation"), np.random.default_rng([clip.seed, clip.start, 2])
-    steps = list(clip.steps)  # features take little memory
-    real = score_clip(replace(clip, steps=iter(steps)), like)
-    names = [name for name in OUR_MAPS if name in real.arrays]
+def imitate(clip: Clip, method: Wrapped, sham: str) -> Arrays:
+    rng, steps = np.random.default_rng([clip.seed, clip.start, 2]), list(clip.steps)  # Features take little memory.
+    real = method(replace(clip, steps=iter(steps)))
+    names = [name for name, array in real.arrays.items() if FEATURE_NAMES in real.arrays and array.dtype.kind == "f"]
     features = features_of(clip.agent.spec)
     names += [name for name in named(real.arrays, "bars") if tuple(real[LABELS + name][0]) == features]
     if not names:
-        raise SaliencyError(f"a sham imitates the scores of features, and the method {like.method!r} gives none.")
-    lent = score_clip(other_clip(clip, len(steps), rng), like)
+        raise SaliencyError(
+            f"a sham imitates the scores of features, and the method {method.method.name!r} gives none."
+        )
+    borrowed = method(other_clip(clip, len(steps), rng))
     # A feature that never changes has no real bar, and one on it would give the sham away.
     order, varying = np.arange(len(features)), np.flatnonzero(typical(clip.agent).spread)
     shuffled = rng.permutation(varying)
     order[shuffled] = np.roll(shuffled, 1)
     changes = np.array(list(_changes(clip, steps)))
-    patterns = {name: changes if scoring.sham == "motion" else np.abs(lent[name])[:, order] for name in names}
-    return {**lent.arrays, **{name: matched(patterns[name].astype(np.float64), real[name]) for name in names}}
+    patterns = {name: changes if sham == "motion" else np.abs(borrowed[name])[:, order] for name in names}
+    return {**borrowed.arrays, **{name: matched(patterns[name].astype(np.float64), real[name]) for name in names}}
 
 
 def _changes(clip: Clip, steps: list[Step]) -> Iterator[NDArray[np.float32]]:

@@ -11,7 +11,6 @@ from saliency.errors import SaliencyError
 
 WARM_UP = (150, 350)  # all games start alike, so the other game's maps are taken from later on
 TRIES = 20  # games in which to find one that lasts through the warm-up and a clip
-OUR_MAPS = ("actor", "critic", "sarfa")
 
 
 def warm_up(rng: np.random.Generator) -> int:

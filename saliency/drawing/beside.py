@@ -1,15 +1,11 @@
-"""Draws the displays of saliency.displays.kinds: the first heat on the game, and the others in columns beside it."""
+"""The displays that do not lie on the game, in columns beside it."""
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
-from scipy.ndimage import gaussian_filter, maximum_filter, minimum_filter
 
 from agents.environments.frames import Screen
 from agents.spec import Preprocessing
 from saliency.displays.kinds import LABELS, OVER_INPUT, OVER_PICTURE, Arrays, heats, kind_of, named
-from saliency.drawing import cards
-from saliency.drawing.heat import dimmed, tint
+from saliency.drawing import cards, heat
 from saliency.explanation import Explanation
 from saliency.scale import Scale
 
@@ -17,11 +13,7 @@ ROW = 24  # pixels of a bar or a line beneath a large screen
 DETAIL = 2  # a frame with columns has this many pixels for each of the screen's, so that words can be read
 
 
-def draw(screen: Screen, row: Arrays, explanation: Explanation, scale: Scale, view: Preprocessing) -> Screen:
-    return next((_heat(screen, name, row[name], explanation, scale, view) for name in heats(row)), screen)
-
-
-def beside(names: list[str]) -> list[str]:
+def among(names: list[str]) -> list[str]:
     """The displays that do not lie on the game."""
     return [
         name
@@ -48,7 +40,7 @@ def beneath(row: Arrays, explanation: Explanation, scale: Scale, width: int) -> 
 def pictures(
     screen: Screen, row: Arrays, explanation: Explanation, scale: Scale, view: Preprocessing, detail: int = DETAIL
 ) -> list[Screen]:
-    names = (name for name in beside(list(row)) if kind_of(name) not in ("bars", "text"))
+    names = (name for name in among(list(row)) if kind_of(name) not in ("bars", "text"))
     return [column(screen, row, name, explanation, scale, view, detail) for name in names]
 
 
@@ -58,7 +50,7 @@ def column(
     """Of a picture, or of a further heat."""
     size = (detail * screen.shape[1], detail * screen.shape[0])
     if heats([name]):
-        return cards.picture(_heat(dimmed(screen), name, row[name], explanation, scale, view), "", size)
+        return cards.picture(heat.draw(heat.dimmed(screen), row, [name], explanation, scale, view), "", size)
     return cards.picture(row[name], str(row[LABELS + name]), size)
 
 
@@ -68,34 +60,3 @@ def _card(row: Arrays, name: str, explanation: Explanation, scale: Scale, size: 
     bars = [(str(label), value) for label, value in zip(row[LABELS + name], row[name], strict=True) if label]
     colours = explanation.colour, explanation.second_colour
     return cards.bars(bars, scale.top(name), name in scale.signed, colours, size)
-
-
-def spread(values: NDArray[np.floating], name: str, view: Preprocessing, shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """A heat's values on the pixels of a screen of that shape. They are zero where it does not reach."""
-    top, bottom = view.rows if kind_of(name) == OVER_INPUT else (0, shape[0])
-    screen = np.zeros(shape[:2], np.float32)
-    screen[top:bottom] = resized(values, screen[top:bottom].shape)
-    return screen
-
-
-def resized(values: NDArray[np.floating], shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """Bilinear, since a cubic would overshoot, and so draw a sign that the map does not have."""
-    return np.asarray(
-        Image.fromarray(values.astype(np.float32)).resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
-    )
-
-
-def _heat(
-    screen: Screen, name: str, values: NDArray[np.floating], explanation: Explanation, scale: Scale, view: Preprocessing
-) -> Screen:
-    strength = spread(scale.strength(name, values) * np.sign(values), name, view, screen.shape)
-    if halo := explanation.shown.halo:
-        strength = _widened(strength, halo) * spread(np.ones((1, 1)), name, view, screen.shape)
-    negative = [(explanation.second_colour, -strength)] if name in scale.signed else []
-    return tint(screen, [(explanation.colour, strength), *negative])
-
-
-def _widened(strength: NDArray[np.float32], halo: int) -> NDArray[np.float32]:
-    """Each pixel takes the strongest value near it, of either sign, and the edges are softened."""
-    highest, lowest = maximum_filter(strength, 2 * halo + 1), minimum_filter(strength, 2 * halo + 1)
-    return np.asarray(gaussian_filter(np.where(highest >= -lowest, highest, lowest), halo / 2))
