@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from agents.environments.actions import action_labels
+from agents.environments.naming import features_of
 from agents.networks import Network, Output
 from agents.spec import AgentSpec
 
@@ -25,6 +27,16 @@ class Agent:
         for _, weights in sorted(self.network.state_dict().items()):
             digest.update(weights.cpu().contiguous().numpy())
         return digest.hexdigest()
+
+    @cached_property
+    def feature_names(self) -> tuple[str, ...]:
+        """One for each number that it sees, in the order of a flattened observation. A screen has none."""
+        return features_of(self.spec)
+
+    @cached_property
+    def action_names(self) -> tuple[str, ...]:
+        """One for each logit, in words that a participant can read. No two are alike."""
+        return tuple(action_labels(self.spec))
 
     def initial_state(self, batch: int = 1) -> torch.Tensor:
         return torch.zeros(batch, self.network.state_size)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 __all__ = ["METHODS", "VERSION", "Explanation", "LegendEntry", "Scoring"]
 
 VERSION = 2  # goes up whenever the same request would give other scores or other pixels
-FILLED_IN = ("parameters", "idle", "described")  # the fields of an Explanation that nobody writes
+FILLED_IN = ("parameters", "idle_parameters", "described")  # the fields of an Explanation that nobody writes
 OURS = [name for name, method in METHODS.items() if method.code and is_ours(name)]
 STILLS = 3  # in a trial
 STILL_GAP = 0.25  # seconds, in which Ms. Pac-Man moves a little more than her own length
@@ -129,7 +129,7 @@ class Explanation(Frozen):
     mark_player: bool = Field(False, description="Draws a ring around what the agent steers.")
 
     parameters: Values = ()  # those of its methods, where they differ from their defaults
-    idle: Values = Field((), exclude=True)  # the same of our other methods, which `problems` reports
+    idle_parameters: Values = Field((), exclude=True)  # the same of our other methods, which `problems` reports
 
     if TYPE_CHECKING:
 
@@ -164,11 +164,15 @@ class Explanation(Frozen):
             raise ValueError(f"a plugin's method cannot wrap {names[-1]}, only one of Secondguess's that scores a game")
         idle = differing([OUR_PARAMETERS[key] for key in given if key not in own], given)
         record = described or next(iter(plugged), None)
-        return fields | {"parameters": differing(list(own.values()), given), "idle": idle, "described": record}
+        return fields | {
+            "parameters": differing(list(own.values()), given),
+            "idle_parameters": idle,
+            "described": record,
+        }
 
     @model_serializer(mode="wrap")
     def _as_stored(self, handler: SerializerFunctionWrapHandler, info: SerializationInfo) -> stored.Json:
-        keys, values, nested = handler(self), dict(self.idle), None
+        keys, values, nested = handler(self), dict(self.idle_parameters), None
         for method in self.methods:
             if method.name in stored.FLAT:
                 values |= method.arguments(dict(self.parameters))
@@ -314,7 +318,7 @@ class Explanation(Frozen):
         if self.method is None:
             return []
         named = self.like or self.explain
-        idle = dict.fromkeys(dict(self.idle), named) | (
+        idle = dict.fromkeys(dict(self.idle_parameters), named) | (
             {"like": self.explain} if self.like and not self.method.wraps else {}
         )
         return [f"{key} has no effect on {name}; it belongs to {', '.join(owners(key))}" for key, name in idle.items()]

@@ -1,4 +1,4 @@
-"""Every page on extending: its first example becomes a plugin, and its checks and commands are run with that."""
+"""Every page on extending: its examples become a plugin, and its last example and its commands are run with that."""
 
 import subprocess
 import sys
@@ -16,12 +16,12 @@ def test_the_examples_are_plugins_that_pass_their_checks_and_serve_the_commands(
     pages = {kind: examples(FOLDER / f"{kind}.md") for kind in KINDS}
     assert pages["tasks"][0] == (FOLDER / "click-place/click_place/task.py").read_text(encoding="utf-8")
     (tmp_path / "widget").symlink_to(FOLDER / "click-place/click_place/widget")
-    (tmp_path / "lab_plugin.py").write_text("\n".join(plugin for plugin, _ in pages.values()))
+    (tmp_path / "lab_plugin.py").write_text("\n".join(part for *plugin, _ in pages.values() for part in plugin))
     cli = Cli(tmp_path / "home", SECONDGUESS_PLUGINS="lab_plugin.py")
     study = {"clips": {"main": {"videos": ["c0.mp4"]}}, "flow": [{"trials": {"task": "rate-clip", "clips": "main"}}]}
     kit.write_study(tmp_path / "my-study", conditions=None, **study)
 
-    checks = "\n".join(["import lab_plugin", *(check for _, check in pages.values())])
+    checks = "\n".join(["import lab_plugin", *(check for *_, check in pages.values())])
     done = subprocess.run([sys.executable, "-c", checks], env=cli.environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for arguments in (arguments for kind in KINDS for arguments in commands(FOLDER / f"{kind}.md")):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from agents.environments.naming import features_of
 from agents.spec import MOST_FEATURES
 from saliency.errors import SaliencyError
 
@@ -121,7 +120,7 @@ class FeatureBars(Bars):
         numbers = _numbers(values, "FeatureBars").ravel()
         if len(numbers) != len(agent.spec.features):
             raise SaliencyError(f"FeatureBars of {len(numbers)} numbers, for {len(agent.spec.features)} features")
-        super().__init__(dict(zip(features_of(agent.spec), numbers.tolist(), strict=True)))
+        super().__init__(dict(zip(agent.feature_names, numbers.tolist(), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from agents.environments.actions import action_labels
 from saliency.displays.kinds import Bars
 from saliency.registry.defining import method
 
@@ -22,4 +21,4 @@ if TYPE_CHECKING:
 )
 def action_values(agent: "Agent", step: "Step", chances: bool = False) -> Bars:
     values = agent.probabilities(step.logits) if chances else step.logits
-    return Bars(dict(zip(action_labels(agent.spec), values.tolist(), strict=True)))
+    return Bars(dict(zip(agent.action_names, values.tolist(), strict=True)))

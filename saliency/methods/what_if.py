@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
-from agents.environments.actions import action_labels, actions_of
+from agents.environments.actions import actions_of
 from agents.environments.frames import Screen
 from saliency.displays.kinds import Picture
 from saliency.errors import SaliencyError
@@ -38,7 +38,7 @@ class WhatIf:
 
     def explain_clip(self, clip: "Clip") -> Iterator[Picture]:
         action = self._another(clip) if self.action is None else self.action
-        label = f"What if: {action_labels(clip.agent.spec)[action]}"
+        label = f"What if: {clip.agent.action_names[action]}"
         return (Picture(screen, label) for screen in self._played(clip, action, clip.stop - clip.start))
 
     def _another(self, clip: "Clip") -> int:

@@ -10,7 +10,6 @@ import numpy as np
 
 from agents.agent import Agent
 from agents.environments.frames import Screen
-from agents.environments.naming import features_of
 from agents.playing.replaying import record, replay
 from saliency.clip import Progress
 from saliency.displays.kinds import ON_GAME, heats
@@ -96,7 +95,7 @@ def shows_map(agent: Agent, explanation: Explanation) -> bool:
     """A method that does not say what it displays is tried on one step."""
     if explanation.shown.displays:
         return explanation.shown.may_show(*ON_GAME)
-    scores, features = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring), features_of(agent.spec)
+    scores, features = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring), agent.feature_names
     return bool(features_in(scores, explanation, features) if features else heats(scores.arrays))
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.environments.naming import features_of
 from agents.playing import Step
 from agents.playing.typical import typical
 from saliency.clip import Clip
@@ -21,7 +20,7 @@ def imitate(clip: Clip, method: Wrapped, sham: str) -> Arrays:
     rng, steps = np.random.default_rng([clip.seed, clip.start, 2]), list(clip.steps)  # Features take little memory.
     real = method(replace(clip, steps=iter(steps)))
     names = [name for name, array in real.arrays.items() if FEATURE_NAMES in real.arrays and array.dtype.kind == "f"]
-    features = features_of(clip.agent.spec)
+    features = clip.agent.feature_names
     names += [name for name in named(real.arrays, "bars") if tuple(real[LABELS + name][0]) == features]
     if not names:
         raise SaliencyError(

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from agents.agent import Agent
-from agents.environments.naming import features_of
 from agents.playing import Player, Step
 from saliency.surrogate.games import FEWEST_GAMES, Progress, moves_of, seeds
 from saliency.surrogate.tree import Rule, Split, Tree, learn
@@ -86,7 +85,7 @@ def grow_on_features(agent: Agent, games: FeatureGames, depth: int, leaves: int 
         game=agent.spec.game,
         moves=moves_of(agent.spec)[0],
         root=learn(_graded(seen, units), games.preferred, games.chances, depth, leaves),
-        features=features_of(agent.spec),
+        features=agent.feature_names,
         units=units.tolist(),
         switches=np.flatnonzero(np.isin(seen, (0, 1)).all(axis=0)).tolist(),
     )

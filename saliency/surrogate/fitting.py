@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from agents.agent import Agent
 from agents.environments import environment, frames_per_step, moves_in
-from agents.environments.naming import features_of
 from agents.files import replacing
 from saliency.errors import SaliencyError
 from saliency.surrogate.clear_moves import ClearMoves, clear_moves
@@ -44,7 +43,7 @@ def fitted(
     name = f"{VERSION}:{agent.fingerprint}:{depth}:{steps}:{seed}"
     if (predicts, leaves) != ("action", None):
         name += f":{predicts}:{leaves}"
-    name += "".join(f":{feature}" for feature in features_of(agent.spec))  # a tree keeps the words of its rules
+    name += "".join(f":{feature}" for feature in agent.feature_names)  # a tree keeps the words of its rules
     path = cache and Path(cache, f"surrogate-{hashlib.sha256(name.encode()).hexdigest()[:32]}.json")
     if path:
         with suppress(FileNotFoundError, ValidationError):

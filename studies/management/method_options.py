@@ -48,4 +48,6 @@ def explanation_from(keys: Mapping[str, Any]) -> Explanation:
 
 def _cause(detail: Mapping[str, Any]) -> str:
     words = detail["msg"].removeprefix("Value error, ")
+    if (key := words.partition(" must be ")[0]) in PARAMETERS:
+        return flag(key) + words.removeprefix(key)
     return f"{flag(str(detail['loc'][0]))}: {words}" if detail["loc"] else words

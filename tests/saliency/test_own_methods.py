@@ -1,12 +1,16 @@
 """A researcher's method: what it may return, and what they are told when it fails."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import agents
 import saliency
-from saliency import Bars, Explanation, Heat, Shot
+from saliency import Bars, Boxes, Explanation, Heat, Outlines, Shot
 from saliency.errors import SaliencyError
+from saliency.methods import perturbation
+from saliency.shot import frames
 from tests.saliency.players import untrained
 
 FAULTY = """
@@ -26,8 +30,8 @@ def faulty(agent, step, how: str = ""):
 
 @pytest.fixture
 def scored(switch_on):
-    def score(function, **keys):
-        saliency.method("mine", legend="Mine")(function)
+    def score(function, record=None, **keys):
+        saliency.method("mine", **record or {"legend": "Mine"})(function)
         agent, explanation = untrained("recurrent"), Explanation(explain="mine", **keys)
         recording = agents.record(agent, 0, 3)
         return Shot(agent, recording, 0, 3, saliency.score(agent, recording, 0, 3, explanation.scoring)), explanation
@@ -43,6 +47,10 @@ def scored(switch_on):
         (lambda: Heat([1, 2]), r"returned Heat of shape \(2,\), not \(rows, columns\)"),
         (lambda: Heat([[1, 2]]), r"returned heat \(1, 2\), after heat \(1, 1\) at its first step"),
         (lambda: np.ones((1, 1)), "returned a ndarray, not a saliency.Heat"),
+        (lambda: Outlines([]), "returned outlines, which is not among its `displays`"),
+        (lambda: Boxes([(9, 0, 3, 4)], [1]), r"returned a box that is not \(top, left"),
+        (lambda: Heat([[1]], stride=5), "returned Heat that does not fit its stride: that needs 16 by 16"),
+        (lambda: {"actor": Heat([[1]])}, "returned a dict, but has no `targets`"),
         (lambda: Bars({"a": [1, 2]}), "returned Bars with the wrong shape"),
     ],
 )
@@ -106,3 +114,64 @@ def test_the_contract_check_finds_chance_and_memory(switch_on):
     ):
         with pytest.raises(SaliencyError, match=message):
             saliency.check_method(saliency.method("mine", legend="Mine")(function), untrained("recurrent"))
+
+
+def test_a_copy_of_the_perturbation_method_is_a_plugin_that_draws_the_same(switch_on, tmp_path):
+    source = Path(perturbation.__file__).read_text(encoding="utf-8")
+    for name in ("sarfa", "perturbation"):
+        source = source.replace(f'@method(\n    "{name}"', f'@method(\n    "my-{name}"')
+    (tmp_path / "copied.py").write_text(source)
+    switch_on(tmp_path / "copied.py")
+    agent = untrained("recurrent")
+    recording = agents.record(agent, 0, 32)
+
+    def shown(name, **keys):
+        explanation = Explanation(explain=name, stride=20, **keys)
+        scores = saliency.score(agent, recording, 30, 32, explanation.scoring)
+        return list(frames(Shot(agent, recording, 30, 32, scores), explanation, None)), explanation.legend("pong")
+
+    assert Explanation(explain="my-sarfa").scoring == Explanation(explain="my-perturbation", target="both").scoring
+    np.testing.assert_equal(shown("my-perturbation", target="both"), shown("perturbation", target="both"))
+    np.testing.assert_equal(shown("my-sarfa"), shown("sarfa"))
+
+
+def test_boxes_are_shaded_by_their_sign_and_bring_the_grey_style(scored):
+    def mine(agent, step):
+        return Boxes([(60, 40, 64, 44), (60, 90, 64, 94)], [1, -1])
+
+    record = {"legend": "For", "negative_legend": "Against", "displays": [Boxes]}
+    shot, explanation = scored(mine, record, style="grey", shapes="boxes")
+    assert next(frames(shot, explanation, None))[62, [42, 92, 66], 0].tolist() == [255, 1, 128]
+    assert [(entry.colour, entry.text) for entry in explanation.legend("pong")] == [
+        ("#ffffff", "For"),
+        ("#000000", "Against"),
+    ]
+    with pytest.raises(SaliencyError, match="no `negative_legend`"):
+        scored(mine, record | {"negative_legend": ""})
+
+
+def test_a_wrapper_takes_the_keys_and_the_legend_of_the_method_inside_it(scored):
+    def mine(clip, real, times: int = 1):
+        return {name: times * array if name == "bars" else array for name, array in real(clip).arrays.items()}
+
+    shot, explanation = scored(mine, {"wraps": "action-values"}, times=3, chances=True)
+    np.testing.assert_allclose(shot.scores["bars"].sum(axis=1), 3)
+    assert explanation.legend("pong") == Explanation(explain="action-values").legend("pong")
+    with pytest.raises(SaliencyError, match="a row for each of 3 steps"):
+        scored(lambda clip, real: {"bars": real(clip)["bars"][:1]}, {"wraps": "action-values"})
+
+
+@pytest.mark.parametrize("run_up", [None, 0])
+@pytest.mark.parametrize(("count", "fault"), [(2, "nothing for step 2"), (4, "more after step 2")])
+def test_a_generator_gives_displays_once_for_each_step(scored, run_up, count, fault):
+    def mine(clip):
+        yield from [Heat([[step.index]]) for step in clip.steps][:1] * count
+
+    with pytest.raises(SaliencyError, match=fault):
+        scored(mine, {"legend": "Mine", "run_up": run_up})
+
+
+def test_an_agent_tells_the_names_of_its_actions_and_features():
+    lander = agents.load("lunar-lander")
+    assert (len(lander.action_names), lander.feature_names[:2]) == (4, ("Sideways position", "Height"))
+    assert untrained("recurrent").feature_names == () and "move up" in untrained("recurrent").action_names

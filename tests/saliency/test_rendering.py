@@ -113,6 +113,12 @@ def test_helping_and_harming_objects_differ_in_colour_and_in_grey():
     assert pictures(shot, grey)[0, 62, [42, 92, 66], 0].tolist() == [255, 1, 128]
 
 
+@pytest.mark.parametrize("target", ["actor", "critic"])
+def test_the_legend_of_objects_has_the_two_colours_that_are_drawn(target):
+    explanation = Explanation(explain="object", target=target)
+    assert [entry.colour for entry in explanation.legend("pong")] == [explanation.colour, explanation.second_colour]
+
+
 def test_beside_leaves_the_game_untouched_and_the_plain_clip_as_wide():
     shot = shot_of(np.ones((2, 16, 16)))
     explained, plain = (pictures(shot, each.model_copy(update={"layout": "beside"})) for each in (ACTOR, PLAIN))

@@ -1,0 +1,70 @@
+"""Jobs are keyed by the JSON of explanations and scorings. The expected texts are those that stored jobs have."""
+
+import json
+
+import numpy as np
+import pytest
+
+import saliency
+from saliency import Explanation, Scores
+from saliency.explanation import Scoring
+
+BLANK = json.loads(
+    """{"described": null, "explain": null, "target": "actor", "stride": 5, "mask_sigma": 5.0, "blur_sigma": 3.0,
+    "depth": 6, "predicts": "action", "leaves": null, "sham": "unrelated", "like": null, "match_brightness": true,
+    "style": "colour", "shapes": "sprites", "layout": "overlay", "still_gap": null, "colour": "#2fb8ff",
+    "second_colour": "#ffd21f", "hide_score": false, "mark_player": false, "parameters": null}"""
+)
+UNSCORED = json.loads(
+    """{"stride": 5, "mask_sigma": 5.0, "blur_sigma": 3.0, "depth": 6, "predicts": "action", "leaves": null,
+    "sham": "unrelated", "match_brightness": false, "like": null, "parameters": null, "origin": null}"""
+)
+COARSE = UNSCORED | {"method": "perturbation", "stride": 8}
+
+
+def text(value):
+    """As a key is made, where 5 and 5.0 differ."""
+    return json.dumps(value, sort_keys=True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "scoring"),
+    [
+        ({"explain": "sarfa", "stride": 8}, COARSE),
+        ({"explain": "object", "style": "grey", "target": "critic"}, {"method": "objects"}),
+        ({"explain": "surrogate", "leaves": 4}, {"method": "surrogate", "leaves": 4}),
+        ({"explain": "sham", "match_brightness": False, "mask_sigma": 4.0}, {"method": "sham", "mask_sigma": 4.0}),
+        ({"explain": "sham", "sham": "motion"}, {"method": "sham", "sham": "motion", "match_brightness": True}),
+        ({"explain": "sham", "like": "sarfa", "stride": 8}, {"method": "sham", "stride": 8, "like": COARSE}),
+    ],
+)
+def test_an_explanation_and_its_scoring_are_stored_as_they_were(keys, scoring):
+    explanation = Explanation(**keys)
+    assert text(explanation.model_dump(mode="json")) == text(BLANK | keys)
+    assert text(explanation.scoring.model_dump(mode="json")) == text(UNSCORED | scoring)
+    assert Explanation.model_validate(BLANK | keys) == explanation
+    assert Scoring.model_validate(UNSCORED | scoring) == explanation.scoring
+
+
+def test_a_parameter_is_not_mistaken_for_the_surrogate_s_key_of_that_name(switch_on):
+    @saliency.method("mine", legend="Mine")
+    def mine(agent, step, depth: int = 1): ...
+
+    for keys, nested in (({}, []), ({"depth": 2}, [["depth", 2]])):
+        stored = Explanation(explain="mine", **keys).model_dump(mode="json")
+        assert stored == BLANK | {"explain": "mine", "parameters": nested}
+        assert Explanation.model_validate(stored).arguments == {"depth": 1} | keys
+
+
+@pytest.mark.parametrize(
+    ("scoring", "stride"),
+    [
+        (COARSE, 8),
+        ({"method": "gradient"}, 1),
+        ({"method": "sham", "stride": 7}, 7),
+        ({"method": "sham", "like": COARSE}, 8),
+    ],
+)
+def test_maps_of_the_first_format_get_their_stride(scoring, stride, tmp_path):
+    np.savez(tmp_path / "old.npz", format=1, scoring=text(UNSCORED | scoring), start=0, actor=np.ones((2, 10, 10)))
+    assert Scores.load(tmp_path / "old.npz")["stride"].tolist() == [stride, stride]
