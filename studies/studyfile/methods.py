@@ -8,7 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from agents import plugins
+from saliency import stored
 from saliency.errors import SaliencyError
+from saliency.explanation import Explanation
 from saliency.registry import table
 from saliency.registry.record import Method
 from studies.errors import StudyError, unknown
@@ -34,8 +36,9 @@ def explanation_keys(study: StudyFile, cell: Cell, frozen: Mapping[str, Method])
         real = study.changes((like,))
         keys = real | keys | {"like": real.get("explain")}
     keys = {key: value for key, value in keys.items() if key not in ("agent", "select")}
-    if "explain" not in keys:  # another factor may vary a parameter
-        return {key: value for key, value in keys.items() if key in KEYS and key != "like"}
+    if "explain" not in keys:  # Another factor may vary a parameter. A plain clip's job holds only the stored ones.
+        kept = {*Explanation.model_fields, *stored.EXPLANATION} - {"like"}
+        return {key: value for key, value in keys.items() if key in kept}
     described = frozen.get(keys.get("like") or "") or frozen.get(keys["explain"])
     return keys | ({"described": described} if described else {})
 
