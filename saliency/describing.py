@@ -24,9 +24,13 @@ def describe(explanation: Explanation, cite: Cite, *, pixels: bool = True) -> st
     if explanation.method is None:
         return f"{shown} with no explanation"
     words = f"{shown} {'beside' if explanation.layout == 'beside' else 'with'} "
-    if not explanation.like:
-        return words + _method(explanation, explanation.methods, cite, pixels)
-    return words + ", made to look like ".join(_method(explanation, [one], cite, pixels) for one in explanation.methods)
+    parts = [[one] for one in explanation.methods] if explanation.like else [explanation.methods]
+    words += ", made to look like ".join(_method(explanation, methods, cite, pixels) for methods in parts)
+    if explanation.at_decision:
+        return f"{words}, shown on the last frame only"
+    if "text" in explanation.shown.displays and explanation.shown.may_show_words:
+        return f"{words}, with the words of {'the last' if explanation.show_words == 'decision' else 'each'} step"
+    return words
 
 
 def _method(explanation: Explanation, methods: list[Method], cite: Cite, pixels: bool) -> str:

@@ -1,6 +1,7 @@
 """What a condition shows, as plain data: the keys of a condition in a study file. Readable without torch."""
 
 from collections.abc import Iterator
+from operator import not_
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import (
@@ -127,6 +128,14 @@ class Explanation(Frozen):
     second_colour: Colour = Field("#ffd21f", description="The colour of the critic's map and of harmful objects.")
     hide_score: bool = Field(False, description="Paints over the score and the lives, which tell agents apart.")
     mark_player: bool = Field(False, description="Draws a ring around what the agent steers.")
+    at_decision: bool = Field(
+        False, exclude_if=not_, description="Plays the lead-up plain, and explains the clip's last frame only."
+    )
+    show_words: Literal["decision", "every-step"] = Field(
+        "decision",
+        description="Which of a method's words people read: those of the clip's last step, which stay in view "
+        "(decision), or each step's as it plays (every-step).",
+    )
 
     parameters: Values = ()  # those of its methods, where they differ from their defaults
     idle_parameters: Values = Field((), exclude=True)  # the same of our other methods, which `problems` reports
@@ -154,6 +163,7 @@ class Explanation(Frozen):
         if (nested := keys.get("parameters")) is not None:  # As stored, a plugin's `depth` lies beside the surrogate's.
             theirs = {key for method in methods if method.name not in stored.FLAT for key in method.keys}
             given = {key: value for key, value in given.items() if key not in theirs} | dict(nested)
+            fields = ({"show_words": stored.WORDS} if methods and methods[-1].may_show_words else {}) | fields
         if odd := given.keys() - own.keys() - OUR_PARAMETERS.keys():
             whose = f"{names[-1]} has" if names else "there is"
             raise ValueError(
@@ -179,6 +189,9 @@ class Explanation(Frozen):
             else:
                 nested = [*(nested or ()), *(pair for pair in keys.get("parameters", ()) if pair[0] in method.keys)]
         keys |= stored.flat(stored.EXPLANATION, values) | {"parameters": nested}
+        keys.pop("show_words", None)
+        if self.method and self.shown.may_show_words and self.show_words != stored.WORDS:
+            keys["show_words"] = self.show_words
         keys |= {"described": keys["described"] | stored.DESCRIBED} if keys.get("described") else {}
         return {key: value for key, value in keys.items() if value is not None or not info.exclude_none}
 
@@ -317,8 +330,9 @@ class Explanation(Frozen):
         """A key that the method would ignore is a mistake: two conditions meant to differ would be the same."""
         if self.method is None:
             return []
-        named = self.like or self.explain
-        idle = dict.fromkeys(dict(self.idle_parameters), named) | (
-            {"like": self.explain} if self.like and not self.method.wraps else {}
-        )
-        return [f"{key} has no effect on {name}; it belongs to {', '.join(owners(key))}" for key, name in idle.items()]
+        idle = dict.fromkeys(dict(self.idle_parameters), self.like or self.explain)
+        idle |= {"like": self.explain} if self.like and not self.method.wraps else {}
+        found = [f"{key} has no effect on {name}; it belongs to {', '.join(owners(key))}" for key, name in idle.items()]
+        if self.show_words != "decision" and is_ours(self.shown.name) and not self.shown.may_show_words:
+            found.append(f"show_words has no effect on {self.shown.name}, which has no panel of words")
+        return found

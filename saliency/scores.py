@@ -64,12 +64,19 @@ class Scores:
         return replace(self, arrays=arrays)
 
     def displayed(self, explanation: Explanation) -> "Scores":
-        """As one clip shows them. Of too many bars it keeps those that are longest on average, in their order."""
+        """As one clip shows them. Of too many bars it keeps those that are longest on average, in their order.
+        The last step is the decision."""
         arrays = dict(self.as_bars(explanation).arrays)
         for name in named(list(arrays), "bars"):
             if arrays[name].shape[1] > MOST_BARS:
                 kept = np.sort(np.argsort(-np.abs(arrays[name]).mean(axis=0), kind="stable")[:SHOWN_BARS])
                 arrays |= {each: arrays[each][:, kept] for each in (name, LABELS + name)}
+        for name in named(list(arrays), "text") if explanation.show_words == "decision" else ():
+            arrays[name] = np.broadcast_to(arrays[name][-1], len(self))
+        for name in arrays.keys() - {STRIDE} if explanation.at_decision else ():
+            # Bars and pictures keep the decision's labels, so that their panels have one size throughout.
+            blank = arrays[name][-1] if name.startswith(LABELS) else np.zeros_like(arrays[name][-1:])[0]
+            arrays[name] = np.stack([*[blank] * (len(self) - 1), arrays[name][-1]])
         return replace(self, arrays=arrays)
 
     def caption(self, step: int, explanation: Explanation) -> str:

@@ -172,7 +172,8 @@ def layers(
         if row and explanation.hide_score:  # a picture of the screen's size, as what-if's, shows the score too
             screens = [name for name in named(row, "picture") if row[name].shape == game.shape]
             row |= {name: shot.without_score(row[name]) for name in screens}
-        yield paint, game, row, ring
+        plain = explanation.at_decision and index < shot.stop - 1 and not explanation.mark_player
+        yield paint, game, row, None if plain else ring
 
 
 def as_drawn(

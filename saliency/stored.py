@@ -12,6 +12,7 @@ FLAT = ("perturbation", "sarfa", "object", "gradient", "surrogate", "sham")
 GRID = {"stride": 5, "mask_sigma": 5.0, "blur_sigma": 3.0}
 SCORING = GRID | {"depth": 6, "predicts": "action", "leaves": None, "sham": "unrelated", "match_brightness": False}
 EXPLANATION = SCORING | {"match_brightness": True, "target": "actor", "style": "colour", "shapes": "sprites"}
+WORDS = "every-step"  # what a stored explanation or protocol means where it has no `show_words`
 RENAMED = {"object": "objects"}  # in a scoring
 DESCRIBED: Json = {"scored_by": [], "styled_by": [], "array": None, "drawn_as": "yielded"}  # in a plugin's record
 

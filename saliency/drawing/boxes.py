@@ -20,6 +20,8 @@ FAINT = 0.12  # the map of grey boxes keeps this much of the screen, so that wal
 
 
 def draw(screen: Screen, row: Arrays, name: str, explanation: Explanation, scale: Scale) -> Screen:
+    if explanation.at_decision and not row[BOXES].any():  # The grey styles would repaint the lead-up's scenery.
+        return screen
     if not explanation.box_style:
         return _outlined(screen, row[BOXES][row[name] > 0], explanation.colour)
     strengths = scale.strength(name, row[name]) * np.sign(row[name])

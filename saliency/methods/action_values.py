@@ -1,6 +1,8 @@
 """One bar for each action: its value, or in an actor-critic agent its logit."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
 
 from saliency.displays.kinds import Bars
 from saliency.registry.defining import method
@@ -8,6 +10,8 @@ from saliency.registry.defining import method
 if TYPE_CHECKING:
     from agents.agent import Agent
     from agents.playing import Step
+
+CHANCES = Field(description="Makes action-values show the chance of each action, not its value.")
 
 
 @method(
@@ -19,6 +23,6 @@ if TYPE_CHECKING:
     displays=[Bars],
     gives_away=["action"],
 )
-def action_values(agent: "Agent", step: "Step", chances: bool = False) -> Bars:
+def action_values(agent: "Agent", step: "Step", chances: Annotated[bool, CHANCES] = False) -> Bars:
     values = agent.probabilities(step.logits) if chances else step.logits
     return Bars(dict(zip(agent.action_names, values.tolist(), strict=True)))

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from agents.agent import Agent
     from agents.playing import Step
 
+LAYER = Field(ge=1, description="The convolution that grad-cam maps, counted from 1. Default: the last.")
+
 
 def _check(spec: AgentSpec, layer: int | None) -> Iterator[str]:
     if spec.network.layers:
@@ -31,7 +33,7 @@ def _check(spec: AgentSpec, layer: int | None) -> Iterator[str]:
     displays=[Heat],
     check=_check,
 )
-def grad_cam(agent: "Agent", step: "Step", layer: Annotated[int, Field(ge=1)] | None = None) -> Heat:
+def grad_cam(agent: "Agent", step: "Step", layer: Annotated[int | None, LAYER] = None) -> Heat:
     import torch
     from captum.attr import LayerGradCam
 

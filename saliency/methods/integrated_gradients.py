@@ -29,8 +29,10 @@ if TYPE_CHECKING:
 def integrated_gradients(
     agent: "Agent",
     step: "Step",
-    baseline: Literal["black", "background"] = "black",
-    points: Annotated[int, Field(ge=2, le=512)] = 32,
+    baseline: Annotated[
+        Literal["black", "background"], Field(description="Where integrated gradients start.")
+    ] = "black",
+    points: Annotated[int, Field(ge=2, le=512, description="How many points integrated gradients sum over.")] = 32,
 ) -> Heat | Bars:
     import torch
     from captum.attr import IntegratedGradients

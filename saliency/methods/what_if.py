@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from agents.agent import Agent
     from saliency.clip import Clip
 
+ACTION = Field(description="The action that what-if tries. Default: the best rated that makes a visible difference.")
+HOLD = Field(gt=0, le=60, description="The seconds for which what-if holds that action.")
+
 
 @method(
     "what-if",
@@ -28,7 +31,7 @@ if TYPE_CHECKING:
 )
 class WhatIf:
     def __init__(
-        self, agent: "Agent", action: str | None = None, hold: Annotated[float, Field(gt=0, le=60)] = 0.5
+        self, agent: "Agent", action: Annotated[str | None, ACTION] = None, hold: Annotated[float, HOLD] = 0.5
     ) -> None:
         names = [name.lower() for name in actions_of(agent.spec)]
         if action and action.lower() not in names:

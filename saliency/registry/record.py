@@ -87,6 +87,11 @@ class Method(Frozen):
     def for_clips(self) -> bool:
         return bool(self.code or self.origin)
 
+    @property
+    def may_show_words(self) -> bool:
+        """In a panel. The Text of a method with targets is at most a caption."""
+        return self.for_clips and self.may_show("text") and not self.targets
+
     def may_show(self, *kinds: str) -> bool:
         return not self.displays or bool(set(kinds) & set(self.displays))
 

@@ -12,7 +12,8 @@ from saliency.registry.record import Method, Origin
 # The keys that mean the same in every level, and the word for a plain clip on the command line.
 RESERVED = {
     *("explain", "like", "sham", "match_brightness", "layout", "still_gap", "colour", "second_colour"),
-    *("hide_score", "mark_player", "agent", "select", "parameters", "idle_parameters", "described"),
+    *("hide_score", "mark_player", "at_decision", "show_words"),
+    *("agent", "select", "parameters", "idle_parameters", "described"),
 }
 PLAIN = "none"
 

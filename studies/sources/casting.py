@@ -89,6 +89,8 @@ class CastClips(Source):
             return
         if self.join and (self.finds_answers(deck) or explanation.layout == "stills"):
             yield (*deck.path, "join"), "a summary video cannot be predicted, matched to a map or shown as stills"
+        if self.join and explanation.at_decision:
+            yield here, "`at_decision` explains the frame on which a clip stops, and a summary video plays on"
         if task.arrangement == "match" and explanation.explain is None:
             yield here, f"{task.name} needs a map, and the condition {condition.name!r} has no `explain`"
         yield from self.showing_problems(deck, condition, explanation)

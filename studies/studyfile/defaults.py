@@ -8,6 +8,9 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from saliency.registry.table import METHODS, is_ours
+from saliency.stored import WORDS
+from studies.studyfile.conditions import Level
 from studies.studyfile.study import StudyFile
 
 Defaults = dict[str, dict[str, Any]]  # by where in the file they belong, such as /flow/2/trials. A * stands for any
@@ -55,6 +58,7 @@ def with_defaults(study: StudyFile, defaults: Defaults) -> StudyFile:
             return value
         pattern = pattern.removesuffix("/rounds/*")  # steps are alike inside rounds and outside
         stored, changes = defaults.get(pattern or "/", {}) | defaults.get(path or "/", {}), {}
+        stored = _before_show_words(value) | stored if isinstance(value, Level) else stored
         for key, field in type(value).model_fields.items():
             now = getattr(value, key)
             if key in value.model_fields_set or key not in stored or key in _implied(study, path):
@@ -65,6 +69,13 @@ def with_defaults(study: StudyFile, defaults: Defaults) -> StudyFile:
 
     kept: StudyFile = restored(study, "", "")
     return kept
+
+
+def _before_show_words(level: Level) -> dict[str, str]:
+    """What a level showed in a protocol that has no default for this key. A sham follows the level that it is like."""
+    name = level.explain
+    worded = name and (not is_ours(name) or (METHODS[name].may_show_words and not METHODS[name].wraps))
+    return {"show_words": WORDS} if worded else {}
 
 
 def _changed(part: BaseModel, changes: dict[str, Any]) -> BaseModel:

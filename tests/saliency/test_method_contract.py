@@ -14,6 +14,7 @@ from saliency import Explanation, Scores, Shot
 from saliency.clip import Clip
 from saliency.registry.table import METHODS as EVERY
 from saliency.scoring import score_clip
+from saliency.shot import frames
 from tests.saliency.players import SPECS, linear, untrained
 
 METHODS = [name for name, method in EVERY.items() if method.targets or method.wraps]
@@ -51,10 +52,12 @@ def test_a_method_gives_a_row_a_step_that_survives_storage_and_shows_in_a_clip(k
     shot = Shot(agent, recording(kind), START, STOP, loaded)
     rendered = saliency.render([shot], explanation, saliency.colour_scale(explanation, [loaded]), tmp_path / "a.mp4")
     with av.open(tmp_path / "a.mp4") as video:
-        frames = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
-    assert (len(frames), *frames[0].shape) == (rendered.frames, rendered.height, rendered.width, 3) == (4, 840, 640, 3)
+        decoded = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+    assert (
+        (len(decoded), *decoded[0].shape) == (rendered.frames, rendered.height, rendered.width, 3) == (4, 840, 640, 3)
+    )
     plain = np.asarray(saliency.render_stills(shot, Explanation(), None, 1)[0], int)
-    assert (np.abs(frames[-1] - plain).max(axis=2) > 40).sum() > 100
+    assert (np.abs(decoded[-1] - plain).max(axis=2) > 40).sum() > 100
     assert bool(rendered.caption) == (explanation.explain == "surrogate")
     assert explanation.legend("pong")
 
@@ -67,6 +70,23 @@ def test_scores_repeat_and_know_nothing_of_later_steps(explanation):
         saliency.score(agent, game, STOP - 2, STOP, explanation.scoring) for game in (played, other_future)
     )
     np.testing.assert_equal(dict(first.arrays), dict(second.arrays))
+
+
+@pytest.mark.parametrize("name", [*EXPLANATIONS, "action-values", "what-if"])
+def test_at_the_decision_the_lead_up_is_plain_and_the_last_frame_is_explained_as_ever(name):
+    agent, played, whole = (
+        untrained("recurrent"),
+        recording("recurrent"),
+        EXPLANATIONS.get(name) or Explanation(explain=name),
+    )
+    shot = Shot(agent, played, START, STOP, saliency.score(agent, played, START, STOP, whole.scoring))
+    late = whole.model_copy(update={"at_decision": True})
+    plain, always, at_last = (np.array(list(frames(shot, each, None))) for each in (Explanation(), whole, late))
+    fine = shot.fineness(whole)
+    np.testing.assert_array_equal(at_last[:-1, ::fine, : 160 * fine : fine], plain[:-1])
+    np.testing.assert_array_equal(at_last[-1], always[-1])
+    beside = at_last[:-1, :, 160 * fine :]
+    assert (beside == beside[0]).all() and (at_last[0] != always[0]).any()
 
 
 def _weights(actions, size):
@@ -94,8 +114,8 @@ def test_degenerate_cases_have_a_defined_result(case, name):
     if case == "empty frame":
         black = np.zeros((210, 160, 3), np.uint8)
         view = replace(steps[0].view, screens=(black,), observation=np.zeros((1, 80, 80), np.float32))
-        frames = replace(steps[0].frames, last=black, previous=black)
-        steps = [replace(step, view=view, frames=frames, logits=np.zeros(6, np.float32)) for step in steps]
+        dark = replace(steps[0].frames, last=black, previous=black)
+        steps = [replace(step, view=view, frames=dark, logits=np.zeros(6, np.float32)) for step in steps]
     scores = score_clip(Clip(agent, 0, 20, iter(steps)), explanation.scoring)
     assert all(np.isfinite(scores[name]).all() for name in explanation.targets)
 

@@ -51,9 +51,11 @@ def test_a_parameter_is_not_mistaken_for_the_surrogate_s_key_of_that_name(switch
     def mine(agent, step, depth: int = 1): ...
 
     for keys, nested in (({}, []), ({"depth": 2}, [["depth", 2]])):
-        stored = Explanation(explain="mine", **keys).model_dump(mode="json")
+        stored = Explanation(explain="mine", show_words="every-step", **keys).model_dump(mode="json")
         assert stored == BLANK | {"explain": "mine", "parameters": nested}
         assert Explanation.model_validate(stored).arguments == {"depth": 1} | keys
+    assert Explanation.model_validate(stored).show_words == "every-step"
+    assert Explanation.model_validate(Explanation(explain="mine").model_dump()).show_words == "decision"
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,8 @@ from tests.support import ROOT
 
 def test_a_clip_and_its_displays_end_on_the_step_whose_action_is_its_answer(database, tmp_path):
     levels = {"plain": None, "map": recorded("attention"), "bars": recorded("values"), "words": recorded("words")}
+    levels["running"] = recorded("words") | {"show_words": "every-step"}
+    levels["late"] = recorded("words") | {"at_decision": True}
     with pytest.raises(InvalidStudy, match="`values` shows what the agent is about to do"):
         load(write_study(tmp_path, levels=levels))
     file = write_study(tmp_path, levels=levels, blocks=[kit.TRIALS | {"feedback": True}])
@@ -58,9 +60,9 @@ def test_a_clip_and_its_displays_end_on_the_step_whose_action_is_its_answer(data
         assert item.scene["answer"] == ACTIONS[arrays["actions"][stop - 1]]
         lit = [cells_of(frame, 4)[:, 2].argmax() for frame in frames_of(panels(item, "map")[0]["file"])]
         assert lit == [step % BITS for step in steps]
-        assert [words for _, words in json.loads(panels(item, "words")[1]["timeline"])] == [
-            f"*step* {n}" for n in steps
-        ]
+        said = [f"*step* {n}" for n in steps]
+        for level, expected in {"running": said, "words": said[-1:], "late": ["", said[-1]]}.items():
+            assert [words for _, words in json.loads(panels(item, level)[1]["timeline"])] == expected
         labels, shares = zip(*json.loads(panels(item, "bars")[1]["timeline"])[-1][1], strict=True)
         values = arrays["values"][stop - 1]
         assert list(labels) == ACTIONS and np.divide(shares, max(shares)) == pytest.approx(

@@ -12,7 +12,8 @@ from studies.errors import StudyError
 from studies.models import Participant, Study
 from studies.protocols.frozen import frozen, thaw
 from studies.studyfile import StudyFile, read
-from studies.studyfile.defaults import defaults_of, with_defaults
+from studies.studyfile.defaults import defaults_of, inherited, with_defaults
+from studies.studyfile.methods import explanation_keys
 from studies.upgrades.protocols import first_defaults
 from tests import kit
 from tests.support import ROOT
@@ -83,6 +84,22 @@ def test_an_earlier_default_applies_only_where_the_file_says_nothing():
     study = with_defaults(today, earlier)
     assert [study.changes(("heat", grain))["stride"] for grain in ("fine", "usual")] == [2, 9]
     assert (study.clips["main"].seconds, study.blocks[0].shuffle, study.participants.count) == (2.0, False, 8)
+
+
+def test_words_change_at_every_step_in_a_protocol_from_before_show_words_and_in_its_amendment():
+    levels = "{plain: {}, heat: {explain: sarfa}, said: {explain: says}, placebo: {explain: sham, like: said}}"
+    today = read(CROSSED.replace("{plain: {}, heat: {explain: perturbation}}", levels))
+    published = with_defaults(today, first_defaults())
+    amended = with_defaults(today, inherited(today, today, published))
+    for study, words in (
+        (published, "every-step"),
+        (amended, "every-step"),
+        (with_defaults(today, defaults_of(today)), None),
+    ):
+        shown = [
+            explanation_keys(study, (level,), {}).get("show_words") for level in ("plain", "heat", "said", "placebo")
+        ]
+        assert shown == [None, None, words, words]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from studies.management.board_options import add_board_arguments, explain_board
 from studies.management.method_options import PARAMETERS, add_flags, add_set_flag, explanation_from, flag, set_keys
 
 MAX_STEPS = 108_000  # no game lasts longer
-SWITCHES = ("hide_score", "mark_player")
+SWITCHES = ("hide_score", "mark_player", "at_decision")
 # --method and --depth are declared with the boards in mind.
 KEYS = tuple(
     key for key in (*PARAMETERS, *Explanation.model_fields) if key not in ("explain", "depth", *SWITCHES, *FILLED_IN)
