@@ -28,8 +28,6 @@ from saliency.registry.table import METHODS, OUR_PARAMETERS, find, is_ours, look
 if TYPE_CHECKING:
     from saliency.scale import Scale
 
-__all__ = ["METHODS", "VERSION", "Explanation", "LegendEntry", "Scoring"]
-
 VERSION = 2  # goes up whenever the same request would give other scores or other pixels
 FILLED_IN = ("parameters", "idle_parameters", "described")  # the fields of an Explanation that nobody writes
 OURS = [name for name, method in METHODS.items() if method.code and is_ours(name)]
@@ -165,20 +163,13 @@ class Explanation(Frozen):
             given = {key: value for key, value in given.items() if key not in theirs} | dict(nested)
             fields = ({"show_words": stored.WORDS} if methods and methods[-1].may_show_words else {}) | fields
         if odd := given.keys() - own.keys() - OUR_PARAMETERS.keys():
-            whose = f"{names[-1]} has" if names else "there is"
-            raise ValueError(
-                f"{whose} no key {min(odd)!r}" + f". Its own are: {', '.join(own) or '(none)'}" * bool(names)
-            )
-        plugged = [method for method in methods if method.origin]
+            whose = names[-1] if names else "a plain clip"
+            raise ValueError(f"{whose} has no key {min(odd)!r}. Its own are: {', '.join(own) or '(none)'}")
         if methods and methods[0].origin and any(each.origin or each.from_files for each in methods[1:]):
             raise ValueError(f"a plugin's method cannot wrap {names[-1]}, only one of Secondguess's that scores a game")
         idle = differing([OUR_PARAMETERS[key] for key in given if key not in own], given)
-        record = described or next(iter(plugged), None)
-        return fields | {
-            "parameters": differing(list(own.values()), given),
-            "idle_parameters": idle,
-            "described": record,
-        }
+        fields["described"] = described or next((method for method in methods if method.origin), None)
+        return fields | {"parameters": differing(list(own.values()), given), "idle_parameters": idle}
 
     @model_serializer(mode="wrap")
     def _as_stored(self, handler: SerializerFunctionWrapHandler, info: SerializationInfo) -> stored.Json:
@@ -277,11 +268,8 @@ class Explanation(Frozen):
     def marks_player(self, game: str) -> bool:
         return (self.mark_player or self.box_style == "sprites") and game in QUESTIONS
 
-    def first_still(self, spec: AgentSpec, start: int, stop: int, count: int = STILLS) -> int:
-        """The step of the first of `count` stills. The last is that before `stop`."""
-        return self.first_still_at(spec.emulator.steps_per_second, start, stop, count)
-
     def first_still_at(self, steps_per_second: float, start: int, stop: int, count: int = STILLS) -> int:
+        """The step of the first of `count` stills. The last is that before `stop`."""
         if self.still_gap is None:
             return start
         return max(start, stop - 1 - (count - 1) * max(1, round(self.still_gap * steps_per_second)))
