@@ -10,6 +10,7 @@ from analysis.design import factor_column, value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Kind, Sample
 from analysis.plan.questions import is_personal
+from analysis.stats.layout import Groups
 from analysis.stats.variants import NONE, variant_groups
 
 
@@ -44,8 +45,8 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
     if data.people is not None:
         people = data.people.index.get_indexer(rows.participant) if columns else []
         rows = rows.assign(**{column: data.people[column].array[people] for column in columns})
-    if "variant" in data.trials:
-        rows = rows.assign(variant_group=_variant_groups(rows, rows if "variant" in rows else data.trials))
+    if "variant" in data.trials and "item" not in rows:
+        rows = rows.assign(variant_group=_variant_groups(rows, data))
     complete = rows[["value", *columns]].notna().all(axis=1)
     rated = data.manifest is not None and question.outcome in data.design.amounts
     yes_or_no = bool(value.dropna().isin((0, 1)).all()) and not rated
@@ -53,10 +54,12 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
     return Sample(rows[complete], kind, data.design, tuple(covariates), int((~complete).sum()), rows[~complete])
 
 
-def _variant_groups(rows: pd.DataFrame, trials: pd.DataFrame) -> np.ndarray:
-    """For each row, the group of those who saw the same variants in these trials as its person."""
-    if trials.empty:
+def _variant_groups(rows: pd.DataFrame, data: Dataset) -> np.ndarray:
+    """For each row of a survey, the group of those who saw the same variants as its person."""
+    if (trials := data.trials).empty:
         return np.full(len(rows), NONE)
     person, people = pd.factorize(trials.participant.astype(object))
-    groups = variant_groups(person, pd.factorize(trials["item"])[0], pd.factorize(trials.variant)[0])
+    levels = [pd.factorize(trials[factor_column(factor.name)])[0] + 1 for factor in data.design.varied]
+    cell = Groups(*levels).of if levels else None
+    groups = variant_groups(person, pd.factorize(trials["item"])[0], pd.factorize(trials.variant)[0], cell)
     return pd.Series(groups, people).reindex(rows.participant.astype(object), fill_value=NONE).to_numpy()

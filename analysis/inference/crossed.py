@@ -8,15 +8,18 @@ import numpy as np
 from analysis.inference.finding import Finding
 from analysis.inference.sample import Arms, Sample
 from analysis.phrases import listed
-from analysis.stats.ceiling import skewed_interval
+from analysis.stats.ceiling import chance_interval, skewed_interval
 from analysis.stats.crossed import Contrast
 from analysis.stats.layout import MIN_ITEMS, CrossedLayout
 from analysis.stats.result import Estimate, Test, Undefined
-from analysis.stats.variants import NONE
 
-# With fewer answers of the rarer kind than this in a cell, or in one person's worth of items, the t distribution fits
-# badly (docs/calibration.md).
-FEW_IN_A_CELL, FEW_IN_THE_ITEMS, FEW_GUESSED = 15, 1.2, 3
+# With fewer answers of the rarer kind than this in a cell, or in one person's worth of items, the test is cautious
+# and its interval rough (docs/calibration.md).
+FEW_IN_A_CELL, FEW_IN_THE_ITEMS = 15, 1.2
+MIXED_VARIANTS = (
+    "People saw different mixes of variants, or nearly all the same, so nothing shows how much the variants matter, "
+    "and there is no p-value. The result of t-test covers these variants only."
+)
 
 
 def guessable(sample: Sample, outcome: str = "correct") -> tuple[Sample, float]:
@@ -36,18 +39,24 @@ def effect_of(result: Contrast, null: float = 0.0, level: float = 0.95) -> Estim
 
 
 def tested(blank: Finding, arms: Arms, coefficients: Sequence[float], null: float = 0.0) -> Finding:
-    result = arms.contrast(coefficients)
+    plain = arms.contrast(coefficients)
+    result = arms.under_null(plain, coefficients, null)
     means = tuple(arms.mean(index) for index in range(len(arms.names)))
     found = replace(blank, means=means, participants=arms.participants, random_items=arms.random_items)
     found = replace(found, random_variants=arms.grouped is not None, averaged=arms.averaged)
+    if arms.mixed_variants:
+        return replace(found, note=MIXED_VARIANTS)
     if not result.error[0]:
         return replace(found, note="The answers leave no variance to test against, so there is no p-value.")
     effects = [effect := effect_of(result, null)]
-    if arms.sample.kind == "share":
+    if arms.sample.kind == "share" and null:
+        low, high = chance_interval(plain, result, null)
+        effects = [replace(effect, low=low[0] - null, high=high[0] - null)]
+    elif arms.sample.kind == "share":
         each = [arms.contrast(one) for one in np.eye(len(arms.names)).tolist()]
         counts = np.array([arms.fewest(index) for index in range(len(each))])
-        low, high = skewed_interval(result, each, np.array(coefficients, float), null, counts)
-        effects = [replace(effect, low=low[0] - null, high=high[0] - null)]
+        low, high = skewed_interval(result, each, np.array(coefficients, float), counts)
+        effects = [replace(effect, low=low[0], high=high[0])]
     else:
         # In standard deviations of a single answer within a cell (Westfall, Kenny and Judd's d).
         values = arms.layout.rows.mean(arms.sample.rows[["value"]].to_numpy())[:, 0]
@@ -56,36 +65,24 @@ def tested(blank: Finding, arms: Arms, coefficients: Sequence[float], null: floa
         effects.append(Estimate("d", *((number or 0) / sd for number in (effect.value, effect.low, effect.high))))
     p = result.p(null, blank.question.alternative)[0]
     test = Test(tuple(effects), "t", effect.value / result.error[0], (result.df[0],), p)
-    return replace(found, test=test, note=" ".join(cautions(arms, null)))
+    return replace(found, test=test, note=" ".join(cautions(arms)))
 
 
-def cautions(arms: Arms, chance: float) -> Iterator[str]:
+def cautions(arms: Arms) -> Iterator[str]:
     rows = arms.sample.rows
     if arms.sample.covariates:
         yield f"The means are adjusted for {listed(arms.sample.covariates)}."
-    dealt = "variant_group" in rows and (rows.variant_group != NONE).any()
     if arms.grouped:
         yield "People who saw the same variants count as one, by the mean of their answers."
     elif not arms.random_items and "item" in rows:
         few = rows["item"].nunique() < MIN_ITEMS
         why = f"There are fewer than {MIN_ITEMS} items" if few else "Too few items are shared by participants"
         yield f"{why}, so the participant is the unit."
-    if dealt and not arms.grouped and not arms.random_items:
-        yield (
-            f"People fall into fewer than {MIN_ITEMS} groups by the variants that they saw, so the result may be "
-            "particular to these variants."
-        )
     if arms.sample.kind == "share" and near_ceiling(arms.layout, rows.value.mean()):
         yield (
-            "Few answers are of the rarer kind (a small study, or accuracy near floor or ceiling). The test's error "
-            "rate may then be off, mostly on the cautious side, and its interval is rough."
+            "Few answers are of the rarer kind (a small study, or accuracy near floor or ceiling). The test is then "
+            "cautious, and its interval is rough."
         )
-    if arms.sample.kind == "share" and few_for_chance(arms.layout, chance):
-        yield "With this few items, a test against chance can give p < .05 too often, mostly for a result below chance."
-
-
-def few_for_chance(layout: CrossedLayout, chance: float) -> bool:
-    return bool(layout.random_items and 0 < (layout.item.max() + 1) * min(chance, 1 - chance) < FEW_GUESSED)
 
 
 def near_ceiling(layout: CrossedLayout, share: float) -> bool:

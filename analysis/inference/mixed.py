@@ -6,22 +6,23 @@ from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import special, stats
 
 from analysis.design import factor_column
+from analysis.inference.crossed import MIXED_VARIANTS
 from analysis.inference.finding import Finding
 from analysis.inference.sample import Arms
 from analysis.phrases import listed, natural
-from analysis.stats.intervals import Z, exponentiated
-from analysis.stats.layout import MIN_ITEMS, Groups
+from analysis.stats.intervals import exponentiated
+from analysis.stats.layout import MIN_ITEMS, Groups, distinct
 from analysis.stats.mixed import AT_ZERO, MixedFit, RandomEffect, fit_mixed
 from analysis.stats.p_values import tail
 from analysis.stats.result import Estimate, Test, Undefined
 from analysis.stats.simulation import MASSES, NODES
+from analysis.stats.thresholds import MIN_MODELLED_VARIANTS
 
 MAX_WORK = 2_000_000  # 80,000 answers in two groups: under a minute
 MAX_TERMS = 30
-FEW_FOR_WALD = 30  # with fewer items or participants, z finds too much (docs/calibration.md)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,18 @@ class MixedModel:
     @property
     def items(self) -> int:
         return next((len(np.unique(effect.group)) for effect in self.random if effect.name == "item"), 0)
+
+    def df(self, fit: MixedFit, participants: int) -> int:
+        """Containment degrees of freedom: those of the smallest random term that the difference is tested against,
+        less one, since maximum likelihood makes a variance too small. A term without variance does not count."""
+        df, in_first = participants - self.fixed.shape[1], self.fixed[:, 1] > 0
+        for effect, deviation in zip(self.random, fit.deviations, strict=True):
+            rows = np.ones_like(in_first) if effect.slope is None else effect.slope != 0
+            sides = [set(effect.group[rows & side]) for side in (in_first, ~in_first)]
+            nested = effect.name in ("item", "variant") and not sides[0] & sides[1]
+            if deviation >= AT_ZERO and (nested or effect.name.startswith("condition by")):
+                df = min(df, len(sides[0] | sides[1]) - (sum(map(bool, sides)) if nested else 1))
+        return max(df - 1, 1)
 
 
 def mixed_model(arms: Arms) -> MixedModel:
@@ -88,12 +101,16 @@ def _random_effects(rows: pd.DataFrame, factors: dict[str, np.ndarray]) -> tuple
         )
     if "variant" in rows and "item" in rows and (dealt := rows.variant.notna().to_numpy()).any():
         variant = Groups(rows["item"].cat.codes.to_numpy(int), pd.factorize(rows.variant)[0] + 1).of
-        if len(np.unique(variant[dealt])) >= MIN_ITEMS:
+        if len(np.unique(variant[dealt])) >= MIN_MODELLED_VARIANTS:
             slopes.append(RandomEffect("variant", variant, dealt.astype(float)))
+            sides = factors["condition"][:, 0] * dealt
+            if set(variant[sides > 0]) & set(variant[sides < 0]):  # one name, but another stimulus in each condition
+                slopes.append(RandomEffect("condition by variant", variant, sides))
     return (*intercepts, *slopes)
 
 
 def logistic_finding(blank: Finding, arms: Arms) -> Finding:
+    _need_variants(arms)
     model = mixed_model(arms)
     if any(np.ptp(model.values[model.fixed[:, 1] == side]) == 0 for side in (0.5, -0.5)):
         raise Undefined("All answers in one condition are the same, so the odds ratio has no finite estimate.")
@@ -105,23 +122,37 @@ def logistic_finding(blank: Finding, arms: Arms) -> Finding:
     fit = fit_mixed(model.values, model.fixed, model.random)
     covariance = fit.covariance()[:2, :2]
     slope, error = fit.coefficients[1], np.sqrt(covariance[1, 1])
-    log_odds = Estimate("log odds ratio", slope, slope - Z * error, slope + Z * error)
-    means, difference = _shares(model, fit, covariance, arms.names)
+    df = model.df(fit, arms.participants)
+    critical = stats.t.ppf(0.975, df)
+    log_odds = Estimate("log odds ratio", slope, slope - critical * error, slope + critical * error)
+    means, difference = _shares(model, fit, covariance, arms.names, critical)
     effects = (exponentiated(log_odds, "odds ratio", "ratio"), log_odds, difference)
-    p = tail(slope / error, np.inf, blank.question.alternative)
+    p = tail(slope / error, df, blank.question.alternative)
     return replace(
         blank,
-        test=Test(effects, "z", slope / error, (), p, _random_part(model, fit)),
+        test=Test(effects, "t", slope / error, (df,), p, _random_part(model, fit)),
         means=means,
         averaged="the mixed model's share over all participants and items" + arms.sample.adjustment,
         participants=arms.participants,
         random_items=model.items,
-        note=_caution(model, arms),
+        random_variants=arms.grouped is not None,
     )
 
 
+def _need_variants(arms: Arms) -> None:
+    if arms.mixed_variants:
+        raise Undefined(MIXED_VARIANTS)
+    if arms.grouped:
+        groups, people = np.bincount(arms.grouped.cell), distinct(arms.layout.person, arms.layout.cell)
+        if ((groups < MIN_MODELLED_VARIANTS) & (groups < people)).any():
+            raise Undefined(
+                f"With fewer than {MIN_ITEMS} items, the mixed model needs {MIN_MODELLED_VARIANTS} variants to tell "
+                "how much they differ. The default test needs two."
+            )
+
+
 def _shares(
-    model: MixedModel, fit: MixedFit, covariance: np.ndarray, names: tuple[str, ...]
+    model: MixedModel, fit: MixedFit, covariance: np.ndarray, names: tuple[str, ...], critical: float
 ) -> tuple[tuple[Estimate, ...], Estimate]:
     """Each condition's share, averaged over the random effects, and their difference by the delta method."""
     sides = np.array([[1, 0.5], [1, -0.5]])
@@ -130,9 +161,11 @@ def _shares(
     loads = [1.0 if effect.slope is None else np.mean(effect.slope**2) for effect in model.random]
     # The other fixed effects spread people out as the random ones do, and count as a normal spread of the same size.
     spread = np.sqrt(fit.deviations**2 @ loads + np.var(model.fixed[:, 2:] @ fit.coefficients[2:]))
-    curves = special.expit((logits[:, None] + np.array([0, -Z, Z]) * errors[:, None])[..., None] + spread * NODES)
+    curves = special.expit(
+        (logits[:, None] + critical * np.array([0, -1, 1]) * errors[:, None])[..., None] + spread * NODES
+    )
     shares, gradient = curves @ MASSES, (curves * (1 - curves))[:, 0] @ MASSES * [1, -1]
-    value, margin = shares[0, 0] - shares[1, 0], Z * np.sqrt(gradient @ covariance @ gradient)
+    value, margin = shares[0, 0] - shares[1, 0], critical * np.sqrt(gradient @ covariance @ gradient)
     means = tuple(Estimate(name, *ends, unit="share") for name, ends in zip(names, shares, strict=True))  # type: ignore[misc]
     return means, Estimate("difference", value, value - margin, value + margin, "raw")
 
@@ -141,16 +174,5 @@ def _random_part(model: MixedModel, fit: MixedFit) -> str:
     spreads = list(zip((effect.name for effect in model.random), fit.deviations, strict=True))
     text = f"Standard deviations in logits: {', '.join(f'{name} {sd:.2f}' for name, sd in spreads)}."
     if none := list(dict.fromkeys(name for name, sd in spreads if sd < AT_ZERO)):
-        text += f" The fit is singular: it finds no variance for {listed(none)}, so its p-value may be too small."
+        text += f" The fit is singular: it finds no variance for {listed(none)}."
     return text
-
-
-def _caution(model: MixedModel, arms: Arms) -> str:
-    if not few_for_wald(model.items, arms.participants):
-        return ""
-    few = "items" if 0 < model.items < FEW_FOR_WALD else "participants"
-    return f"With fewer than {FEW_FOR_WALD} {few}, Wald's z gives p < .05 too often. The default test allows for that."
-
-
-def few_for_wald(items: int, participants: int) -> bool:
-    return min(items or participants, participants) < FEW_FOR_WALD

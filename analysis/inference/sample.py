@@ -14,7 +14,8 @@ from analysis.stats.crossed import Contrast, contrast
 from analysis.stats.intervals import exponentiated, wilson
 from analysis.stats.layout import CrossedLayout, lay_out
 from analysis.stats.result import Estimate, Undefined
-from analysis.stats.variants import by_variant
+from analysis.stats.shares import score_form
+from analysis.stats.variants import NONE, by_variant, variant_groups, variants_are_the_unit
 
 Kind = Literal["share", "time", "number"]
 MAX_COVARIATE_CELLS = 10_000_000
@@ -97,6 +98,7 @@ class Arms:
     layout: CrossedLayout
     weights: np.ndarray  # (arms, cells)
     grouped: CrossedLayout | None = None  # with variants as the unit, where they are random
+    mixed_variants: bool = False  # they would be the unit, but people do not fall into groups by them
 
     @property
     def participants(self) -> int:
@@ -120,6 +122,13 @@ class Arms:
         return contrast(
             self.grouped or self.layout, weights, rows[["value"]].to_numpy(), covariates if covariates.size else None
         )
+
+    def under_null(self, result: Contrast, coefficients: Sequence[float], null: float) -> Contrast:
+        """The contrast with the standard error that its test uses."""
+        if self.sample.kind != "share":
+            return result
+        weights, values = np.array(coefficients) @ self.weights, self.sample.rows[["value"]].to_numpy()
+        return score_form(result, self.layout, weights, values, null)
 
     def fewest(self, index: int) -> int:
         """An arm's participants, or the items if they are fewer: its size where the answers show no variance."""
@@ -159,8 +168,17 @@ def split(sample: Sample, names: Sequence[str]) -> Arms:
     item = rows["item"].cat.codes.to_numpy(int) if "item" in rows else None
     each = len(cells) // len(names)
     layout = lay_out(person, item, cell)
-    grouped = by_variant(layout, person, rows.variant_group.to_numpy(), cell) if "variant_group" in rows else None
-    return Arms(sample, tuple(names), layout, np.kron(np.eye(len(names)), np.ones(each) / each), grouped)
+    group = _variant_groups(rows, person, cell)
+    grouped = by_variant(layout, person, group, cell)
+    mixed = grouped is None and variants_are_the_unit(layout, group)
+    return Arms(sample, tuple(names), layout, np.kron(np.eye(len(names)), np.ones(each) / each), grouped, mixed)
+
+
+def _variant_groups(rows: pd.DataFrame, person: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """Trials are grouped by the variants among them, and a survey's answers by all that their people saw."""
+    if "variant" in rows and "item" in rows:
+        return variant_groups(person, pd.factorize(rows["item"])[0], pd.factorize(rows.variant)[0], cell)[person]
+    return rows.variant_group.to_numpy() if "variant_group" in rows else np.full(len(rows), NONE)
 
 
 def need_two(people: dict[str, int]) -> None:

@@ -22,7 +22,7 @@ def run(blank: Finding, sample: Sample) -> Finding:
 
 
 def p_values(studies: SimulatedStudies) -> np.ndarray:
-    return studies.contrast().p(studies.null, studies.alternative)
+    return studies.under_null().p(studies.null, studies.alternative)
 
 
 WORDING = Wording(

@@ -36,7 +36,11 @@ def run(blank: Finding, sample: Sample) -> Finding:
 TEST = StatisticalTest(
     name="gee",
     run=run,
-    wording=Wording(title="logistic GEE clustered by participant"),
+    wording=Wording(
+        title="logistic GEE clustered by participant",
+        method="GEE's sandwich variance is scaled for the number of participants, and its effect is tested by t with "
+        "the degrees of freedom of the t test on their means.",
+    ),
     needs=Needs(yes_or_no=True),
     power=T_TEST_STANDS_IN,
     takes_covariates=True,

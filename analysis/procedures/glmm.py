@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from analysis.inference.finding import Finding
 from analysis.procedures.crossed import p_values
 from analysis.procedures.record import Needs, Power, StatisticalTest, Wording
+from analysis.stats.thresholds import MIN_MODELLED_VARIANTS
 
 if TYPE_CHECKING:
     from analysis.inference.sample import Sample
@@ -29,11 +30,11 @@ TEST = StatisticalTest(
         title="logistic mixed model",
         method="The mixed model has random intercepts for participants and items, and a random slope for each factor "
         "that varies within them, without correlations. It is fitted by Laplace's approximation with GPBoost "
-        "(Sigrist, 2022), and its effect is tested by Wald's z.",
+        "(Sigrist, 2022), and its effect is tested by Wald's t with containment degrees of freedom, less one.",
         caveat="Items are random from six on. A singular fit is reported as such, and a failed fit gives no test.",
     ),
     unit="both",
-    needs=Needs(yes_or_no=True, columns=("participant",)),
+    needs=Needs(yes_or_no=True, columns=("participant",), variants=MIN_MODELLED_VARIANTS),
     power=Power(p_values=p_values, stand_in="the default test", unlimited=True),
     synonyms=("glmer", "mixed"),
     takes_covariates=True,

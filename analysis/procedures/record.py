@@ -34,6 +34,7 @@ class Needs:
     smallest_effect: bool = False
     against: bool = False  # a second measure, whose rows are the sample's `against`
     factors: Literal[0, 1, 2] = 0
+    variants: int = 2  # at least, where they are random and items are not. With fewer, `validate` only warns
     columns: tuple[str, ...] = ()  # options of `analyze` that a table must give, such as "participant"
 
 

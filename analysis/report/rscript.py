@@ -36,8 +36,8 @@ def literal(value: Any) -> str:
 def context(results: Results, out: Path) -> dict[str, Any]:
     data = results.data
     owner = data.trials if data.people is None else data.people
-    asked = dict.fromkeys(f.question for f in results.comparisons if f.test and not f.follow_up)
-    calls = [call for question in asked for call in _calls(data, question)]
+    asked = {f.question: f.test for f in results.comparisons if f.test and not f.follow_up}
+    calls = [call for question, made in asked.items() for call in _calls(data, question, made.df)]
     return {
         "manifest": data.manifest,
         "export": Path(os.path.relpath(data.source.resolve(), out.resolve())).as_posix(),
@@ -80,7 +80,7 @@ def _column(data: Dataset, column: str) -> str:
     return column.partition(":")[2] if data.manifest else column
 
 
-def _calls(data: Dataset, question: ResearchQuestion) -> Iterable[str]:
+def _calls(data: Dataset, question: ResearchQuestion, df: tuple[float, ...]) -> Iterable[str]:
     design, test = data.design, find_test(question.test)
     if not (test.mixed_model or test.r_line) or question.outcome in design.rounds:
         return
@@ -105,7 +105,10 @@ def _calls(data: Dataset, question: ResearchQuestion) -> Iterable[str]:
             len(names) == 1 and test.needs.chance
         )
         call = f"{literal(title)}, {rows}, {options}, arms = list({', '.join(map(literal, places))})"
-        if test.mixed_model:
-            yield f"fit({call}{', correlated = FALSE' * test.uncorrelated})"
+        if test.mixed_model and test.uncorrelated:
+            own = f"df = {literal(df[0] if df else None)}, alternative = {literal(question.alternative)}"
+            yield f"fit({call}, {own}, correlated = FALSE)"
+        elif test.mixed_model:
+            yield f"fit({call})"
         if test.r_line:
             yield f"repeat_test({call}, alternative = {literal(question.alternative)}, test = {{\n  {test.r_line}\n}})"

@@ -117,7 +117,7 @@ def _analysis(asked: list[ResearchQuestion], design: Design, plan: Plan) -> Iter
     worded = [test.wording for question in asked if not (test := find_test(question.test)).describes]
     yield from dict.fromkeys(text for words in worded for text in (words.method, words.caveat) if text)
     if any(block.variants for block in design.scored_blocks) and any(words.title_by_participant for words in worded):
-        yield "Where the participant would be the unit, those who saw the same of six variants or more count as one."
+        yield "Where the participant would be the unit, those who saw the same variants count as one."
     yield from methods_text.inference_sentences(plan, None)
     if plan.smallest_effect is not None:
         yield "A null result whose 95% interval includes the smallest effect of interest will be called inconclusive."

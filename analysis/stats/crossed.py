@@ -15,9 +15,12 @@ import numpy as np
 from scipy import stats
 
 from analysis.stats.layout import CrossedLayout, Groups, distinct, linked
+from analysis.stats.levels import is_uneven_within, own_levels
 from analysis.stats.p_values import tail
 
 NO_VARIANCE = 1e-9  # a standard error below this share of the outcome's size is rounding error
+FEW_DF = 5  # below this, Welch's approximation finds too much
+MAX_PROBES = 1_000_000  # rows times probes
 
 
 @dataclass(frozen=True)
@@ -41,29 +44,29 @@ def contrast(
     layout: CrossedLayout, weights: np.ndarray, values: np.ndarray, covariates: np.ndarray | None = None
 ) -> Contrast:
     """`weights` is (cells,), `values` (trials, studies) and `covariates` (trials, k). Each cell needs two people."""
-    units, people = layout.units, Groups(layout.person)
-    seen_by = units.sizes[units.of]
-    weight = weights[layout.cell] / (distinct(layout.item, layout.cell)[layout.cell] * seen_by)
+    units = layout.units
+    weight = weights[layout.cell] / (distinct(layout.item, layout.cell)[layout.cell] * units.sizes[units.of])
     y = layout.rows.mean(values)
     size = np.abs(y).max(axis=0)
     y = y / (scale := np.where(size > 0, size, 1))  # fourth powers of very large or small outcomes must not overflow
     slope_variance, slopes = np.zeros(1), 0
     if covariates is not None:
-        y, slope_variance, slopes = _adjust(y, layout.rows.mean(covariates), weight, units, people)
-    means = units.mean(y)
-
-    # Deviations from an item's own mean are too small, the more so where few people share the same items.
-    overlap = (seen_by - 1) / (distinct(layout.person, layout.stratum)[layout.stratum] - 1)
-    kept = (1 - 1 / seen_by) * (1 - (1 - overlap) / seen_by)
-    z = (y - means[units.of]) * (weight / np.sqrt(np.where(kept > 0, kept, 1)))[:, None]
-    by_people, df_people = _clustered(people.sum(z) ** 2, people, weight, layout)
+        y, slope_variance, slopes = _adjust(y, layout.rows.mean(covariates), weight, units, Groups(layout.person))
+    uneven = layout.random_items and is_uneven_within(layout, weights)
+    by_people, df_people, *of_items = _parts(layout, weight, y, uneven)
     if slopes:
         left = np.maximum(df_people - slopes, 1)
         by_people, df_people = (by_people + slope_variance) * df_people / left, left
 
     variance, df = by_people, df_people
     if layout.random_items:
-        by_items, df_items, residual = _item_parts(layout, weight, means, z)
+        by_items, df_items, residual = of_items
+        if uneven:
+            left = _left_of_items(layout, weight)
+            by_items, residual = by_items / left, residual / left
+            # As far as the variance is the items' own, it rests on that much less of them.
+            own = np.maximum(by_items - residual, 0)
+            df_items = np.maximum(df_items * left ** (own / np.maximum(own + by_people, NO_VARIANCE**2)), 1)
         # A difference of noisy terms can fall to zero, and its degrees of freedom with it. Without these two floors
         # small studies reject a true null well under 3% of the time (benchmarks/calibration.py).
         variance = np.maximum(by_people + by_items - residual, np.minimum(by_people, by_items))
@@ -71,6 +74,32 @@ def contrast(
         df = np.maximum(_satterthwaite(variance, spread), np.minimum(df_people, df_items))
     error = np.sqrt(variance)
     return Contrast(weight @ y * scale, np.where(error > NO_VARIANCE, error * scale, 0), df)
+
+
+def _parts(layout: CrossedLayout, weight: np.ndarray, y: np.ndarray, uneven: bool) -> tuple[np.ndarray, ...]:
+    """The variance by people and its degrees of freedom. With random items also theirs, and the residual."""
+    units, people = layout.units, Groups(layout.person)
+    uncancelled = np.zeros(1)
+    if uneven:
+        levels = own_levels(layout, y)
+        y, uncancelled = y - levels[people.of], levels * people.sum(weight)[:, None]
+    means, seen_by = units.mean(y), units.sizes[units.of]
+    # Deviations from an item's own mean are too small, the more so where few people share the same items.
+    overlap = (seen_by - 1) / (distinct(layout.person, layout.stratum)[layout.stratum] - 1)
+    kept = (1 - 1 / seen_by) * (1 - (1 - overlap) / seen_by)
+    z = (y - means[units.of]) * (weight / np.sqrt(np.where(kept > 0, kept, 1)))[:, None]
+    of_people = _clustered((people.sum(z) + uncancelled) ** 2, people, weight, layout)
+    return (*of_people, *_item_parts(layout, weight, means, z)) if layout.random_items else of_people
+
+
+def _left_of_items(layout: CrossedLayout, weight: np.ndarray) -> float:
+    """People's levels take with them some of how their items differ between cells. This is the share that is left,
+    found by giving each item in a cell an effect of 1 in turn. In a large study some of them stand for all."""
+    probed = np.arange(0, len(layout.units), -(-len(weight) * len(layout.units) // MAX_PROBES))
+    effects = (layout.units.of[:, None] == probed).astype(float)
+    by_people, _, by_items, _, residual = _parts(layout, weight, effects, uneven=True)
+    true = np.square(weight @ effects).sum()
+    return float(np.clip((by_people + by_items - residual).sum() / true, 0.1, 1)) if true else 1.0
 
 
 def _item_parts(layout: CrossedLayout, weight: np.ndarray, means: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -97,7 +126,11 @@ def _clustered(
     df = np.maximum(effective - lists, 1)
     parts = families.sum(squares)
     total = parts.sum(axis=0)
-    return total, _satterthwaite(total, (parts**2 / df[:, None]).sum(axis=0), fallback=df.sum())
+    if df.min() < FEW_DF - 1e-9:
+        # The variance of a few clusters is often far too small, and would then lose its say in the degrees of
+        # freedom just when it matters. So each family has its say by the upper 80% limit of its variance.
+        parts = parts * (df / stats.chi2.ppf(0.2, df))[:, None]
+    return total, _satterthwaite(parts.sum(axis=0), (parts**2 / df[:, None]).sum(axis=0), fallback=df.sum())
 
 
 def _satterthwaite(variance: np.ndarray, spread: np.ndarray, fallback: float = 1.0) -> np.ndarray:

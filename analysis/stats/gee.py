@@ -3,13 +3,14 @@
 import warnings
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
-from analysis.stats.intervals import Z, exponentiated
+from analysis.stats.crossed import contrast
+from analysis.stats.intervals import exponentiated
+from analysis.stats.layout import lay_out
 from analysis.stats.p_values import tail
 from analysis.stats.result import Estimate, Test, Undefined
 
-FEW_CLUSTERS = 40
 MAX_CLUSTER = 5000
 
 
@@ -40,16 +41,19 @@ def logistic_gee(
             raise failed from error
         if fit is None or not fit.converged or not 1e-6 < fit.bse[1] < 50 or abs(fit.params[1]) > 20:
             raise failed
-    slope, error_of_slope = fit.params[1], fit.bse[1]
-    log_odds = Estimate("", slope, slope - Z * error_of_slope, slope + Z * error_of_slope)
-    note = f"With fewer than {FEW_CLUSTERS} participants, GEE's intervals tend to be too narrow."
-    *shares, difference = _shares(design, fit.params, fit.cov_params())
+    # The sandwich variance is too small with few people, and is itself uncertain.
+    layout = lay_out(person.astype(int), None, in_a.astype(int))
+    df = contrast(layout, np.array([-1.0, 1.0]), values[:, None], covariates if covariates.size else None).df[0]
+    covariance, critical = fit.cov_params() * (df + design.shape[1]) / df, stats.t.ppf(0.975, df)
+    slope, error_of_slope = fit.params[1], np.sqrt(covariance[1, 1])
+    log_odds = Estimate("", slope, slope - critical * error_of_slope, slope + critical * error_of_slope)
+    *shares, difference = _shares(design, fit.params, covariance, critical)
     effects = (exponentiated(log_odds, "odds ratio", "ratio"), difference)
-    z = slope / error_of_slope
-    return Test(effects, "z", z, (), tail(z, np.inf, alternative), note * (len(sizes) < FEW_CLUSTERS)), shares
+    t = slope / error_of_slope
+    return Test(effects, "t", t, (df,), tail(t, df, alternative)), shares
 
 
-def _shares(design: np.ndarray, params: np.ndarray, covariance: np.ndarray) -> list[Estimate]:
+def _shares(design: np.ndarray, params: np.ndarray, covariance: np.ndarray, critical: float) -> list[Estimate]:
     """The model's shares with everyone put in each condition in turn, and their difference, by the delta method."""
     found, gradients = [], []
     for in_a in (1, 0):
@@ -57,9 +61,9 @@ def _shares(design: np.ndarray, params: np.ndarray, covariance: np.ndarray) -> l
         shares = special.expit(design @ params)
         gradients.append(gradient := (shares * (1 - shares)) @ design / len(design))
         share = shares.mean()
-        margin = Z * np.sqrt(max(gradient @ covariance @ gradient, 0)) / (share * (1 - share))
+        margin = critical * np.sqrt(max(gradient @ covariance @ gradient, 0)) / (share * (1 - share))
         low, high = special.expit(special.logit(share) + np.array([-margin, margin]))
         found.append(Estimate("", share, low, high, "share"))
     difference, gradient = found[0].value - found[1].value, gradients[0] - gradients[1]
-    margin = Z * np.sqrt(gradient @ covariance @ gradient)
+    margin = critical * np.sqrt(gradient @ covariance @ gradient)
     return [*found, Estimate("difference", difference, difference - margin, difference + margin, "raw")]

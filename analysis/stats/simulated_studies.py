@@ -8,6 +8,7 @@ import numpy as np
 from analysis.errors import AnalysisError
 from analysis.stats.crossed import Contrast, contrast
 from analysis.stats.layout import CrossedLayout, Groups
+from analysis.stats.shares import score_form
 from analysis.stats.simulation import SimulatedTrials
 
 
@@ -28,6 +29,12 @@ class SimulatedStudies:
         """The default test's estimate, standard error and degrees of freedom."""
         result = contrast(self.layout, self.weights, self.values)
         return replace(result, error=np.maximum(result.error, self.least_error))
+
+    def under_null(self) -> Contrast:
+        """The same with the standard error that the test of `null` uses."""
+        if not self.null and not ((self.values == 0) | (self.values == 1)).all():
+            return self.contrast()
+        return score_form(self.contrast(), self.layout, self.weights, self.values, self.null)
 
     def by_participant(self) -> list[np.ndarray]:
         """For each condition, its participants' means as (people, studies)."""

@@ -17,7 +17,7 @@ from studies.studyfile.name_checks import unnamed
 from studies.studyfile.question_checks import key_warnings
 from studies.studyfile.question_outline import named_items
 from studies.studyfile.sameness import same_stimuli
-from studies.studyfile.sample_checks import sample_warnings
+from studies.studyfile.sample_checks import sample_warnings, untestable_warnings
 from studies.studyfile.screening import checks_of
 from studies.studyfile.wording_file import language_warnings
 
@@ -53,6 +53,7 @@ def warnings(bundle: Bundle) -> list[str]:
                     found.append(f"the levels {a!r} and {b!r} show the same")
     for level in uncompared_levels(study.analysis, bundle.outline()):
         found.append(f"the level {level!r} is in no comparison of the plan. Add one under `analysis.compare`")
+    found += untestable_warnings(bundle)
     if (minutes := longest_minutes(bundle)) > LONG_MINUTES:
         found.append(f"a person would need about {minutes / 60:.1f} hours. With `sample`, each gets part of a block")
     return list(dict.fromkeys([*found, *_blocks(bundle), *language_warnings(bundle.wording)]))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from analysis.plan.untestable import untestable
 from studies.errors import unknown
 from studies.records.keys import Path, Problem
 from studies.studyfile.bundle import Bundle
@@ -65,12 +66,6 @@ def sample_warnings(bundle: Bundle, trials: Trials) -> Iterator[str]:
                 f"the strata of {trials.block!r} have {min(strata.values())} to {max(strata.values())} items, so "
                 "those of a small one are seen more often"
             )
-        mixed = len(study.cells("within")) > 1 and not trials.repeat
-        if mixed and any(size % (trials.sample // len(strata)) for size in strata.values()):
-            yield (
-                f"the items of {trials.block!r} do not divide evenly into samples of {trials.sample}. Within "
-                "participants that makes the default test cautious, and costs power"
-            )
         if (views := people * trials.sample / len(strata) / max(strata.values())) < 2:
             yield (
                 f"an item of {trials.block!r} is seen by {views:.1f} people under each condition. The default test "
@@ -78,3 +73,13 @@ def sample_warnings(bundle: Bundle, trials: Trials) -> Iterator[str]:
             )
     elif (most := max(map(len, bundle.variants(trials).values()), default=0)) > max(people, 1):
         yield f"{trials.block!r} has {most} variants of a clip that {people} people see, so nobody gets some of them"
+
+
+def untestable_warnings(bundle: Bundle) -> Iterator[str]:
+    study, counts = bundle.study, {}
+    for trials in study.blocks:
+        variants, items = bundle.variants(trials), range(len(bundle.scenes(trials)))
+        for cell in study.cells():
+            shown = study.shown(trials, cell)
+            counts[trials.block, cell_name(cell)] = [len(variants.get((item, shown), ())) for item in items]
+    yield from untestable(study.analysis, bundle.outline(), counts)
