@@ -35,10 +35,11 @@ def _at_chance(result: Contrast, chance: float, answers: int) -> Contrast:
 
 
 def _pooled(result: Contrast, shares: np.ndarray, answers: np.ndarray, weights: np.ndarray) -> Contrast:
-    """Near 0 or 1, a small cell can seem to vary much less than all the cells do together. The variance is then
-    raised halfway to the pooled one. `shares` is (cells, studies). With cells of one size this changes nothing."""
+    """Near 0 or 1, a small cell can seem to vary much less than all the cells do together. Its variance is then
+    raised toward the pooled one, by the share of that which it lacks. `shares` is (cells, studies). With cells of one
+    size this changes nothing."""
     each, loads = shares * (1 - shares), weights**2 / answers
     own, pooled = loads @ each, loads.sum() * (answers @ each) / answers.sum()
     near = (np.minimum(shares, 1 - shares) < NEAR).any(axis=0)
-    ratio = np.divide(pooled, own, out=np.ones_like(own), where=near & (own > 0))
-    return replace(result, error=result.error * np.sqrt(np.maximum((1 + ratio) / 2, 1)))
+    ratio = np.divide(pooled, own, out=np.ones_like(own), where=near & (own > 0)).clip(1)
+    return replace(result, error=result.error * np.sqrt(1 + (ratio - 1) ** 2 / ratio))
