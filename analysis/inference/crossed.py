@@ -16,6 +16,8 @@ from analysis.stats.result import Estimate, Test, Undefined
 # With fewer answers of the rarer kind than this in a cell, or in one person's worth of items, the test is cautious
 # and its interval rough (docs/calibration.md).
 FEW_IN_A_CELL, FEW_IN_THE_ITEMS = 15, 1.2
+AT_CHANCE = "As in a score test, the variance is scaled to what chance implies."
+POOLED = "A small condition varies little near floor or ceiling, so its variance is raised toward the pooled one."
 MIXED_VARIANTS = (
     "People saw different mixes of variants, or nearly all the same, so nothing shows how much the variants matter, "
     "and there is no p-value. The result of t-test covers these variants only."
@@ -65,7 +67,8 @@ def tested(blank: Finding, arms: Arms, coefficients: Sequence[float], null: floa
         effects.append(Estimate("d", *((number or 0) / sd for number in (effect.value, effect.low, effect.high))))
     p = result.p(null, blank.question.alternative)[0]
     test = Test(tuple(effects), "t", effect.value / result.error[0], (result.df[0],), p)
-    return replace(found, test=test, note=" ".join(cautions(arms)))
+    scored = [] if np.isclose(result.error[0], plain.error[0], rtol=1e-3, atol=0) else [AT_CHANCE if null else POOLED]
+    return replace(found, test=test, note=" ".join([*cautions(arms), *scored]))
 
 
 def cautions(arms: Arms) -> Iterator[str]:

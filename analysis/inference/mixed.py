@@ -135,7 +135,6 @@ def logistic_finding(blank: Finding, arms: Arms) -> Finding:
         averaged="the mixed model's share over all participants and items" + arms.sample.adjustment,
         participants=arms.participants,
         random_items=model.items,
-        random_variants=arms.grouped is not None,
     )
 
 

@@ -28,7 +28,9 @@ def untestable(plan: Plan, design: Design, variants: VariantCounts) -> Iterator[
 def _reason(question: ResearchQuestion, plan: Plan, design: Design, variants: VariantCounts) -> str:
     surveyed = is_personal(question.outcome, plan, design) or question.outcome in design.rounds
     blocks = design.scored_blocks if surveyed else blocks_of(question, plan, design)
-    if not surveyed and (len(question.items) or sum(b.sampled_from or b.items for b in blocks)) >= MIN_ITEMS:
+    named = {name for block in blocks for name in block.item_names}  # blocks may repeat each other's items
+    unnamed = sum(block.sampled_from or block.items for block in blocks if not block.item_names)
+    if not surveyed and (len(question.items) or len(named) + unnamed) >= MIN_ITEMS:
         return ""
     for cells in _cells_by_group(question, design, surveyed):
         dealt = [

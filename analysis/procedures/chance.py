@@ -29,6 +29,9 @@ TEST = StatisticalTest(
     wording=replace(
         WORDING,
         about="accuracy against guessing, with participants and items random",
+        method="Against chance, participants and items are both random (Clark, 1973), with the variance of the quasi-F "
+        "ratio and Satterthwaite's degrees of freedom. As in a score test, the variance of an accuracy is scaled to "
+        "what chance implies.",
         aim="{outcome} {differs} chance{where}",
     ),
     covers="each",

@@ -110,7 +110,7 @@ def test_near_ceiling_intervals_cover_and_still_agree_with_the_p_value():
     values = draw(trials, np.array([0.98, 0.95]), Spread(), 3000, np.random.default_rng(0))
     layout = lay_out(trials.person, trials.item, trials.cell)
     result, *arms = (contrast(layout, each, values) for each in (weights, *np.eye(2)))
-    low, high = skewed_interval(result, arms, weights, 0.0, np.array([12, 12]))
+    low, high = skewed_interval(result, arms, weights, np.array([12, 12]))
     assert (np.abs(result.estimate - 0.03) <= result.margin()).mean() < 0.93 < ((low <= 0.03) & (high >= 0.03)).mean()
     assert (((low > 0) | (high < 0)) == (result.p() < 0.05)).all()
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 from analysis import analyze_export, analyze_table
 from analysis.inference import mixed
@@ -63,7 +64,22 @@ def test_without_any_variance_the_shares_are_the_plain_ones(glmm):
     found = glmm(BETWEEN, item=None)
     assert [mean.value for mean in found.means] == approx([53 / 80, 44 / 80], abs=1e-4)
     error = np.sqrt(53 * 27 / 80**3 + 44 * 36 / 80**3)
-    assert (found.difference.value, found.difference.high) == approx((9 / 80, 9 / 80 + 1.959964 * error), abs=1e-3)
+    margin = stats.t.ppf(0.975, 20 - 3) * error
+    assert (found.difference.value, found.difference.high) == approx((9 / 80, 9 / 80 + margin), abs=1e-3)
+
+
+@pytest.mark.parametrize(("slope", "own_items", "df"), [(1.5, False, 8 - 2), (1.5, True, 16 - 3), (0.0, False, 40 - 3)])
+def test_the_degrees_of_freedom_are_those_of_the_smallest_term_that_varies(glmm, slope, own_items, df):
+    trials = arrange("between", 20, 8)
+    right = np.random.default_rng(0).random((20, 8)) < 0.6  # the same in both conditions, so no slope varies
+    values = right[trials.person % 20, trials.item].astype(float)
+    if slope:
+        values = draw(trials, np.array([0.5, 0.6]), Spread(item_by_condition=slope), 1, np.random.default_rng(0))[:, 0]
+    columns = {"participant": trials.person, "item": trials.item + 8 * own_items * trials.cell, "correct": values}
+    found = glmm(pd.DataFrame(columns | {"condition": np.array(["a", "b"])[trials.cell]}))
+    assert found.test.df == (df,)
+    assert found.p == approx(2 * stats.t.sf(abs(found.test.statistic), df))
+    assert (found.effect.low > 1 or found.effect.high < 1) == (found.p < 0.05)
 
 
 def test_the_r_script_fits_the_same_model_with_a_further_factor(tmp_path):
@@ -80,14 +96,29 @@ def test_the_r_script_fits_the_same_model_with_a_further_factor(tmp_path):
     assert "(0 + difference | item) + (0 + factor_map[, 1] | item)" in done.stdout
     estimate, error = map(float, re.search(r"^difference +(\S+) +(\S+)", done.stdout, re.MULTILINE).groups())
     assert log_odds(found) == approx((estimate, error), rel=0.02)
+    assert float(re.search(r"The report's test: .* p = (\S+)", done.stdout)[1]) == approx(found.p, rel=0.1)
 
 
-def test_a_plan_can_name_it_and_few_items_are_warned_of(tmp_path, capfd):
+def test_the_r_script_fits_the_same_model_with_variants_in_both_conditions(tmp_path):
+    trials, rng = answers(people=24, items=3), np.random.default_rng(0)
+    variant = trials.participant.str[1:].astype(int) % 6
+    shares = rng.uniform(0.1, 0.9, (6, 3, 2))[variant, pd.factorize(trials["item"])[0], pd.factorize(trials.overlay)[0]]
+    trials = trials.assign(variant=variant.astype(str), correct=(rng.random(len(trials)) < shares).astype(int))
+    block = {"name": "main", "task": "x", "items": 3, "outcomes": ["correct"], "variants": {"plain": 6, "saliency": 6}}
+    plan = {"compare": [{"levels": ["saliency", "plain"], "test": "glmm"}]}
+    write_export(tmp_path / "export", trials, plan=plan, design={"blocks": [block]})
+    (found,) = analyze_export(tmp_path / "export", tmp_path / "out").comparisons
+    done = subprocess.run([program("Rscript"), tmp_path / "out" / "model.R"], capture_output=True, text=True)
+    estimate, error = map(float, re.search(r"^difference +(\S+) +(\S+)", done.stdout, re.MULTILINE).groups())
+    assert log_odds(found) == approx((estimate, error), rel=0.02)
+    assert found.test.df == (18 - 2,)
+
+
+def test_a_plan_can_name_it(tmp_path, capfd):
     write_export(tmp_path, answers(), plan={"compare": [{"levels": ["saliency", "plain"], "test": "glmm"}]})
     results = analyze_export(tmp_path)
     (found,) = results.comparisons
     assert (found.verdict, found.random_items) == ("difference", 12)
-    assert "fewer than 30 items" in found.note
     assert rscript.context(results, tmp_path)["calls"][0].endswith("correlated = FALSE)")
     assert capfd.readouterr() == ("", "")  # --json must stay JSON
 

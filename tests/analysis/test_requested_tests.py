@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 from analysis import analyze_table
 from analysis.stats import counts, means, ranks
@@ -113,12 +114,15 @@ def test_chi_square_takes_answers_in_words(analyse):
 @pytest.mark.parametrize(
     ("name", "slope", "p"), [("between", 0.47378435, 0.069843615), ("within", 0.76782795, 0.00060413681)]
 )
-def test_gee(analyse, name, slope, p):
+def test_gee_is_geepacks_fit_with_the_t_tests_degrees_of_freedom(analyse, name, slope, p):
     # geeglm(correct ~ I(condition == "b"), binomial, d[order(d$participant), ], id = participant,
     #        corstr = "exchangeable")
     table = pd.read_csv(DATA / f"{name}.csv")
     (found,) = analyse(table, outcome="correct", condition="condition", test="gee").comparisons
-    assert (np.log(found.effect.value), found.p) == approx((slope, p), rel=1e-5)
+    a, b = (rows.groupby("participant").correct.mean() for _, rows in table.groupby("condition"))
+    df = (stats.ttest_rel(a, b) if name == "within" else stats.ttest_ind(a, b, equal_var=False)).df
+    t = stats.norm.isf(p / 2) * np.sqrt(df / (df + 2))
+    assert (np.log(found.effect.value), *found.test.df, found.p) == approx((slope, df, 2 * stats.t.sf(t, df)), rel=1e-5)
     assert found.difference.value == approx(found.means[0].value - found.means[1].value)
 
 

@@ -39,13 +39,6 @@ def test_with_few_items_those_who_saw_one_variant_are_one_case_of_welch_s_test(t
     assert (found.participants, found.random_variants) == (48, True)
 
 
-def test_a_few_variants_are_not_random_and_the_report_says_so(tmp_path):
-    found, *sides = with_variants(tmp_path, 3)
-    means = (side.groupby("participant").correct.mean() for side in sides)
-    assert found.p == approx(stats.ttest_ind(*means, equal_var=False).pvalue)
-    assert "particular to these variants" in found.notes
-
-
 def test_variants_bound_the_power_as_the_cases_of_a_t_test_do():
     study = design(participants=400, items=1, variants={"plain": 10, "saliency": 10})
     scenario = build_scenario(study, Plan(outcomes="rating"), effect=1.0, sd=1.0)

@@ -129,6 +129,11 @@ def test_a_design_that_cannot_be_dealt_is_refused(tmp_path, rows, block, keys, w
 
 
 MAP_ONLY = {"compare": [["saliency", "plain"]]}
+BY_MODEL, BY_PEOPLE, OF_ONE_ITEM = (
+    {"compare": [{"levels": ["saliency", "plain"]} | keys]}
+    for keys in ({"test": "glmm"}, {"test": "t-test"}, {"item": "c0"})
+)
+UNLIKE = VARIED[1:]  # one item has two variants, and the other three
 LONG = {"main": {"agent": "breakout", "select": "random", "count": 500, "seconds": 20}}
 
 
@@ -138,8 +143,12 @@ LONG = {"main": {"agent": "breakout", "select": "random", "count": 500, "seconds
         (GROUPED, {"sample": 2}, {"participants": 14}, "seen by 1.8 people", True),
         (GROUPED, {"sample": 2}, {"participants": 16}, "seen by", False),
         (GROUPED[:6], {"sample": 2, "strata": "group"}, {}, "have 2 to 4 items", True),
-        (GROUPED, {"sample": 6}, {"conditions": WITHIN}, "into samples of 6", True),
-        (GROUPED, {"sample": 6}, {}, "into samples", False),
+        (GROUPED, {"sample": 6}, {"conditions": WITHIN}, "into samples", False),
+        (VARIED, {}, {}, "no p-value", False),
+        (VARIED, {}, {"analysis": BY_MODEL}, "no p-value: with fewer than 6 items it needs 6 variants", True),
+        (UNLIKE, {}, {}, "no p-value: people get different mixes of variants", True),
+        (UNLIKE, {}, {"analysis": BY_PEOPLE}, "no p-value", False),
+        (UNLIKE, {}, {"analysis": OF_ONE_ITEM}, "no p-value", False),
         (VARIED, {}, {"participants": 4}, "3 variants of a clip that 2 people see", True),
         (GROUPED, {}, {"conditions": CROSSED, "analysis": MAP_ONLY}, "'fast' is in no comparison", True),
         (GROUPED, {}, {"conditions": CROSSED, "analysis": MAP_ONLY | {"tests": ["anova"]}}, "no comparison", False),
