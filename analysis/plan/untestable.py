@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import repeat
+from math import gcd
 
-from analysis.design import Design
+from analysis.design import Block, Design
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import listed
 from analysis.plan.checks import blocks_of
@@ -41,15 +42,23 @@ def _reason(question: ResearchQuestion, plan: Plan, design: Design, variants: Va
             if count > 1 and (surveyed or not question.items or not name or name in question.items)
         ]
         counts = {count for _, count in dealt}
-        several = len(question.items) != 1 or surveyed
-        if len(counts) > 1 or (several and any(block.sampled_from and block.items > 1 for block, _ in dealt)):
+        sampled = (surveyed or len(question.items) != 1) and any(block.sampled_from for block, _ in dealt)
+        if (len(counts) > 1 or sampled) and gcd(*(_separate_samples(block) for block, _ in dealt)) == 1:
             return (
                 "people get different mixes of variants, so nothing shows how much the variants matter. Give all "
-                "items as many variants and use no `sample`, or name `t-test`, whose result covers these variants only"
+                "items as many variants and let a `sample` divide its set, or name `t-test`, whose result covers "
+                "these variants only"
             )
         if counts and min(counts) < (least := TESTS[question.test].needs.variants):
             return f"with fewer than {MIN_ITEMS} items it needs {least} variants. The default test needs two"
     return ""
+
+
+def _separate_samples(block: Block) -> int:
+    """How many groups of people share no item, and so no variant."""
+    sizes = block.strata or (block.sampled_from or block.items,)
+    each = block.items // len(sizes)
+    return gcd(*(1 if size % each else size // each for size in sizes))
 
 
 def _cells_by_group(question: ResearchQuestion, design: Design, surveyed: bool) -> Iterator[list[str]]:

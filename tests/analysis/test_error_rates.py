@@ -7,14 +7,17 @@ from pytest import approx
 from scipy import stats
 
 from analysis import analyze_export, analyze_table
-from analysis.sampling import hand
+from analysis.design import Design
+from analysis.plan import Plan
+from analysis.plan.untestable import untestable
+from analysis.sampling import hand, nth_variant
 from analysis.stats.ceiling import chance_interval
 from analysis.stats.crossed import contrast
 from analysis.stats.layout import lay_out
 from analysis.stats.shares import score_form
 from analysis.stats.simulation import SimulatedTrials, Spread, arrange, draw
 from analysis.stats.variants import NONE, by_variant, variant_groups
-from tests.analysis.exports import answers, everyone, write_export
+from tests.analysis.exports import BETWEEN, answers, everyone, write_export
 
 DIFFERENCE, RUNS = np.array([1.0, -1.0]), 4000
 
@@ -69,6 +72,22 @@ def test_people_with_different_mixes_of_variants_get_no_p_value(tmp_path, test):
     found, _ = with_variants(tmp_path, lambda person, item: person % np.where(item == 1, 2, 3), **plan)
     assert (found.p, found.verdict) == (None, "no test")
     assert "different mixes of variants" in found.note
+
+
+@pytest.mark.parametrize(
+    ("items", "sample", "refused"), [(12, 12, False), (12, 4, False), (12, 1, False), (12, 5, True)]
+)
+def test_the_plan_foresees_whether_a_survey_after_a_sample_with_variants_has_a_test(items, sample, refused):
+    rows = [
+        (person, item, nth_variant(3, showing, str(item) * (sample < items)))
+        for person in range(60)
+        for item, showing in hand([""] * items, [""] * items, sample, person, "").items()
+    ]
+    groups, people, cell = variant_groups(*np.array(rows).T), np.arange(60), np.zeros(60, int)
+    assert (by_variant(lay_out(people, None, cell), people, groups, cell) is None) == refused
+    block = {"name": "main", "task": "x", "items": sample, "sampled_from": items if sample < items else None}
+    design = Design(participants=120, factors=BETWEEN, blocks=[block], measures=["trust"])
+    assert bool([*untestable(Plan(outcomes="trust"), design, {("main", "plain"): [3] * items})]) == refused
 
 
 def test_the_mixed_model_gives_no_p_value_for_a_few_variants_of_a_few_items(tmp_path):
