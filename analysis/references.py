@@ -180,7 +180,8 @@ CITATION = re.compile(rf"\(({'|'.join(map(re.escape, BY_LABEL))})\)")
 
 def cite(citation: str) -> str:
     """A record's `citation` as it stands in a sentence, with a space before it. One that is not among `WORKS` stays as
-    its author wrote it."""
+    its author wrote it, but for the parentheses around it or its year."""
+    citation = re.sub(r",? *\((\d{4}[a-z]?)\)", r", \1", re.sub(r"^\(([^()]*)\)$", r"\1", citation.strip()))
     known = next((work.label for work in WORKS if work.arxiv and work.arxiv in citation), citation)
     return f" ({known})" if known else ""
 

@@ -16,12 +16,12 @@ from agents.environments.maze import Crossing
 from agents.moments.cues import Places, places
 from agents.moments.rules import pulls
 from agents.moments.tracking import nearest_crossing, sight
+from agents.opening import opening_actions
 from agents.playing import Player, Step, step_together
 from agents.playing.replaying import replay
 from agents.playing.typical import typical
 from agents.recording import Recording
 from agents.selection import Moment
-from agents.spec import AgentSpec
 
 LONGEST_GAME = 300  # seconds searched of each game, beyond one clip's length
 SAVE_EVERY = 8  # steps
@@ -29,7 +29,6 @@ IDLE_SECONDS = 20  # out of play for so long, the agent is not going to serve
 REFILL = 12  # so many more objects than a step before are a new wall, wave or maze
 THUMBNAIL = (12, 12)
 MOST_CUES = 32  # features that blind rules may read. Of a grid's hundreds, they are those that vary most
-WANDER_SECONDS = 0.7  # for which chance holds each action of an opening
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +83,7 @@ def survey(
 ) -> list[tuple[Game, list[Glimpse]]]:
     """Plays one game for each seed, side by side, for at most `steps`. Unless `patient`, an idle game is given up.
     No clip of a `varied` game shows its opening."""
-    watchers = [_Watcher(agent, seed, _opening(agent.spec, seed) if varied else ()) for seed in seeds]
+    watchers = [_Watcher(agent, seed, opening_actions(agent.spec, seed) if varied else ()) for seed in seeds]
     most_idle = steps if patient else IDLE_SECONDS * agent.spec.emulator.steps_per_second
     for index in range(steps):
         going = [watcher for watcher in watchers if not watcher.player.over and watcher.idle <= most_idle]
@@ -109,15 +108,8 @@ def revisit(agent: Agent, moment: Moment) -> list[Glimpse]:
 
 def replayed(agent: Agent, seed: int, steps: int) -> Iterator[Recording]:
     """The ways in which the game of a seed is played: as it comes, and as a search plays it."""
-    for varied in dict.fromkeys([False, bool(_opening(agent.spec, seed))]):
+    for varied in dict.fromkeys([False, bool(opening_actions(agent.spec, seed))]):
         yield survey(agent, [seed], steps, patient=True, varied=varied)[0][0].recording
-
-
-def _opening(spec: AgentSpec, seed: int) -> Sequence[int]:
-    rng, rate = np.random.default_rng([seed, 4]), spec.emulator.steps_per_second
-    moves = environment(spec.game).moves
-    steps = round(rng.uniform(*moves.opening) * rate) if moves else 0
-    return rng.integers(1, spec.network.actions, steps).repeat(max(1, round(WANDER_SECONDS * rate)))[:steps].tolist()
 
 
 class _Watcher:

@@ -73,7 +73,7 @@ def cohorts(data: Dataset, unfit: Misfits, reasons: pd.Series) -> Iterator[Cohor
             protocol=protocol,
             in_force=protocol == manifest.in_force,
             started=int(theirs.sum()),
-            finished=int((data.people.state[theirs] == "completed").sum()),
+            finished=int(data.people.finished[theirs].sum()),
             analysed=int((reasons[theirs] == "").sum()),
             left_out=dict(Counter(unfit.why[theirs & (reasons == LEFT_OUT)])),
             gaps=unfit.gaps.get(protocol, ()),

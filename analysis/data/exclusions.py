@@ -18,6 +18,7 @@ ALWAYS_OUT = {
     "screened_out": "screened out",
     "failed_comprehension": "failed the comprehension check",
 }
+ERASED = "answers erased afterwards"
 UNFINISHED = {"dropped": "dropped out", "active": "not finished yet", "failed_attention": "stopped by attention checks"}
 
 
@@ -75,7 +76,8 @@ def exclude(data: Dataset, rules: Exclusions) -> Cleaned:
 def _reasons(data: Dataset, people: pd.DataFrame, rules: Exclusions, unfit: pd.Series) -> pd.Series:
     """For each person the first reason that applies, or the empty text."""
     flags = ";" + people["flags"].astype(object).fillna("") + ";"
-    tests = {why: people.state == state for state, why in ALWAYS_OUT.items()}
+    tests = {ERASED: people.finished & (people.state == "withdrawn")}
+    tests |= {why: people.state == state for state, why in ALWAYS_OUT.items()}
     if rules.unfinished:
         tests |= {why: people.state == state for state, why in UNFINISHED.items()}
         tests["did not finish"] = people.state != "completed"
@@ -103,7 +105,7 @@ def _flow(data: Dataset, people: pd.DataFrame, why: pd.Series) -> tuple[Flow, ..
         conditions = current.where(current.isin(cells), conditions)
     flows = []
     for name in dict.fromkeys([*cells, *conditions.unique()]):
-        reasons, finished = why[conditions == name], people.state[conditions == name] == "completed"
+        reasons, finished = why[conditions == name], people.finished[conditions == name]
         left, excluded = (dict(Counter(reasons[part & (reasons != "")])) for part in (~finished, finished))
         flows.append(Flow(name, len(reasons), int(finished.sum()), left, excluded, int((reasons == "").sum())))
     return tuple(flows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from analysis.data.manifest import ExportedStep, Manifest
 from analysis.phrases import counted, listed
@@ -61,6 +62,19 @@ def plan_sentences(manifest: Manifest) -> Iterator[str]:
         )
 
 
+def target_sentence(manifest: Manifest) -> str:
+    """How many people were planned for the run that these data are of, when its first one started."""
+    planned, steps = manifest.design.participants, manifest.history
+    if manifest.pool == "simulated":
+        return f"The study is planned for {counted(planned, 'participant')}."
+    if manifest.pool == "pilot":
+        sizes = [f"{step.pilot_places:,}" for step in steps if step.kind == "pilot"]
+        which = f"{len(sizes)} pilots" if len(sizes) > 1 else "a pilot"
+        return f"These data are from {which}, with a planned sample of {listed(sizes or ['[give the number]'])}."
+    changed = [before.places for before, step in pairwise(steps) if step.started and step.places != before.places]
+    return f"The planned sample was {f'at first {changed[0]:,}' if changed else f'{planned:,}'}."
+
+
 def size_sentences(manifest: Manifest, *, after_a_look: bool = False) -> Iterator[str]:
     """Each change of the planned sample since the first person started."""
     steps = manifest.history if manifest.pool == "real" else ()
@@ -75,7 +89,7 @@ def _circumstances(steps: Sequence[ExportedStep], index: int) -> str:
     full = [now.completed >= then.places for then, now in zip(earlier, steps[1:], strict=False)]
     after = ["after the sample was full" if full[-1] else "after an earlier target had been met"] if any(full) else []
     after += ["after the results had been looked at"] * _looked(earlier)
-    finished = f"on {when(step.at)}, when {counted(step.completed, 'participant')} had finished"
+    finished = f"on {when(step.at)}, when {counted(max(step.completed, step.finished), 'participant')} had finished"
     return finished + (f", which was {listed(after)}" if after else "")
 
 

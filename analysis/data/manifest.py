@@ -28,7 +28,8 @@ class ExportedStep(ExportedModel):
     protocol: str = Field(description="The hash of the protocol in force.")
     places: int = Field(description="The planned sample of the main study.")
     started: int = Field(description="People who had started the main study.")
-    completed: int = Field(description="People who had finished it.")
+    completed: int = Field(description="People who had finished it, and still held a place.")
+    finished: int = Field(0, description="The same, with those whose answers had been erased.")
     pool: str = Field("real", description="Which newcomers joined: real or pilot.")
     pilot_places: int = 0
     changed: tuple[str, ...] = Field((), description="The parts of the study that an amendment changed.")
@@ -68,6 +69,9 @@ class Manifest(ExportedModel):
     files: dict[Literal["trials", "participants", "items"], TableFile]
     panels: TableFile | None = Field(None, description="The use of each panel.")
     declined: int = Field(0, description="People who did not consent. They have no rows.")
+    erased_finishers: tuple[str, ...] | None = Field(
+        None, description="Participants in the state `withdrawn` who had reached the end. None where that is not known."
+    )
     unblinded_at: datetime | None = Field(None, description="When results by condition were first looked at.")
     rejected_clips: int = Field(0, description="Moments that the researcher replaced before publishing.")
     blind_scores: dict[str, dict[str, float]] = Field(

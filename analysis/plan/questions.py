@@ -49,6 +49,11 @@ def smallest_effect(plan: Plan, design: Design, question: ResearchQuestion) -> f
     return plan.smallest_effect if question.outcome == first or both_are_shares else None
 
 
+def covariates(plan: Plan, question: ResearchQuestion) -> list[str]:
+    """Those that the question's test adjusts for."""
+    return [name for name in plan.covariates if name != question.outcome and find_test(question.test).takes_covariates]
+
+
 def is_personal(outcome: str, plan: Plan, design: Design) -> bool:
     """Whether the outcome has one value a person, and not one a trial."""
     return plan.codes[outcome].text not in design.trial_texts if outcome in plan.codes else outcome in design.personal

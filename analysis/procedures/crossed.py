@@ -28,7 +28,7 @@ def p_values(studies: SimulatedStudies) -> np.ndarray:
 WORDING = Wording(
     title="t test with participants and items as crossed random factors",
     short="crossed",
-    title_by_participant="t test on participants' means",
+    title_by_participant="t test with the participant as the unit",
     method="With both participants and items random, a result generalises beyond the clips shown (Clark, 1973). The "
     "variance of an effect is its by-participant variance plus its by-item variance less the residual variance that "
     "both contain, as in the quasi-F ratio, with Satterthwaite's degrees of freedom.",

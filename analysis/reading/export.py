@@ -74,6 +74,7 @@ def read_export(folder: Path) -> Dataset:
     trials = _frame(trial_sheet, [*TRIAL_LABELS, "response", "answer_key", *dealt], ["trial"], factors, outcomes)
     texts = ["participant", "condition", "state", "protocol", "flags", "finished_at"]
     people = _frame(people_sheet, texts, ["late", "attention_failed"], between, measures)
+    people["finished"] = (people.state == "completed") | people.participant.isin(manifest.erased_finishers or ())
     for name in design.choices:
         cells = people_sheet.cells
         people[value_column(name)] = labels(cells[name], plain) if name in cells else float("nan")

@@ -24,7 +24,7 @@ def flowchart(flow: tuple[Flow, ...]) -> Drawing | None:
         axes.axis("off")
     for axes, condition in zip(panels, flow, strict=False):
         _panel(axes, condition, gap)
-    return Drawing("participants", "What became of everyone who consented.", figure)
+    return Drawing("participants", "What became of everyone who started.", figure)
 
 
 def _panel(axes: Axes, flow: Flow, gap: float) -> None:

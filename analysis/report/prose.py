@@ -1,7 +1,7 @@
 """Methods and results paragraphs in APA style, to be edited and pasted into a paper."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from markupsafe import Markup, escape
@@ -10,9 +10,9 @@ from analysis.data import history
 from analysis.data.amendments import cohort_sentences
 from analysis.data.changed_keys import key_sentences
 from analysis.inference.finding import Finding
-from analysis.phrases import counted, listed
+from analysis.phrases import counted
 from analysis.plan import methods_text
-from analysis.procedures import find_test
+from analysis.report import sample_sizes, tests_used
 from analysis.report.tables import sensitivity_pairs
 from analysis.results import wording
 from analysis.results.analysing import Results
@@ -28,67 +28,45 @@ def main_findings(results: Results) -> list[Finding]:
     return [f for f in results.comparisons if f.planned == (results.data.manifest is not None) and not f.follow_up]
 
 
-def methods(results: Results) -> dict[str, str]:
+def methods(results: Results, recorded: Mapping[str, str] | None = None) -> dict[str, str]:
+    """What the tables and the manifest tell. `recorded` says by column what surveys and tasks record."""
     data = results.data
-    design = list(methods_text.factor_sentences(data.design))
-    if data.manifest:
-        design += methods_text.block_sentences(data.design)
-        design += methods_text.survey_sentences(data.design)
-    parts = {"Participants": _participants(results), "Design": design, "Analysis": _analysis(results)}
+    parts = {
+        "Participants": _participants(results),
+        "Design": methods_text.factor_sentences(data.design, data.plan.labels, past=True),
+        "Analysis": _analysis(results, recorded or {}),
+    }
     return {heading: " ".join(sentences) for heading, sentences in parts.items()}
 
 
 def _participants(results: Results) -> Iterator[str]:
-    data, flow = results.data, results.flow
-    if data.simulated:
-        yield "The participants are simulated, and the results say nothing about people."
+    data = results.data
     if data.manifest is None:
         people = counted(data.trials.participant.nunique(), "participant")
-        yield f"The table has {counted(len(data.trials), 'row')} from {people}."
+        yield f"We read {counted(len(data.trials), 'row')} from {people}. [Say who was left out beforehand.]"
         return
-    started, finished = sum(f.started for f in flow), sum(f.finished for f in flow)
-    yield f"The planned sample was {data.design.participants:,}. Of {started:,} who consented, {finished:,} finished."
-    if data.manifest.declined:
-        yield f"Another {data.manifest.declined:,} declined to take part."
+    yield history.target_sentence(data.manifest)
     yield from history.size_sentences(data.manifest)
-    yield from methods_text.exclusion_sentences(data.plan.exclude)
+    yield from sample_sizes.loss_sentences(results)
     yield from cohort_sentences(data, results.cohorts)
-    shares = (
-        f" ({listed(f'{f.analysed:,} in {f.condition}' for f in flow if f.analysed)})"
-        if sum(f.analysed > 0 for f in flow) > 1
-        else ""
-    )
-    yield f"That left N = {sum(f.analysed for f in flow):,}{shares}, with {counted(len(data.trials), 'trial')}."
-    if data.manifest.amended:
-        for found in main_findings(results):
-            if found.test and found.participants != sum(f.analysed for f in flow):
-                test = f"{wording.outcome_name(found.question)} ({wording.subject(found)})"
-                yield f"The test of {test} used {found.participants:,} of them."
+    yield from sample_sizes.remainder_sentences(results, main_findings(results))
 
 
-def _analysis(results: Results) -> Iterator[str]:
+def _analysis(results: Results, recorded: Mapping[str, str]) -> Iterator[str]:
     data, findings = results.data, main_findings(results)
     if manifest := data.manifest:
-        changes = list(history.plan_sentences(manifest))
-        yield from changes or [f"The analysis plan was frozen with the study's protocol ({manifest.in_force[:12]})."]
+        protocol = manifest.in_force[:12]
+        fixed = f"The analysis plan was fixed before the first participant started (protocol {protocol})."
+        yield from list(history.plan_sentences(manifest)) or [fixed]
         yield from key_sentences(manifest.changed_keys, manifest.plan, manifest.history)
-        if manifest.rejected_clips:
-            yield f"The researchers replaced {counted(manifest.rejected_clips, 'clip')} before the study opened."
-    if tests := dict.fromkeys(wording.test_name(f) for f in findings if f.test):
-        yield f"We used the {listed(tests, 'and the').replace(', ', ', the ')}."
-    made = [(find_test(f.question.test), f) for f in findings]
-    used = [test for test, f in made if (f.random_items if test.unit == "both" else f.test)]
-    yield from dict.fromkeys(test.wording.method for test in used if test.wording.method)
-    if kinds := dict.fromkeys(f.averaged for f in findings if f.test and f.averaged):
-        yield f"A condition's mean is {'; or, by the test, '.join(kinds)}."
-    if any(f.random_variants for f in findings):
-        yield "Participants who saw the same variants formed one unit, so that variants were treated as random."
-    if any(f.test and not f.random_items and not f.random_variants for f in findings):
-        yield "Tests with the participant as the unit support conclusions about these clips only."
-    if data.manifest and any(f.question.outcome == "rt_ms" for f in findings):
-        yield "Times of right and wrong answers were analysed as logarithms, and are given as geometric means."
-    yield from methods_text.inference_sentences(data.plan, sum(not test.describes for test, _ in made))
-    yield f"Intervals are not adjusted. The analysis was made with Secondguess {version('secondguess')}."
+        yield from tests_used.outcome_sentences(findings, data, recorded)
+        yield from ["The plan had no test."] * (not findings)
+    yield from tests_used.comparison_sentences(findings, data)
+    yield from tests_used.model_sentences(findings)
+    with_follow_ups = [found for found in results.comparisons if found.planned == bool(manifest)]
+    yield from tests_used.correction_sentences(with_follow_ups, data.plan.alpha)
+    yield from ["Any other test was exploratory."] * bool(manifest and findings)
+    yield f"The analysis was made with Secondguess {version('secondguess')}."
 
 
 def results_paragraphs(results: Results) -> list[str]:

@@ -10,7 +10,7 @@ from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
 from analysis.phrases import counted
-from analysis.plan.questions import smallest_effect
+from analysis.plan.questions import covariates, smallest_effect
 from analysis.procedures import find_test
 from analysis.procedures.registry import blamed_on
 from analysis.stats.result import Undefined
@@ -24,8 +24,7 @@ def answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
 
 
 def sample_for(data: Dataset, question: ResearchQuestion) -> Sample:
-    covariates = data.plan.covariates if find_test(question.test).takes_covariates else ()
-    sample = take(data, question, [name for name in covariates if name != question.outcome])
+    sample = take(data, question, covariates(data.plan, question))
     if question.against:
         return replace(sample, against=take(data, replace(question, outcome=question.against, response=None)))
     return sample

@@ -1,23 +1,18 @@
 """Drafts a preregistration from a study's design and plan. What only the researcher knows is left as a gap."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
+from analysis.data.description import labelled
 from analysis.design import Design
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import listed
 from analysis.plan import methods_text
-from analysis.plan.questions import questions, smallest_effect
+from analysis.plan.questions import covariates, questions, smallest_effect
 from analysis.plan.schema import Plan
 from analysis.procedures import find_test
 from analysis.results import wording
+from analysis.results.outcomes import meaning, size_of_interest
 
-MEANINGS = {
-    "correct": "whether a trial's response is the right one",
-    "rt_ms": "milliseconds from the clip's last frame to the choice, for right and wrong answers, as a logarithm",
-    "rating": "the rating given on a trial",
-    "confidence": "from 1 (guessing) to 5 (certain), given on a trial",
-    "response": "whether a trial's response is this one",
-}
 # The hypothesis of a test that words none of its own.
 AIMS = {
     "pair": "{outcome} in {a} {differs} that in {b}",
@@ -25,25 +20,36 @@ AIMS = {
     "all": "{outcome} depends on {factors}",
 }
 DIRECTIONS = {"two-sided": "differs from", "less": "is below", "greater": "is above"}
+ASSIGNMENT = "Participants are assigned to groups in randomly permuted blocks."
 
 
-def preregistration(title: str, design: Design, plan: Plan, *, power: str = "") -> str:
-    """Markdown, under the headings that registries ask for."""
+def preregistration(
+    title: str,
+    design: Design,
+    plan: Plan,
+    *,
+    power: str = "",
+    dealing: Sequence[str] = (),
+    recorded: Mapping[str, str] | None = None,
+) -> str:
+    """Markdown, under the headings that registries ask for. `dealing` are sentences on how items meet the conditions
+    within participants, and `recorded` says by column what surveys and tasks record."""
     asked = questions(plan, design)
     sections = {
         "Data collection so far": ["[Say whether any data, including a pilot's, have been collected.]"],
         "Hypotheses": [
             *(
-                f"{number}. {'Secondary: ' * (question.outcome in plan.secondary)}{_hypothesis(question, design)}"
+                f"{number}. {'Secondary: ' * (question.outcome in plan.secondary)}{_hypothesis(question, design, plan)}"
                 for number, question in enumerate(asked, 1)
             ),
             "\n[Say why you expect this.]" if asked else "[The study file plans no test. State your questions.]",
         ],
-        "Outcomes": list(dict.fromkeys(_outcome(question, design, plan) for question in asked)),
+        "Outcomes": list(dict.fromkeys(_outcome(question, design, plan, recorded or {}) for question in asked)),
         "Design": [
-            *methods_text.factor_sentences(design),
-            *["The server assigns conditions, and keeps them balanced."] * bool(design.varied),
+            *methods_text.factor_sentences(design, plan.labels),
+            *[ASSIGNMENT] * any(factor.assign == "between" for factor in design.varied),
             *methods_text.block_sentences(design),
+            *(labelled(sentence, plan.labels) for sentence in dealing),
             *methods_text.survey_sentences(design),
         ],
         "Analysis": list(_analysis(asked, design, plan)),
@@ -52,8 +58,9 @@ def preregistration(title: str, design: Design, plan: Plan, *, power: str = "") 
             "Results are reported with and without the optional exclusions, and dropout is reported by condition.",
         ],
         "Sample size": [
-            f"The study stops when {design.participants:,} participants have finished. Dropouts are replaced, "
-            "and people excluded after finishing are not.",
+            f"Recruitment stops when {design.participants:,} participants have finished. The place of someone who "
+            "drops out or withdraws goes to a newcomer, and that of someone who is excluded after finishing does not. "
+            "A dropout who comes back may still finish, so the sample may end up a little larger.",
             *([f"\n{power}"] if power else []),
             "\n[Say how participants are recruited and paid.]",
         ],
@@ -67,7 +74,7 @@ def preregistration(title: str, design: Design, plan: Plan, *, power: str = "") 
     return f"# Preregistration: {title}\n\nA draft from the study file. Fill in the parts in square brackets.\n{body}"
 
 
-def _hypothesis(question: ResearchQuestion, design: Design) -> str:
+def _hypothesis(question: ResearchQuestion, design: Design, plan: Plan) -> str:
     outcome, differs = wording.outcome_name(question), DIRECTIONS[question.alternative]
     test = find_test(question.test)
     where = (
@@ -75,51 +82,52 @@ def _hypothesis(question: ResearchQuestion, design: Design) -> str:
         if question.levels
         else " in each condition" * bool(design.varied)
     )
-    factors = listed([*(factor.name for factor in design.varied), *filter(None, [question.by])] or [""])
+    factors = listed([*(question.label(factor.name) for factor in design.varied), *filter(None, [question.by])] or [""])
     a, b = map(question.label, question.levels) if test.covers == "pair" else ("", "")
     against = wording.measure_name(question, question.against)
     aim = test.wording.aim or (test.wording.claim + "{where}" if test.wording.claim else AIMS[test.covers])
     text = aim.format(outcome=outcome, differs=differs, where=where, factors=factors, a=a, b=b, against=against)
     follow = f", with a follow-up test at each {question.by}" if question.by and design.varied else ""
     sided = ", one-sided" * (question.alternative != "two-sided")
-    return f"{text[0].upper()}{text[1:]}. Tested by the {test.wording.title}{sided}{follow}."
+    names = [question.label(name) for name in covariates(plan, question)]
+    adjusted = f", in a model that adjusts for {listed(names)}" if names else ""
+    verb = "Described" if test.describes else "Tested"
+    return f"{text[0].upper()}{text[1:]}. {verb} by the {test.wording.title}{sided}{adjusted}{follow}."
 
 
-def _outcome(question: ResearchQuestion, design: Design, plan: Plan) -> str:
-    name = question.outcome
-    meaning = MEANINGS.get(name, "the answer to the survey question of this name")
-    asked = {column.name: column.meaning for block in design.scored_blocks for column in block.columns}
-    totalled = [design.totals[one] for one in (name, *design.rounds.get(name, ())) if one in design.totals]
-    if name in asked:
-        meaning = asked[name]
-    elif totalled:
-        meaning = f"each person's sum, over their trials, of {asked[totalled[0]]}"
-    elif name == "confidence" and (own := [block.confidence for block in design.scored_blocks if block.confidence]):
-        meaning = f"from 1 ({own[0][0]}) to {len(own[0])} ({own[0][-1]}), given on a trial"
-    elif name in design.task_outcomes:
-        meaning = "the number that the task records under this name on each trial"
-    elif scale := next((s for s in design.scales if s.name in (name, *design.rounds.get(name, ()))), None):
-        reverse = f", with {listed(scale.reversed)} reversed" if scale.reversed else ""
-        each = "" if scale.mixed else f", each from {scale.low:g} to {scale.high:g}"
-        meaning = f"the {'sum' if scale.summed else 'score'} of {listed(scale.items)}{each}{reverse}"
-    elif code := plan.codes.get(name):
-        meaning = (
-            f"the mean score, from {code.low} to {code.high}, that coders who do not know the condition give to the "
-            f"free text “{code.text}”. Their agreement is reported as Krippendorff's alpha"
-        )
+def _outcome(question: ResearchQuestion, design: Design, plan: Plan, recorded: Mapping[str, str]) -> str:
     size = smallest_effect(plan, design, question)
-    unit = " points" if name in design.shares else "%" if name == "rt_ms" else ""
-    matters = f" The smallest effect of interest is {size * (100 if unit else 1):g}{unit}." if size else ""
-    return f"- **{wording.outcome_name(question, scoped=False)}**: {meaning}.{matters}"
+    matters = f" The smallest effect of interest is {size_of_interest(question, design, size)}." if size else ""
+    return (
+        f"- **{wording.outcome_name(question, scoped=False)}**: {meaning(question, design, plan, recorded)}.{matters}"
+    )
 
 
 def _analysis(asked: list[ResearchQuestion], design: Design, plan: Plan) -> Iterator[str]:
-    worded = [test.wording for question in asked if not (test := find_test(question.test)).describes]
+    tested = [question for question in asked if not find_test(question.test).describes]
+    worded = [find_test(question.test).wording for question in tested]
     yield from dict.fromkeys(text for words in worded for text in (words.method, words.caveat) if text)
     if any(block.variants for block in design.scored_blocks) and any(words.title_by_participant for words in worded):
         yield "Where the participant would be the unit, those who saw the same of six variants or more count as one."
-    yield from methods_text.inference_sentences(plan, None)
-    if plan.smallest_effect is not None:
+    if any(covariates(plan, question) for question in asked):
+        yield "A numeric covariate is entered linearly, and any other category by category."
+    if any(question.outcome in plan.codes for question in asked):
+        yield "Where two coders or more score a text, their agreement is reported as Krippendorff's alpha."
+    yield from _correction(tested, design, plan)
+    if any(smallest_effect(plan, design, question) for question in tested):
         yield "A null result whose 95% interval includes the smallest effect of interest will be called inconclusive."
-    else:
-        yield "[Declare `smallest_effect` in the study file, or a null result cannot be interpreted.]"
+    lacking = [wording.outcome_name(q, scoped=False) for q in tested if not smallest_effect(plan, design, q)]
+    if lacking:
+        yield f"[Declare `smallest_effect` for {listed(dict.fromkeys(lacking))}, or a null result cannot be interpreted.]"
+
+
+def _correction(tested: list[ResearchQuestion], design: Design, plan: Plan) -> Iterator[str]:
+    if not tested:
+        return
+    yield f"The significance level is {str(plan.alpha).removeprefix('0')}."
+    if len({question.outcome in plan.secondary for question in tested}) > 1:
+        yield "Holm's correction is applied over the primary tests and, apart, over the secondary ones."
+    elif sum(find_test(question.test).family_size(question, design) for question in tested) > 1:
+        yield "Holm's correction is applied over all planned tests."
+    if any(find_test(question.test).follow_ups for question in tested):
+        yield "Follow-up tests, if there are any, are corrected as a family of their own."

@@ -118,7 +118,7 @@ def _write(study: Study, root: Path, pool: Pool, xlsx: bool, progress: Progress 
     for protocol in protocols:
         materials.write_protocol(root, protocol, names)
         (root / supplement_name(protocol.hash)).write_text(supplement(protocol), encoding="utf-8")
-    write_description(root, current)
+    write_description(root, used, current)
     stored = Protocol.objects.get(pk=current.pk)
     return Manifest(
         slug=study.slug,
@@ -136,6 +136,7 @@ def _write(study: Study, root: Path, pool: Pool, xlsx: bool, progress: Progress 
         panels=files.pop("panels", None),
         files=files,
         declined=study.declined if pool == Pool.REAL else 0,
+        erased_finishers=past.erased_finishers(study, pool),
         unblinded_at=history.unblinded_at(study) if pool == Pool.REAL else None,
         rejected_clips=sum(map(len, replaced(stored).values())),
         blind_scores=materials.in_order(stored.findings["blind_scores"]),

@@ -1,13 +1,14 @@
 """A study's history as an export holds it. Who took each step stays in the audit log, since exports are shared."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, product
 
-from django.db.models import Min
+from django.db.models import F, Min, Q, QuerySet
 
 from analysis.data.manifest import ExportedStep
 from studies import history
-from studies.models import Pool, Protocol, Study
+from studies.models import Participant, Pool, Protocol, Study
 from studies.protocols.frozen import FrozenProtocol, frozen
 
 COPIED = ("kind", "look", "at", "inferred", "pool", "places", "pilot_places", "started", "completed")
@@ -27,17 +28,29 @@ def in_force(study: Study, pool: Pool) -> FrozenProtocol:
 
 def steps(study: Study) -> Iterator[ExportedStep]:
     """Looks that follow each other are one entry, since a script may export the data every minute."""
-    before = None
+    before, ends = None, sorted(filter(None, _finishers(study, Pool.REAL).values_list("finished_at", flat=True)))
     for _, run in groupby(history.record(study), lambda step: step.kind == history.Kind.LOOK or -step.number):
         step, *repeats = run
         yield ExportedStep(
             **{name: getattr(step, name) for name in COPIED},
             protocol=step.protocol.hash,
             changed=tuple(_changed(before, step.protocol)) if before and step.kind == history.Kind.AMEND else (),
+            finished=bisect(ends, step.at),
             repeats=len(repeats),
             until=repeats[-1].at if repeats else None,
         )
         before = step.protocol
+
+
+def erased_finishers(study: Study, pool: Pool) -> tuple[str, ...]:
+    erased = _finishers(study, pool).filter(state=Participant.State.WITHDRAWN)
+    return tuple(erased.order_by("pk").values_list("pseudonym", flat=True))
+
+
+def _finishers(study: Study, pool: Pool) -> QuerySet[Participant]:
+    """Erasure overwrites a person's state, but leaves how far they had got."""
+    erased = Q(state=Participant.State.WITHDRAWN, position=F("length"))
+    return study.participants.filter(Q(state=Participant.State.COMPLETED) | erased, pool=pool)
 
 
 def _changed(old: Protocol, new: Protocol) -> Iterator[str]:

@@ -1,172 +1,163 @@
-"""The design and the flow of a study, in the past tense."""
+"""The flow of a study, in the past tense. A block that is like an earlier one is told by how it differs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import groupby
 
-from analysis.design import Block
 from analysis.phrases import counted, listed
+from studies.paper import blocks, scores
+from studies.paper.dealing import Dealt
 from studies.protocols.frozen import FrozenProtocol
 from studies.studyfile import StudyFile
-from studies.studyfile.flow import FlowStep, Trials
-from studies.studyfile.questions import Question
+from studies.studyfile.posing import pose
+from studies.studyfile.question_columns import cells_at
+from studies.studyfile.study import Entry
 from studies.studyfile.surveys import Survey
 
 HEADING = re.compile(r"^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
-MOST_QUOTED = 4  # questions of a trial
-FORMS = {
-    "choice": "one of {options} options",
-    "multiple": "up to {most} of {options} options",
-    "ranking": "a ranking",
-    "likert": "on {points} points",
-    "slider": "on a slider",
-    "number": "a number",
-    "text": "free text",
-    "agent": "one of the two agents",
-}
+EXTRAS = {"legend": "any legend of their condition", "example": "an example"}
 
 
-def design(study: StudyFile) -> Iterator[str]:
-    varied = [factor for factor in study.conditions if len(factor.levels) > 1]
-    if not varied:
-        yield "There was one condition."
-    for factor in varied:
-        yield f"The factor “{factor.name}” ({', '.join(factor.levels)}) varied {factor.assign} participants."
-    if len(study.cells("between")) > 1:
-        yield "Participants were assigned to groups in shuffled blocks, which kept the groups' sizes equal."
-    if len(study.cells("within")) > 1:
-        for repeat in dict.fromkeys(trials.repeat for trials in study.blocks if not trials.condition):
-            names = dict.fromkeys(f"“{t.block}”" for t in study.blocks if not t.condition and t.repeat == repeat)
-            how = "under every level" if repeat else "under one level, by a Latin square over participants"
-            yield f"In {listed(names)}, each person saw each item {how}."
+@dataclass(frozen=True)
+class BlockWords:
+    """All that is said of a block but its name and its clip set."""
+
+    only: str
+    noun: str
+    size: str
+    aspects: dict[str, str]
 
 
-def procedure(protocol: FrozenProtocol) -> Iterator[str]:
-    """Paragraphs. Each block of trials starts one."""
-    study, people = protocol.study, protocol.study.participants
-    blocks = {block.name: block for block in protocol.bundle.outline().blocks}
-    screen = f", in a window of at least {people.min_screen.width} pixels' width" if people.min_screen else ""
-    language = f" (language: {study.language})" * (study.language != "en")
-    paragraph = [f"The study ran in the participants' web browsers{screen}{language}."]
-    for rounds, entries in groupby(study.entries, lambda entry: entry.rounds):
-        steps = [entry.step for entry in entries]
-        if rounds is not None:
-            yield " ".join(paragraph)
-            paragraph = [_rounds(study)]
-        for step in steps:
-            if step.trials and rounds is None:
-                yield " ".join(paragraph)
-                paragraph = []
-            only = f"Under {listed(step.only, 'or')}, " if step.only else ""
-            if step.trials:
-                first, *more = _trials(protocol, step.trials, blocks[step.trials.block], rounds is not None)
-            else:
-                first, *more = _page(protocol, step)
-            paragraph += [only + first if only else first[0].upper() + first[1:], *more]
-        if rounds is not None:
-            yield " ".join([*paragraph, "That ended a round."])
-            paragraph = []
-    if people.attention_failures:
-        paragraph.append(f"The study ended for whoever failed {counted(people.attention_failures, 'attention check')}.")
-    yield " ".join([*paragraph, "Participants could withdraw at any time. The supplement shows every page."])
+class Procedure:
+    def __init__(self, protocol: FrozenProtocol) -> None:
+        self.protocol, self.study, self.dealt = protocol, protocol.study, Dealt(protocol.bundle)
+        self.told: list[tuple[str, dict[str, str]]] = []  # the blocks that were described in full
+        self.surveys: list[Survey] = []
+
+    def paragraphs(self) -> Iterator[str]:
+        runs = [_setting(self.study)]
+        for rounds, entries in groupby(self.study.entries, lambda entry: entry.rounds):
+            paragraphs = list(self._steps(entries))
+            if rounds is not None:
+                paragraphs[0] = f"{_rounds(self.study)} {paragraphs[0]}"
+                paragraphs[-1] += " That ended a round."
+            runs += paragraphs
+        if self.study.entries[0].rounds is None and not self.study.entries[0].step.trials:
+            runs[:2] = [" ".join(runs[:2])]
+        yield from runs
+        failures = self.study.participants.attention_failures
+        checks = any(q.attention for e in self.study.entries if e.step.survey for q in e.step.survey.questions)
+        ending = f"The study ended for whoever failed {counted(failures or 0, 'attention check')}. "
+        yield (
+            ending * bool(failures and checks)
+            + "Participants could withdraw at any time. The supplement shows the pages."
+        )
+
+    def _steps(self, entries: Iterable[Entry]) -> Iterator[str]:
+        """A paragraph for each run of pages, and for each run of blocks that are alike."""
+        for block, run in groupby(entries, self._block_words):
+            yield self._blocks(block, list(run)) if block else " ".join(self._pages(list(run)))
+
+    def _block_words(self, entry: Entry) -> BlockWords | None:
+        if not (trials := entry.step.trials):
+            return None
+        fewest, most = self.dealt.trials(entry)
+        size = f"{fewest:,} or " * (fewest < most) + counted(most, "trial") + " a round" * (entry.rounds is not None)
+        if most > 1:
+            size += " in random order" if trials.shuffle else " in a fixed order"
+        items = len(self.protocol.decks[trials.deck])
+        if trials.sample and trials.sample < items:
+            even = f", as many of each “{trials.strata}”" * bool(trials.strata)
+            size += f", on a sample of {trials.sample:,} of {items:,} items{even}"
+        noun = "practice block" if trials.practice else "block"
+        return BlockWords(scores.under(self.study, entry.step.only), noun, size, blocks.aspects(self.protocol, trials))
+
+    def _blocks(self, words: BlockWords, entries: list[Entry]) -> str:
+        each = [entry.step.trials for entry in entries if entry.step.trials]
+        names, sets = [f"“{one.block}”" for one in each], list(dict.fromkeys(f"“{one.clips}”" for one in each))
+        several = len(each) > 1
+        subject = f"the {words.noun}{'s' * several} {listed(names)}{' each' * several}"
+        source = f", from the set{'s' * (len(sets) > 1)} {listed(sets)}" * (sets != names)
+        head = _capitalised(f"{words.only and f'under {words.only}, '}{subject} had {words.size}{source}.")
+        alike = [
+            (name, blocks.differences(words.aspects, its))
+            for name, its in self.told
+            if its["task"] == words.aspects["task"]
+        ]
+        self.told.append((names[0], words.aspects))
+        if not alike:
+            return " ".join([head, *filter(None, words.aspects.values())])
+        model, changes = min(alike, key=lambda found: len(found[1]))
+        ran = f"{'They' if several else 'It'} ran as {model} did{', except as follows' * bool(changes)}."
+        return " ".join([head, ran, *changes])
+
+    def _pages(self, entries: list[Entry]) -> Iterator[str]:
+        subject = "Participants"
+        for entry in entries:
+            only = scores.under(self.study, entry.step.only)
+            first, *more = self._page(entry)
+            yield from (f"{f'Those under {only}' if only else subject} {first}", *more)
+            subject = "All" if only else "Participants" if more else "They"
+
+    def _page(self, entry: Entry) -> Iterator[str]:
+        """The first sentence lacks its subject."""
+        step = entry.step
+        if step.consent:
+            yield "first gave their consent."
+        elif check := step.comprehension:
+            tries = f"{check.tries} {'try' if check.tries == 1 else 'tries'}"
+            yield f"had {tries} to pass a comprehension check of {self._size(entry, check)}, or else left the study."
+        elif step.survey:
+            yield from self._survey(entry, step.survey)
+        else:
+            text = self.protocol.bundle.texts[step.page or ""]
+            title = f"the page “{found[1]}”" if (found := HEADING.search(text)) else "a page of text"
+            shown = [words for mark, words in EXTRAS.items() if re.search(rf"\{{\{{ ?{mark} ?\}}\}}", text)]
+            yield f"read {title}{f', with {listed(shown)}' if shown else ''}."
+
+    def _size(self, entry: Entry, survey: Survey) -> str:
+        versions = (pose(self.study, survey.questions, cell) for cell in cells_at(self.study, entry))
+        sizes = {sum(len(posed.statements) or 1 for posed in questions) for questions in versions} or {0}
+        return (
+            f"{min(sizes):,} to " * (len(sizes) > 1)
+            + counted(max(sizes), "question")
+            + " by condition" * (len(sizes) > 1)
+        )
+
+    def _survey(self, entry: Entry, survey: Survey) -> Iterator[str]:
+        if survey.built_in:
+            yield "were asked for their age and gender, how often they played video games, and what they knew of AI."
+        elif survey in self.surveys:
+            yield f"answered the survey “{survey.heading}” again."
+        else:
+            self.surveys.append(survey)
+            checks = sum(question.attention is not None for question in survey.questions)
+            screens = any(q.screen_out or {q.screen_out_below, q.screen_out_above} != {None} for q in survey.questions)
+            among = f", with {counted(checks, 'attention check')}" * bool(checks)
+            screening = ", which could screen them out" * screens
+            yield f"answered the survey “{survey.heading}” ({self._size(entry, survey)}{among}){screening}."
+            yield from scores.survey_scores(survey)
+
+
+def _setting(study: StudyFile) -> str:
+    screen = study.participants.min_screen
+    least = {"wide": screen.width, "high": screen.height} if screen else {}
+    sizes = [f"{pixels:,} pixels {way}" for way, pixels in least.items() if pixels]
+    window = f", in a window at least {listed(sizes)}" if sizes else ""
+    language = f", in the language “{study.language}”" * (study.language != "en")
+    consent = " [Say how consent was obtained.]" * (not study.entries[0].step.consent)
+    return f"The study ran in a web browser{window}{language}.{consent}"
 
 
 def _rounds(study: StudyFile) -> str:
-    orders = {factor.order for factor in study.conditions if factor.assign == "within"}
+    orders = {factor.order for factor in study.conditions if factor.assign == "within" and len(factor.levels) > 1}
+    if not orders:
+        return "Then came one round."
     order = {"fixed": "in a fixed order", "counterbalanced": "in an order given by a balanced Latin square"}
     how = order[orders.pop()] if len(orders) == 1 else "in a partly counterbalanced order"
     return f"Then came {len(study.cells('within'))} rounds, one under each within-participants condition, {how}."
 
 
-def _page(protocol: FrozenProtocol, step: FlowStep) -> Iterator[str]:
-    if step.consent:
-        yield "participants first gave their consent."
-    elif step.comprehension:
-        tries = f"{step.comprehension.tries} {'try' if step.comprehension.tries == 1 else 'tries'}"
-        yield f"they had {tries} to pass a comprehension check of {_size(step.comprehension)}."
-    elif step.survey:
-        yield from _survey(step.survey)
-    else:
-        text = protocol.bundle.texts[step.page or ""]
-        title = f"the page “{found[1]}”" if (found := HEADING.search(text)) else "a page of text"
-        extras = {"legend": "the legend of their condition", "example": "an example"}
-        shown = [words for mark, words in extras.items() if re.search(rf"\{{\{{ ?{mark} ?\}}\}}", text)]
-        yield f"they read {title}{f', with {listed(shown)}' if shown else ''}."
-
-
-def _size(survey: Survey) -> str:
-    return counted(sum(len(question.statements) or 1 for question in survey.questions), "question")
-
-
-def _survey(survey: Survey) -> Iterator[str]:
-    checks = sum(question.attention is not None for question in survey.questions)
-    among = f", with {counted(checks, 'attention check')}" * bool(checks)
-    yield f"they answered the survey “{survey.title}” ({_size(survey)}{among})."
-    for grid in (question for question in survey.questions if question.statements):
-        turned = f", {len(grid.reversed)} of them reversed" * bool(grid.reversed)
-        yield (
-            f"The scale “{grid.name}” was the {grid.score} of {counted(len(grid.statements), 'statement')}{turned}, "
-            f"each rated from 1 (“{grid.steps[0]}”) to {len(grid.steps)} (“{grid.steps[-1]}”)."
-        )
-
-
-def _trials(protocol: FrozenProtocol, trials: Trials, block: Block, in_rounds: bool) -> Iterator[str]:
-    study, task = protocol.study, trials.asking
-    shown = [one for one in protocol.stimuli.values() if one.deck == trials.deck]
-    levels = len(study.cells("within"))
-    count = block.items * (levels if trials.repeat else 1)
-    number = counted(count // levels, "trial") if in_rounds and not count % levels else counted(count, "trial")
-    number += " over all rounds" * bool(in_rounds and count % levels)
-    drawn = f", drawn from {block.sampled_from}" if block.sampled_from else ""
-    order = "" if count == 1 else ", in random order" if trials.shuffle else ", in a fixed order"
-    name = "a practice block" if trials.practice else f"the block “{trials.block}”"
-    yield f"in {name} ({number} of the set “{trials.clips}”{drawn}{order}), participants {task.activity}."
-    if trials.condition:
-        own = ", and after each answer under their own condition" * trials.reveal
-        yield f"Everyone saw these items under {trials.condition}{own}."
-    if asks := [
-        ask for ask in dict.fromkeys(o.scene.ask or trials.ask or task.question(o.scene) for o in shown) if ask
-    ]:
-        options = {tuple(task.option_labels(one.scene)) for one in shown}
-        offered = (
-            f", with the options {listed(f'“{one}”' for one in labels)}"
-            if len(options) == 1 and (labels := options.pop())
-            else ""
-        )
-        stop = "." * bool(offered or asks[0][-1] not in ".?!")
-        yield f"They were asked{', for example,' * (len(asks) > 1)} “{asks[0]}”{offered}{stop}"
-    if block.chance is not None and "correct" in block.outcomes and not trials.practice:
-        yield f"Guessing would get {block.chance:.0%} right."
-    if also := list(_further(trials)):
-        yield f"On each trial they {'also ' * bool(asks)}gave {listed(also)}."
-    yield from _rules(trials, moving=any(one.content.seconds for one in shown))
-
-
-def _further(trials: Trials) -> Iterator[str]:
-    yield from map(_question, trials.questions[:MOST_QUOTED])
-    if len(trials.questions) > MOST_QUOTED:
-        yield counted(len(trials.questions) - MOST_QUOTED, "further answer")
-    if trials.sureness:
-        yield f"their confidence (on {trials.sureness.top} points)"
-    if trials.reason:
-        yield "a reason in free text"
-
-
-def _question(question: Question) -> str:
-    ask = question.ask if isinstance(question.ask, str) else next(iter(question.ask.values()))
-    form = FORMS[question.type].format(options=len(question.options), most=question.most, points=len(question.steps))
-    return f"an answer to “{ask}” ({form})"
-
-
-def _rules(trials: Trials, *, moving: bool) -> Iterator[str]:
-    if moving and trials.player == "free":
-        yield "They could pause and scrub the clips, and answer at any time."
-    elif moving:
-        times = {None: "could be replayed freely", 0: "could not be replayed", 1: "could be replayed once"}
-        again = times.get(trials.replays, f"could be replayed {trials.replays} times")
-        yield f"A clip played to its end before they could answer, and {again}."
-    if trials.shuffle_options:
-        yield "The options were shuffled for each person and trial."
-    if trials.time_limit:
-        yield f"They had {trials.time_limit:g} s to answer."
-    yield "Feedback followed each answer." if trials.gives_feedback else "There was no feedback."
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]

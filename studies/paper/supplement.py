@@ -11,7 +11,9 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 
+from analysis.phrases import counted
 from studies.models import Stage
+from studies.paper.description import bonus
 from studies.paper.stills import still
 from studies.participant import illustrations, pages, stimuli
 from studies.participant.verdicts import verdicts
@@ -46,6 +48,8 @@ def supplement(protocol: FrozenProtocol) -> str:
         sheets += dict.fromkeys(filter(None, (trials.asking.widget.files.get(STYLE) for trials in study.blocks)))
         context = {
             "protocol": protocol,
+            "minutes": counted(max(1, round(protocol.minutes)), "minute"),
+            "bonus": bonus(study.participants),
             "conditions": [cell_name(cell) for cell in study.cells()],
             "styles": mark_safe("\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets).replace("</", r"<\/")),
             "specimens": [(one, _standalone(one.html, number)) for number, one in enumerate(specimens)],
@@ -93,7 +97,9 @@ def _trials(protocol: FrozenProtocol, entry: Entry, trials: Trials, cell: Cell) 
         title, html = f"{kind} “{trials.block}”, item {position + 1}", pages.stage_html(protocol, stage, _address)
         yield title, _with_files(html, stimuli.files(trials, shown, False))
         if position == 0 and (feedback := _feedback(protocol, trials, shown, cell)):
-            yield f"{title}, after a wrong answer", illustrations.labelled(feedback, protocol, entry.index, _address)
+            wrong = trials.gives_feedback and trials.asking.key(shown.scene) is not None
+            after = f"{title}, after {'a wrong' if wrong else 'the'} answer"
+            yield after, illustrations.labelled(feedback, protocol, entry.index, _address)
 
 
 def _feedback(protocol: FrozenProtocol, trials: Trials, shown: Shown, cell: Cell) -> str:

@@ -8,6 +8,7 @@ class OpenLink(Recruiter):
     """Anyone with the link may take part, once a browser."""
 
     name = "open"
+    recruitment = "Participants came by an open link [say where it was posted]."
 
 
 @register
@@ -15,6 +16,7 @@ class LabLink(Recruiter):
     """An open link for computers that one person uses after another."""
 
     name = "lab"
+    recruitment = "Participants took part on shared computers [say where, and how they were recruited]."
     shared_computers = True
 
 
@@ -23,5 +25,6 @@ class PersonalLinks(Recruiter):
     """Each person has a link of their own, from `secondguess invite`."""
 
     name = "personal"
+    recruitment = "Participants came by personal links [say how they were chosen]."
     parameter = "invitation"
     invited = True

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, model_validator
 
 from agents.selection import Seed, Selection, unshared, without_default
-from analysis.references import cite
-from saliency.describing import describe
+from analysis.data.description import named
 from saliency.explanation import Explanation
 from studies.records.keys import Name, Path, Problem, labelled
 from studies.sources import describing
@@ -152,23 +151,29 @@ class AgentClips(Selection, CastClips):
         return [ShownAgent(label, agent, *shown) for label, agent in self.cast(condition.changes).items()]
 
     def describe_agents(self, deck: Deck) -> Iterator[str]:
-        labels = {agent: label for label, agent in self.agents.items()}
-        for agent in self._agents(deck):
-            yield from describing.agent_sentences(agent, deck.materials.cards[agent], labels.get(agent, agent))
+        cast = self.agents or {agent: agent for agent in self._agents(deck)}
+        return describing.agent_sentences({label: deck.materials.cards[agent] for label, agent in cast.items()})
 
     def describe(self, deck: Deck) -> Iterator[str]:
-        ways = {one.name: self.selection(deck.name, one.changes).select for one in deck.conditions}
-        words = describing.CHOSEN_BY_CRITIC if self.importance == "critic" else describing.CHOSEN
-        yield from describing.set_sentences(deck, self, ways, words)
+        ways, seconds, sentences = set(), set(), dict[str, list[str]]()
+        for condition in deck.conditions:
+            selection, its = self.selection(deck.name, condition.changes), list[str]()
+            for spec in (deck.materials.cards[agent].spec for agent in self.cast(condition.changes).values()):
+                seconds.add(selection.clip_steps(spec) / spec.emulator.steps_per_second)
+                by = {"by_action": selection.asks_action(spec.game), "by_critic": self.importance == "critic"}
+                its.append(describing.choice_sentence(selection.select, **by))
+                its += describing.answer_sentences(selection, spec, deck.flaws) if deck.task.predicted else ()
+            ways.add(selection.select)
+            sentences[named(condition.name)] = its
+        yield describing.size_sentence(deck, self, seconds, ways)
+        yield from describing.scoped("Under", sentences)
+        yield from describing.arrangement_sentences(deck, self)
         if self.matched:
             yield "The agents' games were matched in points, lost lives and pauses."
-        if deck.task.predicted:
-            selection, spec = self.selection(deck.name, {}), deck.materials.cards[self._agents(deck)[0]].spec
-            yield from describing.answer_sentences(selection, spec, deck.flaws)
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         spec = deck.materials.cards[next(iter(self.cast(condition.changes).values()))].spec
-        words = describe(self.explanation(deck, condition), cite, pixels=not spec.features)
+        words = describing.look(deck, self.explanation(deck, condition), pixels=not spec.features)
         return words + (f", played by “{agent}”" if (agent := condition.changes.get("agent")) else "")
 
     def _agents(self, deck: Deck) -> list[str]:

@@ -10,9 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from agents.recorded.game import Reading
 from agents.recorded.picking import Picking, Select
+from analysis.data.description import named
 from analysis.phrases import counted
-from analysis.references import cite
-from saliency.describing import describe
 from saliency.explanation import Explanation
 from saliency.registry.imported import subfolder
 from studies.records.keys import Name, Problem, labelled
@@ -145,15 +144,19 @@ class RecordedClips(Reading, Picking, CastClips):
         yield "[Describe the environment, and how the agents were trained.]"
 
     def describe(self, deck: Deck) -> Iterator[str]:
-        ways = {one.name: self.picking(deck.name, one.changes).select for one in deck.conditions}
-        yield from describing.set_sentences(deck, self, ways, describing.CHOSEN_IN_RECORDINGS)
+        ways = {named(one.name): self.picking(deck.name, one.changes).select for one in deck.conditions}
+        yield describing.size_sentence(deck, self, [self.seconds], ways.values())
+        chosen = {name: [describing.choice_sentence(select, by_action=True)] for name, select in ways.items()}
+        yield from describing.scoped("Under", chosen)
+        yield from describing.arrangement_sentences(deck, self)
         if deck.task.predicted:
             yield from describing.action_sentences(self.horizon, self.lasts * (self.lasting_steps > 1), deck.flaws)
         if deck.task.predicted and self.searched:
-            yield from describing.balance_sentences(self.balance, self.blind_limit, fitted_rules=False)
+            rules = "simple rules on the agent's last actions"
+            yield from describing.search_sentences(self.count, self.balance, self.blind_limit, rules)
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
-        return describe(self.explanation(deck, condition), cite)
+        return describing.look(deck, self.explanation(deck, condition))
 
     def example(self, deck: Deck, sets: Sequence[Source]) -> "RecordedClips":
         keys = self.model_dump(exclude_unset=True, exclude={"seed", "at", *NOT_IN_EXAMPLES})

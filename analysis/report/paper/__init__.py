@@ -22,8 +22,9 @@ def paper_files(results: Results, method: MethodSection, tables: dict[str, str])
     for figure in method.figures:
         files |= {f"{figure.name}.pdf": figure.pdf, f"{figure.name}.png": figure.png}
     if manifest := results.data.manifest:
+        described = method.protocol or manifest.in_force
         for protocol in dict.fromkeys((manifest.in_force, *manifest.protocols)):
             path = inside(results.data.source, supplement_name(protocol))
             if protocol.isalnum() and path.is_file() and path.stat().st_size <= MAX_SUPPLEMENT_BYTES:
-                files["supplement.html" if protocol == manifest.in_force else path.name] = path.read_bytes()
+                files["supplement.html" if protocol == described else path.name] = path.read_bytes()
     return {f"{FOLDER}/{name}": content for name, content in files.items()}

@@ -1,15 +1,14 @@
-"""Who took part: their number, age and gender, how alike the groups were, how long they took, and their pay."""
+"""Who was analysed: their age and gender, how alike the groups were, and how long they took."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 from scipy import stats
 
 from analysis.data.dataset import Dataset
-from analysis.data.description import StudyDescription
+from analysis.data.description import StudyDescription, label
 from analysis.design import factor_column, value_column
 from analysis.phrases import listed
 from analysis.reading.export import inside, plain
@@ -17,12 +16,17 @@ from analysis.reading.sheet import read_sheet
 from analysis.reading.values import labels
 from analysis.report.table import ReportTable
 from analysis.results import wording
-from analysis.results.analysing import Results
 
-TRAITS = {"age": "Age", "gender": "Gender", "sex": "Sex", "gaming": "Plays games", "ai_experience": "Knowledge of AI"}
-UNANSWERED = "no answer"
+# By what columns may be called. A name such as `age_first_played` or `age_months` must not pass for an age in years.
+TRAITS = {
+    "Age": r"(your_?|participant_?)?age(_?(in_?)?(years?|yrs?)|_?(group|range|band))?",
+    "Gender": r"(your_?|participant_?)?gender(_?identity)?",
+    "Sex": r"(your_?|participant_?)?sex",
+    "Gaming": "gaming",
+    "AI experience": "ai_experience",
+}
+UNANSWERED, OTHER = "no answer", "another answer"
 MOST_ANSWERS = 8  # the rarer ones of a free text are put together
-AMOUNT = re.compile(r"([£$€])(\d+(?:\.\d\d)?)")
 
 
 @dataclass(frozen=True)
@@ -33,18 +37,24 @@ class Background:
     age: pd.Series  # in years. All are missing if it was not asked as a number
     minutes: pd.Series  # of those who finished
     answers: dict[str, pd.Series]  # by the trait's name, in words
+    labels: Mapping[str, str]
 
     @classmethod
     def read(cls, data: Dataset, study: StudyDescription | None) -> "Background | None":
         if data.people is None or data.manifest is None or data.people.empty:
             return None
         people, path = data.people, inside(data.source, data.manifest.files["participants"].path)
-        age = next((name for name in data.design.measures if name.lower() == "age"), "")
-        cells = read_sheet(path, ["participant"], [name for name in TRAITS if not age or name != "age"]).cells
-        options = {name.lower(): named for name, named in study.options.items()} if study else {}
+        options, design = study.options if study else {}, data.design
+        columns = _trait_columns([*design.measures, *design.choices, *design.texts])
+        age = columns.get("Age", "")
+        # A band of ages may be stored as a number too.
+        in_years = age in design.measures and age not in options and not re.search("(?i)group|range|band", age)
+        names = {trait: name for trait, name in columns.items() if trait != "Age" or not in_years}
+        cells = read_sheet(path, ["participant"], list(names.values())).cells
         answers = {
-            TRAITS[name]: _worded(cells[name][people.line].set_axis(people.index), options.get(name, {}))
-            for name in cells.columns[1:]
+            trait: _worded(cells[name][people.line].set_axis(people.index), options.get(name, {}))
+            for trait, name in names.items()
+            if name in cells
         }
         between = [factor for factor in data.design.varied if factor.assign == "between"]
         levels = people[[factor_column(factor.name) for factor in between]].astype(object).fillna("none")
@@ -53,9 +63,10 @@ class Background:
         order = [name for name in dict.fromkeys([*planned, *group.unique()]) if (group == name).any()]
         return cls(
             group.astype(pd.CategoricalDtype(order)),
-            people[value_column(age)] if age else pd.Series(float("nan"), people.index),
+            people[value_column(age)] if in_years else pd.Series(float("nan"), people.index),
             (people[value_column("duration_s")] / 60).where(people.state == "completed"),
             answers,
+            data.plan.labels,
         )
 
     def table(self) -> ReportTable:
@@ -69,24 +80,31 @@ class Background:
                 rows.append([f"{trait}: {answer}", *(f"{(answers[some] == answer).sum():,}" for some in chosen)])
         if self.minutes.notna().any():
             rows.append(["Minutes, median", *(f"{self.minutes[some].median():.1f}".strip("na") for some in chosen)])
-        return ReportTable("background", "The participants who were analysed.", ("", *groups, "All"), rows)
+        header = ("", *(label(name, self.labels) for name in groups), "All")
+        return ReportTable("background", "The participants who were analysed.", header, rows)
 
 
-def paragraphs(
-    results: Results, numbers: str, background: Background | None, study: StudyDescription | None
-) -> tuple[str, ...]:
-    """`numbers` are the sentences on how many took part and whom the plan leaves out."""
-    recruitment = study.recruitment if study else "[Say how participants were recruited.]"
-    first = " ".join([recruitment, numbers, *_losses(results)])
-    rest = [*_traits(background), *_balance(background), *_duration(background)] if background else []
-    return first, " ".join([*rest, *_pay(study, background), "[Name the ethics committee that approved the study.]"])
+def sentences(people: Background | None) -> Iterator[str]:
+    if people:
+        yield from (*_traits(people), *_balance(people), *_duration(people))
+    else:
+        yield "[Give the participants' age and gender.]"
+
+
+def _trait_columns(columns: list[str]) -> dict[str, str]:
+    """The first column that goes by each trait's name. An export may not list the questions with one choice."""
+    found = {
+        trait: next((name for name in columns if re.fullmatch(pattern, re.sub("[ .-]", "_", name.lower()))), "")
+        for trait, pattern in TRAITS.items()
+    }
+    return {trait: name or trait.lower().replace(" ", "_") for trait, name in found.items()}
 
 
 def _worded(cells: pd.Series, options: dict[str, str]) -> pd.Series:
     answers = labels(cells, lambda text: options.get(plain(text), plain(text).strip().lower()) or UNANSWERED)
     common = list(answers.value_counts().drop(UNANSWERED, errors="ignore").index[:MOST_ANSWERS])
-    order = dict.fromkeys([*options.values(), *common, "another answer", UNANSWERED])
-    answers = answers.astype(object).where(answers.isin(order), "another answer")
+    order = dict.fromkeys([*options.values(), *common, OTHER, UNANSWERED])
+    answers = answers.astype(object).where(answers.isin(order), OTHER)
     return answers.astype(pd.CategoricalDtype(list(order))).cat.remove_unused_categories()
 
 
@@ -94,30 +112,22 @@ def _mean(values: pd.Series) -> str:
     return f"{values.mean():.1f} ({values.std():.1f})" if len(values) > 1 else "".join(f"{one:g}" for one in values)
 
 
-def _losses(results: Results) -> Iterator[str]:
-    for part, who in (("left", "did not finish"), ("excluded", "finished")):
-        if reasons := sum((Counter(getattr(flow, part)) for flow in results.flow), Counter[str]()):
-            yield f"Of those who {who}, we left out {listed(f'{count:,} ({why})' for why, count in reasons.items())}."
-    if results.flow and not any(flow.excluded for flow in results.flow):
-        yield "Nobody who finished was excluded."
-
-
 def _traits(people: Background) -> Iterator[str]:
+    """A question that we do not recognise may have asked all the same, so nothing is called unrecorded."""
     if len(age := people.age.dropna()) > 1:
-        silent = f"; {len(people.age) - len(age):,} did not say" * (len(age) < len(people.age))
-        spread = f"M = {age.mean():.1f}, SD = {age.std():.1f}{silent}"
+        missing = f"; missing for {len(people.age) - len(age):,}" * (len(age) < len(people.age))
+        spread = f"M = {age.mean():.1f}, SD = {age.std():.1f}{missing}"
         yield f"Those analysed were {age.min():g} to {age.max():g} years old ({spread})."
     elif "Age" not in people.answers:
-        yield "Age was not recorded."
+        yield "[Give the participants' age, or say that it was not recorded.]"
+    unquoted = {UNANSWERED: "gave no answer", OTHER: "gave another answer"}
     for trait, answers in people.answers.items():
         if trait in ("Age", "Gender", "Sex"):
             counts = answers.value_counts(sort=False)
-            said = [
-                f"{n:,} gave no answer" if one == UNANSWERED else f"{n:,} chose “{one}”" for one, n in counts.items()
-            ]
-            yield f"Asked for their {trait.lower()}, {listed(said)}."
+            said = [f"{count:,} {unquoted.get(str(one), f'answered “{one}”')}" for one, count in counts.items()]
+            yield f"For their {trait.lower()}, {listed(said)}."
     if people.answers.keys().isdisjoint(("Gender", "Sex")):
-        yield "Gender was not recorded."
+        yield "[Give the participants' gender, or say that it was not recorded.]"
 
 
 def _balance(people: Background) -> Iterator[str]:
@@ -132,15 +142,15 @@ def _balance(people: Background) -> Iterator[str]:
             f"The groups' mean ages lay between {min(means):.1f} and {max(means):.1f} years, "
             f"F({df}) = {test.statistic:.2f}, p {wording.p_value(test.pvalue)}."
         )
-    for trait in people.answers.keys() & {"Gender", "Sex"}:
+    for trait in sorted(people.answers.keys() & {"Gender", "Sex"}):
         counts = pd.crosstab(people.group, people.answers[trait])
-        if (commonest := counts.sum().idxmax()) == UNANSWERED or counts.shape[1] < 2:
+        if (commonest := counts.sum().idxmax()) in (UNANSWERED, OTHER) or counts.shape[1] < 2:
             continue
         shares = counts[commonest] / counts.sum(axis=1)
         test = stats.chi2_contingency([counts[commonest], counts.sum(axis=1) - counts[commonest]], correction=False)
         tested = f", χ²({test.dof}) = {test.statistic:.2f}, p {wording.p_value(test.pvalue)}"
         yield (
-            f"Between {shares.min():.0%} and {shares.max():.0%} of a group chose “{commonest}”"
+            f"Between {shares.min():.0%} and {shares.max():.0%} of a group answered “{commonest}”"
             f"{tested * bool(test.expected_freq.min() >= 5)}."
         )
 
@@ -148,16 +158,5 @@ def _balance(people: Background) -> Iterator[str]:
 def _duration(people: Background) -> Iterator[str]:
     if len(minutes := people.minutes.dropna()):
         low, middle, high = minutes.quantile([0.25, 0.5, 0.75])
-        yield f"They took a median of {middle:.1f} minutes (interquartile range {low:.1f} to {high:.1f})."
-
-
-def _pay(study: StudyDescription | None, people: Background | None) -> Iterator[str]:
-    if not study or not study.pay:
-        yield "[Say what participants were paid.]"
-    elif (amount := AMOUNT.fullmatch(study.pay)) and people and (minutes := people.minutes.median()) >= 1:
-        hourly = float(amount[2]) * 60 / minutes
-        yield f"Each received {study.pay}, which is {amount[1]}{hourly:.2f} an hour at the median."
-    else:
-        yield f"Each received {study.pay.removesuffix('.')}."
-    if study and study.bonus:
-        yield study.bonus
+        who = "Those analysed" + " who finished" * (len(minutes) < len(people.minutes))
+        yield f"{who} took a median of {middle:.1f} minutes (interquartile range {low:.1f} to {high:.1f})."

@@ -1,24 +1,26 @@
 """What the Method says, whatever it is then written in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
 from analysis.data.cautions import blind_scores
 from analysis.data.dataset import Dataset
-from analysis.data.description import DESCRIPTION_NAME, StudyDescription
+from analysis.data.description import DESCRIPTION_NAME, STIMULI, StudyDescription, labelled
 from analysis.errors import AnalysisError
-from analysis.plan.methods_text import survey_sentences
+from analysis.phrases import counted
+from analysis.plan.methods_text import block_sentences, survey_sentences
 from analysis.reading.export import MAX_MANIFEST_BYTES, inside
 from analysis.references import Publication, cited_in
 from analysis.report import prose
-from analysis.report.paper import people, stimuli
+from analysis.report.paper import people, protocols, stimuli
 from analysis.report.paper.stimuli import StimulusFigure
 from analysis.report.table import ReportTable
 from analysis.results.analysing import Results
 
-HOLM = "Holm's correction"
 UNDESCRIBED = "[This export does not describe its materials and procedure. Export the study again to get them.]"
+SIMULATED = "The participants are simulated. Nobody was recruited or paid, and the results say nothing about people."
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class MethodSection:
     simulated: bool
     parts: tuple[Subsection, ...]
     own_citations: tuple[str, ...] = ()  # of plugins and surveys, which only the researcher can complete
+    protocol: str = ""  # the one that Materials and Procedure describe
 
     @property
     def figures(self) -> list[StimulusFigure]:
@@ -46,24 +49,36 @@ class MethodSection:
 
 
 def method_section(results: Results) -> MethodSection:
-    data, plain = results.data, prose.methods(results)
-    study = _description(data)
-    background = people.Background.read(data, study)
+    data, study = results.data, _description(results.data)
+    plain, background = prose.methods(results, study and study.meanings), people.Background.read(data, study)
+    first = [*[SIMULATED] * data.simulated, *protocols.recruitment(results, study), plain["Participants"]]
+    second = [*people.sentences(background), *protocols.pay(results, study)]
+    second.append("[Name the ethics committee that approved the study.]")
     tables = (background.table(),) if background else ()
-    who = Subsection("Participants", people.paragraphs(results, plain["Participants"], background, study), tables)
-    middle = [Subsection("Design", (plain["Design"], *[UNDESCRIBED] * (data.manifest is not None)))]
+    who = Subsection("Participants", (" ".join(first), " ".join(second)), tables)
+    design = [plain["Design"], *protocols.assignment(results, study)]
     if study:
-        checks = " ".join([*_blind_rules(data), *survey_sentences(data.design)])
-        figures = tuple(stimuli.figures(study.figures, data.source))
+        checks = " ".join([*_checks(data, study), *survey_sentences(data.design)])
+        figures = tuple(stimuli.figures(study.figures, data.source, data.plan.labels))
+        materials = (" ".join(protocols.departures(results, study)), *study.materials, checks)
         middle = [
-            Subsection("Design", (study.design,)),
-            Subsection("Materials", (*study.materials, *filter(None, [checks])), figures=figures),
-            Subsection("Procedure", study.procedure),
+            Subsection("Design", _paragraphs(data, " ".join([*design, *study.dealing]))),
+            Subsection("Materials", _paragraphs(data, *materials), figures=figures),
+            Subsection("Procedure", _paragraphs(data, *study.procedure)),
         ]
-    analysis = Subsection("Analysis", (plain["Analysis"].replace(HOLM, f"{HOLM} (Holm, 1979)", 1),))
+    elif data.manifest:
+        design += [*block_sentences(data.design), *survey_sentences(data.design)]
+        middle = [Subsection("Design", _paragraphs(data, " ".join(design), UNDESCRIBED))]
+    else:
+        middle = [Subsection("Design", (" ".join(design),))]
+    analysis = Subsection("Analysis", (plain["Analysis"],))
     own = (*(study.citations if study else ()), *(citation.source for citation in data.design.citations))
     parts = tuple(part for part in (who, *middle, analysis) if part.paragraphs)
-    return MethodSection(data.title, data.simulated, parts, tuple(dict.fromkeys(own)))
+    return MethodSection(data.title, data.simulated, parts, tuple(dict.fromkeys(own)), study.protocol if study else "")
+
+
+def _paragraphs(data: Dataset, *texts: str) -> tuple[str, ...]:
+    return tuple(labelled(text, data.plan.labels) for text in texts if text)
 
 
 def _description(data: Dataset) -> StudyDescription | None:
@@ -72,14 +87,23 @@ def _description(data: Dataset) -> StudyDescription | None:
         return None
     try:
         with path.open("rb") as file:
-            return StudyDescription.model_validate_json(file.read(MAX_MANIFEST_BYTES))
+            study = StudyDescription.model_validate_json(file.read(MAX_MANIFEST_BYTES))
     except ValidationError as error:
         raise AnalysisError(f"{path} is damaged. Export the study again, or delete that file.") from error
+    terms = {protocol or data.manifest.in_force: its for protocol, its in study.terms.items()}
+    return study.model_copy(update={"protocol": study.protocol or data.manifest.in_force, "terms": terms})
 
 
-def _blind_rules(data: Dataset) -> list[str]:
-    best = {clips: max(scores.items(), key=lambda rule: rule[1]) for clips, scores in blind_scores(data).items()}
-    return [
-        f"In the set “{clips}”, the best simple rule that needs no explanation (“{rule}”) got {share:.0%} right."
-        for clips, (rule, share) in best.items()
-    ]
+def _checks(data: Dataset, study: StudyDescription) -> Iterator[str]:
+    """The manifest tells of the clips in force, which may not be those that are described."""
+    manifest = data.manifest
+    if not manifest or ((terms := study.terms.get(manifest.in_force)) and STIMULI in terms.differences):
+        return
+    if manifest.rejected_clips:
+        yield f"The researchers rejected {counted(manifest.rejected_clips, 'clip')}, and the search replaced each."
+    for clips, scores in blind_scores(data).items():
+        rule = max(scores, key=scores.__getitem__)
+        yield (
+            f"In the set “{clips}”, the best of the simple rules that were tried got {scores[rule]:.0%} right without "
+            f"any explanation: {rule}."
+        )

@@ -8,7 +8,7 @@ from analysis.report import latex
 from analysis.report.paper.sections import MethodSection, Subsection
 from analysis.report.table import ReportTable
 
-SYMBOL = re.compile(r"(?<![\w“'])([FMNp]|SD)(?=\(\d| [=<>] )")
+SYMBOL = re.compile(r"(?<![\w“'])([FMNnp]|SD)(?=\(\d| [=<>] )")
 MARKUP = re.compile(r"[\\`*_<>|$~#^@]|&(?=\S)|\](?=[(\[:{])")
 # What pdfLaTeX sets by itself: ASCII, the Latin letters of its T1 encoding, and usual punctuation.
 UNSETTABLE = re.compile(r"[^\0-\x7f\xa0-\u017e–—‘’„…€]|[ĦħĸĿŀŉŦŧ]")
@@ -63,8 +63,8 @@ def preview(method: MethodSection, tex: str, tables: dict[str, str]) -> str:
 
 
 def _pointers(tables: Sequence[str], figures: Sequence[str]) -> str:
-    named = " to ".join(dict.fromkeys([*figures[:1], *figures[-1:]]))
-    shown = f" {named} {'show' if len(figures) > 1 else 'shows'} what participants saw." * bool(figures)
+    named = (" to " if len(figures) > 2 else " and ").join(dict.fromkeys([*figures[:1], *figures[-1:]]))
+    shown = f" {named} {'show' if len(figures) > 1 else 'shows'} examples of what participants saw." * bool(figures)
     return "".join(f" {table} describes the sample." for table in tables) + shown
 
 

@@ -9,6 +9,8 @@ from analysis.design import Design
 from analysis.errors import AnalysisError
 from analysis.plan import Plan
 from studies.management import base
+from studies.paper.dealing import Dealt
+from studies.paper.scores import meanings
 
 
 class Command(base.Command):
@@ -27,8 +29,9 @@ class Command(base.Command):
         if out and out.exists():
             raise AnalysisError(f"{out} exists and may hold your own words. Delete it, or choose another name.")
         plugins.load()
+        facts: dict[str, Any] = {"dealing": list(Dealt(study).sentences("sees")), "recorded": meanings(study.study)}
         design = study.outline()
-        draft = preregistration(study.title, design, study.analysis, power=_power(design, study.analysis))
+        draft = preregistration(study.title, design, study.analysis, power=_power(design, study.analysis), **facts)
         if out:
             write_text(out, draft)
         return base.Result(f"The draft is {out}" if out else draft, {"markdown": draft, "file": out and str(out)})

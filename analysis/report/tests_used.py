@@ -1,0 +1,110 @@
+"""The outcomes, comparisons and tests of an analysis, as its findings say that they were run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from analysis.data.dataset import Dataset
+from analysis.inference.finding import Finding
+from analysis.phrases import counted, listed
+from analysis.plan.questions import covariates
+from analysis.procedures import find_test
+from analysis.results import wording
+from analysis.results.outcomes import meaning, size_of_interest
+
+PREDICTED = {"less": "lower", "greater": "higher"}
+
+
+def outcome_sentences(findings: Sequence[Finding], data: Dataset, recorded: Mapping[str, str]) -> Iterator[str]:
+    for secondary, kind in enumerate(("primary", "secondary")):
+        defined = dict.fromkeys(
+            f"{wording.outcome_name(f.question, scoped=False)} ({meaning(f.question, data.design, data.plan, recorded)})"
+            for f in findings
+            if f.secondary == secondary
+        )
+        if defined:
+            yield f"The {kind} {'outcomes were' if len(defined) > 1 else 'outcome was'} {listed(defined)}."
+    sizes = dict.fromkeys(
+        f"{size_of_interest(f.question, data.design, size)} for {wording.outcome_name(f.question, scoped=False)}"
+        for f in findings
+        if (size := f.smallest_effect)
+    )
+    if sizes:
+        yield f"The smallest effect of interest was {listed(sizes)}."
+
+
+def comparison_sentences(findings: Sequence[Finding], data: Dataset) -> Iterator[str]:
+    """Outcomes that had the same comparisons and the same test share a sentence."""
+    subjects: dict[tuple[str, str, bool], list[str]] = defaultdict(list)
+    for found in (found for found in findings if found.test):
+        pair = find_test(found.question.test).covers == "pair"
+        subject = " with ".join(f"“{found.question.label(one)}”" for one in found.question.levels)
+        key = wording.outcome_name(found.question), _test(found, data) + _sided(found, pair), pair
+        subjects[key].append(subject if pair else wording.subject(found))
+    outcomes: dict[tuple[str, bool, tuple[str, ...]], list[str]] = defaultdict(list)
+    for (outcome, test, pair), its in subjects.items():
+        outcomes[test, pair, tuple(filter(None, dict.fromkeys(its)))].append(outcome)
+    for (test, pair, each), names in outcomes.items():
+        if pair:
+            yield f"For {listed(names)}, we compared {listed(each)}, by the {test}."
+        else:
+            yield f"For {listed(names)}{f' ({listed(each)})' if each else ''}, we used the {test}."
+    untested: dict[str, list[str]] = defaultdict(list)
+    for found in (found for found in findings if not found.test):
+        subject = wording.subject(found)
+        untested[found.note].append(wording.outcome_name(found.question) + f", {subject}" * bool(subject))
+    for why, tests in untested.items():
+        yield f"No test could be made of {'; '.join(tests)}. [{why}]"
+
+
+def model_sentences(findings: Sequence[Finding]) -> Iterator[str]:
+    made = [(find_test(found.question.test), found) for found in findings if found.test]
+    explained = (test for test, found in made if found.random_items or test.unit != "both")
+    yield from dict.fromkeys(test.wording.method for test in explained if test.wording.method)
+    yield from _averages([found for _, found in made if found.averaged])
+    if any(found.random_variants for _, found in made):
+        yield "Participants who saw the same variants formed one unit, so that variants were treated as random."
+    if any(test.unit != "item" and not found.random_items and not found.random_variants for test, found in made):
+        yield "A test with the participant as the unit supports conclusions about the items shown only."
+
+
+def correction_sentences(findings: Sequence[Finding], alpha: float) -> Iterator[str]:
+    """`findings` include the follow-up tests. One that could not be made still counts in its family."""
+    families: dict[str, int] = defaultdict(int)
+    tests = [found for found in findings if not find_test(found.question.test).describes]
+    for found in sorted(tests, key=lambda found: (found.follow_up, found.secondary)):
+        kind = ("secondary " if found.secondary else "primary ") * any(one.secondary for one in tests)
+        families[kind + "follow-up " * found.follow_up + "test"] += 1
+    if not tests:
+        return
+    yield f"The significance level was {str(alpha).removeprefix('0')}."
+    if corrected := [f"over the {counted(size, name)}" for name, size in families.items() if size > 1]:
+        apart = ", each family by itself" * (len(families) > 1)
+        yield f"Holm's correction (Holm, 1979) was applied {listed(corrected)}{apart}. Intervals were not corrected."
+
+
+def _test(found: Finding, data: Dataset) -> str:
+    names = [found.question.label(name) for name in covariates(data.plan, found.question)]
+    return wording.test_name(found) + (f", in a model that adjusted for {listed(names)}" if names else "")
+
+
+def _sided(found: Finding, pair: bool) -> str:
+    if found.question.alternative not in PREDICTED or found.equivalence or (found.test and found.test.symbol == "F"):
+        return ""
+    return (
+        f" (one-sided, with the first predicted to be {PREDICTED[found.question.alternative]})"
+        if pair
+        else " (one-sided)"
+    )
+
+
+def _averages(findings: Iterable[Finding]) -> Iterator[str]:
+    users: dict[str, list[Finding]] = defaultdict(list)
+    for found in findings:
+        users[found.averaged].append(found)
+    outcomes = {kind: list(dict.fromkeys(wording.outcome_name(f.question) for f in its)) for kind, its in users.items()}
+    everywhere = [name for names in outcomes.values() for name in names]
+    for kind, its in users.items():
+        where = f"For {listed(outcomes[kind])}" if len(users) > 1 else ""
+        if any(everywhere.count(name) > 1 for name in outcomes[kind]):
+            where += f" by the {listed(dict.fromkeys(map(wording.test_name, its)), 'and the')}"
+        yield f"{f'{where}, a' if where else 'A'} condition's value is reported as {kind}."

@@ -1,0 +1,136 @@
+"""What happened on the trials of a block, in the past tense."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from analysis.data.description import named
+from analysis.phrases import counted, listed
+from studies.paper import scores
+from studies.protocols.frozen import FrozenProtocol, Shown, levels_of
+from studies.studyfile import StudyFile
+from studies.studyfile.flow import Trials
+from studies.studyfile.posing import trial_form
+from studies.tasks import Scene
+
+MOST_QUOTED = 6  # questions of a trial
+# What is said where a block lacks something that a block like it has.
+LACKING = {
+    "condition": "Each person saw the items under their own condition.",
+    "chance": "No single share of right answers was to be expected from guessing.",
+    "questions": "No further question was asked.",
+    "ratings": "Neither confidence nor a reason was asked for.",
+    "player": "No clip was played.",
+    "shuffled": "The options were not shuffled.",
+    "time": "There was no time limit.",
+}
+
+
+def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
+    """Sentences by what they are about, so that two blocks can be compared. The first is the task's."""
+    shown = [one for one in protocol.stimuli.values() if one.deck == trials.deck]
+    scenes = list({one.item: one.scene for one in shown}.values())
+    cells = {protocol.study.shown(trials, cell) for cell in protocol.study.cells()}
+    moving = any(one.content.seconds for one in shown if levels_of(one.condition) in cells)
+    free = trials.player == "free"
+    parts: dict[str, Iterable[str]] = {
+        "task": _task(trials, scenes),
+        "condition": _condition(trials),
+        "chance": _chance(trials, scenes),
+        "questions": _questions(protocol.study, trials),
+        "ratings": _ratings(trials),
+        "player": _player(trials) if moving else (),
+        "shuffled": _shuffled(trials, scenes),
+        "time": [f"They had {trials.time_limit:g} s to answer{' from the end of the clip' * (moving and not free)}."]
+        if trials.time_limit
+        else (),
+        "feedback": [_feedback(protocol, trials, shown)],
+    }
+    return {name: " ".join(sentences) for name, sentences in parts.items()}
+
+
+def differences(block: dict[str, str], model: dict[str, str]) -> list[str]:
+    return [words or LACKING[name] for name, words in block.items() if words != model[name]]
+
+
+def _task(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
+    """A task's `activity` fits only its own question."""
+    task = trials.asking
+    asks = [ask for ask in dict.fromkeys(scene.ask or trials.ask or task.question(scene) for scene in scenes) if ask]
+    options = {tuple(task.option_labels(scene)) for scene in scenes}
+    own = task.chooses and any((scene.ask or trials.ask) not in (None, task.question(scene)) for scene in scenes)
+    if not own:
+        yield f"Participants {task.activity}."
+    if asks:
+        if len(options) > 1:
+            offered = ", with options that differed by item."
+        elif labels := options.pop():
+            offered = f", with the options {listed(f'“{one}”' for one in labels)}."
+        else:
+            offered = "." * (asks[0][-1] not in ".?!")
+        which = f"one of {len(asks)} questions, such as " * (len(asks) > 1)
+        yield f"{'Participants' if own else 'They'} were asked {which}“{asks[0]}”{offered}"
+    if task.flips:
+        yield "Two agents were shown side by side, and their sides were counterbalanced."
+
+
+def _condition(trials: Trials) -> Iterator[str]:
+    if trials.condition:
+        fixed = "+".join(part.strip() for part in trials.condition.split("+"))
+        again = ", and after each answer again under the person's own condition" * trials.reveal
+        yield f"The items were shown under {named(fixed)} whatever a person's own level was{again}."
+
+
+def _chance(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
+    keyed = [scene for scene in scenes if trials.asking.key(scene) is not None]
+    if trials.practice or not keyed:
+        return
+    if len(keyed) < len(scenes):
+        yield f"Only {len(keyed):,} of the {len(scenes):,} items had a right answer."
+    chances = {trials.asking.chance(scene) for scene in keyed}
+    if None not in chances:
+        low, high = (f"{end(filter(None, chances), default=0):.0%}" for end in (min, max))
+        yield f"Chance was {low if low == high else f'{low} to {high}, by item'}."
+
+
+def _questions(study: StudyFile, trials: Trials) -> Iterator[str]:
+    if not trials.questions:
+        return
+    quoted = [scores.asked(study, question) for question in trials.questions[:MOST_QUOTED]]
+    rest = len(trials.questions) - MOST_QUOTED
+    quoted += [counted(rest, "further question")] * (rest > 0)
+    yield f"Each trial {'also ' * trials.asking.chooses}asked {listed(quoted)}."
+    for question in trials.questions if not trials.practice else ():
+        yield from scores.question_scores(question, trial=True)
+
+
+def _ratings(trials: Trials) -> Iterator[str]:
+    asked = [f"their confidence, on {trials.sureness.top} points"] if trials.sureness else []
+    if asked := asked + ["a reason in free text"] * bool(trials.reason):
+        yield f"On each trial they were asked for {listed(asked, 'and for')}."
+
+
+def _player(trials: Trials) -> Iterator[str]:
+    if trials.player == "free":
+        yield "They could pause and scrub the clips, and answer at any time."
+    else:
+        times = {None: "could be replayed freely", 0: "could not be replayed", 1: "could be replayed once"}
+        again = times.get(trials.replays, f"could be replayed {trials.replays} times")
+        yield f"A clip played to its end before they could answer, and {again}."
+
+
+def _shuffled(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
+    """Scales and sides keep their order."""
+    of_task = any(trials.asking.shufflable(scene, False) for scene in scenes)
+    if trials.shuffle_options and (of_task or any(question.options for question in trials.questions)):
+        whose = "The further questions' options" if trials.asking.chooses and not of_task else "The options"
+        yield f"{whose} were shuffled for each person and trial."
+
+
+def _feedback(protocol: FrozenProtocol, trials: Trials, shown: Sequence[Shown]) -> str:
+    def told(one: Shown) -> bool:
+        form = trial_form(protocol.study, trials, levels_of(one.condition), one.item, one.scene)
+        marked = any(posed.answer is not None or posed.points is not None for posed in form.questions)
+        return marked or bool(trials.asking.feedback(one.scene, False, {}))
+
+    if not trials.gives_feedback or not any(found := list(map(told, shown))):
+        return "There was no feedback."
+    return "Feedback followed each answer" + " that had a key" * (not all(found)) + "."
