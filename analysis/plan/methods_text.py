@@ -19,11 +19,9 @@ def factor_sentences(design: Design, labels: Mapping[str, str] | None = None, *,
     if not design.varied:
         yield f"There {'was' if past else 'is'} one condition."
     for factor in design.varied:
-        name, levels = (
-            called.get(factor.name, factor.name),
-            listed(f"“{called.get(one, one)}”" for one in factor.levels),
-        )
-        yield f"The factor “{name}”, with the levels {levels}, varie{'d' if past else 's'} {factor.assign} participants."
+        name, *levels = (f"“{called.get(one, one)}”" for one in (factor.name, *factor.levels))
+        varies = "varied" if past else "varies"
+        yield f"The factor {name}, with the levels {listed(levels)}, {varies} {factor.assign} participants."
 
 
 def block_sentences(design: Design) -> Iterator[str]:

@@ -49,7 +49,7 @@ def remainder_sentences(results: Results, findings: Sequence[Finding]) -> Iterat
     for found in findings:
         if found.test and 0 < found.participants < (concerned := _concerned(data, found)):
             test = ", ".join(filter(None, [wording.outcome_name(found.question), wording.subject(found)]))
-            yield f"The test of {test}, had {found.participants:,} of its {concerned:,} participants."
+            yield f"One test ({test}) had {found.participants:,} of its {concerned:,} participants."
 
 
 def _reasons(counts: Mapping[str, int]) -> str:

@@ -1,5 +1,6 @@
 """The outcomes, comparisons and tests of an analysis, as its findings say that they were run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -16,10 +17,10 @@ PREDICTED = {"less": "lower", "greater": "higher"}
 
 def outcome_sentences(findings: Sequence[Finding], data: Dataset, recorded: Mapping[str, str]) -> Iterator[str]:
     for secondary, kind in enumerate(("primary", "secondary")):
+        questions = (found.question for found in findings if found.secondary == secondary)
         defined = dict.fromkeys(
-            f"{wording.outcome_name(f.question, scoped=False)} ({meaning(f.question, data.design, data.plan, recorded)})"
-            for f in findings
-            if f.secondary == secondary
+            f"{wording.outcome_name(one, scoped=False)} ({meaning(one, data.design, data.plan, recorded)})"
+            for one in questions
         )
         if defined:
             yield f"The {kind} {'outcomes were' if len(defined) > 1 else 'outcome was'} {listed(defined)}."
@@ -39,7 +40,7 @@ def comparison_sentences(findings: Sequence[Finding], data: Dataset) -> Iterator
         pair = find_test(found.question.test).covers == "pair"
         subject = " with ".join(f"“{found.question.label(one)}”" for one in found.question.levels)
         key = wording.outcome_name(found.question), _test(found, data) + _sided(found, pair), pair
-        subjects[key].append(subject if pair else wording.subject(found))
+        subjects[key].append(subject if pair else re.sub(r"\bvs\b", "against", wording.subject(found)))
     outcomes: dict[tuple[str, bool, tuple[str, ...]], list[str]] = defaultdict(list)
     for (outcome, test, pair), its in subjects.items():
         outcomes[test, pair, tuple(filter(None, dict.fromkeys(its)))].append(outcome)
@@ -47,13 +48,13 @@ def comparison_sentences(findings: Sequence[Finding], data: Dataset) -> Iterator
         if pair:
             yield f"For {listed(names)}, we compared {listed(each)}, by the {test}."
         else:
-            yield f"For {listed(names)}{f' ({listed(each)})' if each else ''}, we used the {test}."
+            yield f"For {listed(names)}, we used the {test}{f' ({listed(each)})' if each else ''}."
     untested: dict[str, list[str]] = defaultdict(list)
     for found in (found for found in findings if not found.test):
-        subject = wording.subject(found)
-        untested[found.note].append(wording.outcome_name(found.question) + f", {subject}" * bool(subject))
+        about = ", ".join(filter(None, [wording.outcome_name(found.question), wording.subject(found)]))
+        untested[found.note].append(f"the {find_test(found.question.test).wording.title} ({about})")
     for why, tests in untested.items():
-        yield f"No test could be made of {'; '.join(tests)}. [{why}]"
+        yield f"We could not run {listed(tests)}. [{why}]"
 
 
 def model_sentences(findings: Sequence[Finding]) -> Iterator[str]:
@@ -76,6 +77,8 @@ def correction_sentences(findings: Sequence[Finding], alpha: float) -> Iterator[
         families[kind + "follow-up " * found.follow_up + "test"] += 1
     if not tests:
         return
+    if follow_ups := dict.fromkeys(wording.test_name(found) for found in tests if found.follow_up and found.test):
+        yield f"Follow-up tests were made by the {listed(follow_ups, 'and the')}."
     yield f"The significance level was {str(alpha).removeprefix('0')}."
     if corrected := [f"over the {counted(size, name)}" for name, size in families.items() if size > 1]:
         apart = ", each family by itself" * (len(families) > 1)

@@ -117,8 +117,8 @@ def _analysis(asked: list[ResearchQuestion], design: Design, plan: Plan) -> Iter
     if any(smallest_effect(plan, design, question) for question in tested):
         yield "A null result whose 95% interval includes the smallest effect of interest will be called inconclusive."
     lacking = [wording.outcome_name(q, scoped=False) for q in tested if not smallest_effect(plan, design, q)]
-    if lacking:
-        yield f"[Declare `smallest_effect` for {listed(dict.fromkeys(lacking))}, or a null result cannot be interpreted.]"
+    if names := lacking and listed(dict.fromkeys(lacking)):
+        yield f"[Declare `smallest_effect` for {names}, or a null result cannot be interpreted.]"
 
 
 def _correction(tested: list[ResearchQuestion], design: Design, plan: Plan) -> Iterator[str]:

@@ -15,9 +15,11 @@ MOST_QUOTED = 6  # questions of a trial
 # What is said where a block lacks something that a block like it has.
 LACKING = {
     "condition": "Each person saw the items under their own condition.",
-    "chance": "No single share of right answers was to be expected from guessing.",
+    "keys": "Every item had a right answer.",
+    "chance": "There was no set level of chance.",
     "questions": "No further question was asked.",
-    "ratings": "Neither confidence nor a reason was asked for.",
+    "confidence": "Confidence was not asked for.",
+    "reason": "No reason was asked for.",
     "player": "No clip was played.",
     "shuffled": "The options were not shuffled.",
     "time": "There was no time limit.",
@@ -27,16 +29,18 @@ LACKING = {
 def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
     """Sentences by what they are about, so that two blocks can be compared. The first is the task's."""
     shown = [one for one in protocol.stimuli.values() if one.deck == trials.deck]
-    scenes = list({one.item: one.scene for one in shown}.values())
+    scenes = [one.scene for one in shown]
     cells = {protocol.study.shown(trials, cell) for cell in protocol.study.cells()}
     moving = any(one.content.seconds for one in shown if levels_of(one.condition) in cells)
     free = trials.player == "free"
     parts: dict[str, Iterable[str]] = {
         "task": _task(trials, scenes),
         "condition": _condition(trials),
+        "keys": _keys(trials, list({one.position: one.scene for one in shown}.values())),
         "chance": _chance(trials, scenes),
         "questions": _questions(protocol.study, trials),
-        "ratings": _ratings(trials),
+        "confidence": [f"They rated their confidence on {trials.sureness.top} points."] if trials.sureness else (),
+        "reason": ["They were asked for a reason in free text."] * bool(trials.reason),
         "player": _player(trials) if moving else (),
         "shuffled": _shuffled(trials, scenes),
         "time": [f"They had {trials.time_limit:g} s to answer{' from the end of the clip' * (moving and not free)}."]
@@ -45,6 +49,11 @@ def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
         "feedback": [_feedback(protocol, trials, shown)],
     }
     return {name: " ".join(sentences) for name, sentences in parts.items()}
+
+
+def comparable(block: dict[str, str], model: dict[str, str]) -> bool:
+    """Other questions in the place of the model's would read as further ones."""
+    return block["task"] == model["task"] and model["questions"] in ("", block["questions"] or model["questions"])
 
 
 def differences(block: dict[str, str], model: dict[str, str]) -> list[str]:
@@ -69,7 +78,7 @@ def _task(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
         which = f"one of {len(asks)} questions, such as " * (len(asks) > 1)
         yield f"{'Participants' if own else 'They'} were asked {which}“{asks[0]}”{offered}"
     if task.flips:
-        yield "Two agents were shown side by side, and their sides were counterbalanced."
+        yield "The two agents were shown side by side, with sides counterbalanced."
 
 
 def _condition(trials: Trials) -> Iterator[str]:
@@ -79,14 +88,15 @@ def _condition(trials: Trials) -> Iterator[str]:
         yield f"The items were shown under {named(fixed)} whatever a person's own level was{again}."
 
 
+def _keys(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
+    keyed = sum(trials.asking.key(scene) is not None for scene in scenes)
+    if keyed < len(scenes) and "correct" in trials.asking.columns:
+        yield f"Of the {counted(len(scenes), 'item')}, {keyed or 'none'} had a right answer."
+
+
 def _chance(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
-    keyed = [scene for scene in scenes if trials.asking.key(scene) is not None]
-    if trials.practice or not keyed:
-        return
-    if len(keyed) < len(scenes):
-        yield f"Only {len(keyed):,} of the {len(scenes):,} items had a right answer."
-    chances = {trials.asking.chance(scene) for scene in keyed}
-    if None not in chances:
+    chances = {trials.asking.chance(scene) for scene in scenes if trials.asking.key(scene) is not None}
+    if chances and None not in chances:
         low, high = (f"{end(filter(None, chances), default=0):.0%}" for end in (min, max))
         yield f"Chance was {low if low == high else f'{low} to {high}, by item'}."
 
@@ -98,14 +108,8 @@ def _questions(study: StudyFile, trials: Trials) -> Iterator[str]:
     rest = len(trials.questions) - MOST_QUOTED
     quoted += [counted(rest, "further question")] * (rest > 0)
     yield f"Each trial {'also ' * trials.asking.chooses}asked {listed(quoted)}."
-    for question in trials.questions if not trials.practice else ():
+    for question in trials.questions:
         yield from scores.question_scores(question, trial=True)
-
-
-def _ratings(trials: Trials) -> Iterator[str]:
-    asked = [f"their confidence, on {trials.sureness.top} points"] if trials.sureness else []
-    if asked := asked + ["a reason in free text"] * bool(trials.reason):
-        yield f"On each trial they were asked for {listed(asked, 'and for')}."
 
 
 def _player(trials: Trials) -> Iterator[str]:

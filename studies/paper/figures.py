@@ -11,12 +11,13 @@ from analysis.data.description import ItemFigure, StillPanel
 from analysis.files import write_bytes
 from studies.paper.materials import decks
 from studies.paper.stills import still
-from studies.protocols.content import Content, Panel
+from studies.protocols.content import Content, Panel, Swatch
 from studies.protocols.frozen import FrozenProtocol
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
 from studies.texts.language import gettext
 from studies.texts.markup import markdown
+from studies.texts.retelling import retold
 
 MOST_FIGURES = 4
 
@@ -36,7 +37,7 @@ def figures(root: Path, protocol: FrozenProtocol) -> Iterator[ItemFigure]:
 def _figure(root: Path, protocol: FrozenProtocol, trials: Trials) -> ItemFigure:
     shown = {cell_name(cell): protocol.find(trials.deck, 0, cell) for cell in protocol.study.cells_shown(trials.deck)}
     contents = {name: one.content for name, one in shown.items()}
-    under = " under each condition in which it was shown" * (len(shown) > 1)
+    under = " under each of its conditions" * (len(shown) > 1)
     notes = {
         " Clips are shown by their last frame.": any(one.seconds for one in contents.values()),
         " One of its variants is shown.": any(one.variant for one in shown.values()),
@@ -45,25 +46,32 @@ def _figure(root: Path, protocol: FrozenProtocol, trials: Trials) -> ItemFigure:
         ),
     }
     return ItemFigure(
-        caption=f"The first item of the set “{trials.clips}”{under}." + "".join(filter(notes.get, notes)),
+        caption=f"The first item of the block “{trials.block}”{under}." + "".join(filter(notes.get, notes)),
         conditions={name: tuple(_panels(root, one, trials.asking.titles)) for name, one in contents.items()},
-        legends={name: tuple((swatch.colour, swatch.text) for swatch in one.legend) for name, one in contents.items()},
+        legends={name: tuple(map(_key, one.legend)) for name, one in contents.items()},
     )
+
+
+def _key(swatch: Swatch) -> tuple[str, str]:
+    """The colour behind a legend's little picture would mislead without it."""
+    return "" if swatch.picture else swatch.colour, retold(swatch.text)
 
 
 def _panels(root: Path, content: Content, titles: tuple[str, ...]) -> Iterator[StillPanel]:
     for place, side in enumerate(content.sides):
         title = gettext(titles[place]) if place < len(titles) else ""
         for panel in side.panels:
-            heading = ": ".join(filter(None, [title * (panel is side.panels[0]), panel.heading]))
-            text = "\n".join(filter(None, [_plain(panel.text), side.footnote * (panel is side.panels[-1])]))
+            heading = ": ".join(filter(None, [title * (panel is side.panels[0]), retold(panel.heading)]))
+            text = "\n".join(
+                filter(None, [_plain(retold(panel.text)), retold(side.footnote) * (panel is side.panels[-1])])
+            )
             for file in panel.files or [""]:
                 yield _still(root, panel, file).model_copy(update={"heading": heading, "text": text})
 
 
 def _still(root: Path, panel: Panel, file: str) -> StillPanel:
     if chart := panel.chart:
-        bars = tuple((f"{bar.label}: {bar.value}" if bar.value else bar.label, bar.share) for bar in chart.bars)
+        bars = tuple((retold(bar.label) + f": {bar.value}" * bool(bar.value), bar.share) for bar in chart.bars)
         return StillPanel(bars=bars, bar_colours=chart.colours, signed=chart.signed)
     if not file or not (png := still(file, "PNG")):
         return StillPanel()

@@ -69,8 +69,8 @@ def _keys(protocol: FrozenProtocol, trials: Trials) -> Iterator[str]:
         and not trials.practice
         and 0 < len(counts) <= MOST_COUNTED
     ):
-        each = (f"“{answer}” for {counted(count, 'item')}" for answer, count in sorted(counts.items()))
-        yield f"The right answer was {listed(each)}."
+        each = (f"“{answer}” was right for {counted(count, 'item')}" for answer, count in sorted(counts.items()))
+        yield f"{listed(each)}."
 
 
 def _opening(protocol: FrozenProtocol, trials: Trials) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The flow of a study, in the past tense. A block that is like an earlier one is told by how it differs."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -36,28 +36,14 @@ class Procedure:
         self.surveys: list[Survey] = []
 
     def paragraphs(self) -> Iterator[str]:
-        runs = [_setting(self.study)]
+        yield _setting(self.study)
         for rounds, entries in groupby(self.study.entries, lambda entry: entry.rounds):
-            paragraphs = list(self._steps(entries))
+            runs = ((block, list(run)) for block, run in groupby(entries, self._block_words))
+            told = [self._blocks(block, run) if block else " ".join(self._pages(run)) for block, run in runs]
             if rounds is not None:
-                paragraphs[0] = f"{_rounds(self.study)} {paragraphs[0]}"
-                paragraphs[-1] += " That ended a round."
-            runs += paragraphs
-        if self.study.entries[0].rounds is None and not self.study.entries[0].step.trials:
-            runs[:2] = [" ".join(runs[:2])]
-        yield from runs
-        failures = self.study.participants.attention_failures
-        checks = any(q.attention for e in self.study.entries if e.step.survey for q in e.step.survey.questions)
-        ending = f"The study ended for whoever failed {counted(failures or 0, 'attention check')}. "
-        yield (
-            ending * bool(failures and checks)
-            + "Participants could withdraw at any time. The supplement shows the pages."
-        )
-
-    def _steps(self, entries: Iterable[Entry]) -> Iterator[str]:
-        """A paragraph for each run of pages, and for each run of blocks that are alike."""
-        for block, run in groupby(entries, self._block_words):
-            yield self._blocks(block, list(run)) if block else " ".join(self._pages(list(run)))
+                told[0] = f"{_rounds(self.study)} {told[0]}"
+                told[-1] += " That ended a round."
+            yield from told
 
     def _block_words(self, entry: Entry) -> BlockWords | None:
         if not (trials := entry.step.trials):
@@ -83,7 +69,7 @@ class Procedure:
         alike = [
             (name, blocks.differences(words.aspects, its))
             for name, its in self.told
-            if its["task"] == words.aspects["task"]
+            if blocks.comparable(words.aspects, its)
         ]
         self.told.append((names[0], words.aspects))
         if not alike:
@@ -147,7 +133,13 @@ def _setting(study: StudyFile) -> str:
     window = f", in a window at least {listed(sizes)}" if sizes else ""
     language = f", in the language “{study.language}”" * (study.language != "en")
     consent = " [Say how consent was obtained.]" * (not study.entries[0].step.consent)
-    return f"The study ran in a web browser{window}{language}.{consent}"
+    failures = study.participants.attention_failures
+    checks = any(q.attention for entry in study.entries if entry.step.survey for q in entry.step.survey.questions)
+    ending = f" It ended for whoever failed {counted(failures, 'attention check')}." if failures and checks else ""
+    return (
+        f"The study ran in a web browser{window}{language}.{ending} Participants could withdraw at any time.{consent} "
+        "The supplement shows the pages."
+    )
 
 
 def _rounds(study: StudyFile) -> str:

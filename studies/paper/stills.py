@@ -15,17 +15,25 @@ def still(file: str, kind: str) -> bytes | None:
 
     try:
         return _encoded(file, kind)
-    except (OSError, av.FFmpegError):
+    except (OSError, ValueError, av.FFmpegError):
         return None
 
 
 def _encoded(file: str, kind: str) -> bytes:
     with default_storage.open(file) as stored:
-        picture = _last_frame(stored) if file.endswith(".mp4") else Image.open(stored).convert("RGBA")
-    flat = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
+        read = _last_frame if file.endswith(".mp4") else _drawn if file.endswith(".svg") else Image.open
+        picture = read(stored).convert("RGBA")
+    flat = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
     flat.thumbnail(LARGEST)
     flat.save(buffer := io.BytesIO(), kind, quality=90, subsampling=0)
     return buffer.getvalue()
+
+
+def _drawn(stored: File) -> Image.Image:
+    """Only our own boards are stored as SVG, and they need no fonts."""
+    import resvg_py
+
+    return Image.open(io.BytesIO(resvg_py.svg_to_bytes(stored.read().decode(), skip_system_fonts=True)))
 
 
 def _last_frame(stored: File) -> Image.Image:

@@ -55,14 +55,14 @@ def scoped(lead: str, sentences: Mapping[str, Iterable[str]]) -> Iterator[str]:
 
 def agent_sentences(cards: Mapping[str, Card]) -> Iterator[str]:
     """`cards` are by label. Agents that are built alike share a sentence."""
-    builds: dict[tuple[str, str], list[str]] = {}
+    builds: dict[tuple[str, str], dict[str, AgentSpec]] = {}
     for label, card in cards.items():
         game = environment(card.spec.game)
         title = (game.title or game.name.replace("_", " ").title()) + f" in {game.suite}" * bool(game.suite)
-        builds.setdefault((title, _build(card.spec)), []).append(f"“{label}”")
-    for (title, build), names in builds.items():
-        several = len(names) > 1
-        yield f"The agent{'s' * several} {listed(names)} played {title}. {'Each' if several else 'It'} {build}"
+        builds.setdefault((title, _build(card.spec, "")), {})[f"“{label}”"] = card.spec
+    for (title, _), names in builds.items():
+        several, spec = len(names) > 1, next(iter(names.values()))
+        yield f"The agent{'s' * several} {listed(names)} played {title}. {_build(spec, 'Each' if several else 'It')}"
     for label, card in cards.items():
         if card.score is not None:
             games = f" over {counted(card.episodes, 'game')}" if card.episodes else ""
@@ -73,7 +73,7 @@ def agent_sentences(cards: Mapping[str, Card]) -> Iterator[str]:
             yield f"[Say how “{label}” was trained.]"
 
 
-def _build(spec: AgentSpec) -> str:
+def _build(spec: AgentSpec, subject: str) -> str:
     if spec.epsilon is None:
         choice = "sampled its actions from its policy"
     else:
@@ -86,7 +86,7 @@ def _build(spec: AgentSpec) -> str:
     else:
         pace = f", and held an action for {f'{low} to ' * (low < high)}{counted(high, 'frame')}"
     sticky = f" Actions were sticky with a probability of {spec.emulator.sticky:g}." if spec.emulator.sticky else ""
-    return f"was {_network(spec.network)}, and saw {_input(spec)}. It {choice}{pace}.{sticky}"
+    return f"{subject} was {_network(spec.network)}, and saw {_input(spec)}. {subject} {choice}{pace}.{sticky}"
 
 
 def _network(network: NetworkSpec) -> str:
@@ -150,7 +150,7 @@ def answer_sentences(selection: Selection, spec: AgentSpec, flaws: Sequence[Flaw
         yield from action_sentences(selection.horizon, selection.lasts * (selection.lasting_steps(spec) > 1), flaws)
     else:
         seconds = selection.horizon_seconds(spec.game)
-        yield f"The key was the agent's net move on screen over the {seconds:g} s after the clip's last frame."
+        yield f"The right answer was the agent's net move on screen over the {seconds:g} s after the clip's last frame."
     if selection.stability:
         yield (
             f"A moment was kept only if at least {selection.stability:.0%} of {selection.replays} replays from the "
@@ -172,7 +172,7 @@ def _rules(selection: Selection, flaws: Sequence[Flaw]) -> str:
 def action_sentences(horizon: float | None, lasts: float, flaws: Sequence[Flaw]) -> Iterator[str]:
     answer = f"the agent's commonest action over {horizon:g} s from there" if horizon else "the action that it chose"
     frame = "one frame before the frame" if "late key" in flaws else "on the frame"
-    yield f"Each clip ended {frame} on which the agent decided, and the key was {answer}."
+    yield f"Each clip ended {frame} on which the agent decided, and the right answer was {answer}."
     if lasts:
         yield f"The agent kept to that action for at least {lasts:g} s."
 

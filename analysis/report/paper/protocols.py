@@ -56,7 +56,7 @@ def assignment(results: Results, study: StudyDescription | None) -> Iterator[str
     if results.data.manifest is None:
         yield "[Say how participants were assigned to groups.]"
         return
-    yield "Participants were assigned to groups in randomly permuted blocks, and a place that was given up was reopened."
+    yield "Participants were assigned to groups in randomly permuted blocks. Dropouts' places were reopened."
     cohorts = _cohorts(results, study)
     if results.data.manifest.amended and (not cohorts or any(terms.levels is None for _, terms in cohorts)):
         yield "[The study was amended. Say whether every group was recruited throughout.]"

@@ -20,7 +20,10 @@ from analysis.report.table import ReportTable
 from analysis.results.analysing import Results
 
 UNDESCRIBED = "[This export does not describe its materials and procedure. Export the study again to get them.]"
-SIMULATED = "The participants are simulated. Nobody was recruited or paid, and the results say nothing about people."
+SIMULATED = (
+    "The participants are simulated, and the results say nothing about people. "
+    "[Nobody was recruited or paid: that is worded as it would be.]"
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class MethodSection:
 
 def method_section(results: Results) -> MethodSection:
     data, study = results.data, _description(results.data)
-    plain, background = prose.methods(results, study and study.meanings), people.Background.read(data, study)
+    plain, background = prose.methods(results, study.meanings if study else {}), people.Background.read(data, study)
     first = [*[SIMULATED] * data.simulated, *protocols.recruitment(results, study), plain["Participants"]]
     second = [*people.sentences(background), *protocols.pay(results, study)]
     second.append("[Name the ethics committee that approved the study.]")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ from analysis.drawing import canvas
 from analysis.reading.export import inside
 
 WIDTH, PAGE, GAP = 6.5, 8.0, 0.1  # inches
-WIDEST, TALLEST = 3.2, 2.6  # of a panel and its picture
+WIDEST, TALLEST = 3.2, 2.2  # of a panel and its picture
 POINTS, LINE, LETTERS = 7, 0.13, 16  # the type's size, a line's height, and how many letters go into an inch
 PER_ROW, MOST_PANELS, MOST_BARS, MOST_LINES = 4, 24, 50, 40
 LARGEST = (900, 900)
@@ -36,7 +37,7 @@ class _Sheet:
     """A figure that is filled from the top. Each method draws at a place, and returns how far down it got."""
 
     def __init__(self, folder: Path, panel_width: float) -> None:
-        self.folder, self.width, self.figure = folder, panel_width, Figure(layout="none")
+        self.folder, self.width, self.figure = folder, panel_width, Figure()
         self.axes: Axes = self.figure.add_axes((0, 0, 1, 1))
         self.axes.axis("off")
 
@@ -51,8 +52,9 @@ class _Sheet:
             y = max(self._panel(left, top, panel) for left, panel in row) + GAP / 2
         y = self._words(x, y, _more(panels, MOST_PANELS, "panels"), room)
         for colour, words in legend:
-            self._box(x, y + 0.015, 0.09, 0.09, colour, edgecolor=canvas.FAINT, linewidth=0.4)
-            y = self._words(x + 0.14, y, words, room - 0.14)
+            if colour:
+                self._box(x, y + 0.015, 0.09, 0.09, colour, canvas.FAINT)
+            y = self._words(x + 0.14 * bool(colour), y, words, room - 0.14)
         return y
 
     def files(self, width: float, height: float) -> tuple[bytes, bytes]:
@@ -85,9 +87,9 @@ class _Sheet:
             y = self._words(x, y, name or " ", labels - GAP / 2) + 0.02
         return self._words(x, y, _more(panel.bars, MOST_BARS, "bars"), self.width)
 
-    def _box(self, x: float, y: float, width: float, height: float, colour: str, **look: Any) -> None:
+    def _box(self, x: float, y: float, width: float, height: float, colour: str, edge: str = "none") -> None:
         fill = colour if is_color_like(colour) else canvas.FAINT
-        self.axes.add_patch(Rectangle((x, y), width, height, **{"facecolor": fill, "linewidth": 0} | look))
+        self.axes.add_patch(Rectangle((x, y), width, height, facecolor=fill, edgecolor=edge, linewidth=0.4))
 
     def _words(self, x: float, y: float, text: str, room: float, **look: Any) -> float:
         letters = max(4, int(room * LETTERS))
@@ -100,7 +102,7 @@ class _Sheet:
 
 def figures(items: Sequence[ItemFigure], folder: Path, labels: Mapping[str, str]) -> Iterator[StimulusFigure]:
     """An item with more conditions than a page holds gets further figures."""
-    with canvas.style():
+    with canvas.style(), matplotlib.rc_context({"figure.constrained_layout.use": False}):
         pages = [(item, place, files) for item in items for place, files in enumerate(_pages(item, folder, labels))]
     for number, (item, place, files) in enumerate(pages, 1):
         yield StimulusFigure(f"stimuli-{number}", "Continued. " * bool(place) + item.caption, *files)
@@ -111,8 +113,11 @@ def _pages(item: ItemFigure, folder: Path, labels: Mapping[str, str]) -> Iterato
     conditions = [(name, panels) for name, panels in item.conditions.items() if panels]
     if not conditions:
         return
-    wide = min(PER_ROW, max(len(panels) for _, panels in conditions))
-    abreast = min(len(conditions), PER_ROW // wide)
+    wordy = any(panel.bars or (panel.text and not panel.picture) for _, panels in conditions for panel in panels)
+    most = max(len(panels) for _, panels in conditions)
+    per_row = min(max(most, 2), 3) if wordy else PER_ROW
+    wide = min(per_row, most)
+    abreast = min(len(conditions), per_row // wide)
     width = min(WIDEST, (WIDTH + 2 * GAP) / abreast / wide - GAP - GAP / wide)
     step, sheet, top = wide * (width + GAP) + GAP, _Sheet(folder, width), 0.0
     for start in range(0, len(conditions), abreast):
