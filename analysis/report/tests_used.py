@@ -36,7 +36,7 @@ def outcome_sentences(findings: Sequence[Finding], data: Dataset, recorded: Mapp
 def comparison_sentences(findings: Sequence[Finding], data: Dataset) -> Iterator[str]:
     """Outcomes that had the same comparisons and the same test share a sentence."""
     subjects: dict[tuple[str, str, bool], list[str]] = defaultdict(list)
-    for found in (found for found in findings if found.test):
+    for found in filter(_ran, findings):
         pair = find_test(found.question.test).covers == "pair"
         subject = " with ".join(f"“{found.question.label(one)}”" for one in found.question.levels)
         key = wording.outcome_name(found.question), _test(found, data) + _sided(found, pair), pair
@@ -50,15 +50,15 @@ def comparison_sentences(findings: Sequence[Finding], data: Dataset) -> Iterator
         else:
             yield f"For {listed(names)}, we used the {test}{f' ({listed(each)})' if each else ''}."
     untested: dict[str, list[str]] = defaultdict(list)
-    for found in (found for found in findings if not found.test):
+    for found in (found for found in findings if not _ran(found)):
         about = ", ".join(filter(None, [wording.outcome_name(found.question), wording.subject(found)]))
-        untested[found.note].append(f"the {find_test(found.question.test).wording.title} ({about})")
+        untested[found.notes].append(f"the {find_test(found.question.test).wording.title} ({about})")
     for why, tests in untested.items():
-        yield f"We could not run {listed(tests)}. [{why}]"
+        yield f"We could not run {listed(tests)}. [{why or 'Say why.'}]"
 
 
 def model_sentences(findings: Sequence[Finding]) -> Iterator[str]:
-    made = [(find_test(found.question.test), found) for found in findings if found.test]
+    made = [(find_test(found.question.test), found) for found in findings if _ran(found)]
     explained = (test for test, found in made if found.random_items or test.unit != "both")
     yield from dict.fromkeys(test.wording.method for test in explained if test.wording.method)
     yield from _averages([found for _, found in made if found.averaged])
@@ -77,12 +77,17 @@ def correction_sentences(findings: Sequence[Finding], alpha: float) -> Iterator[
         families[kind + "follow-up " * found.follow_up + "test"] += 1
     if not tests:
         return
-    if follow_ups := dict.fromkeys(wording.test_name(found) for found in tests if found.follow_up and found.test):
+    if follow_ups := dict.fromkeys(wording.test_name(found) for found in tests if found.follow_up and _ran(found)):
         yield f"Follow-up tests were made by the {listed(follow_ups, 'and the')}."
     yield f"The significance level was {str(alpha).removeprefix('0')}."
     if corrected := [f"over the {counted(size, name)}" for name, size in families.items() if size > 1]:
         apart = ", each family by itself" * (len(families) > 1)
         yield f"Holm's correction (Holm, 1979) was applied {listed(corrected)}{apart}. Intervals were not corrected."
+
+
+def _ran(found: Finding) -> bool:
+    """An estimate without a p-value is no test, unless the procedure only describes."""
+    return found.test is not None and (found.p is not None or find_test(found.question.test).describes)
 
 
 def _test(found: Finding, data: Dataset) -> str:
