@@ -40,7 +40,7 @@ def block_sentences(design: Design) -> Iterator[str]:
 
 def survey_sentences(design: Design) -> Iterator[str]:
     for citation in design.citations:
-        yield f"The survey “{citation.survey}” is from {citation.source.removesuffix('.')}."
+        yield f"Source of the survey “{citation.survey}”: {citation.source.removesuffix('.')}."
     for scale in (scale for scale in design.scales if scale.partial):
         yield (
             f"Only some conditions answer {listed(scale.partial)}. Each person's {scale.name} is made of what they "

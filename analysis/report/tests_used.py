@@ -106,13 +106,13 @@ def _sided(found: Finding, pair: bool) -> str:
 
 
 def _averages(findings: Iterable[Finding]) -> Iterator[str]:
-    users: dict[str, list[Finding]] = defaultdict(list)
+    outcomes: dict[str, dict[str, None]] = defaultdict(dict)
     for found in findings:
-        users[found.averaged].append(found)
-    outcomes = {kind: list(dict.fromkeys(wording.outcome_name(f.question) for f in its)) for kind, its in users.items()}
-    everywhere = [name for names in outcomes.values() for name in names]
-    for kind, its in users.items():
-        where = f"For {listed(outcomes[kind])}" if len(users) > 1 else ""
-        if any(everywhere.count(name) > 1 for name in outcomes[kind]):
-            where += f" by the {listed(dict.fromkeys(map(wording.test_name, its)), 'and the')}"
-        yield f"{f'{where}, a' if where else 'A'} condition's value is reported as {kind}."
+        outcomes[found.averaged][wording.outcome_name(found.question)] = None
+    names = [name for its in outcomes.values() for name in its]
+    if len(names) > len(set(names)):
+        *others, last = outcomes
+        yield f"Depending on the comparison, a condition's value is reported as {'; '.join(others)}; or {last}."
+        return
+    for kind, its in outcomes.items():
+        yield f"{f'For {listed(its)}, a' if len(outcomes) > 1 else 'A'} condition's value is reported as {kind}."

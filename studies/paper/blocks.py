@@ -31,7 +31,8 @@ def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
     shown = [one for one in protocol.stimuli.values() if one.deck == trials.deck]
     scenes = [one.scene for one in shown]
     cells = {protocol.study.shown(trials, cell) for cell in protocol.study.cells()}
-    moving = any(one.content.seconds for one in shown if levels_of(one.condition) in cells)
+    lengths = [one.content.seconds for one in shown if levels_of(one.condition) in cells]
+    moving = any(lengths)
     free = trials.player == "free"
     parts: dict[str, Iterable[str]] = {
         "task": _task(trials, scenes),
@@ -41,7 +42,7 @@ def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
         "questions": _questions(protocol.study, trials),
         "confidence": [f"They rated their confidence on {trials.sureness.top} points."] if trials.sureness else (),
         "reason": ["They were asked for a reason in free text."] * bool(trials.reason),
-        "player": _player(trials) if moving else (),
+        "player": _player(trials, always=all(lengths)) if moving else (),
         "shuffled": _shuffled(trials, scenes),
         "time": [f"They had {trials.time_limit:g} s to answer{' from the end of the clip' * (moving and not free)}."]
         if trials.time_limit
@@ -67,8 +68,9 @@ def _task(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
     options = {tuple(task.option_labels(scene)) for scene in scenes}
     own = task.chooses and any((scene.ask or trials.ask) not in (None, task.question(scene)) for scene in scenes)
     if not own:
-        yield f"Participants {task.activity}."
-    if asks:
+        heading = f", under the heading “{asks[0].removesuffix('.')}”" if len(asks) == 1 and not task.chooses else ""
+        yield f"Participants {task.activity}{heading}."
+    if asks and task.chooses:
         if len(options) > 1:
             offered = ", with options that differed by item."
         elif labels := options.pop():
@@ -112,13 +114,14 @@ def _questions(study: StudyFile, trials: Trials) -> Iterator[str]:
         yield from scores.question_scores(question, trial=True)
 
 
-def _player(trials: Trials) -> Iterator[str]:
+def _player(trials: Trials, *, always: bool) -> Iterator[str]:
     if trials.player == "free":
         yield "They could pause and scrub the clips, and answer at any time."
     else:
         times = {None: "could be replayed freely", 0: "could not be replayed", 1: "could be replayed once"}
         again = times.get(trials.replays, f"could be replayed {trials.replays} times")
-        yield f"A clip played to its end before they could answer, and {again}."
+        subject = "A clip" if always else "Where there was a clip, it"
+        yield f"{subject} played to its end before they could answer, and {again}."
 
 
 def _shuffled(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The Method's account of the participants, the tables' layout, the references, and a replication's table."""
 
+import io
 import random
 import re
 
@@ -7,18 +8,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib.axes import Axes
+from PIL import Image
 from scipy import stats
 
 from analysis import analyze_export
+from analysis.data.description import ItemFigure, StillPanel
 from analysis.procedures import TESTS
 from analysis.references import WORKS, cite
-from analysis.report.paper import typesetting
+from analysis.report.paper import stimuli, typesetting
 from analysis.report.paper.sections import MethodSection, Subsection, method_section
 from analysis.report.table import ReportTable
 from analysis.report.tables import tables
 from analysis.results.wording import p_value
 from saliency.registry.table import METHODS, is_ours
 from tests.analysis.exports import BETWEEN, answers, everyone, write_export
+from tests.support import ROOT
 from tests.typesetting import trouble
 
 ODD = "[1] *a* _b_ <i>$x^2$ & 100% #3 {\\input{/etc/passwd}} ~ | `c` [d](e) é Ł ß 雪 🙂"
@@ -36,12 +41,11 @@ def test_the_participants_are_those_who_are_analysed(tmp_path):
     kept, text = people[2:], " ".join(part.paragraphs)
     test = stats.ttest_ind(*(rows.age.dropna() for _, rows in kept.groupby("overlay")))
     for phrase in (
-        "did not finish, we left out 1 (dropped out)",
-        "who finished, we left out 1 (failed attention checks)",
-        f"23 to 47 years old (M = 35.0, SD = {(25 * 26 / 12) ** 0.5:.1f}; 1 did not say)",
-        "13 chose “woman”, 12 chose “man” and 1 gave no answer",
+        "We left out 1 who did not finish (dropped out) and 1 who finished (failed attention checks).",
+        f"23 to 47 years old (M = 35.0, SD = {(25 * 26 / 12) ** 0.5:.1f}; missing for 1)",
+        "13 answered “woman”, 12 answered “man” and 1 gave no answer",
         f"F(1, 23) = {test.statistic**2:.2f}, p {p_value(test.pvalue)}",
-        "Between 50% and 50% of a group chose “woman”, χ²(1) = 0.00",
+        "Between 50% and 50% of a group answered “woman”, χ²(1) = 0.00",
         "a median of 15.5 minutes",
         "[Say what participants were paid.]",
     ):
@@ -89,6 +93,58 @@ def test_all_that_we_cite_has_a_reference():
     cited += [test.wording.method for test in TESTS.values()]
     assert set(re.findall(r"\(([A-Z][^()]* \d{4}[^()]*)\)", " ".join(cited))) <= {work.label for work in WORKS}
     assert (cite("Puri et al. 2020, arXiv 1912.12191"), cite("Doe 2031")) == (" (Puri et al., 2020)", " (Doe 2031)")
+    assert cite("Doe et al. (2027)") == cite("(Doe et al., 2027)") == " (Doe et al., 2027)"
+
+
+def analysis_of(folder, trials, people=None, **keys):
+    return method_section(analyze_export(write_export(folder, trials, people, **keys))).parts[-1].paragraphs[0]
+
+
+def test_only_a_test_that_adjusted_for_a_covariate_is_said_to(tmp_path):
+    trials = answers(items=3)
+    people = everyone(trials).assign(age=lambda rows: 20 + np.arange(len(rows)) % 7)
+    pair = {"levels": ["saliency", "plain"]}
+    plan = {"covariates": ["age"], "compare": [pair, pair | {"test": "mann-whitney", "alternative": "greater"}]}
+    plan["labels"] = {"age": "years of age", "saliency": "Heat map", "correct": "hit rate"}
+    text = analysis_of(tmp_path, trials, people, design={"measures": ["age"]}, plan=plan)
+    compared = "For hit rate, we compared “Heat map” with “plain”, by the"
+    assert f"{compared} t test with the participant as the unit, in a model that adjusted for years of age." in text
+    assert f"{compared} Mann-Whitney test (one-sided, with the first predicted to be higher)." in text
+    assert "The primary outcome was hit rate (whether the answer on a trial is the right one)." in text
+    assert "GEE" not in text
+
+
+def test_a_test_whose_name_has_a_comma_is_named_as_it_is(tmp_path):
+    trials = answers(people=24, items=2)
+    trials["variant"] = "v" + (trials.participant.str[1:].astype(int) // 2 % 8).astype(str)
+    block = {"name": "main", "task": "t", "items": 2, "outcomes": ["correct"], "variants": {"plain": 8, "saliency": 8}}
+    text = analysis_of(tmp_path, trials, design={"blocks": [block]})
+    assert ", pooled by variant." in text and "the pooled" not in text
+
+
+@pytest.mark.parametrize("name", ["dda3036/exports/history-real", "e695fc9/exports/history-real", "0.1.0/export"])
+def test_an_earlier_export_has_a_bracket_for_each_fact_that_it_lacks(name):
+    results = analyze_export(ROOT / "tests/fixtures" / name)
+    text = " ".join(paragraph for part in method_section(results).parts for paragraph in part.paragraphs)
+    assert "sizes equal" not in text and "does not say whether there was a bonus.]" in text
+    assert ("export the study again" in text.lower()) and "[Say how participants were recruited.]" in text
+    assert ("Say whether every group was recruited throughout.]" in text) == results.data.manifest.amended
+    assert ("may have finished first.]" in text) == any("withdrew" in flow.left for flow in results.flow)
+
+
+def test_the_figure_keeps_whole_labels_and_both_colours_of_bars(tmp_path, monkeypatch):
+    long = "The distance from the left leg to the nearest flag of the landing pad"
+    bars = StillPanel(bars=[(long, 0.5), ("Tilt", -0.25)], bar_colours=("#0000ff", "#ff0000"), signed=True)
+    written, write = [], Axes.text
+    monkeypatch.setattr(Axes, "text", lambda *given, **look: written.append(write(*given, **look)))
+    item = ItemFigure(caption="", conditions={"a": [bars], "b": [StillPanel(text="Words")]})
+    [figure] = stimuli.figures([item], tmp_path, {"a": "Rewards"})
+    assert f"Rewards {long} Tilt" in " ".join(text.get_text() for text in written)
+    edges = written[0].get_figure().bbox
+    assert all(edges.x0 <= (box := text.get_window_extent()).x0 and box.x1 <= edges.x1 for text in written)
+    pixels = np.asarray(Image.open(io.BytesIO(figure.png)).convert("RGB"))
+    blue, red = (np.flatnonzero((pixels == colour).all(axis=2).any(axis=0)) for colour in ([0, 0, 255], [255, 0, 0]))
+    assert red.max() < blue.min() and len(blue) == pytest.approx(2 * len(red), abs=3)
 
 
 def test_each_of_hubers_figures_stands_beside_the_matching_measure_only(tmp_path):

@@ -83,8 +83,8 @@ def test_the_preregistration_states_the_whole_plan():
         "1. Accuracy in saliency is above that in plain.",
         "one-sided",
         "2. Accuracy differs from chance in each condition.",
-        "smallest effect of interest is 8 points",
-        "fail at least 2 attention checks",
+        "smallest effect of interest is 8 percentage points",
+        "failed at least 2 attention checks",
         "120 participants",
         "Holm",
     ):

@@ -99,7 +99,7 @@ def pilot(facts, count):
 
 @claim(r"The planned sample was changed from # to # on (\S+) at \S+ UTC, when # participants? had finished[^.]*\.")
 def resized(facts, old, new, _, finished):
-    step = [one for one in facts.manifest["history"] if one["places"] == new][0]
+    step = next(one for one in facts.manifest["history"] if one["places"] == new)
     before = pd.to_datetime(facts.finishers.finished_at) <= pd.to_datetime(step["at"])
     return facts.targets[facts.said["resized"] :][:2] == [old, new] and finished == before.sum()
 
@@ -323,7 +323,8 @@ def _told(facts, **words):
 
 
 @claim(
-    r"The blocks? (.*?)(?: each)? had # trials? in (random|a fixed) order(?:, on a sample of # of 4 items)?, from the set “main”\."
+    r"The blocks? (.*?)(?: each)? had # trials? in (random|a fixed) order"
+    r"(?:, on a sample of # of 4 items)?, from the set “main”\."
 )
 def block(facts, names, count, order, sample):
     facts.current = QUOTED.findall(names)
@@ -339,7 +340,8 @@ def alike(facts, model):
 
 
 @claim(
-    r"(?:Participants (predicted) what the agent would do next\. They|Participants) were asked “(.*?)”, with the options “Left” and “Right”\."
+    r"(?:Participants (predicted) what the agent would do next\. They|Participants) "
+    r"were asked “(.*?)”, with the options “Left” and “Right”\."
 )
 def asked(facts, predicted, question):
     assert bool(predicted) == (question == "What will the agent do next?")
@@ -347,7 +349,8 @@ def asked(facts, predicted, question):
 
 
 @claim(
-    r"(?:The items were shown under “(.*?)” whatever a person's own level was|Each person saw the items under their own condition)\."
+    r"(?:The items were shown under “(.*?)” whatever a person's own level was"
+    r"|Each person saw the items under their own condition)\."
 )
 def fixed(facts, level):
     return _told(facts, condition=level and facts.name(level))
@@ -403,7 +406,8 @@ def outcome(facts, kind, name):
 
 
 @claim(
-    r"For (accuracy|response time|accuracy and response time), we compared (.*?), by the (.*?)(?:, in a model that adjusted for (.*?))?\."
+    r"For (accuracy|response time|accuracy and response time), we compared (.*?), by the (.*?)"
+    r"(?:, in a model that adjusted for (.*?))?\."
 )
 def compared(facts, outcomes, pairs, test, covariate):
     pairs = [tuple(map(facts.name, pair)) for pair in re.findall("“(.*?)” with “(.*?)”", pairs)]
@@ -422,9 +426,9 @@ def untested(facts, tests):
     return tests.count(" vs ") <= sum(one.p is None for one in facts.findings)
 
 
-@claim(r"(?:For [^.]*?, a|A) condition's value is reported as (.*?)\.")
+@claim(r"(?:For [^.]*?, a|A|Depending on the comparison, a) condition's value is reported as (.*?)\.")
 def averaged(facts, words):
-    return words in {one.averaged for one in facts.findings}
+    return set(re.split("; (?:or )?", words)) <= {one.averaged for one in facts.findings}
 
 
 @claim(r"A test with the participant as the unit supports conclusions about the items shown only\.")

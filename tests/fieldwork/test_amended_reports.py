@@ -84,7 +84,7 @@ def test_the_report_follows_the_plan_in_force_and_tells_the_whole_history(run, t
         "The analysis plan was amended on DATE, when 4 participants had finished.",
         "8 participants had finished, which was after the sample was full and after the results had been looked at.",
         f"follows the plan of protocol {a}, which is the same as the plan under which the first participant started.",
-        "The planned sample was 8.",
+        "The planned sample was at first 6.",
         f"under 2 protocols: 4 under {a} and 4 under {b}.",
         steps[2],
     ):
@@ -136,7 +136,7 @@ TWO = [factor("bare", "map", name="overlay"), factor("slow", "fast", name="speed
         ({"flow": block("first")["flow"]}, {}, 12, "no longer has a block “first”"),
         (survey("faith"), survey("trust") | {"analysis": {"outcomes": "trust"}}, 8, "since they have no “trust”"),
         ({}, survey("age") | {"analysis": {"covariates": ["age"]}}, 8, "since they have no “age” to adjust for"),
-        ({}, survey("trust") | {"analysis": {"outcomes": ["correct", "trust"]}}, 12, "used 8 of them"),
+        ({}, survey("trust") | {"analysis": {"outcomes": ["correct", "trust"]}}, 12, "had 8 of its 12"),
         (
             {"conditions": factor("a", "b", **WITHIN)},
             {"conditions": factor("bare", "map", **WITHIN)},

@@ -3,19 +3,24 @@
 import base64
 import html
 import io
+import json
 import re
 
 import numpy as np
 import pytest
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image
 
 from agents.boards.stockfish import DEPTH
 from analysis import analyze_export
+from saliency.boards import chess_svg
 from saliency.boards.pieces import DEEP
 from saliency.registry.table import METHODS
 from studies.export import export
 from studies.models import Job, Pool, Protocol, Study
+from studies.paper.dealing import Dealt
+from studies.paper.stills import still
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.protocols.templates import create
@@ -59,7 +64,7 @@ def test_the_method_of_a_study_of_an_agent_compiles(small, tmp_path):
             "main": {"agent": "breakout", "at": [{"seed": 3, "step": 60}, {"seed": 3, "step": 90}], "seconds": 0.25}
         },
         flow=[*FLOW[:3], {"trials": {"task": "rate-clip", "clips": "main", "replays": 1}}, *FLOW[4:]],
-        analysis={"outcomes": ["rating", "trust"]},
+        analysis={"outcomes": ["rating", "trust"], "labels": {"saliency": "Heat map"}},
     )
     simulate(study, 9, Crowd())
     export(study, tmp_path / "data", Pool.SIMULATED)
@@ -68,16 +73,16 @@ def test_the_method_of_a_study_of_an_agent_compiles(small, tmp_path):
     text = (folder / "method.md").read_text()
     for phrase in (
         "The participants are simulated",
-        "Each received £2.25",
-        "a bonus of 0.05 for each right answer",
-        "The game was Breakout in the Arcade Learning Environment (Bellemare et al., 2013).",
-        "Its mean score was 175.3 over 20 games.",
+        "The reward for finishing was £2.25",
+        "a bonus of £0.05 for each right answer",
+        "The agent “breakout” played Breakout in the Arcade Learning Environment (Bellemare et al., 2013).",
+        "The mean score of “breakout” was 175.3 over 20 games.",
         "The set “main” had 2 clips of 0.25 s. Moments were chosen by hand.",
         "Under “plain”, participants saw the clip with no explanation.",
         "(Greydanus et al., 2018), with stride = 20, mask sigma = 5, blur sigma = 3, target = actor.",
         "the clip beside a Grad-CAM map of the preferred action (Selvaraju et al., 2017).",
-        "Under saliency, they read the page “A page”. They had 2 tries",
-        "(2 trials of the set “main”, in random order), participants rated each clip.",
+        "Those under “Heat map” read the page “A page”. All had 2 tries",
+        "The block “main” had 2 trials in random order. Participants rated each clip.",
         "the mean of 2 statements, 1 of them reversed",
         "![Figure 1](stimuli-1.png)",
     ):
@@ -152,7 +157,10 @@ def test_the_depths_that_a_method_section_gives_are_the_engines():
 
 @pytest.mark.parametrize(
     ("keys", "words"),
-    [({}, "best and worst action lay furthest apart"), ({"importance": "critic"}, "critic gave the state fell most")],
+    [
+        ({}, "worst action lay furthest apart"),
+        ({"importance": "critic"}, "critic gave the state fell most"),
+    ],
 )
 def test_the_method_says_what_made_a_highlight(keys, words, tmp_path):
     file = create("huber-2021", tmp_path / "study")
@@ -161,3 +169,64 @@ def test_the_method_says_what_made_a_highlight(keys, words, tmp_path):
     clips = type(clips).model_validate(clips.model_dump(exclude_unset=True, exclude={"importance"}) | keys)
     sentences = clips.describe(bundle.deck(next(block for block in bundle.study.blocks if block.clips == "summaries")))
     assert [words in sentence for sentence in sentences if "HIGHLIGHTS" in sentence] == [True]
+
+
+@pytest.mark.parametrize(
+    ("template", "keys", "words", "wrong"),
+    [
+        ("predict-action", {}, "just before a large move", "surest"),
+        ("predict-action", {"predicts": "action"}, "surest of its next action", "large move"),
+        ("lander", {}, "a multilayer perceptron that chose its action through hidden layers of 64 and 64", "mlp"),
+    ],
+)
+def test_the_method_says_how_a_set_was_really_chosen(template, keys, words, wrong, tmp_path):
+    bundle = load(create(template, tmp_path / "study"))
+    clips, deck = bundle.study.clips["main"].model_copy(update=keys), bundle.deck(bundle.study.blocks[-1])
+    text = " ".join([*clips.describe_agents(deck), *clips.describe(deck)])
+    assert words in text and wrong not in text
+
+
+@pytest.mark.parametrize(("select", "opened"), [("junction", True), ("random", False)])
+def test_a_random_opening_is_told_where_the_stored_games_have_one(small, tmp_path, monkeypatch, select, opened):
+    monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 16)
+    clips = {"main": {"agent": "ms-pacman", "select": select, "count": 1, "seconds": 0.25, "episodes": 2}}
+    study = small(items=0, conditions=[], clips=clips, flow=[{"trials": {"task": "rate-clip", "clips": "main"}}])
+    export(study, tmp_path / "data")
+    text = (tmp_path / "data/materials/method.json").read_text()
+    assert ("The games began with 6 to 12 s of random actions" in text) == opened
+    assert "[Say whether the games began" not in text and "[Say how consent was obtained.]" in text
+
+
+def test_scores_are_defined_and_nothing_is_claimed_of_an_unmarked_block(small, tmp_path):
+    worth = {"name": "cues", "type": "multiple", "ask": "Which?", "options": {"b": "Ball", "p": "Paddle", "w": "Wall"}}
+    rating = {"task": "rate-clip", "clips": "main", "name": "rate", "practice": True}
+    scored = kit.TRIALS | {"questions": [worth | {"points": {"b": 2, "w": -1}}]}
+    survey = {"questions": [GRID], "scores": {"total": {"sum": ["trust"], "reversed": ["odd"]}}}
+    study = small(items=2, flow=[*FLOW[:1], {"trials": rating}, {"trials": scored}, {"survey": survey}])
+    export(study, tmp_path / "data")
+    _, _, practice, main, after = json.loads((tmp_path / "data/materials/method.json").read_text())["procedure"]
+    assert "There was no feedback." in practice and "Chance" not in practice
+    assert "⟦cues_score⟧ was the sum of the chosen options' points, which were 2 for “Ball” and -1 for “Wall”" in main
+    assert "⟦total⟧ was the sum of the answers to ⟦trust⟧, with 1 of them reversed." in after
+
+
+def test_the_preregistration_tells_no_latin_square_of_a_block_with_one_condition(tmp_path):
+    blocks = [kit.TRIALS | {"name": "learn"}, kit.TRIALS | {"name": "test", "condition": "plain", "repeat": True}]
+    keys = {"conditions": {"assign": "within", "levels": dict.fromkeys(kit.LEVELS)}}
+    bundle = load(
+        kit.write_study(tmp_path, flow=[{"trials": blocks[0] | {"repeat": True}}, {"trials": blocks[1]}], **keys)
+    )
+    assert list(Dealt(bundle).sentences("sees")) == [
+        "In the block “learn”, each person sees each of their items under each of the 2 within-participants conditions."
+    ]
+
+
+def test_a_board_has_a_still_with_its_colours(database):
+    def drawn(scores):
+        file = default_storage.save(
+            "board.svg", ContentFile(chess_svg("4k3/8/8/8/8/8/8/R3K3 w - - 0 1", scores).encode())
+        )
+        return np.asarray(Image.open(io.BytesIO(still(file, "PNG"))), int)
+
+    rows, columns = np.nonzero(np.abs(drawn({"a1": 1.0}) - drawn(None)).sum(axis=2))
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == pytest.approx((630, 719, 0, 89), abs=2)

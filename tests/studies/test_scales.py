@@ -70,7 +70,7 @@ def test_the_report_cites_a_scale_and_compares_it_and_gives_its_reliability(smal
     covariances = np.cov([(float(row["helps"]), -float(row["dull"])) for row in people], rowvar=False)
     liking = next(one for one in results["reliability"] if one["scale"] == "liking")
     assert (liking["participants"], liking["alpha"]["value"]) == (12, approx(4 * covariances[0, 1] / covariances.sum()))
-    assert "is from Doe (2020), A scale &amp; its &lt;uses&gt;." in (tmp_path / "report/report.html").read_text("utf-8")
+    assert "”: Doe (2020), A scale &amp; its &lt;uses&gt;." in (tmp_path / "report/report.html").read_text("utf-8")
 
 
 def test_conditions_may_have_a_survey_each_with_the_same_columns(small, tmp_path):

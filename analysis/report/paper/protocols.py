@@ -13,7 +13,6 @@ from analysis.results.analysing import Results
 AMOUNT = re.compile(r"([£$€])(\d+(?:\.\d\d)?)")
 UNKNOWN = ProtocolTerms(
     recruitment="[Say how participants were recruited.]",
-    bonus="[say what, if anything]",
     differences=("ways that this export does not record",),
 )
 
@@ -34,7 +33,8 @@ def pay(results: Results, study: StudyDescription | None) -> Iterator[str]:
     rewards, bonuses = Counter[str](), Counter[str]()
     for cohort, terms in finishers:
         rewards[terms.pay.removesuffix(".")] += cohort.finished
-        bonuses[terms.bonus] += cohort.finished
+        if terms is not UNKNOWN:
+            bonuses[terms.bonus] += cohort.finished
     if not any(rewards):
         yield "[Say what participants were paid.]"
     elif len(rewards) == 1:
@@ -42,10 +42,10 @@ def pay(results: Results, study: StudyDescription | None) -> Iterator[str]:
     else:
         each = (f"{reward or '[say what]'} for {counted(count, 'participant')}" for reward, count in rewards.items())
         yield f"The reward for finishing was {listed(each)}."
-    if set(bonuses) <= {"", UNKNOWN.bonus} and len(bonuses) < 2:
-        return
-    for bonus, count in bonuses.items():
-        who = f"Of those who finished, {count:,}" if len(bonuses) > 1 else "Those who finished"
+    if unknown := rewards.total() - bonuses.total():
+        yield f"[For {unknown:,} who finished, this export does not say whether there was a bonus.]"
+    for bonus, count in bonuses.items() if any(bonuses) else ():
+        who = f"Of those who finished, {count:,}" if count < rewards.total() else "Those who finished"
         yield f"{who} could earn {f'a bonus of {bonus}, outside practice' if bonus else 'no bonus'}."
 
 
