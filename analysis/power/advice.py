@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from analysis.design import Design
 from analysis.phrases import counted
 from analysis.plan.schema import Plan
+from analysis.power.flow import TrialFlow
 from analysis.power.grid import ENOUGH, Point, planned_total, power_grid
 from analysis.power.scenario import Scenario, build_scenario
+from analysis.power.study import DealtStudy
 from analysis.results import wording
 from analysis.results.printout import columns
-from analysis.stats.layout import MIN_ITEMS
 
 
 def planned_point(scenario: Scenario, points: list[Point]) -> Point:
-    return next(p for p in points if (p.participants, p.items) == (planned_total(scenario), scenario.items))
+    size = planned_total(scenario), scenario.items
+    return next(point for point in points if (point.participants, point.items) == size)
 
 
 def _scaled_down(scenario: Scenario) -> bool:
@@ -34,15 +36,30 @@ def assumptions(scenario: Scenario, runs: int) -> Iterator[str]:
     scale = {"share": " in logits", "time": " of log time"}.get(scenario.kind, "")
     parts = [f"{name.replace('_', ' ')} {value:.2g}" for name, value in vars(spread).items() if value is not None]
     yield f"Standard deviations{scale} ({scenario.source}): {', '.join(parts)}."
-    if scenario.sampling:
-        yield f"Each person gets {scenario.sampling.each} of the items, however many there are."
+    yield from _dealing(scenario)
     holm = f" (Holm's strictest step for {scenario.tests} planned tests)" * (scenario.tests > 1)
     yield f"Level: {scenario.alpha:.3g}{holm}, {question.alternative}. {runs:,} simulated studies for each size."
 
 
+def _dealing(scenario: Scenario) -> Iterator[str]:
+    """Where a study's trials tell less than their number suggests."""
+    for block, size in {step.block: step.rules.sample for step in scenario.flow.steps}.items():
+        if size and not scenario.fixed_items:
+            yield f"Each person gets {size} of the items of {block}, however many there are."
+    study = DealtStudy(scenario, len(scenario.design.cells), scenario.items)
+    if not len(study.arm):
+        return
+    if len({*zip(study.trials.person, study.stimulus, strict=True)}) < len(study.arm):
+        yield "Someone who meets an item again is taken to answer as before, so it counts once."
+    if untouched := (study.treated[study.trials.cell] != (study.arm == 0)).mean():
+        yield f"The difference does not act on {untouched:.0%} of the trials, since conditions do not differ there yet."
+
+
 def table(scenario: Scenario, points: list[Point]) -> str:
+    planned = planned_point(scenario, points)
     power = {
-        (p.participants, p.items): f"{p.power:.0%}" + " *" * (p == planned_point(scenario, points)) for p in points
+        (p.participants, p.items): ("no test" if p.no_test else f"{p.power:.0%}") + " *" * (p == planned)
+        for p in points
     }
     counts = sorted({p.items for p in points})
     rows = [
@@ -55,17 +72,18 @@ def table(scenario: Scenario, points: list[Point]) -> str:
 
 def advice(scenario: Scenario, points: list[Point]) -> Iterator[str]:
     planned = planned_point(scenario, points)
-    if _scaled_down(scenario):
+    if planned.no_test:
+        yield f"As planned, the test gives no p-value, and so has no power. {planned.no_test}"
+    elif _scaled_down(scenario):
         yield (
             f"The planned {scenario.design.participants:,} participants are too many to simulate. With "
             f"{planned.participants:,} the study has {planned.power:.0%} power, so as planned it has at least that."
         )
     else:
         yield f"As planned, the study has {planned.power:.0%} power."
-    variants = min(scenario.variants.values(), default=0)
-    if planned.items < MIN_ITEMS <= variants and scenario.test.unit == "both":
-        yield f"People who see the same variant count as one, so the {variants} variants limit what people add."
-    elif planned.items < MIN_ITEMS or scenario.test.unit != "both":
+    if planned.unit == "variant":
+        yield "People who see the same variants count as one, so the number of variants limits what people add."
+    elif planned.unit == "participant":
         yield "The participant is the unit, so its conclusion will cover these clips only."
     if planned.power >= ENOUGH:
         return
@@ -92,10 +110,12 @@ def advice(scenario: Scenario, points: list[Point]) -> Iterator[str]:
         yield f"No study in the table reaches {ENOUGH:.0%}. Try larger {options}."
 
 
-def justification(design: Design, plan: Plan, runs: int = 2000) -> str:
+def justification(design: Design, plan: Plan, flow: TrialFlow, runs: int = 2000) -> str:
     """The planned size's power, for a preregistration."""
-    scenario = build_scenario(design, plan)
+    scenario = build_scenario(design, plan, flow)
     planned = planned_point(scenario, power_grid(scenario, [planned_total(scenario)], [scenario.items], runs=runs))
+    if planned.no_test:
+        return f"[At this size the first planned test gives no p-value. {planned.no_test}]"
     lines = "\n".join(f"- {line}" for line in assumptions(scenario, runs))
     least = "at least " * _scaled_down(scenario)
     return f"By simulation this gives {least}{planned.power:.0%} power, under these assumptions:\n\n{lines}"

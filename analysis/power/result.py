@@ -13,6 +13,7 @@ from analysis.design import Design
 from analysis.errors import AnalysisError
 from analysis.plan.schema import Plan
 from analysis.power import advice
+from analysis.power.flow import TrialFlow
 from analysis.power.grid import Point, power_grid
 from analysis.power.scenario import Scenario, build_scenario
 
@@ -69,6 +70,7 @@ class PowerResult:
 def simulate_power(
     design: Design,
     plan: Plan,
+    flow: TrialFlow | None = None,
     *,
     effect: float | None = None,
     accuracy: float | None = None,
@@ -81,7 +83,7 @@ def simulate_power(
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> PowerResult:
-    """The options are those of the `power` command."""
+    """The options are those of the `power` command. Without a `flow`, trials are dealt as far as the design tells."""
     sizes = [[*one] if isinstance(one, Iterable) else [one] for one in (participants, items)]
     single = {"effect": effect, "accuracy": accuracy, "sd": sd, "planned": planned, "runs": runs}
     given: dict[str, Sequence[float | None]] = {name: [value] for name, value in single.items()}
@@ -91,6 +93,6 @@ def simulate_power(
             if value is not None and (not low <= value <= high or (name in COUNTS and not isinstance(value, Integral))):
                 raise AnalysisError(f"{name} must be a {'whole ' * (name in COUNTS)}number from {low:g} to {high:g}.")
     assumed: dict[str, Any] = {"effect": effect, "accuracy": accuracy, "sd": sd, "pilot": pilot and Path(pilot)}
-    scenario = build_scenario(design, plan, number=planned, **assumed)
+    scenario = build_scenario(design, plan, flow, number=planned, **assumed)
     totals, counts = ([int(size) for size in each] for each in sizes)
     return PowerResult(scenario, power_grid(scenario, totals, counts, runs=runs, seed=seed, progress=progress), runs)

@@ -1,6 +1,6 @@
 """What `power` simulates: one planned test, the study's design, and assumptions about the truth."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from analysis.design import Design
 from analysis.errors import AnalysisError
 from analysis.inference.question import ResearchQuestion
+from analysis.inference.sample import Kind
 from analysis.plan.checks import blocks_of
 from analysis.plan.questions import is_personal, questions, smallest_effect
 from analysis.plan.schema import Plan
-from analysis.power.dealing import Sampling
+from analysis.power.flow import TrialFlow
 from analysis.power.pilot import estimate_spread, read_pilot
 from analysis.procedures import find_test
 from analysis.procedures.record import Power, StatisticalTest, WeightedConditions
@@ -29,11 +30,14 @@ class Scenario:
     test: StatisticalTest
     power: Power
     design: Design
-    kind: str  # as Sample.kind
+    plan: Plan  # without covariates, which are not simulated
+    flow: TrialFlow  # the blocks that the question is about
+    column: str  # of the trial table, which items must fill to count. Empty for a survey's outcome
+    survey_columns: tuple[str, ...]  # those of the participant table that hold a survey's outcome
+    kind: Kind
     arms: tuple[str, ...]  # the first has the effect
     coefficients: tuple[int, ...]
-    items: int
-    repeated: bool
+    items: int  # different ones, of which a person may get a sample
     fixed_items: bool  # the test or the outcome allows no more items
     baseline: float
     effect: float  # in the outcome's units; for a time, a share
@@ -42,8 +46,6 @@ class Scenario:
     source: str  # of the spread
     tests: int  # planned p-values
     alpha: float
-    sampling: Sampling | None = None  # `items` then counts the whole set
-    variants: dict[str, int] = field(default_factory=dict)  # by condition
 
     @property
     def shift(self) -> float:
@@ -51,10 +53,14 @@ class Scenario:
         size = float(np.log1p(self.effect)) if self.kind == "time" else self.effect
         return -size if self.question.alternative == "less" else size
 
+    def flow_with(self, items: int) -> TrialFlow:
+        return self.flow if self.fixed_items else self.flow.resized(items, self.column)
+
 
 def build_scenario(
     design: Design,
     plan: Plan,
+    flow: TrialFlow | None = None,
     *,
     number: int | None = None,
     effect: float | None = None,
@@ -62,16 +68,22 @@ def build_scenario(
     sd: float | None = None,
     pilot: Path | None = None,
 ) -> Scenario:
-    """`number` picks a planned test, from 1. The default is the first that can be simulated."""
+    """`number` picks a planned test, from 1. The default is the first that can be simulated. Without a `flow`, trials
+    are dealt as far as the design tells."""
     planned = questions(plan, design)
     question, power = _pick(planned, number)
     test, simulated = find_test(question.test), (power.conditions or _conditions)(question, design)
     arms = simulated.names
-    surveyed = is_personal(question.outcome, plan, design) or question.outcome in design.rounds
+    personal = is_personal(question.outcome, plan, design)
+    surveyed = (question.outcome,) if personal else tuple(design.rounds.get(question.outcome, ()))
     blocks = [] if surveyed else blocks_of(question, plan, design)
     code = plan.codes.get(question.outcome)
     binary = question.outcome in design.shares or (code is not None and (code.low, code.high) == (0, 1))
-    kind = "share" if binary else "time" if question.outcome == "rt_ms" else "number"
+    column = "" if surveyed else code.text if code else question.outcome
+    # Trials bear on a survey's outcome only through the variants that people saw.
+    dealt = blocks or [block for block in design.scored_blocks if block.variants]
+    flow = (flow or TrialFlow.outlined(design)).only(block.name for block in dealt)
+    kind: Kind = "share" if binary else "time" if question.outcome == "rt_ms" else "number"
     smallest = smallest_effect(plan, design, question)
     if effect is None:
         effect = 0.0 if test.equivalence else smallest or (None if kind == "number" else USUAL_EFFECT)
@@ -79,7 +91,7 @@ def build_scenario(
         raise AnalysisError(f"say what difference in {question.outcome} matters: `smallest_effect`, or --effect.")
     if pilot is not None:
         sample = read_pilot(pilot, question)
-        spread, source = estimate_spread(replace(sample, kind=kind)), f"estimated from {pilot}"  # type: ignore[arg-type]
+        spread, source = estimate_spread(replace(sample, kind=kind)), f"estimated from {pilot}"
         control = sample.rows.value[sample.within(arms[-1])]
         observed = float((control if len(control) else sample.rows.value).mean())
         accuracy = accuracy or float(np.clip(observed, 0.02, 0.98))
@@ -88,9 +100,7 @@ def build_scenario(
     baseline = (accuracy or USUAL_ACCURACY) if binary else 0.0
     if len(arms) == 1:
         baseline = next(chance for block in blocks if (chance := block.chance_of(question.outcome)) is not None)
-    asked = [b for b in blocks if not (question.items and b.item_names) or set(question.items) & set(b.item_names)]
-    sampling = Sampling.of(asked)
-    if variants := {cell: count for block in asked or design.scored_blocks for cell, count in block.variants.items()}:
+    if any(len(item.variants) > 1 for step in flow.steps for one in step.showings.values() for item in one.items):
         # A pilot of a few items cannot tell this from how its items differ, so it is always assumed.
         usual = _assumed_spread(kind, float(np.hypot(spread.latent, spread.residual or 0)), design)
         spread = replace(spread, variant=usual.item_by_condition)
@@ -101,12 +111,15 @@ def build_scenario(
         test=test,
         power=power,
         design=design,
+        plan=plan.model_copy(update={"covariates": ()}),
+        flow=flow,
+        column=column,
+        survey_columns=surveyed,
         kind=kind,
         arms=arms,
         coefficients=simulated.weights,
-        items=len(question.items) or sum(block.sampled_from or block.items for block in blocks) or 1,
-        repeated=all(block.repeated for block in blocks),
-        fixed_items=surveyed or bool(question.items) or test.needs.one_answer,
+        items=1 if surveyed else len(question.items) or flow.items(column),
+        fixed_items=bool(surveyed or question.items) or test.needs.one_answer,
         baseline=baseline,
         effect=effect,
         bound=float(np.log1p(smallest or 0)) if kind == "time" else smallest or 0.0,
@@ -114,8 +127,6 @@ def build_scenario(
         source=source,
         tests=tests,
         alpha=plan.alpha / tests,
-        sampling=sampling,
-        variants=variants,
     )
     if binary and not 0.001 <= baseline + scenario.shift <= 0.999:
         raise AnalysisError(

@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 import analysis
 from agents import plugins
 from agents.errors import AgentError
@@ -11,6 +13,7 @@ from analysis.design import Design
 from analysis.errors import AnalysisError
 from analysis.plan import Plan
 from analysis.power import advice
+from analysis.power.flow import TrialFlow
 from analysis.power.grid import power_grid
 from analysis.power.scenario import build_scenario
 from studies.export import export
@@ -25,7 +28,8 @@ RUNS = 1000  # as for the `power` command, so that both give the same figure
 
 def power(job: Job, progress: Progress) -> dict[str, Any]:
     plugins.load()
-    scenario = build_scenario(Design.model_validate(job.payload["design"]), Plan.model_validate(job.payload["plan"]))
+    design, plan = Design.model_validate(job.payload["design"]), Plan.model_validate(job.payload["plan"])
+    scenario = build_scenario(design, plan, TypeAdapter(TrialFlow).validate_python(job.payload["flow"]))
     points = power_grid(scenario, runs=RUNS, progress=progress)
     return {
         "power": advice.planned_point(scenario, points).power,

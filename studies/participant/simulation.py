@@ -16,6 +16,8 @@ from studies.models import Participant, Pool, Stage, Study
 from studies.participant.simulated_answers import TEXT, fill_in
 from studies.protocols.content import Content
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
+from studies.studyfile.acting import acting_levels
+from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Confidence, Trials
 
 # The spread, in logits, of people, of items, and of an item's response to a condition.
@@ -25,27 +27,29 @@ PERSON_SD, ITEM_SD, INTERACTION_SD = 0.6, 1.0, 0.5
 @dataclass(frozen=True)
 class Crowd:
     seed: int = 0
-    effect: float = 0  # logits added to the chance of knowing an answer, under every level but a factor's first
+    effect: float = 0  # logits added to the chance of knowing an answer, by each acting level but a factor's first
     dropout: float = 0  # the share who leave part-way
 
 
 def simulate(study: Study, count: int, crowd: Crowd, progress: Callable[[int, int], None] | None = None) -> int:
     """Returns how many completed."""
     assert study.protocol_id
-    frozen(study.protocol_id).study.require_plugins()
-    client, completed = Client(SERVER_NAME="localhost"), 0
+    protocol = frozen(study.protocol_id)
+    protocol.study.require_plugins()
+    client, acting, completed = Client(SERVER_NAME="localhost"), acting_levels(protocol.bundle), 0
     for number in range(count):
-        completed += _Person(client, frozen(study.protocol_id), crowd, number).take_part(
-            pass_path(study, Pool.SIMULATED)
-        )
+        completed += _Person(client, protocol, acting, crowd, number).take_part(pass_path(study, Pool.SIMULATED))
         if progress:
             progress(number + 1, count)
     return completed
 
 
 class _Person:
-    def __init__(self, client: Client, protocol: FrozenProtocol, crowd: Crowd, number: int) -> None:
-        self._client, self._protocol, self._crowd = client, protocol, crowd
+    def __init__(
+        self, client: Client, protocol: FrozenProtocol, acting: dict[tuple[int, Cell], Cell], crowd: Crowd, number: int
+    ) -> None:
+        self._client, self._protocol, self._acting, self._crowd = client, protocol, acting, crowd
+        self._chosen: dict[object, tuple[bool, Any]] = {}
         self._rng = random.Random(f"{crowd.seed}:{number}")
         self._ability = self._rng.gauss(0, PERSON_SD)
 
@@ -96,15 +100,24 @@ class _Person:
             "panels": panels,
         }
 
+    def _choose(self, trials: Trials, stage: Stage) -> tuple[bool, Any]:
+        """Whether they know the answer, and their choice. Someone who is asked the same again answers as before."""
+        task, shown, study = trials.asking, self._protocol.stimuli[stage.stimulus_id or 0], self._protocol.study
+        levels, item = self._acting[stage.entry, levels_of(stage.condition)], f"{self._crowd.seed}:{shown.item}"
+        asked = shown.deck, shown.item, shown.variant, levels, stage.flipped, task.settings()
+        if asked not in self._chosen:
+            logit = self._ability + random.Random(item).gauss(0, ITEM_SD)
+            logit += random.Random(f"{item}:{cell_name(levels)}").gauss(0, INTERACTION_SD)
+            treated = [level for level in levels if level != next(iter(study.factor_of[level].levels))]
+            knows = self._rng.random() < 1 / (1 + math.exp(0.5 - logit - self._crowd.effect * len(treated)))
+            choice = task.simulate(shown.scene, stage.flipped, knows, self._rng) if task.chooses else None
+            self._chosen[asked] = knows, choice
+        return self._chosen[asked]
+
     def _trial(self, trials: Trials, stage: Stage) -> dict[str, Any]:
-        task, shown, rng = trials.asking, self._protocol.stimuli[stage.stimulus_id or 0], self._rng
-        study, item = self._protocol.study, f"{self._crowd.seed}:{shown.item}"
-        logit = self._ability + random.Random(item).gauss(0, ITEM_SD)
-        logit += random.Random(f"{item}:{stage.condition}").gauss(0, INTERACTION_SD)
-        treated = [level for level in levels_of(stage.condition) if level != next(iter(study.factor_of[level].levels))]
-        knows = rng.random() < 1 / (1 + math.exp(0.5 - logit - self._crowd.effect * len(treated)))
+        shown, rng = self._protocol.stimuli[stage.stimulus_id or 0], self._rng
+        knows, choice = self._choose(trials, stage)
         form, top = trial_at(self._protocol, stage.participant, stage), (trials.sureness or Confidence()).top
-        choice: Any = task.simulate(shown.scene, stage.flipped, knows, rng) if task.chooses else None
         return {
             "choice": form.order.index(choice) if form.order else choice,
             "fields": fill_in(form.questions, rng, knows),

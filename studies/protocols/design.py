@@ -5,10 +5,9 @@ import random
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from analysis.sampling import hand
+from analysis.dealing import DealingRules, group_of
 
 if TYPE_CHECKING:
     from studies.studyfile.conditions import Cell
@@ -21,7 +20,6 @@ Strata = Mapping[int, Sequence[str]]  # for each entry that has `strata`, the st
 @dataclass(frozen=True)
 class Assignment:
     group: "Cell"  # the between factors' levels
-    rotation: int  # the row of the Latin square that deals items to the within cells
     order: tuple["Cell", ...]  # the within cells, in the order of the rounds
     flipped: bool  # sides
     turn: int  # how many earlier slots are this group's
@@ -37,14 +35,13 @@ class Planned:
 
 
 def assign(study: "StudyFile", slot: int) -> Assignment:
-    """Slots go to the groups in shuffled blocks, so that groups never differ by more than one person."""
     groups, orders, rows = study.cells("between"), _orders(study), len(study.cells("within"))
-    turn, group = slot // len(groups), groups[_group_index(study.participants.seed, len(groups), slot)]
-    # Over a cycle the three digits take every combination. Adding the fastest to the others keeps each of them
-    # balanced in a sample that stops short of a cycle.
+    turn, group = slot // len(groups), groups[group_of(slot, len(groups), study.participants.seed)]
+    # Over a cycle the three digits take every combination. The fastest is the row of the Latin square that deals the
+    # items. Adding it to the others keeps each of them balanced in a sample that stops short of a cycle.
     rest, rotation = divmod(turn, rows)
     side, order = divmod(rest, len(orders))
-    return Assignment(group, rotation, orders[(order + rotation) % len(orders)], (side + rotation) % 2 == 1, turn)
+    return Assignment(group, orders[(order + rotation) % len(orders)], (side + rotation) % 2 == 1, turn)
 
 
 def deal(
@@ -61,7 +58,7 @@ def deal(
     while True:
         fewest = min(people)
         while not (offers := [(its[0], index) for index, its in enumerate(passed) if its and people[index] == fewest]):
-            passed[_group_index(study.participants.seed, len(groups), slot := next(free))].append(slot)
+            passed[group_of(slot := next(free), len(groups), study.participants.seed)].append(slot)
         _, index = min(offers)
         people[index] += 1
         yield passed[index].popleft(), groups[index]
@@ -97,15 +94,17 @@ def williams_square(size: int) -> list[list[int]]:
     return rows + [row[::-1] for row in rows] if size % 2 and size > 1 else rows
 
 
-def _group_index(seed: int, groups: int, slot: int) -> int:
-    return _block(seed, groups, slot // groups)[slot % groups]
-
-
-@lru_cache(maxsize=4096)
-def _block(seed: int, groups: int, turn: int) -> list[int]:
-    block = list(range(groups))
-    random.Random(f"{seed}:block:{turn}").shuffle(block)
-    return block
+def dealing_rules(study: "StudyFile", entry: "Entry", decks: Decks, strata: Strata) -> DealingRules:
+    trials = entry.step.trials
+    assert trials
+    answers = tuple(decks[trials.deck])
+    layers = tuple(strata[entry.index]) if trials.strata else ("",) * len(answers)
+    if not trials.sample:
+        return DealingRules(answers, layers, trials.repeat)
+    alike = (decks[other.deck] for other in study.blocks if other.clips == trials.clips)
+    drawn_by = next(tuple(theirs) for theirs in alike if len(theirs) == len(answers))
+    seed = f"{study.participants.seed}:{study.first_names[trials.clips]}"
+    return DealingRules(answers, layers, trials.repeat, trials.sample, drawn_by, seed)
 
 
 def _orders(study: "StudyFile") -> list[tuple["Cell", ...]]:
@@ -123,23 +122,10 @@ def _block_trials(
     """The trials of one block, or of its share of one round."""
     trials, within = entry.step.trials, study.cells("within")
     assert trials
-    keys, alternating = decks[trials.deck], study.clips[trials.clips].alternates
-    layers = strata[entry.index] if trials.strata else [""] * len(keys)
-    # The people of one Latin square get the same items, so that each item comes once under each level.
-    square = who.turn if trials.repeat else who.turn // len(within)
-    held = dict.fromkeys(range(len(keys)), square)
-    if trials.sample:
-        # Blocks on one clip set draw the same sample, though their tasks have other answers.
-        alike = (decks[other.deck] for other in study.blocks if other.clips == trials.clips)
-        answers = next(answers for answers in alike if len(answers) == len(keys))
-        seed = f"{study.participants.seed}:{study.first_names[trials.clips]}"
-        held = hand(layers, answers, trials.sample, square, seed)
-    # Dealing in the order of strata and right answers gives every condition its share of each.
-    ranks = {item: rank for rank, item in enumerate(sorted(held, key=lambda item: (layers[item], keys[item])))}
-    for item, showing in held.items():
+    alternating = study.clips[trials.clips].alternates
+    for item, level, showing in dealing_rules(study, entry, decks, strata).deal(who.turn, len(within)):
         flipped = who.flipped != (alternating and item % 2 == 1)
         if trials.sample and alternating:
             flipped = (showing + item) % 2 == 1
-        for levels in within if trials.repeat else [within[(ranks[item] + who.rotation) % len(within)]]:
-            if entry.rounds is None or set(levels) <= set(cell):
-                yield Planned(entry.index, study.combine(*cell, *levels), item, flipped, showing)
+        if entry.rounds is None or set(within[level]) <= set(cell):
+            yield Planned(entry.index, study.combine(*cell, *within[level]), item, flipped, showing)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from agents.catalog import Card
-from analysis.sampling import nth_variant
+from analysis.dealing import variant_of
 from studies.models import Protocol, Stimulus
 from studies.models.protocols import ON_PAGES
 from studies.protocols.content import Content, Panel, Swatch
@@ -93,11 +93,11 @@ class FrozenProtocol:
         return self.find(shown.deck, shown.position, levels_of(condition), shown.variant)
 
     def dealt(self, trials: Trials, position: int, cell: Cell, showing: int) -> Shown:
-        """The variant whose turn it is. Where items have the same variants, a person gets the same one of each.
-        Not so in a sample: whole rounds of people would then get one variant, until each item had been seen."""
-        variants = list(self._index[trials.deck, position, cell_name(cell)].values())
-        seed = f"{self.study.participants.seed}:{position if trials.sample else ''}"
-        return variants[nth_variant(len(variants), showing, seed)]
+        variants, seed = (
+            list(self._index[trials.deck, position, cell_name(cell)].values()),
+            self.study.participants.seed,
+        )
+        return variants[variant_of(len(variants), position, showing, seed, sampled=bool(trials.sample))]
 
     def legend(self, levels: Cell) -> list[Swatch]:
         """What the colours mean in all that someone with these levels gets to see."""

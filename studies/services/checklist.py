@@ -2,7 +2,7 @@
 
 import ipaddress
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -13,6 +13,7 @@ from studies.fieldwork import endings, links
 from studies.jobs import queue
 from studies.models import Job, Protocol, Study
 from studies.protocols.frozen import frozen
+from studies.protocols.trial_flow import trial_flow
 from studies.recruiters import RECRUITERS
 from studies.services import drafts
 from studies.studyfile import Bundle, advice
@@ -80,6 +81,7 @@ def power(bundle: Bundle, places: int) -> Check:
     """With this many people, who after a resize are not the study file's `count`."""
     design = bundle.outline().model_copy(update={"participants": places})
     asked = {"design": design.model_dump(mode="json"), "plan": bundle.analysis.model_dump(mode="json")}
+    asked["flow"] = asdict(trial_flow(bundle))
     if sources := [plugin.source for plugin in plugins.described()]:
         asked["plugins"] = {"sources": sources}  # one may have the plan's test, and be installed or mended later
     job = queue.enqueue("power", queue.digest("power", asked), asked)

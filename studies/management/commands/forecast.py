@@ -25,9 +25,10 @@ class Command(base.Command):
         import agents
         import saliency
         from studies import studyfile
+        from studies.protocols.published import as_published
         from studies.studyfile.forecast_plan import plan_forecast
 
-        bundle = studyfile.load(options["file"], settings.AGENTS_FOLDER)
+        bundle = studyfile.load(options["file"], settings.AGENTS_FOLDER, as_published)
         plan, made = plan_forecast(bundle, options["block"]), []
         for part in plan.parts:
             with base.progress(f"Observing {part.agent}") as report:

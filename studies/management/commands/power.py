@@ -36,9 +36,12 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> base.Result:
         from studies import planning
+        from studies.protocols.published import as_published
 
         names = ("effect", "accuracy", "sd", "pilot", "participants", "items", "planned", "runs", "seed")
         given = {name: options[name] for name in names}
         with base.progress("Simulating sizes") as report:
-            result = planning.power(options["file"], agents_folder=settings.AGENTS_FOLDER, progress=report, **given)
+            result = planning.power(
+                options["file"], agents_folder=settings.AGENTS_FOLDER, published=as_published, progress=report, **given
+            )
         return base.Result(repr(result), result.to_json())

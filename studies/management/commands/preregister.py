@@ -8,6 +8,7 @@ from agents import plugins
 from analysis.design import Design
 from analysis.errors import AnalysisError
 from analysis.plan import Plan
+from analysis.power.flow import TrialFlow
 from studies.management import base
 
 
@@ -22,22 +23,25 @@ class Command(base.Command):
         from analysis.files import write_text
         from analysis.results.preregistration import preregistration
         from studies import studyfile
+        from studies.protocols.published import as_published
+        from studies.protocols.trial_flow import trial_flow
 
-        study, out = studyfile.load(options["file"], settings.AGENTS_FOLDER), options["out"]
+        study, out = studyfile.load(options["file"], settings.AGENTS_FOLDER, as_published), options["out"]
         if out and out.exists():
             raise AnalysisError(f"{out} exists and may hold your own words. Delete it, or choose another name.")
         plugins.load()
         design = study.outline()
-        draft = preregistration(study.title, design, study.analysis, power=_power(design, study.analysis))
+        power = _power(design, study.analysis, trial_flow(study))
+        draft = preregistration(study.title, design, study.analysis, power=power)
         if out:
             write_text(out, draft)
         return base.Result(f"The draft is {out}" if out else draft, {"markdown": draft, "file": out and str(out)})
 
 
-def _power(design: Design, plan: Plan) -> str:
+def _power(design: Design, plan: Plan, flow: TrialFlow) -> str:
     from analysis.power.advice import justification
 
     try:
-        return justification(design, plan)
+        return justification(design, plan, flow)
     except AnalysisError:
         return "[Justify this number. `secondguess power` simulates it, given a few assumptions.]"

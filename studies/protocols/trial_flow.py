@@ -1,0 +1,56 @@
+"""A study file's trials, as `power` deals them. Nothing has to be rendered for it."""
+
+from analysis.power.flow import FlowItem, Showing, TrialFlow, TrialStep
+from studies.protocols.design import dealing_rules
+from studies.studyfile import Bundle
+from studies.studyfile.acting import acting_levels
+from studies.studyfile.conditions import Cell, cell_name
+from studies.studyfile.flow import Trials
+from studies.studyfile.posing import trial_form
+from studies.studyfile.question_columns import CORRECT, SCORE, cells_at, columns
+from studies.studyfile.question_outline import block_columns
+from studies.tasks import Scene
+
+
+def trial_flow(bundle: Bundle) -> TrialFlow:
+    study, acting, steps = bundle.study, acting_levels(bundle), []
+    decks = {trials.deck: [scene.answer or "" for scene in bundle.scenes(trials)] for trials in study.blocks}
+    for entry in study.entries:
+        if (trials := entry.step.trials) and not trials.practice:
+            showings = {
+                cell_name(cell): Showing(items, cell_name(acting[entry.index, cell]))
+                for cell, items in _items(bundle, trials, cells_at(study, entry)).items()
+            }
+            rules = dealing_rules(study, entry, decks, bundle.all_strata)
+            steps.append(TrialStep(trials.block, trials.deck, rules, showings))
+    return TrialFlow(tuple(steps), study.participants.seed)
+
+
+def _items(bundle: Bundle, trials: Trials, cells: list[Cell]) -> dict[Cell, tuple[FlowItem, ...]]:
+    study, deck = bundle.study, bundle.deck(trials)
+    clips, variants = study.clips[trials.clips], bundle.variants(trials)
+    of_block = {
+        "correct",
+        "confidence",
+        "reason",
+        *(one.name for one in block_columns(study, trials.block, bundle.deck)),
+    }
+
+    def lacks(cell: Cell, name: str, scene: Scene) -> tuple[str, ...]:
+        keyed = deck.task.key(scene) or clips.finds_answers(deck)
+        own = {"correct": keyed, "confidence": trials.confidence, "reason": trials.reason}
+        filled = {column for column, present in own.items() if present}
+        for posed in trial_form(study, trials, cell, name, scene).questions:
+            keys = {posed.question.name + CORRECT: posed.answer, posed.question.name + SCORE: posed.points}
+            filled |= {one.name for one in columns(posed, trial=True) if keys.get(one.name, ()) is not None}
+        return tuple(sorted(of_block - filled))
+
+    def items(cell: Cell) -> tuple[FlowItem, ...]:
+        shown = study.shown(trials, cell)
+        named = zip(clips.item_names(deck, bundle.condition(trials, shown)), clips.scenes(deck), strict=True)
+        return tuple(
+            FlowItem(name, tuple(variants[position, shown]), lacks(cell, name, scene))
+            for position, (name, scene) in enumerate(named)
+        )
+
+    return {cell: items(cell) for cell in cells}
