@@ -51,8 +51,9 @@ def _dealing(scenario: Scenario) -> Iterator[str]:
         return
     if len({*zip(study.trials.person, study.stimulus, strict=True)}) < len(study.arm):
         yield "Someone who meets an item again is taken to answer as before, so it counts once."
-    if untouched := (study.treated[study.trials.cell] != (study.arm == 0)).mean():
-        yield f"The difference does not act on {untouched:.0%} of the trials, since conditions do not differ there yet."
+    crossed_over = study.treated[study.trials.cell] != (study.arm == 0)
+    if untouched := max(crossed_over[study.arm == arm].mean() for arm in set(study.arm)):
+        yield f"The difference does not act on {untouched:.0%} of the trials, which come before the conditions differ."
 
 
 def table(scenario: Scenario, points: list[Point]) -> str:

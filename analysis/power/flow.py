@@ -136,6 +136,7 @@ def _outlined(block: Block, design: Design) -> TrialStep:
 
     def showing(cell: str) -> Showing:
         variants = tuple(map(str, range(block.variants.get(cell, 0)))) or ("",)
-        return Showing(tuple(FlowItem(name, variants) for name in names), cell)
+        own = f"@{cell}" * (len(block.item_names) > size)  # some conditions have moments of their own
+        return Showing(tuple(FlowItem(name + own, variants) for name in names), cell)
 
     return TrialStep(block.name, "/".join([block.task, *names]), rules, {cell: showing(cell) for cell in design.cells})

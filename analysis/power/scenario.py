@@ -30,7 +30,7 @@ class Scenario:
     test: StatisticalTest
     power: Power
     design: Design
-    plan: Plan  # without covariates, which are not simulated
+    plan: Plan  # as far as it bears on this question. Covariates are not simulated
     flow: TrialFlow  # the blocks that the question is about
     column: str  # of the trial table, which items must fill to count. Empty for a survey's outcome
     survey_columns: tuple[str, ...]  # those of the participant table that hold a survey's outcome
@@ -77,6 +77,7 @@ def build_scenario(
     personal = is_personal(question.outcome, plan, design)
     surveyed = (question.outcome,) if personal else tuple(design.rounds.get(question.outcome, ()))
     blocks = [] if surveyed else blocks_of(question, plan, design)
+    blocks = [block for block in blocks if not test.needs.chance or block.chance_of(question.outcome) is not None]
     code = plan.codes.get(question.outcome)
     binary = question.outcome in design.shares or (code is not None and (code.low, code.high) == (0, 1))
     column = "" if surveyed else code.text if code else question.outcome
@@ -106,12 +107,13 @@ def build_scenario(
         spread = replace(spread, variant=usual.item_by_condition)
     family = question.outcome in plan.secondary
     tests = sum(find_test(q.test).family_size(q, design) for q in planned if (q.outcome in plan.secondary) == family)
+    bound = float(np.log1p(smallest or 0)) if kind == "time" else smallest or 0.0
     scenario = Scenario(
         question=question,
         test=test,
         power=power,
         design=design,
-        plan=plan.model_copy(update={"covariates": ()}),
+        plan=Plan(outcomes=(question.outcome,), codes=plan.codes, smallest_effect=bound or None, alpha=plan.alpha),
         flow=flow,
         column=column,
         survey_columns=surveyed,
@@ -122,7 +124,7 @@ def build_scenario(
         fixed_items=bool(surveyed or question.items) or test.needs.one_answer,
         baseline=baseline,
         effect=effect,
-        bound=float(np.log1p(smallest or 0)) if kind == "time" else smallest or 0.0,
+        bound=bound,
         spread=spread,
         source=source,
         tests=tests,

@@ -5,6 +5,7 @@ import random
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from django.test import Client
@@ -38,20 +39,49 @@ def simulate(study: Study, count: int, crowd: Crowd, progress: Callable[[int, in
     protocol.study.require_plugins()
     client, acting, completed = Client(SERVER_NAME="localhost"), acting_levels(protocol.bundle), 0
     for number in range(count):
-        completed += _Person(client, protocol, acting, crowd, number).take_part(pass_path(study, Pool.SIMULATED))
+        person = _Person(client, protocol, crowd, Chooser(protocol, acting, crowd, number))
+        completed += person.take_part(pass_path(study, Pool.SIMULATED))
         if progress:
             progress(number + 1, count)
     return completed
 
 
-class _Person:
+@lru_cache(maxsize=4096)
+def _deviation(key: str, sd: float) -> float:
+    """The same for everyone in a crowd."""
+    return random.Random(key).gauss(0, sd)
+
+
+class Chooser:
+    """What one person of a crowd knows and chooses. `acting` is the protocol's `acting_levels`."""
+
     def __init__(
-        self, client: Client, protocol: FrozenProtocol, acting: dict[tuple[int, Cell], Cell], crowd: Crowd, number: int
+        self, protocol: FrozenProtocol, acting: dict[tuple[int, Cell], Cell], crowd: Crowd, number: int
     ) -> None:
-        self._client, self._protocol, self._acting, self._crowd = client, protocol, acting, crowd
+        self._protocol, self._acting, self._crowd = protocol, acting, crowd
         self._chosen: dict[object, tuple[bool, Any]] = {}
-        self._rng = random.Random(f"{crowd.seed}:{number}")
-        self._ability = self._rng.gauss(0, PERSON_SD)
+        self.rng = random.Random(f"{crowd.seed}:{number}")
+        self.ability = self.rng.gauss(0, PERSON_SD)
+
+    def choose(self, trials: Trials, stage: Stage) -> tuple[bool, Any]:
+        """Whether they know the answer, and their choice. Someone who is asked the same again answers as before."""
+        task, shown, study = trials.asking, self._protocol.stimuli[stage.stimulus_id or 0], self._protocol.study
+        levels, item = self._acting[stage.entry, levels_of(stage.condition)], f"{self._crowd.seed}:{shown.item}"
+        asked = shown.deck, shown.item, shown.variant, levels, stage.flipped, task.settings()
+        if asked not in self._chosen:
+            logit = self.ability + _deviation(item, ITEM_SD)
+            logit += _deviation(f"{item}:{cell_name(levels)}", INTERACTION_SD)
+            treated = [level for level in levels if level != next(iter(study.factor_of[level].levels))]
+            knows = self.rng.random() < 1 / (1 + math.exp(0.5 - logit - self._crowd.effect * len(treated)))
+            choice = task.simulate(shown.scene, stage.flipped, knows, self.rng) if task.chooses else None
+            self._chosen[asked] = knows, choice
+        return self._chosen[asked]
+
+
+class _Person:
+    def __init__(self, client: Client, protocol: FrozenProtocol, crowd: Crowd, chooser: Chooser) -> None:
+        self._client, self._protocol, self._crowd = client, protocol, crowd
+        self._chooser, self._rng = chooser, chooser.rng
 
     def take_part(self, link: str) -> bool:
         self._client.get(link, secure=True)
@@ -100,30 +130,18 @@ class _Person:
             "panels": panels,
         }
 
-    def _choose(self, trials: Trials, stage: Stage) -> tuple[bool, Any]:
-        """Whether they know the answer, and their choice. Someone who is asked the same again answers as before."""
-        task, shown, study = trials.asking, self._protocol.stimuli[stage.stimulus_id or 0], self._protocol.study
-        levels, item = self._acting[stage.entry, levels_of(stage.condition)], f"{self._crowd.seed}:{shown.item}"
-        asked = shown.deck, shown.item, shown.variant, levels, stage.flipped, task.settings()
-        if asked not in self._chosen:
-            logit = self._ability + random.Random(item).gauss(0, ITEM_SD)
-            logit += random.Random(f"{item}:{cell_name(levels)}").gauss(0, INTERACTION_SD)
-            treated = [level for level in levels if level != next(iter(study.factor_of[level].levels))]
-            knows = self._rng.random() < 1 / (1 + math.exp(0.5 - logit - self._crowd.effect * len(treated)))
-            choice = task.simulate(shown.scene, stage.flipped, knows, self._rng) if task.chooses else None
-            self._chosen[asked] = knows, choice
-        return self._chosen[asked]
-
     def _trial(self, trials: Trials, stage: Stage) -> dict[str, Any]:
         shown, rng = self._protocol.stimuli[stage.stimulus_id or 0], self._rng
-        knows, choice = self._choose(trials, stage)
+        knows, choice = self._chooser.choose(trials, stage)
         form, top = trial_at(self._protocol, stage.participant, stage), (trials.sureness or Confidence()).top
         return {
             "choice": form.order.index(choice) if form.order else choice,
             "fields": fill_in(form.questions, rng, knows),
             "confidence": rng.randint(top // 2 + 1, top) if knows else rng.randint(1, top - 1),
             "reason": TEXT,
-            "rt_ms": min(rng.lognormvariate(7.4 - self._ability / 4, 0.4), 1000 * (trials.time_limit or math.inf)),
+            "rt_ms": min(
+                rng.lognormvariate(7.4 - self._chooser.ability / 4, 0.4), 1000 * (trials.time_limit or math.inf)
+            ),
             "viewing": {"watched": 1} if shown.content.seconds else {},
             "report": self._report(stage, shown.content),
         }

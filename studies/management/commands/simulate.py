@@ -14,7 +14,10 @@ class Command(base.Command):
         parser.add_argument("--participants", type=whole_number(1, 100_000), required=True, metavar="N")
         parser.add_argument("--seed", type=whole_number(0, 2**63), default=0)
         parser.add_argument(
-            "--effect", type=float, default=0, help="logits by which every level beats its factor's first (default 0)"
+            "--effect",
+            type=float,
+            default=0,
+            help="logits by which a level, once seen, beats its factor's first (default 0)",
         )
         parser.add_argument("--dropout", type=float, default=0, help="the share who leave part-way (default 0)")
 

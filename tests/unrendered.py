@@ -1,0 +1,53 @@
+"""Publishes any study in a moment, with a line of text in place of each clip. All else is real."""
+
+from unittest.mock import patch
+
+from analysis.reading.export import read_export
+from studies.export import export
+from studies.models import Pool
+from studies.participant.simulation import simulate
+from studies.protocols import templates
+from studies.protocols.content import Content, DraftItem, Panel, Side
+from studies.rendering.keeping import Inputs
+from studies.rendering.page_plan import set_apart
+from tests import kit
+
+BLANK = Content(sides=(Side(panels=(Panel(kind="text", text="A clip."),)),))
+
+
+def template(name, folder):
+    """The study file of a template that needs no plugin and lacks no file."""
+    file = templates.create(name, folder, in_console=name == "own-method")
+    if name == "own-videos":
+        kit.write_listed_videos(folder)
+    return file
+
+
+def publish(file):
+    with patch("studies.rendering.assembly._plan", _drafts):
+        return kit.publish(file)
+
+
+def simulated_data(study, people, crowd, folder):
+    """What `analyze` reads after `simulate` and `export`."""
+    assert simulate(study, people, crowd) == people
+    export(study, folder, Pool.SIMULATED)
+    return read_export(folder)
+
+
+def _drafts(protocol, findings):
+    bundle, drafts = Inputs.of(protocol).bundle, {}
+    findings.software = {}
+    for trials in bundle.study.blocks:
+        clips, deck, scenes = bundle.study.clips[trials.clips], bundle.deck(trials), bundle.scenes(trials)
+        names = {condition.levels: clips.item_names(deck, condition) for condition in deck.conditions}
+        for (position, cell), variants in bundle.variants(trials).items():
+            name, scene = names[cell][position], scenes[position]
+            if scene.answer is None and clips.finds_answers(deck):
+                # Rising answers leave the Latin square as it is while they are unknown.
+                options = sorted(deck.task.responses(scene))
+                scene = scene.model_copy(update={"answer": options[position * len(options) // len(scenes)]})
+            for variant in variants:
+                draft = DraftItem(trials.deck, position, name, scene, variant=variant)
+                drafts.setdefault((trials.deck, name, variant), draft).stimuli[cell] = BLANK
+    return set_apart(bundle.example_decks, list(drafts.values()))
