@@ -1,5 +1,6 @@
 """The default test and its power, where a person sees a sample of the items or one of several variants."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import stats
 from analysis import analyze_export
 from analysis.plan import Plan
 from analysis.plan.methods_text import block_sentences
-from analysis.power.dealing import Sampling, deal
+from analysis.power.flow import TrialFlow
 from analysis.power.scenario import build_scenario
 from analysis.stats.simulation import Spread
 from tests.analysis.exports import WITHIN, answers, everyone, write_export
@@ -63,8 +64,10 @@ def test_a_sample_within_people_keeps_the_error_rate_however_much_they_differ(sp
 
 
 def test_simulated_people_get_a_sample_beside_the_items_that_all_answer():
-    trials = deal(8, Sampling(size=2, strata=(4, 4), others=2), groups=1, within=2)
-    assert np.bincount(trials.item * 2 + trials.cell).tolist() == [4] * 4 + [1] * 16
+    study = design(8, 2, WITHIN, sampled_from=8, strata=(4, 4))
+    study = study.model_copy(update={"blocks": (*study.blocks, *design(items=2, name="other").blocks)})
+    seen = Counter((trial.item, trial.condition) for trial in TrialFlow.outlined(study).deal(study, 8))
+    assert sorted(seen.values()) == [1] * 16 + [4] * 4
 
 
 def test_the_methods_say_what_each_person_got_and_an_anova_by_item_is_refused():

@@ -18,6 +18,7 @@ from studies.protocols.trial_flow import trial_flow
 from studies.studyfile import load
 from studies.studyfile.acting import acting_levels
 from tests import kit, unrendered
+from tests.analysis.test_commands import refusal, run
 
 WITHIN = {"assign": "within", "levels": dict.fromkeys(kit.LEVELS)}
 MIXED = [WITHIN | {"name": "overlay"}, {"name": "site", "levels": {"north": None, "south": None}}]
@@ -181,6 +182,16 @@ def test_a_size_at_which_the_analysis_gives_no_p_value_has_no_power(tmp_path):
     result = planning.power(kit.write_study(tmp_path, participants=3), participants=40, items=4, runs=100)
     assert result.power == 0 < result.table[4][40] and "no test *" in repr(result)
     assert "gives no p-value, and so has no power. Only one participant answered" in result.advice
+
+
+def test_a_published_study_is_spared_newer_checks_by_the_commands_that_plan(small, tmp_path, monkeypatch):
+    small(slug="published")
+    monkeypatch.setattr("studies.studyfile.loading.unnamed", lambda bundle: [("what", (("slug",), "a newer check"))])
+    published, new = tmp_path / "study", kit.write_study(tmp_path / "new")
+    assert "% power" in run("power", published, "--participants", 20, "--items", 4, "--runs", 100)
+    assert "% power" in run("preregister", published)
+    assert "your own files" in run("forecast", published)
+    assert all("a newer check" in refusal(command, new) for command in ("power", "preregister", "forecast"))
 
 
 def test_other_numbers_of_items_count_those_that_have_a_key(tmp_path):
