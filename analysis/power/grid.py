@@ -84,11 +84,10 @@ def power_grid(
     points: list[Point] = []
     limits: list[Point] = []
     for count in counts:
-        tested = False  # more people do not take a test away, and a mixed model of many takes long to fit
         for total in totals:
             study = DealtStudy(scenario, total, count)
             try:
-                tested = tested or _has_test(study, np.random.default_rng(seed))
+                _require_test(study, np.random.default_rng(seed))
                 power = _power(study, runs, np.random.default_rng([seed, total, count]))
                 points.append(Point(total, count, power, unit=study.unit))
             except Undefined as why:
@@ -100,13 +99,13 @@ def power_grid(
     return sorted(points, key=lambda point: point.participants or 0) + limits
 
 
-def _has_test(study: DealtStudy, rng: np.random.Generator) -> bool:
+def _require_test(study: DealtStudy, rng: np.random.Generator) -> None:
     """Raises `Undefined` in the analysis's own words, unless that gives some study a p-value."""
     if len(np.unique(study.arm)) < len(study.scenario.arms):
         raise Undefined("A condition gets no answers, so there is nothing to test.")
     for _ in range(TRIES):
         if (found := study.analyse(study.draw(1, rng)[:, 0])).p is not None:
-            return True
+            return
     raise Undefined(found.notes or "The test gives no p-value.")
 
 
