@@ -36,7 +36,7 @@ class Point:
 
 def most_trials(scenario: Scenario, items: int) -> int:
     """The most that one person gets."""
-    trials = scenario.flow_with(items).deal(scenario.design, len(scenario.design.cells))
+    trials = scenario.flow_with(items).deal(scenario.design, len(conditions_by_group(scenario.design)))
     return max([1, len(scenario.survey_columns), *Counter(trial.person for trial in trials).values()])
 
 
@@ -87,7 +87,9 @@ def power_grid(
         for total in totals:
             study = DealtStudy(scenario, total, count)
             try:
-                _require_test(study, np.random.default_rng(seed))
+                # A test that has a stand-in is slow, and one that the planned size has is not lost with more people.
+                if not scenario.power.stand_in or total <= people or points[-1].no_test:
+                    _require_test(study, np.random.default_rng(seed))
                 power = _power(study, runs, np.random.default_rng([seed, total, count]))
                 points.append(Point(total, count, power, unit=study.unit))
             except Undefined as why:

@@ -130,6 +130,8 @@ def build_scenario(
         tests=tests,
         alpha=plan.alpha / tests,
     )
+    if not scenario.items:
+        raise AnalysisError(f"no item records {question.measure}, so there is nothing to simulate.")
     if binary and not 0.001 <= baseline + scenario.shift <= 0.999:
         raise AnalysisError(
             f"an accuracy of {baseline:g} and an effect of {scenario.shift:g} give {baseline + scenario.shift:g}, "
