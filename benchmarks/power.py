@@ -15,7 +15,7 @@ import django
 import numpy as np
 import pandas as pd
 
-POOLED = 60  # studies from which the variances are estimated
+POOLED = 50  # studies from which the variances are estimated
 
 
 def compare(name, folder, most, runs):
@@ -100,8 +100,8 @@ def as_one(samples):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("templates", nargs="*", help="default: all")
-    parser.add_argument("--participants", type=int, default=48, help="at most")
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--participants", type=int, default=32, help="at most")
+    parser.add_argument("--runs", type=int, default=300)
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         os.environ.pop("DATABASE_URL", None)

@@ -67,7 +67,7 @@ class Chooser:
         """Whether they know the answer, and their choice. Someone who is asked the same again answers as before."""
         task, shown, study = trials.asking, self._protocol.stimuli[stage.stimulus_id or 0], self._protocol.study
         levels, item = self._acting[stage.entry, levels_of(stage.condition)], f"{self._crowd.seed}:{shown.item}"
-        asked = shown.deck, shown.item, shown.variant, levels, stage.flipped, task.settings()
+        asked = shown.deck, shown.item, shown.variant, levels, stage.flipped, repr(trials.parameters)
         if asked not in self._chosen:
             logit = self.ability + _deviation(item, ITEM_SD)
             logit += _deviation(f"{item}:{cell_name(levels)}", INTERACTION_SD)

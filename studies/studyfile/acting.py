@@ -30,9 +30,8 @@ def acting_levels(bundle: Bundle) -> dict[tuple[int, Cell], Cell]:
     def asks_otherwise(entry: Entry, own: Cell, other: Cell) -> bool:
         if not (trials := entry.step.trials) or not study.applies(entry.step, own):
             return False
-        mine, theirs = (pose(study, trials.questions, cell) for cell in (own, other))
-        worded = study.applies(entry.step, other) and mine != theirs
-        return worded or clips_differ(entry.index, study.shown(trials, own), study.shown(trials, other))
+        asked = [pose(study, trials.questions, cell) for cell in (own, other) if study.applies(entry.step, cell)]
+        return asked[0] != asked[-1] or clips_differ(entry.index, study.shown(trials, own), study.shown(trials, other))
 
     def reveals(entry: Entry, own: Cell, other: Cell) -> bool:
         trials = entry.step.trials

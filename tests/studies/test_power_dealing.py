@@ -149,6 +149,7 @@ def test_simulated_people_gain_only_once_they_have_seen_an_explanation(database,
 
 
 PLAIN = block("test", condition="plain", repeat=True)
+OWN_WORDS = {"name": "use", "type": "number", "ask": {"saliency": "How many maps helped?"}}
 SAME = {"same.csv": "clip,file,answer\nc0,c0plain.mp4,left\nc1,c1plain.mp4,right"}
 
 
@@ -159,6 +160,7 @@ SAME = {"same.csv": "clip,file,answer\nc0,c0plain.mp4,left\nc1,c1plain.mp4,right
         ({"flow": [{"page": "page.md"}, PLAIN]}, ["plain"]),
         ({"flow": [{"page": "page.md", "only": ["saliency"]}, PLAIN]}, ["saliency"]),
         ({"flow": [block("warm", practice=True), PLAIN]}, ["saliency", "saliency"]),
+        ({"flow": [block("a", questions=[OWN_WORDS]) | {"only": ["saliency"]}, PLAIN]}, ["saliency", "saliency"]),
         ({"flow": [block("a", condition="plain", reveal=True)]}, ["saliency"]),
         (
             {
