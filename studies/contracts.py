@@ -1,6 +1,7 @@
-"""Checks that a task, a source of items or a recruiter does what shared code counts on. Each raises a `StudyError`
-that names the first breach. They need no database, so they fit a plugin's own tests."""
+"""Checks that a task, a question type, a source of items or a recruiter does what shared code counts on. Each
+raises a `StudyError` that names the first breach. They need no database, so they fit a plugin's own tests."""
 
+import itertools
 import json
 import random
 import re
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from studies.errors import BadAnswer, StudyError
+from studies.questions import QUESTION_TYPES
+from studies.questions.base import Situation
 from studies.records.keys import NAME_PATTERN
 from studies.recruiters import RECRUITERS
 from studies.sources import SOURCES, Deck, Source
@@ -96,6 +99,33 @@ def _check_marks(task: Task, scene: Scene, flipped: bool, what: str) -> None:
                 task.take(scene, flipped, choice)
         except Exception as error:
             raise StudyError(f"{what} must raise BadAnswer for the choice {choice!r}, not {error!r}") from error
+
+
+def check_question(kind: str, **keys: Any) -> None:
+    """`keys` are those of a question of this type, apart from its name and its words."""
+    what, given = f"the question type {kind}", {"name": "it", "ask": "Well?", "type": kind} | keys
+    question, situation = QUESTION_TYPES[kind].model_validate(given), Situation((), bool, Scene(options=("a", "b")))
+    asked = question.pose(situation, "q0")
+    assert asked
+    (blocked := _Blocked()).feed(asked.controls)
+    _require(not blocked.found, what, f"has an inline script or style, or another site's file, in <{blocked.found}>")
+    _require('name="q0' in asked.controls, what, "has no control that is named by `field`")
+    unkeyed = replace(asked, answer=None, points=None, question=question.model_copy(update={"answer": None}))
+    _require(unkeyed.controls == asked.controls, what, "shows a page that depends on the right answer")
+    _require(question.describe().strip(), what, "does not describe itself")
+    for knows, seed in itertools.product((True, False), range(TRIES)):
+        try:
+            cells = question.mark(asked, question.simulate(asked, random.Random(seed), knows), late=False)
+        except BadAnswer as error:
+            raise StudyError(f"{what} refuses an answer that it simulated itself: {error}") from None
+        _require(isinstance(cells["it"], str) == (question.holds != "number"), what, "stores what it does not `hold`")
+        _require(cells.get("it_correct") is not False or not knows, what, "does not mark as correct one who knows")
+    for text in map(str, (*STRANGE_CHOICES, "nan", "1e999")):
+        try:
+            with suppress(BadAnswer):
+                json.dumps(question.mark(asked, {"q0": [text], "q0-0": [text]}, late=False), allow_nan=False)
+        except Exception as error:
+            raise StudyError(f"{what} must raise BadAnswer for the text {text!r}, not {error!r}") from error
 
 
 def check_source(key: str, study: Path | str) -> None:

@@ -23,6 +23,8 @@ class MissingPlugin(StudyError, KeyError):
 class BadAnswer(StudyError):
     """An answer does not fit its question. The message is for the participant."""
 
+    field = ""  # of the question, in the page's form
+
 
 def sentence(message: object) -> str:
     """For a page. Our messages are worded to follow "Error: " in a terminal, and some start with a file's name."""

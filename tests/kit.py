@@ -1,6 +1,7 @@
 """Small studies that publish in a moment, since their clips are tiny videos and need no agent."""
 
 import csv
+import json
 import re
 import secrets
 from datetime import timedelta
@@ -125,6 +126,13 @@ def exported(study, folder, pool=Pool.REAL):
     return {name: read_csv(folder / file.path) for name, file in export(study, folder, pool).files.items()}
 
 
+def as_form(answer):
+    """An answer as the page sends it, with its `choice`, its `confidence` from 1 and its `reason` as fields."""
+    texts = {"choice": json.dumps, "confidence": lambda point: str(point - 1), "reason": str}
+    fields = {name: [text(answer[name])] for name, text in texts.items() if answer.get(name) is not None}
+    return {key: answer[key] for key in answer.keys() - texts} | {"fields": fields | answer.get("fields", {})}
+
+
 class Person:
     """Takes part through the views, as the page's script does."""
 
@@ -151,13 +159,20 @@ class Person:
 
     def send(self, **answer):
         place = {"position": self.stage["position"], "attempt": self.stage.get("attempt", 0)}
-        return self.client.post(self.base + "answer", place | answer, content_type="application/json")
+        return self.client.post(self.base + "answer", as_form(place | answer), content_type="application/json")
 
     def answer(self, **answer):
         response = self.send(**{"choice": 0, "confidence": 3, "rt_ms": 900} | answer)
         assert response.status_code == 200, response.content
         self.stage = response.json()["stage"]
         return response.json()
+
+    def past_feedback(self, **answer):
+        """Answers a trial, and returns the HTML of the parts that follow the answer."""
+        position, pages = self.stage["position"], []
+        while self.answer(**answer)["stage"]["position"] == position:
+            pages, answer = [*pages, self.stage["html"]], {}
+        return "".join(pages)
 
     def finish(self, **answer):
         while self.stage["kind"] != "end":

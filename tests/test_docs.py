@@ -12,7 +12,8 @@ from tests.support import PAGES, ROOT
 
 def test_the_examples_of_the_study_file_are_valid(tmp_path):
     file, yaml = create("predict-action", tmp_path / "study"), YAML()
-    examples = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/study-file.md").read_text(encoding="utf-8"))
+    pages = ROOT / "docs/study-file.md", ROOT / "docs/parts.md"
+    examples = re.findall(r"(?s)```yaml\n(.*?)```", "".join(page.read_text(encoding="utf-8") for page in pages))
     whole = dict(yaml.load(examples[0])) | {"analysis": None}
     for example in examples:
         yaml.dump(whole | dict(yaml.load(example)), file)

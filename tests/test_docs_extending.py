@@ -8,7 +8,7 @@ from tests.support import ROOT, Cli
 from tests.test_docs_commands import assert_written, commands, examples, less
 
 FOLDER = ROOT / "docs/extending"
-KINDS = ("methods", "environments", "sources", "tests", "recruiters", "tasks")
+KINDS = ("methods", "environments", "sources", "tests", "recruiters", "tasks", "questions")
 
 
 def test_the_examples_are_plugins_that_pass_their_checks_and_serve_the_commands(tmp_path, monkeypatch):

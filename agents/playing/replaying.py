@@ -25,6 +25,16 @@ def record(agent: Agent, seed: int, steps: int | None = None) -> Recording:
     return Recording(agent=agent.fingerprint, seed=seed, actions=tuple(actions), finished=player.over)
 
 
+def played_on(agent: Agent, recording: Recording, steps: int) -> Recording:
+    """The same game, until its end or until it has at least `steps` decisions."""
+    if recording.finished or len(recording) >= steps:
+        return recording
+    player, actions = player_at(agent, recording, len(recording)), list(recording.actions)
+    while not player.over and len(actions) < steps:
+        actions.append(player.step().action)
+    return recording.model_copy(update={"actions": tuple(actions), "finished": player.over})
+
+
 def replay(agent: Agent, recording: Recording, start: int = 0, stop: int | None = None) -> Iterator[Step]:
     """Yields the steps from `start` to before `stop`. The agent may be another than the one that played, with the
     same game and emulator settings: it then watches that game."""

@@ -55,6 +55,7 @@ def exclude(data: Dataset, rules: Exclusions) -> Cleaned:
     keep = pd.Series(True, trials.index)
     for reason, out in (
         ("participant not analysed", ~trials.participant.isin(people.index)),
+        ("left before the answer", trials.status == "unfinished"),
         ("playback failure", ~trials.status.isin(["answered", "timeout"])),
         ("ran out of time", timeout & (rules.timeouts == "missing")),
         (f"faster than {rules.min_rt_ms or 0:g} ms", ~timeout & (rt < (rules.min_rt_ms or -np.inf))),

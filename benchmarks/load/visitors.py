@@ -84,7 +84,8 @@ class Visitor:
 
     async def answer(self) -> None:
         serial = next(_serials)
-        sent = {"position": self.stage["position"], "choice": serial % 2, "confidence": 3, "rt_ms": serial}
+        fields = {"choice": [str(serial % 2)], "confidence": ["2"]}
+        sent = {"position": self.stage["position"], "fields": fields, "rt_ms": serial}
         began = time.perf_counter()
         reply = await self.connection.request(self.base + "answer", json.dumps(sent | {"viewing": VIEWING}))
         self._log.seconds.append(time.perf_counter() - began)

@@ -11,7 +11,8 @@ from studies.export.writers import Answer
 from studies.fieldwork.scoring import OF_TASK, Scoring
 from studies.protocols.frozen import FrozenProtocol
 from studies.records import columns
-from studies.studyfile.flow import Reason, Trials
+from studies.studyfile.flow import Trials
+from studies.studyfile.question_columns import part_times
 
 Meanings = dict[str, str]  # a table's columns in order, with their descriptions
 
@@ -37,6 +38,8 @@ def codebook(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> Codebook:
     if any("group" in protocol.bundle.columns(trials) for protocol in protocols for trials in protocol.study.blocks):
         items = _after("clips", items, "group", columns.GROUP)
     panels = {"panels": dict(columns.PANELS)} if any(map(_has_panels, protocols)) else {}
+    if any(block.parts for protocol in protocols for block in protocol.study.blocks):
+        panels["panels"] = _after("revealed", panels["panels"], "part", columns.PART)
     return Codebook(tables | {"items": items} | panels, answers)
 
 
@@ -55,7 +58,8 @@ def _has_panels(protocol: FrozenProtocol) -> bool:
     """Where each trial is one clip that plays through, the trial table says all."""
     study, contents = protocol.study, (shown.content for shown in protocol.stimuli.values())
     several = any(sum(len(side.panels) for side in one.sides) > 1 or len(one.files) != 1 for one in contents)
-    return several or any(block.player == "free" for block in study.blocks) or bool(study.analysis.exclude.panel_use)
+    free = any(block.parts or block.player == "free" for block in study.blocks)
+    return several or free or bool(study.analysis.exclude.panel_use)
 
 
 def _columns(protocol: FrozenProtocol, current: FrozenProtocol) -> dict[str, Meanings]:
@@ -70,6 +74,8 @@ def _columns(protocol: FrozenProtocol, current: FrozenProtocol) -> dict[str, Mea
     trials["response"] += "".join(dict.fromkeys(_asked(protocol, one) for one in study.blocks if one.asking.chooses))
     for column, meaning in question_meanings.of_trials(protocol).items():
         trials = _after(list(trials)[list(trials).index("confidence") - 1], trials, column, meaning)
+    for place, column in sorted({pair for block in study.blocks for pair in part_times(block).items()}, reverse=True):
+        trials = _after("rt_ms", trials, column, f"As rt_ms, for part {place + 1}. Empty if its time ran out.")
     for column, words in dict.fromkeys(pair for block in study.blocks for pair in _reworded(block)):
         trials[column] += words
     for factor in study.conditions:
@@ -111,17 +117,19 @@ def _after(earlier: str, table: Meanings, column: str, meaning: str) -> Meanings
 
 
 def _reworded(block: Trials) -> Iterator[tuple[str, str]]:
-    if (sure := block.sureness) and (sure.ask or sure.labels):
-        points = ", ".join(f"{number} = {label}" for number, label in enumerate(sure.labels, 1))
-        asks = [f'asks "{sure.ask}"' if sure.ask else "", points and f"has its own scale: {points}."]
-        yield "confidence", f" The block {block.block} {' and '.join(filter(None, asks))}"
-    if isinstance(block.reason, Reason):
-        yield "reason", f' The block {block.block} asks "{block.reason.ask}"'
+    for column, question in block.follow_ups.items():
+        points = ", ".join(f"{number} = {label}" for number, label in enumerate(getattr(question, "labels", ()), 1))
+        asks = [f'asks "{question.ask}"' if question.ask else "", points and f"has its own scale: {points}."]
+        if any(asks):
+            yield column, f" The block {block.block} {' and '.join(filter(None, asks))}"
+    if block.parts:
+        main = f" In the block {block.block} it is about part {block.main_place + 1}, as are the measures of viewing."
+        yield from (("shown", main), ("rt_ms", main), ("status", f"{main} Who left before that part has unfinished."))
 
 
 def _asked(protocol: FrozenProtocol, block: Trials) -> str:
     """A block's question, with the parameters that the study file gives it."""
     scenes = (shown.scene for shown in protocol.stimuli.values() if shown.deck == block.deck)
-    questions = dict.fromkeys(f'"{scene.ask or block.ask or block.asking.question(scene)}"' for scene in scenes)
+    questions = dict.fromkeys(f'"{scene.ask or block.main.ask or block.asking.question(scene)}"' for scene in scenes)
     answers = block.asking.settings()
     return f" The block {block.block} asks {' or '.join(questions)}{f' ({answers})' if answers else ''}."

@@ -11,17 +11,18 @@ from studies.export.past import renamed_factors
 from studies.fieldwork.scoring import OF_TASK, Answer, Scoring
 from studies.models import Participant, Pool, Response
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
+from studies.protocols.parts import parts_of
+from studies.questions.base import TOTAL, tidy
 from studies.records.columns import ORIGINAL
 from studies.responses.flags import raised
-from studies.responses.marking import tidy
-from studies.responses.viewings import of_reveal
-from studies.studyfile.question_columns import TOTAL, column_suffix, totalled, within_suffix
+from studies.responses.viewings import of_panels
+from studies.studyfile.question_columns import column_suffix, totalled, within_suffix
 
 Row = dict[str, Any]
 ItemNames = dict[tuple[int, str, str], str]  # from protocol, deck and name to the name in the export
 RESPONSES_AT_ONCE = 5000
 FIELDS = ("entry", "condition", "stimulus", "flipped", "reloads")
-ANSWER = ("status", "correct", "data", "created_at", "reveal__viewings")
+ANSWER = ("status", "correct", "data", "created_at", "other_parts")
 
 
 def item_rows(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> tuple[list[Row], ItemNames]:
@@ -80,7 +81,7 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
     }
     trials: list[Row] = []
     parts: dict[str, list[Any]] = defaultdict(list)  # of each total. A clip that failed to play leaves a None
-    for index, condition, stimulus, flipped, reloads, status, correct, data, created_at, after in responses:
+    for index, condition, stimulus, flipped, reloads, status, correct, data, created_at, others in responses:
         entry = study.entries[index]
         if not (block := entry.step.trials):
             suffix = column_suffix(study, entry, levels_of(condition))
@@ -101,19 +102,30 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
             "answered_at": _time(created_at),
         }
         trial |= {"variant": shown.variant} if shown.variant else {}
-        if after:
-            later = of_reveal(after, block, protocol.revealed(shown, condition).content, flipped)
-            data["panel_use"] = [*data.get("panel_use", ()), *later]
+        for place, pages in (others or {}).items():
+            used = of_panels(pages, parts_of(protocol, index, stimulus, condition)[int(place)], flipped)
+            rows = [*data.get("panel_use", ()), *used.get("panel_use", ())]
+            data["panel_use"] = sorted(rows, key=lambda row: row.get("part", 0))
         marks = scoring.marks(answer)
         if scoring.changed_keys:
             trial |= {column + ORIGINAL: mark for column, mark in scoring.original_marks(answer).items()}
         trials.append(common(condition) | trial | data | marks)
         for column in () if block.practice else {*totalled(block), *marks}.difference(OF_TASK):
-            if marks.get(column) is not None or status == Response.Status.PLAYBACK_FAILURE:
+            if (
+                marks.get(column) is not None
+                or status == Response.Status.PLAYBACK_FAILURE
+                or column in _missed(scoring, answer)
+            ):
                 parts[column + TOTAL + within_suffix(study, levels_of(condition))].append(marks.get(column))
     if person.state == Participant.State.COMPLETED:
         row |= {total: tidy(sum(values)) for total, values in parts.items() if None not in values}
     return row, trials
+
+
+def _missed(scoring: Scoring, answer: Answer) -> list[str]:
+    """The marks of questions in a part that failed to play."""
+    asked = scoring.trial(answer).then.items()
+    return [column for name, one in asked if one.posed and name not in answer.data for column in one.keys]
 
 
 def _time(moment: datetime) -> str:

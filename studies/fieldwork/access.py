@@ -13,9 +13,10 @@ from studies.database import writing
 from studies.errors import TurnedAway
 from studies.fieldwork import enrol, starts
 from studies.fieldwork.enrol import Arrival
-from studies.fieldwork.statements import participant_by
+from studies.fieldwork.forms import attempt_at
+from studies.fieldwork.statements import participant_by, stages_from
 from studies.history import audit
-from studies.models import Participant, Response, Study, Takeover
+from studies.models import Participant, Study, Takeover
 from studies.protocols.frozen import frozen
 from studies.recruiters import RECRUITERS
 from studies.responses.flags import TAKEN_OVER
@@ -104,12 +105,15 @@ def _take_over(found: Participant, arrival: Arrival, visitor: str) -> Participan
             return participant
         _check_silent(participant, arrival)
         position = participant.position
-        attempt = Response.objects.filter(stage__participant=participant, stage__position=position).count()
+        stage = stages_from(participant, position, 1)[position]
+        attempt = attempt_at(frozen(participant.protocol_id), participant, stage)
+        for page in participant.viewings.values():
+            page.pop("in_time", None)  # which the other browser entered
         participant.takeovers.update(closed=True)
         participant.takeover = participant.takeovers.create(browser=browser, position=position, attempt=attempt)
         participant.counts[TAKEN_OVER] = participant.counts.get(TAKEN_OVER, 0) + 1
         participant.active_at = timezone.now()
-        participant.save(update_fields=["counts", "active_at"])
+        participant.save(update_fields=["counts", "active_at", "viewings"])
         progress = f"after {position} of {participant.length} pages and trials"
         text = f"Another browser took over from {participant.pseudonym} by their ID, {progress}."
         audit.record(audit.PARTICIPANT, text, arrival.study)

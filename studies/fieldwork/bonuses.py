@@ -7,7 +7,7 @@ from studies.fieldwork.runs import Run
 from studies.fieldwork.scoring import Scoring
 from studies.models import Participant, Pool, Study
 from studies.protocols.frozen import frozen
-from studies.studyfile.question_columns import SCORE
+from studies.questions.base import SCORE
 
 
 def earned_bonuses(study: Study, run: Run) -> dict[int, Decimal]:

@@ -4,24 +4,35 @@ from dataclasses import replace
 
 from studies.models import Participant, Stage
 from studies.protocols.frozen import FrozenProtocol, levels_of
-from studies.studyfile.posing import Posed, TrialForm, option_seed, pose, trial_form
+from studies.questions import AskedQuestion
+from studies.studyfile.posing import Form, option_seed, pose, trial_forms
 from studies.texts.language import gettext
 
 
-def survey_at(protocol: FrozenProtocol, stage: Stage) -> list[Posed]:
+def survey_at(protocol: FrozenProtocol, stage: Stage) -> list[AskedQuestion]:
     survey = protocol.study.entries[stage.entry].step.questionnaire
     questions = pose(protocol.study, survey.questions if survey else (), levels_of(stage.condition))
     return list(map(_translated, questions)) if survey and survey.built_in else questions
 
 
-def _translated(posed: Posed) -> Posed:
-    options = {value: gettext(label) for value, label in posed.options.items()}
-    return replace(posed, ask=gettext(posed.ask), options=options)
+def _translated(asked: AskedQuestion) -> AskedQuestion:
+    options = {value: gettext(label) for value, label in asked.options.items()}
+    return replace(asked, ask=gettext(asked.ask), options=options)
 
 
-def trial_at(protocol: FrozenProtocol, participant: Participant, stage: Stage) -> TrialForm:
+def seed_at(protocol: FrozenProtocol, participant: Participant, stage: Stage) -> str:
+    trials = protocol.study.entries[stage.entry].step.trials
+    return option_seed(protocol.study, trials, participant.slot_number, stage.position) if trials else ""
+
+
+def forms_at(protocol: FrozenProtocol, stage: Stage, seed: str) -> list[Form]:
+    """One for each part of a trial."""
     study, shown = protocol.study, protocol.stimuli[stage.stimulus_id or 0]
     trials = study.entries[stage.entry].step.trials
     assert trials
-    seed = option_seed(study, trials, participant.slot_number, stage.position)
-    return trial_form(study, trials, levels_of(stage.condition), shown.item, shown.scene, stage.flipped, seed)
+    return trial_forms(study, trials, levels_of(stage.condition), shown.item, shown.scene, stage.flipped, seed)
+
+
+def attempt_at(protocol: FrozenProtocol, participant: Participant, stage: Stage) -> int:
+    """How often the person has answered their current stage: a comprehension check's tries, or a trial's parts."""
+    return stage.responses.count() if protocol.study.entries[stage.entry].step.comprehension else participant.part

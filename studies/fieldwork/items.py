@@ -11,11 +11,12 @@ from studies.models import Item, Protocol
 from studies.models.protocols import ON_PAGES
 from studies.protocols.content import Content, Provenance
 from studies.protocols.frozen import FrozenProtocol, Shown, levels_of
+from studies.questions import AskedQuestion
+from studies.questions.base import CORRECT, SCORE
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import Posed, trial_form
-from studies.studyfile.question_columns import CORRECT, SCORE, cells_at
-from studies.studyfile.question_keys import answer_text
+from studies.studyfile.posing import written_questions
+from studies.studyfile.question_columns import cells_at
 from studies.tasks import Scene
 from studies.texts.language import speaking
 
@@ -31,7 +32,7 @@ class Asking:
     levels: Cell
     scene: Scene
     words: object  # all that people read of it, with the options
-    posed: Posed | None = None
+    posed: AskedQuestion | None = None
 
     @cached_property
     def accepted(self) -> tuple[str, ...] | None:
@@ -42,10 +43,9 @@ class Asking:
         """In words, by the column that each decides."""
         if (posed := self.posed) is None:
             return {"correct": " or ".join(self.accepted)} if self.accepted else {}
-        kind, name, keys = posed.question.type, posed.question.name, {}
+        name, joiner, keys = posed.question.name, posed.question.joiner, {}
         if posed.answer is not None:
-            in_order = kind in ("ranking", "number", "slider")
-            keys[name + CORRECT] = answer_text(kind, posed.answer if in_order else sorted(posed.answer))
+            keys[name + CORRECT] = joiner.join(posed.answer if posed.question.in_order else sorted(posed.answer))
         if posed.points is not None:
             worth = (f"{option} {points:.15g}" for option, points in sorted(posed.points.items()) if points)
             keys[name + SCORE] = ", ".join(worth) or "0"
@@ -108,11 +108,10 @@ class ItemVersion:
                 options = frozenset(zip_longest(task.responses(scene), task.option_labels(scene)))
                 # Where answers cannot be marked again, another key has to make another item.
                 key = task.key(scene) if task.accepted(scene) is None else None
-                yield Asking(block, (), scene, (scene.ask or block.ask or task.question(scene), options, key))
-            for cell in cells_at(study, entry) if block.questions else ():
-                for posed in trial_form(study, block, cell, self.row.name, scene).questions:
-                    question = posed.question
-                    words = question.type, posed.ask, posed.options, posed.statements, question.labels, question.bounds
+                yield Asking(block, (), scene, (scene.ask or block.main.ask or task.question(scene), options, key))
+            for cell in cells_at(study, entry) if block.all_questions else ():
+                for posed in written_questions(study, block, cell, self.row.name, scene):
+                    words = posed.ask, posed.options, posed.statements, posed.question.form
                     yield Asking(block, cell, scene, words, posed)
 
     @property

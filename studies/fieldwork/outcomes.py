@@ -16,7 +16,7 @@ from studies import history
 from studies.errors import StudyError
 from studies.fieldwork.scoring import Answer, Scoring, Trial
 from studies.models import Participant, Pool, Study
-from studies.studyfile.question_columns import SCORE
+from studies.questions.base import SCORE
 
 Marks = dict[tuple[str, object], list[float]]  # by condition, and item or participant
 

@@ -1,7 +1,10 @@
 """Stores an answer and moves the participant on, in one transaction."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from django.db.models import F
 from django.utils import timezone
@@ -9,23 +12,26 @@ from django.utils import timezone
 from studies.database import writing
 from studies.errors import BadAnswer
 from studies.fieldwork import access
-from studies.fieldwork.forms import survey_at, trial_at
+from studies.fieldwork.forms import attempt_at, forms_at, seed_at, survey_at
 from studies.fieldwork.statements import record, save_viewings, stages_from
-from studies.models import Participant, Pool, Response, Reveal, Slot, Stage
+from studies.models import Participant, Pool, Response, Slot, Stage
 from studies.protocols.frozen import FrozenProtocol, frozen
+from studies.protocols.parts import ShownPart, parts_of
 from studies.responses import viewings
-from studies.responses.answers import Marked, Report, Submission, Viewing, mark_survey, mark_trial
+from studies.responses.answers import Report, Submission
 from studies.responses.flags import signs
+from studies.responses.marking import Marked, mark_part, mark_survey
+from studies.studyfile.question_columns import part_times
 from studies.texts.language import activate
 
-State = Participant.State
+State, Status = Participant.State, Response.Status
 
 
 @dataclass(frozen=True)
 class Receipt:
     participant: Participant
     stages: dict[int, Stage]  # the answered one and the two after it, by position
-    response: Response | None  # None if this answer is not the one that stands
+    stored: bool  # whether this answer is the one that stands
 
 
 def respond(token: str, sent: Submission) -> Receipt:
@@ -37,39 +43,23 @@ def respond(token: str, sent: Submission) -> Receipt:
         activate(protocol.bundle.wording)  # for what is wrong with the answer
         # Whether an answer is the stored one would tell what that is.
         if stage is None or not access.reaches(participant, sent.position, sent.attempt):
-            return Receipt(participant, stages, None)
-        if not (
-            participant.under_way and stage.position == participant.position and sent.attempt == tries(protocol, stage)
-        ):
+            return Receipt(participant, stages, False)
+        current = participant.under_way and stage.position == participant.position
+        if not (current and sent.attempt == attempt_at(protocol, participant, stage)):
             return Receipt(participant, stages, _stored_before(participant, protocol, stage, sent))
-        return Receipt(participant, stages, _store(participant, protocol, stage, sent))
+        _store(participant, protocol, stage, sent)
+        return Receipt(participant, stages, True)
 
 
-def note_viewing(token: str, report: Report) -> dict[str, float | None] | None:
-    """Returns what the person's other pages have used of the trial, or None if it is over."""
+def note_viewing(token: str, report: Report) -> dict[str, Any] | None:
+    """Returns what the person's other pages have used of the trial's part, or None if it is over."""
     with writing():
         participant, now = access.by_link(token, lock=True), timezone.now().timestamp()
-        if report.revealed and access.reaches(participant, report.position):
-            _note_reveal(participant, report, now)
-        if report.revealed or not participant.under_way or report.position != participant.position:
+        if not participant.under_way or (report.position, report.attempt) != (participant.position, participant.part):
             return None
         participant.viewings = viewings.noted(participant.viewings, report, now)
         save_viewings(participant)
     return viewings.elsewhere(participant.viewings, now, report.page)
-
-
-def _note_reveal(participant: Participant, report: Report, now: float) -> None:
-    answers = Response.objects.filter(stage__participant=participant, stage__position=report.position)
-    for response, entry in answers.values_list("pk", "stage__entry"):
-        if (trials := frozen(participant.protocol_id).study.entries[entry].step.trials) and trials.reveal:
-            reveal = Reveal.objects.filter(response=response).first() or Reveal(response_id=response)
-            reveal.viewings = viewings.noted(reveal.viewings, report, now)
-            reveal.save()
-
-
-def tries(protocol: FrozenProtocol, stage: Stage) -> int:
-    """How often the current stage has been answered already."""
-    return stage.responses.count() if protocol.study.entries[stage.entry].step.comprehension else 0
 
 
 def note_opening(participant: Participant) -> None:
@@ -97,54 +87,88 @@ def skip(participant: Participant) -> None:
     participant.position = next((stage.position for stage in rest if stage.entry != rest[0].entry), participant.length)
     if participant.position == participant.length:
         participant.state, participant.finished_at = State.COMPLETED, timezone.now()
-    participant.viewings = {}
-    participant.save(update_fields=["position", "state", "finished_at", "viewings"])
+    participant.part, participant.viewings = 0, {}
+    participant.save(update_fields=["position", "part", "state", "finished_at", "viewings"])
 
 
 def _mark(participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission) -> Marked:
     step = protocol.study.entries[stage.entry].step
-    if step.trials and stage.stimulus_id:
-        scene, form = protocol.stimuli[stage.stimulus_id].scene, trial_at(protocol, participant, stage)
-        return mark_trial(step.trials, scene, stage.flipped, sent, form)
+    if step.trials:
+        forms = forms_at(protocol, stage, seed_at(protocol, participant, stage))
+        return mark_part(step.trials.all_parts[sent.attempt], forms[sent.attempt], sent)
     return mark_survey(step.questionnaire, survey_at(protocol, stage), sent) if step.questionnaire else Marked()
 
 
-def _stored_before(
-    participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission
-) -> Response | None:
-    """The stage's response, if it is this very answer, sent again because the reply was lost."""
+def _stored_before(participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission) -> bool:
+    """Whether this very answer stands, and was sent again because the reply was lost."""
+    trials = protocol.study.entries[stage.entry].step.trials
+    if trials and (stage.position, sent.attempt) >= (participant.position, participant.part):
+        return False
     try:
-        marked, response = _mark(participant, protocol, stage, sent), stage.responses.get(attempt=sent.attempt)
-    except (BadAnswer, Response.DoesNotExist):
-        return None
-    same = all(response.data.get(name) == marked.data[name] for name in marked.data.keys() - Viewing.model_fields)
-    return response if same and response.status == marked.status else None
+        marked = _mark(participant, protocol, stage, sent)
+        response = stage.responses.get(attempt=0 if trials else sent.attempt)
+    except (BadAnswer, IndexError, Response.DoesNotExist):
+        return False
+    if trials and sent.attempt == trials.main_place:
+        marked.data |= {"rt_ms": _response_time(sent)}
+        if response.status != marked.status:
+            return False
+    return all(response.data.get(name) == value for name, value in marked.data.items())
 
 
-def _store(participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission) -> Response:
+def _response_time(sent: Submission) -> float | None:
+    return round(sent.rt_ms, 1) if sent.status == "answered" and sent.rt_ms is not None else None
+
+
+def _add_part(
+    participant: Participant, stage: Stage, parts: Sequence[ShownPart], sent: Submission, marked: Marked, now: datetime
+) -> Response:
+    """Adds a part's answers and measurements to its trial's response, and moves the participant on to the next part."""
+    part, trials = parts[sent.attempt], parts[0].trials
+    response = stage.responses.get() if part.place else Response(stage_id=stage.pk, status=Status.UNFINISHED, data={})
+    pages = viewings.with_last(participant.viewings, sent, now.timestamp())
+    response.data |= marked.data | {"pasted": sent.pasted or response.data.get("pasted", False)}
+    if column := (part_times(trials) | {trials.main_place: "rt_ms"}).get(part.place):
+        response.data[column] = _response_time(sent)
+    if part.place <= trials.main_place:
+        response.created_at = now
+    if part.place == trials.main_place:
+        response.status, response.correct = marked.status, marked.correct
+        response.data |= sent.viewing.model_dump(exclude_none=True) | viewings.overall(pages, sent)
+        response.data |= viewings.of_panels(pages, part, stage.flipped)
+        if (elapsed := _elapsed(participant, now)) is not None:
+            response.data["server_ms"] = round(1000 * elapsed)
+    elif pages and (part.keys.asks or not part.rests):
+        uses = {name: {"panels": page.get("panels", [])} for name, page in pages.items()}
+        response.other_parts = (response.other_parts or {}) | {str(part.place): uses}
+    following = parts[part.place + 1 :]
+    if marked.status == Status.PLAYBACK_FAILURE and part.place <= trials.main_place:
+        response.status, following = marked.status, ()
+    participant.part = part.place + 1 if following else 0
+    participant.viewings = viewings.carried_on(pages) if following and following[0].rests else {}
+    return response
+
+
+def _elapsed(participant: Participant, now: datetime) -> float | None:
+    return None if participant.pool == Pool.SIMULATED else (now - participant.seen_at).total_seconds()
+
+
+def _store(participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission) -> None:
     step, now = protocol.study.entries[stage.entry].step, timezone.now()
-    elapsed = None if participant.pool == Pool.SIMULATED else (now - participant.seen_at).total_seconds()
-    marked, seconds, kept = _mark(participant, protocol, stage, sent), None, {}
-    if step.trials and stage.stimulus_id:
-        content = protocol.stimuli[stage.stimulus_id].content
-        seconds = 0 if step.trials.player == "free" else content.seconds  # nobody has to wait for a free player
-        kept = viewings.overall(participant.viewings, sent, now.timestamp())
-        kept |= viewings.of_panels(participant.viewings, sent, step.trials, content, stage.flipped)
-        kept |= {} if elapsed is None else {"server_ms": round(1000 * elapsed)}
-    response = Response(
-        stage_id=stage.pk,
-        attempt=sent.attempt,
-        status=marked.status,
-        correct=marked.correct,
-        data=marked.data | kept,
-        created_at=now,
-    )
+    marked, seconds = _mark(participant, protocol, stage, sent), None
+    if parts := parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition):
+        response, part = _add_part(participant, stage, parts, sent, marked, now), parts[sent.attempt]
+        if part.place == part.trials.main_place:  # nobody has to wait for a free player
+            seconds = 0 if part.keys.player == "free" or part.rests else part.content.seconds
+    else:
+        keys = {"attempt": sent.attempt, "status": marked.status, "correct": marked.correct, "data": marked.data}
+        response, participant.viewings = Response(stage_id=stage.pk, created_at=now, **keys), {}
 
     misunderstood = step.comprehension is not None and not marked.correct
-    counts = Counter(participant.counts) + Counter(signs(sent, seconds, elapsed))
+    counts = Counter(participant.counts) + Counter(signs(sent, seconds, _elapsed(participant, now)))
     counts += Counter(attention_failed=marked.attention_failed, comprehension_failed=int(misunderstood))
-    participant.counts, participant.seen_at, participant.viewings = dict(counts), now, {}
-    participant.position += not misunderstood
+    participant.counts, participant.seen_at = dict(counts), now
+    participant.position += not (misunderstood or participant.part)
 
     ending, allowed = None, protocol.study.participants.attention_failures
     if marked.screened_out:
@@ -160,7 +184,6 @@ def _store(participant: Participant, protocol: FrozenProtocol, stage: Stage, sen
         participant.state, participant.finished_at, participant.late = ending, now, now > participant.deadline
     record(response, participant)
     access.note_answer(participant)
-    return response
 
 
 def _settle_slot(participant: Participant, *, keep: bool) -> None:

@@ -16,7 +16,6 @@ from analysis.phrases import natural
 from studies.fieldwork.items import TASK, Asking, ItemVersion, item_versions
 from studies.models import Pool, Response, Study
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
-from studies.responses.marking import marks_of_stored
 from studies.studyfile.flow import Trials
 
 Cells = dict[str, Any]
@@ -139,8 +138,7 @@ class Scoring:
             if now.posed is None:
                 cells |= _task_marks(now, answer)
             else:
-                failed = answer.status == Response.Status.PLAYBACK_FAILURE
-                marks = {} if failed else marks_of_stored(now.posed, answer.data)
+                marks = now.posed.question.marks(now.posed, answer.data[name]) if name in answer.data else {}
                 cells |= {column: marks.get(column) for column in _differing(trial.then[name], now)}
         return cells
 
@@ -182,6 +180,6 @@ def _differing(first: Asking, second: Asking) -> list[str]:
 
 def _task_marks(asking: Asking, answer: Answer) -> Cells:
     correct = answer.correct
-    if asking.accepted is not None and answer.status != Response.Status.PLAYBACK_FAILURE:
+    if asking.accepted is not None and answer.status in (Response.Status.ANSWERED, Response.Status.TIMEOUT):
         correct = answer.data.get("response") in asking.accepted if asking.accepted else None
     return {"answer_key": asking.block.asking.key(asking.scene), "correct": correct}

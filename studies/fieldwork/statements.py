@@ -75,29 +75,29 @@ def _when(moment: datetime | None) -> Any:
 
 
 def record(response: Response, participant: Participant) -> None:
-    """Inserts the response, and saves all that an answer can change about its participant."""
+    """Writes the response, and all that an answer can change about its participant."""
+    later = response.other_parts and json.dumps(response.other_parts)
     answer: list[Any] = [
-        response.stage_id,
-        response.attempt,
-        response.status,
+        str(response.status),
         response.correct,
         json.dumps(response.data),
+        later,
+        _when(response.created_at),
     ]
-    progress: list[Any] = [
-        participant.position,
-        json.dumps(participant.counts),
-        str(participant.state),
-        participant.late,
-    ]
+    progress: list[Any] = [participant.position, participant.part, str(participant.state), participant.late]
+    progress += [json.dumps(participant.counts), json.dumps(participant.viewings)]
     with connection.cursor() as cursor:
+        if response.pk:
+            response.save()
+        else:
+            cursor.execute(
+                "INSERT INTO studies_response (status, correct, data, other_parts, created_at, stage_id, attempt) "
+                "VALUES (%s, %s, %s, %s, %s, %s, %s)",
+                [*answer, response.stage_id, response.attempt],
+            )
         cursor.execute(
-            "INSERT INTO studies_response (stage_id, attempt, status, correct, data, created_at) "
-            "VALUES (%s, %s, %s, %s, %s, %s)",
-            [*answer, _when(response.created_at)],
-        )
-        cursor.execute(
-            "UPDATE studies_participant SET position = %s, counts = %s, state = %s, late = %s, seen_at = %s, "
-            "finished_at = %s, viewings = '{}' WHERE id = %s",
+            "UPDATE studies_participant SET position = %s, part = %s, state = %s, late = %s, counts = %s, "
+            "viewings = %s, seen_at = %s, finished_at = %s WHERE id = %s",
             [*progress, _when(participant.seen_at), _when(participant.finished_at), participant.pk],
         )
 

@@ -41,9 +41,10 @@ class Participant(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.ACTIVE)
     late = models.BooleanField(default=False)
     position = models.PositiveIntegerField(default=0)  # the stage that they are at
+    part = models.PositiveSmallIntegerField(default=0)  # of that stage, if it is a trial
     length = models.PositiveIntegerField()  # how many stages they have
     counts = models.JSONField(default=dict)  # of failed checks, and of what raises flags
-    viewings = models.JSONField(default=dict)  # of the current trial, as `studies.responses.viewings` keeps them
+    viewings = models.JSONField(default=dict)  # of the current part, as `studies.responses.viewings` keeps them
     handed_over = models.BooleanField(default=False)  # their computer went to the next person, which closed their link
     consent = models.CharField(max_length=64)  # the hash of the text agreed to at `started_at`
     started_at = models.DateTimeField()
@@ -140,12 +141,14 @@ class Stage(models.Model):
 
 
 class Response(models.Model):
-    """Written once and never changed. Only a comprehension check has a second attempt."""
+    """The answer to a stage. Each part of a trial adds to it, and none changes an answer that it holds. Only a
+    comprehension check has a second attempt."""
 
     class Status(models.TextChoices):
         ANSWERED = "answered"
         TIMEOUT = "timeout"
         PLAYBACK_FAILURE = "playback_failure"
+        UNFINISHED = "unfinished"  # the trial's main part is yet to be answered
 
     stage = models.ForeignKey(Stage, models.CASCADE, related_name="responses", db_index=False)
     attempt = models.PositiveSmallIntegerField(default=0)
@@ -153,13 +156,7 @@ class Response(models.Model):
     correct = models.BooleanField(null=True)
     data = models.JSONField()  # by the export's column names
     created_at = models.DateTimeField()
+    other_parts = models.JSONField(null=True)  # the viewings of all but the main part, by each part's place
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stage", "attempt"], name="one_response_per_attempt")]
-
-
-class Reveal(models.Model):
-    """How a person used the panels that a block with `reveal` showed them after this answer."""
-
-    response = models.OneToOneField(Response, models.CASCADE, primary_key=True, related_name="reveal")
-    viewings = models.JSONField(default=dict)  # by page, as a participant's are

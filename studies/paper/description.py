@@ -88,7 +88,6 @@ def _options(protocols: Sequence[FrozenProtocol]) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {}
     for page in (page for protocol in protocols for page in pages(protocol.study)):
         for question in (posed.question for posed in page.questions):
-            if question.type == "choice" or (question.type == "likert" and not question.statements):
-                points = {str(point): words for point, words in enumerate(question.labels, 1)}
-                found.setdefault(question.name + page.suffix, {}).update(question.options or points)
+            if question.value_labels:
+                found.setdefault(question.name + page.suffix, {}).update(question.value_labels)
     return found

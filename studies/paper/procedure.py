@@ -118,8 +118,8 @@ class Procedure:
             yield f"answered the survey “{survey.heading}” again."
         else:
             self.surveys.append(survey)
-            checks = sum(question.attention is not None for question in survey.questions)
-            screens = any(q.screen_out or {q.screen_out_below, q.screen_out_above} != {None} for q in survey.questions)
+            checks = sum(question.checks_attention for question in survey.questions)
+            screens = any(question.screens for question in survey.questions)
             among = f", with {counted(checks, 'attention check')}" * bool(checks)
             screening = ", which could screen them out" * screens
             yield f"answered the survey “{survey.heading}” ({self._size(entry, survey)}{among}){screening}."
@@ -134,7 +134,7 @@ def _setting(study: StudyFile) -> str:
     language = f", in the language “{study.language}”" * (study.language != "en")
     consent = " [Say how consent was obtained.]" * (not study.entries[0].step.consent)
     failures = study.participants.attention_failures
-    checks = any(q.attention for entry in study.entries if entry.step.survey for q in entry.step.survey.questions)
+    checks = any(question.checks_attention for entry in study.entries for _, question in entry.step.placed_questions)
     ending = f" It ended for whoever failed {counted(failures, 'attention check')}." if failures and checks else ""
     return (
         f"The study ran in a web browser{window}{language}.{ending} Participants could withdraw at any time.{consent} "

@@ -12,15 +12,17 @@ from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 
 from analysis.phrases import counted
+from studies.fieldwork.forms import forms_at
 from studies.models import Stage
 from studies.paper.description import bonus
 from studies.paper.stills import still
 from studies.participant import illustrations, pages, stimuli
-from studies.participant.verdicts import verdicts
-from studies.protocols.frozen import FrozenProtocol, Shown
+from studies.participant.trials import feedback_html, part_html
+from studies.protocols.frozen import FrozenProtocol
+from studies.protocols.parts import parts_of
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import trial_form
+from studies.studyfile.screening import screens
 from studies.studyfile.study import Entry
 from studies.tasks.widget import STYLE
 from studies.texts.language import speaking
@@ -85,35 +87,28 @@ def _page(protocol: FrozenProtocol, entry: Entry, cell: Cell) -> tuple[str, str]
 
 
 def _trials(protocol: FrozenProtocol, entry: Entry, trials: Trials, cell: Cell) -> Iterator[tuple[str, str]]:
-    """The first item with its feedback, and each later item that has a question or options of its own."""
+    """The first item in all its parts, and each later item that has a question or options of its own."""
     asked, kind = set(), "Practice" if trials.practice else "Trials"
     for position in range(len(protocol.decks[trials.deck])):
         shown = protocol.find(trials.deck, position, protocol.study.shown(trials, cell))
-        question = shown.scene.ask or trials.ask or trials.asking.question(shown.scene), shown.scene.offered
-        if question in asked:
+        if (question := (shown.scene.ask or trials.asking.question(shown.scene), shown.scene.offered)) in asked:
             continue
         asked.add(question)
         stage = Stage(entry=entry.index, condition=cell_name(cell), stimulus_id=shown.pk, flipped=False)
-        title, html = f"{kind} “{trials.block}”, item {position + 1}", pages.stage_html(protocol, stage, _address)
-        yield title, _with_files(html, stimuli.files(trials, shown, False))
-        if position == 0 and (feedback := _feedback(protocol, trials, shown, cell)):
-            wrong = trials.gives_feedback and trials.asking.key(shown.scene) is not None
-            after = f"{title}, after {'a wrong' if wrong else 'the'} answer"
-            yield after, illustrations.labelled(feedback, protocol, entry.index, _address)
-
-
-def _feedback(protocol: FrozenProtocol, trials: Trials, shown: Shown, cell: Cell) -> str:
-    context: dict[str, object] = {}
-    if trials.gives_feedback:
-        questions = trial_form(protocol.study, trials, cell, shown.item, shown.scene).questions
-        context["words"] = trials.asking.feedback(shown.scene, False, {})
-        context["verdicts"] = list(verdicts(questions, defaultdict(int)))
-    own = protocol.find(shown.deck, shown.position, cell, shown.variant) if trials.reveal else shown
-    context["reveal"] = trials.reveal and stimuli.described(protocol, trials, own, False, 0)
-    if not any(context.values()):
-        return ""
-    html = render_to_string("participant/feedback.html", context | {"response": {"correct": False}})
-    return _with_files(f'<section class="sheet">{html}</section>', stimuli.files(trials, own, False))
+        parts, forms = parts_of(protocol, entry.index, shown.pk, stage.condition), forms_at(protocol, stage, "")
+        files = [file for part in parts if not part.rests for file in part.files(False)]
+        for part in parts if position == 0 else [parts[trials.main_place]]:
+            title, feedback = f"{kind} “{trials.block}”, item {position + 1}", ""
+            if trials.parts:
+                title += f", part {part.place + 1}"
+            if part.keys.feedback:
+                feedback = feedback_html(forms[: part.place], {"correct": False})
+            if part.keys.feedback and trials.asking.key(shown.scene) is not None:
+                title += ", after a wrong answer"
+            elif part.place and not trials.parts:
+                title += ", after the answer"
+            html = _with_files(part_html(protocol, stage, part.place, feedback=feedback), files)
+            yield title, illustrations.labelled(html, protocol, entry.index, _address)
 
 
 def _with_files(html: str, files: list[str]) -> str:
@@ -123,13 +118,11 @@ def _with_files(html: str, files: list[str]) -> str:
 def _endings(protocol: FrozenProtocol) -> Iterator[Specimen]:
     """Those that this study can come to. No code is shown, since whoever has it could claim pay."""
     steps = [entry.step for entry in protocol.study.entries]
-    questions = [question for step in steps if step.questionnaire for question in step.questionnaire.questions]
-    screens = any(q.screen_out or {q.screen_out_below, q.screen_out_above} != {None} for q in questions)
     endings = {
         "completed": ("At the end", True),
         "no_consent": ("For whoever declines", steps[0].consent),
         "incompatible": ("For a browser that cannot show the study", True),
-        "screened_out": ("For whoever is screened out", screens),
+        "screened_out": ("For whoever is screened out", screens(protocol.study)),
         "failed_comprehension": ("After a failed comprehension check", any(step.comprehension for step in steps)),
         "failed_attention": ("After failed attention checks", protocol.study.participants.attention_failures),
     }

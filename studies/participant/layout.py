@@ -81,7 +81,10 @@ def _deck(pk: int, protocol_hash: str, deck: str) -> dict[int, LaidOut]:
     """Items whose games have one shape share a layout too, so that nothing jumps from trial to trial. The hash is only
     part of the cache's key: a number may be used again after a restore."""
     protocol = frozen(pk)
-    items = _grouped((shown for shown in protocol.stimuli.values() if shown.deck == deck), lambda shown: shown.position)
+    stimuli = [shown for shown in (*protocol.stimuli.values(), *protocol.sequels) if shown.deck == deck]
+    stills = any(side.stills for shown in stimuli for side in shown.content.sides)
+    # A sequel plays in the game's place. A row of stills has none.
+    items = _grouped(stimuli, lambda shown: (shown.position, stills and shown.pk not in protocol.stimuli))
     alike = _grouped(map(_placed_item, items), lambda item: (_anchors(item, 0), _anchors(item, 1)))
     groups = ([stimulus for item in group for stimulus in item] for group in alike)
     with speaking(protocol.bundle.wording):

@@ -3,7 +3,7 @@
 import math
 import random
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,14 +12,16 @@ from django.test import Client
 
 from studies.errors import StudyError
 from studies.fieldwork.enrol import pass_path
-from studies.fieldwork.forms import survey_at, trial_at
+from studies.fieldwork.forms import forms_at, seed_at, survey_at
 from studies.models import Participant, Pool, Stage, Study
-from studies.participant.simulated_answers import TEXT, fill_in
-from studies.protocols.content import Content
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
+from studies.protocols.parts import ShownPart, parts_of
+from studies.questions import AskedQuestion
+from studies.questions.of_trials import TaskQuestion
 from studies.studyfile.acting import acting_levels
 from studies.studyfile.conditions import Cell, cell_name
-from studies.studyfile.flow import Confidence, Trials
+from studies.studyfile.flow import Trials
+from studies.studyfile.parts import TrialPart
 
 # The spread, in logits, of people, of items, and of an item's response to a condition.
 PERSON_SD, ITEM_SD, INTERACTION_SD = 0.6, 1.0, 0.5
@@ -63,10 +65,12 @@ class Chooser:
         self.rng = random.Random(f"{crowd.seed}:{number}")
         self.ability = self.rng.gauss(0, PERSON_SD)
 
-    def choose(self, trials: Trials, stage: Stage) -> tuple[bool, Any]:
+    def choose(self, trials: Trials, stage: Stage, part: TrialPart | None = None) -> tuple[bool, Any]:
         """Whether they know the answer, and their choice. Someone who is asked the same again answers as before."""
         task, shown, study = trials.asking, self._protocol.stimuli[stage.stimulus_id or 0], self._protocol.study
         levels, item = self._acting[stage.entry, levels_of(stage.condition)], f"{self._crowd.seed}:{shown.item}"
+        if part and part.fixed_levels != trials.fixed_levels:  # then it is what this part shows that counts
+            levels = study.shown(part, levels_of(stage.condition))
         asked = shown.deck, shown.item, shown.variant, levels, stage.flipped, repr(trials.parameters)
         if asked not in self._chosen:
             logit = self.ability + _deviation(item, ITEM_SD)
@@ -93,10 +97,9 @@ class _Person:
         while now["kind"] != "end":
             if now["position"] == leaves_at:
                 return False
-            answer = self._answer(stages[now["position"]]) | {"position": now["position"], "attempt": now["attempt"]}
-            reply = self._post(base + "answer", answer, content_type="application/json")
-            self._look_again(base, stages[now["position"]])
-            now = reply["stage"]
+            answer = self._answer(stages[now["position"]], now["attempt"])
+            answer |= {"position": now["position"], "attempt": now["attempt"]}
+            now = self._post(base + "answer", answer, content_type="application/json")["stage"]
         return now["position"] == len(stages)
 
     def _post(self, path: str, data: dict[str, Any], **options: Any) -> dict[str, Any]:
@@ -105,43 +108,30 @@ class _Person:
             raise StudyError(f"the site refused a simulated participant: {response.content.decode()[:200]}")
         return response.json()
 
-    def _answer(self, stage: Stage) -> dict[str, Any]:
-        step = self._protocol.study.entries[stage.entry].step
-        if step.trials:
-            return self._trial(step.trials, stage)
-        return {"fields": fill_in(survey_at(self._protocol, stage), self._rng)}
+    def _answer(self, stage: Stage, attempt: int) -> dict[str, Any]:
+        if parts := parts_of(self._protocol, stage.entry, stage.stimulus_id, stage.condition):
+            return self._part(parts[attempt], stage)
+        return {"fields": self._fields(survey_at(self._protocol, stage), None)}
 
-    def _look_again(self, base: str, stage: Stage) -> None:
-        trials = self._protocol.study.entries[stage.entry].step.trials
-        if trials and trials.reveal:
-            own = self._protocol.revealed(self._protocol.stimuli[stage.stimulus_id or 0], stage.condition)
-            report = self._report(stage, own.content) | {"revealed": True}
-            self._post(base + "seen", report, content_type="application/json")
+    def _fields(self, questions: Sequence[AskedQuestion], knows: bool | None) -> dict[str, list[str]]:
+        each = (asked.question.simulate(asked, self._rng, knows) for asked in questions)
+        return {name: texts for fields in each for name, texts in fields.items()}
 
-    def _report(self, stage: Stage, content: Content) -> dict[str, Any]:
+    def _part(self, part: ShownPart, stage: Stage) -> dict[str, Any]:
         """Uses every panel. The server keeps of each only the measures that it has."""
-        use = {"plays": 1, "watched": 1, "slider_moves": 1, "visible_ms": round(1000 * content.seconds) + 2000}
-        panels = [use for side in content.sides for _ in side.panels]
+        rng, (knows, choice) = self._rng, self._chooser.choose(part.trials, stage, part.keys)
+        form = forms_at(self._protocol, stage, seed_at(self._protocol, stage.participant, stage))[part.place]
+        fields = self._fields([*form.written, *form.follow_ups], knows)
+        if form.task and isinstance(task := form.task.question, TaskQuestion):
+            fields |= task.fields(form.task, choice)
+        plays = int(part.content.seconds > 0 and not part.rests)
+        use = {"plays": plays, "watched": 1, "slider_moves": 1, "visible_ms": round(1000 * part.content.seconds) + 2000}
+        report = {"position": stage.position, "attempt": part.place, "page": f"{part.place:x}", "serial": 1}
         return {
-            "position": stage.position,
-            "page": "0",
-            "serial": 1,
-            "played": int(content.seconds > 0),
-            "panels": panels,
-        }
-
-    def _trial(self, trials: Trials, stage: Stage) -> dict[str, Any]:
-        shown, rng = self._protocol.stimuli[stage.stimulus_id or 0], self._rng
-        knows, choice = self._chooser.choose(trials, stage)
-        form, top = trial_at(self._protocol, stage.participant, stage), (trials.sureness or Confidence()).top
-        return {
-            "choice": form.order.index(choice) if form.order else choice,
-            "fields": fill_in(form.questions, rng, knows),
-            "confidence": rng.randint(top // 2 + 1, top) if knows else rng.randint(1, top - 1),
-            "reason": TEXT,
+            "fields": fields,
             "rt_ms": min(
-                rng.lognormvariate(7.4 - self._chooser.ability / 4, 0.4), 1000 * (trials.time_limit or math.inf)
+                rng.lognormvariate(7.4 - self._chooser.ability / 4, 0.4), 1000 * (part.keys.time_limit or math.inf)
             ),
-            "viewing": {"watched": 1} if shown.content.seconds else {},
-            "report": self._report(stage, shown.content),
+            "viewing": {"watched": 1} if part.content.seconds else {},
+            "report": report | {"played": plays, "panels": [use for side in part.content.sides for _ in side.panels]},
         }

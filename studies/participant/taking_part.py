@@ -57,7 +57,7 @@ def _call(view: View) -> View:
         except RequestDataTooBig:
             return JsonResponse({"error": "The answer is too long. Please shorten it."}, status=413)
         except BadAnswer as error:
-            return JsonResponse({"error": str(error)}, status=400)
+            return JsonResponse({"error": str(error), "field": error.field}, status=400)
 
     return answered
 
@@ -93,11 +93,9 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     sent = Submission.parse(request.body)
     outcome = respond.respond(token, sent)
     participant, stages = outcome.participant, outcome.stages
-    feedback = outcome.response and pages.feedback(participant, stages[sent.position], outcome.response)
     fetched = stages if participant.position - sent.position in (0, 1) else None
-    stored = outcome.response is not None
-    stage = pages.current(participant, fetched, stale=not stored)
-    return JsonResponse({"stage": stage, "feedback": feedback, "stored": stored})
+    stage = pages.current(participant, fetched, stale=not outcome.stored)
+    return JsonResponse({"stage": stage, "stored": outcome.stored})
 
 
 @csrf_exempt

@@ -11,6 +11,8 @@ from studies.studyfile.conditions import Cell
 from studies.tasks import Scene
 from studies.texts.markup import with_labels
 
+SEQUEL: Cell = ("@sequel",)  # stands for the condition of what follows an item's decision. No level has such a name
+
 
 class Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -97,7 +99,7 @@ class Content(Stored):
 
     @property
     def seconds(self) -> float:
-        return max(panel.seconds for side in self.sides for panel in side.panels)
+        return max((panel.seconds for side in self.sides for panel in side.panels), default=0)
 
     @property
     def files(self) -> list[str]:

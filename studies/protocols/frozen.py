@@ -7,7 +7,7 @@ from agents.catalog import Card
 from analysis.dealing import variant_of
 from studies.models import Protocol, Stimulus
 from studies.models.protocols import ON_PAGES
-from studies.protocols.content import Content, Panel, Swatch
+from studies.protocols.content import SEQUEL, Content, Panel, Swatch
 from studies.protocols.summary import summarise
 from studies.studyfile import Bundle, StudyFile, read
 from studies.studyfile.conditions import Cell, cell_name
@@ -49,6 +49,7 @@ class FrozenProtocol:
     bundle: Bundle
     stimuli: dict[int, Shown]
     on_pages: tuple[Shown, ...] = ()  # pictures and examples
+    sequels: tuple[Shown, ...] = ()
 
     @property
     def study(self) -> StudyFile:
@@ -61,7 +62,7 @@ class FrozenProtocol:
     @cached_property
     def _index(self) -> dict[tuple[str, int, str], dict[str, Shown]]:
         index: dict[tuple[str, int, str], dict[str, Shown]] = {}
-        for shown in sorted(self.stimuli.values(), key=lambda shown: shown.variant):
+        for shown in sorted((*self.stimuli.values(), *self.sequels), key=lambda shown: shown.variant):
             index.setdefault((shown.deck, shown.position, shown.condition), {})[shown.variant] = shown
         return index
 
@@ -88,9 +89,9 @@ class FrozenProtocol:
         variants = self._index[deck, position, cell_name(cell)]
         return variants.get(variant) or next(iter(variants.values()))
 
-    def revealed(self, shown: Shown, condition: str) -> Shown:
-        """The same item under the person's own condition."""
-        return self.find(shown.deck, shown.position, levels_of(condition), shown.variant)
+    def sequel(self, shown: Shown) -> Shown | None:
+        stored = (shown.deck, shown.position, cell_name(SEQUEL)) in self._index
+        return self.find(shown.deck, shown.position, SEQUEL, shown.variant) if stored else None
 
     def dealt(self, trials: Trials, position: int, cell: Cell, showing: int) -> Shown:
         variants, seed = (
@@ -123,4 +124,5 @@ def frozen(pk: int) -> FrozenProtocol:
         for row in Stimulus.objects.filter(item__protocol=protocol).select_related("item").order_by("pk")
     }
     on_pages = tuple(stimuli.pop(one.pk) for one in list(stimuli.values()) if one.deck.startswith(ON_PAGES))
-    return FrozenProtocol(pk, protocol.hash, thaw(protocol), stimuli, on_pages)
+    sequels = tuple(stimuli.pop(one.pk) for one in list(stimuli.values()) if one.condition == cell_name(SEQUEL))
+    return FrozenProtocol(pk, protocol.hash, thaw(protocol), stimuli, on_pages, sequels)

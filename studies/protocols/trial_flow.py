@@ -2,12 +2,13 @@
 
 from analysis.power.flow import FlowItem, Showing, TrialFlow, TrialStep
 from studies.protocols.design import dealing_rules
+from studies.questions.base import CORRECT, SCORE
 from studies.studyfile import Bundle
 from studies.studyfile.acting import acting_levels
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import trial_form
-from studies.studyfile.question_columns import CORRECT, SCORE, cells_at, columns
+from studies.studyfile.posing import written_questions
+from studies.studyfile.question_columns import cells_at
 from studies.studyfile.question_outline import block_columns
 from studies.tasks import Scene
 
@@ -38,11 +39,11 @@ def _items(bundle: Bundle, trials: Trials, cells: list[Cell]) -> dict[Cell, tupl
 
     def lacks(cell: Cell, name: str, scene: Scene) -> tuple[str, ...]:
         keyed = deck.task.key(scene) or clips.finds_answers(deck)
-        own = {"correct": keyed, "confidence": trials.confidence, "reason": trials.reason}
+        own = {"correct": keyed, **trials.follow_ups}
         filled = {column for column, present in own.items() if present}
-        for posed in trial_form(study, trials, cell, name, scene).questions:
+        for posed in written_questions(study, trials, cell, name, scene):
             keys = {posed.question.name + CORRECT: posed.answer, posed.question.name + SCORE: posed.points}
-            filled |= {one.name for one in columns(posed, trial=True) if keys.get(one.name, ()) is not None}
+            filled |= {one.name for one in posed.columns if keys.get(one.name, ()) is not None}
         return tuple(sorted(of_block - filled))
 
     def items(cell: Cell) -> tuple[FlowItem, ...]:

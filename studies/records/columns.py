@@ -25,8 +25,8 @@ TRIALS = COMMON | {
     "rt_ms": "Milliseconds from the first showing of the clip's last frame to the choice, by the browser's monotonic "
     "clock. If the trial was opened anew, the time up to then is by the server's clock, and short by about one round "
     "trip to the server. With `player: free` it counts from the start of the clip.",
-    "server_ms": "Milliseconds by the server's clock alone, from storing the person's answer to the stage before to "
-    "storing this one. It takes in loading, the clip, and any feedback on the trial before.",
+    "server_ms": "Milliseconds by the server's clock alone, from when the person left the page before to "
+    "storing this answer. It takes in loading and the clip.",
     "clip_viewings": "How often the clip began to play, as the server counted over all reloads, tabs and devices. "
     "A viewing that failed is not counted. 0 for pictures.",
     "watched": "The share of the clip that really played, from 0 to 1, on the page that played most of it.",
@@ -76,6 +76,7 @@ ITEMS = {
 
 # Only studies that have variants, or groups of items, get these. So others may still call a factor so.
 VARIANT = "Which of the item's stimuli under this condition was dealt. Empty where there is only one."
+PART = "The part of the trial that showed the panel, from 1. Empty in a block without `parts`."
 GROUP = "Its group, as the table of clips gives it."
 # Follows the name of a column that was scored again by a corrected key. No name of a researcher's holds an @.
 ORIGINAL = "@original"
@@ -83,7 +84,7 @@ ORIGINAL = "@original"
 OF_TRIAL = (*COMMON, "condition", "block", "practice", "trial", "item", "status")
 PANELS = {
     **{name: TRIALS[name] for name in OF_TRIAL},
-    "revealed": "1 if the panel was shown after the answer, by `reveal`.",
+    "revealed": "1 if the panel was shown after the trial's last answer.",
     "place": "The panel's place on the page, from 1. Its counts and times cover all reloads, tabs and devices.",
     "side": "In a pair, 1 for the first agent and 2 for the second, wherever they stood, and 3 for a panel of both.",
     "heading": "The panel's heading, if it has one.",

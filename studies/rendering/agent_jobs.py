@@ -8,6 +8,7 @@ from django.conf import settings
 
 import agents
 import saliency
+from agents.playing.replaying import played_on
 from saliency.explanation import Explanation, Scoring
 from saliency.parts import has_parts, render_parts
 from saliency.rendering import caption
@@ -67,6 +68,13 @@ def draw(job: Job, progress: Progress) -> dict[str, Any]:
             for shot in asked["shots"]
         ]
     return store_drawing(job, shots).as_result()
+
+
+def draw_sequel(job: Job, progress: Progress) -> dict[str, Any]:
+    """A stored game may end soon after its decision, so the agent plays on from there."""
+    asked, agent = job.payload, load_agent(**job.payload["agent"])
+    game = played_on(agent, agents.Recording.model_validate(asked["recording"]), asked["stop"])
+    return store_drawing(job, [saliency.Shot(agent, game, asked["start"], min(asked["stop"], len(game)))]).as_result()
 
 
 def store_drawing(job: Job, shots: Sequence[Drawable]) -> Drawn:

@@ -78,6 +78,11 @@ class AgentPlan(ClipPlan):
         )
         return Drawn.of(result)
 
+    def _draw_sequel(self, take: Take) -> Drawn:
+        [moment], agent = take.moments, reference(self._bundle, take.agent)
+        steps = cut(moment)
+        return Drawn.of(self._work.result("sequel", agent=agent, explanation=take.explanation, scale=None, **steps))
+
     def _scores_file(self, take: Take, moment: Moment) -> str | None:
         if (scoring := take.explanation.scoring) is None:
             return None

@@ -12,18 +12,21 @@ from django.utils.module_loading import import_string
 
 from agents.errors import AgentError
 from agents.recording import Recording
-from studies.errors import StudyError
+from studies.errors import StudyError, unknown
 from studies.jobs.queue import UNFINISHED
 from studies.models import Item, Job, PlayedGame, Protocol, Stimulus
 from studies.protocols.content import DraftItem, Remarks
+from studies.protocols.frozen import thaw
 from studies.protocols.published import published
 from studies.rendering.context import Rendering
 from studies.rendering.imported_plan import ResultsMissing
 from studies.rendering.keeping import Inputs, Kept
 from studies.rendering.page_plan import page_items, set_apart
 from studies.rendering.work import Waiting, Work, each
+from studies.studyfile import StudyFile
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
+from studies.studyfile.parts import CLIP
 
 log = logging.getLogger(__name__)
 SOFTWARE = ("secondguess", "ale-py", "torch", "av", "numpy", "Django")
@@ -54,6 +57,7 @@ def advance(pk: int) -> None:
     findings = Remarks()
     try:
         items = _plan(protocol, findings)
+        _check_headings(thaw(protocol).study, items)
     except Waiting:
         return
     except ResultsMissing as error:
@@ -90,6 +94,16 @@ def _plan(protocol: Protocol, findings: Remarks) -> list[DraftItem]:
     parts = [partial(import_string(plan), rendering, blocks) for plan, blocks in plans.items()]
     planned = each(lambda part: part(), [*parts, partial(page_items, rendering)])
     return set_apart(rendering.bundle.example_decks, [item for some in planned for item in some])
+
+
+def _check_headings(study: StudyFile, items: list[DraftItem]) -> None:
+    """Only rendering tells the headings of a method's panels."""
+    for trials in (trials for trials in study.blocks if any(part.panels for part in trials.parts)):
+        contents = (content for item in items if item.deck == trials.deck for content in item.stimuli.values())
+        known = {str(panel.heading) or CLIP for one in contents for side in one.sides for panel in side.panels}
+        for heading in (heading for part in trials.parts for heading in part.panels):
+            if heading.casefold() not in map(str.casefold, known):
+                raise StudyError(f"`panels` in the block {trials.block!r}: {unknown('panel', heading, sorted(known))}")
 
 
 def _write(protocol: Protocol, drafts: list[DraftItem]) -> None:

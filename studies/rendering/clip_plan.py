@@ -11,13 +11,14 @@ from agents.recording import Recording
 from agents.selection import Moment, MomentSet
 from saliency.explanation import Explanation
 from saliency.scale import Scale
-from studies.protocols.content import Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
+from studies.protocols.content import SEQUEL, Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
 from studies.rendering.keeping import SetPart
 from studies.rendering.work import Work, each, remembered
 from studies.sources.casting import CastClips
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
+from studies.studyfile.parts import SEQUEL_SECONDS
 from studies.tasks import Scene
 
 
@@ -56,6 +57,10 @@ class ClipPlan(ABC):
 
     @abstractmethod
     def _draw(self, take: Take) -> Drawn: ...
+
+    @abstractmethod
+    def _draw_sequel(self, take: Take) -> Drawn:
+        """Of a plain take whose one moment may reach past the end of its game."""
 
     @abstractmethod
     def _rate(self, take: Take) -> float:
@@ -130,7 +135,13 @@ class ClipPlan(ABC):
         return orders
 
     def _filled(self, orders: list[Order]) -> list[DraftItem]:
-        each(self._fill, orders)
+        decks = {trials.deck for trials in self._bundle.study.blocks if trials.shows_sequel}
+        followed = {id(order.item): order for order in orders if order.item.deck in decks}
+        steps = [
+            *(partial(self._fill, one) for one in orders),
+            *(partial(self._follow, one) for one in followed.values()),
+        ]
+        each(lambda step: step(), steps)
         return list(self._items.values())
 
     def _trimmed(self, take: Take) -> Take:
@@ -153,6 +164,17 @@ class ClipPlan(ABC):
             legend=tuple(Swatch(**dict(entry)) for entry in legend),
             look={"explanation": last.explanation.model_dump(mode="json", exclude_none=True), "scale": scale, **own},
         )
+
+    def _follow(self, order: Order) -> None:
+        """Adds the sequel, which starts with the decision's step. It is plain, so one serves every condition."""
+
+        def draw(take: Take) -> Drawn:
+            last, steps = take.moments[-1], round(SEQUEL_SECONDS * self._rate(take))
+            after = last.model_copy(update={"start": last.stop - 1, "stop": last.stop + steps, "paused": False})
+            return self._draw_sequel(replace(_plain(take), moments=(after,)))
+
+        drawn = each(draw, order.takes if order.item.scene.options and len(order.takes) > 1 else order.takes[:1])
+        order.item.stimuli[SEQUEL] = Content(sides=tuple(one.side for one in drawn), look={"explanation": {}})
 
     def _find_scale(self, clips: str, agent: str, explanation: Explanation) -> dict[str, Any] | None:
         """One scale for all that an agent shows of a set, so that a faint map stays faint."""

@@ -61,7 +61,8 @@ class Inputs(NamedTuple):
             for name in {trials.clips for trials in bundle.study.blocks}
         }
         agents = {name: card.fingerprint for name, card in bundle.cards.items()}
-        return decks, used, agents, self.uploads, bundle.page_files
+        sequels = {(one.task, first[one.clips]) for one in bundle.study.blocks if one.needs_sequel}
+        return decks, sequels, used, agents, self.uploads, bundle.page_files
 
     def choice(self, name: str) -> object:
         """All that decides which items a clip set has."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -226,6 +227,11 @@ class RecordedPlan(ClipPlan):
             moments = [one for each_take in alike for one in each_take.moments]
             asked["lent"] = self._shot(take, moments[(moments.index(moment) + 1) % len(moments)])
         return str(self._work.result("recorded scores", **asked)["files"][0])
+
+    def _draw_sequel(self, take: Take) -> Drawn:
+        [moment] = take.moments
+        stop = min(moment.stop, self._listed(take.agent)[moment.recording.agent].steps)
+        return self._draw(replace(take, moments=(moment.model_copy(update={"stop": stop}),)))
 
     def _draw(self, take: Take) -> Drawn:
         scale = self._scale(take.clips, take.agent, take.explanation)

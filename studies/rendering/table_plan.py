@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from studies.protocols.content import DraftItem, Panel
+from studies.protocols.content import SEQUEL, DraftItem, Panel
 from studies.rendering.context import Rendering
 from studies.rendering.own_panels import OwnPanels
 from studies.rendering.work import each
-from studies.sources import Condition
+from studies.sources import Condition, OwnPanel
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
@@ -23,12 +23,19 @@ def _converted(rendering: Rendering, trials: Trials) -> list[DraftItem]:
     clips, deck = bundle.study.clips[trials.clips], bundle.deck(trials)
     items, wanted = with_variants(bundle, trials, table_drafts(bundle, trials))
     orders = [(item, condition, clips.sides(deck, item.position, condition)) for item, condition in wanted]
-    panels = OwnPanels(rendering, (panel for _, _, sides in orders for side in sides for panel in side))
-    for (item, condition, _), (content, thumbnail) in zip(
-        orders, each(lambda order: panels.content(order[2]), orders), strict=True
-    ):
+    shown = any(block.shows_sequel for block in bundle.study.blocks if block.deck == trials.deck)
+    followed = items if shown and clips.has_sequels(deck) else []
+    stimuli = [
+        *(sides for _, _, sides in orders),
+        *([[OwnPanel(clips.sequel(deck, one.position))]] for one in followed),
+    ]
+    panels = OwnPanels(rendering, (panel for sides in stimuli for side in sides for panel in side))
+    made = each(panels.content, stimuli)
+    for (item, condition, _), (content, thumbnail) in zip(orders, made, strict=False):
         item.stimuli[condition.levels], item.thumbnail = content, item.thumbnail or thumbnail
     rendering.findings.warnings += (warning for item in items for warning in _unequal(item))
+    for item, (content, _) in zip(followed, made[len(orders) :], strict=True):
+        item.stimuli[SEQUEL] = content
     return items
 
 

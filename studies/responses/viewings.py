@@ -1,14 +1,13 @@
-"""What a person has seen of their current trial, over all the pages that have shown it.
+"""What a person has seen of their current trial's part, over all the pages that have shown it.
 
 Every reload, tab or device is another page. Each reports its own totals, so a report that comes twice counts once.
 """
 
 from typing import Any, NotRequired, TypedDict
 
-from studies.protocols.content import Content
+from studies.protocols.parts import ShownPart
 from studies.responses import panel_use
 from studies.responses.answers import Report, Submission
-from studies.studyfile.flow import Trials
 
 MOST_PAGES = 200  # for one trial. No limit on replays is as high
 
@@ -19,6 +18,7 @@ class PageViewing(TypedDict):
     watched: float | None
     shown_at: float | None  # when the last frame first showed there, in seconds by the server's clock
     panels: NotRequired[list[panel_use.Use]]
+    in_time: NotRequired[dict[str, Any]]
 
 
 Pages = dict[str, PageViewing]
@@ -34,20 +34,23 @@ def noted(pages: Pages, report: Report, now: float) -> Pages:
         shown_at = now - report.clock_ms / 1000
     page = PageViewing(serial=report.serial, played=report.played, watched=report.watched, shown_at=shown_at)
     page["panels"] = [use.model_dump(exclude_defaults=True) for use in report.panels]
+    if report.in_time:
+        page["in_time"] = report.in_time.model_dump()
     return pages | {report.page: page}
 
 
-def elsewhere(pages: Pages, now: float, asking: str = "") -> dict[str, float | None]:
-    """What the other pages have used: the viewings, and the time since the first of them showed the last frame."""
+def elsewhere(pages: Pages, now: float, asking: str = "") -> dict[str, Any]:
+    """Of the other pages: their viewings, the time since the first of them showed the last frame, and the newest answer
+    that was entered there in time."""
     others = [page for name, page in pages.items() if name != asking]
     start = min((page["shown_at"] for page in others if page["shown_at"] is not None), default=None)
     clock_ms = None if start is None else max(0, round(1000 * (now - start), 1))
-    return {"played": sum(page["played"] for page in others), "clock_ms": clock_ms}
+    in_time = max((page["in_time"] for page in others if "in_time" in page), key=lambda one: one["rt_ms"], default=None)
+    return {"played": sum(page["played"] for page in others), "clock_ms": clock_ms, "in_time": in_time}
 
 
-def overall(pages: Pages, sent: Submission, now: float) -> dict[str, float]:
+def overall(pages: Pages, sent: Submission) -> dict[str, float]:
     """The export's columns that take all pages together. A script may answer without ever having reported."""
-    pages = _with_last(pages, sent, now)
     played = sum(page["played"] for page in pages.values())
     shares = [sent.viewing.watched, *(page["watched"] for page in pages.values())]
     columns = {
@@ -58,17 +61,23 @@ def overall(pages: Pages, sent: Submission, now: float) -> dict[str, float]:
     return {name: value for name, value in columns.items() if value is not None}
 
 
-def of_panels(pages: Pages, sent: Submission, trials: Trials, content: Content, flipped: bool) -> dict[str, Any]:
-    uses = (page.get("panels", []) for page in _with_last(pages, sent, 0).values())
-    return panel_use.columns(content, flipped and trials.asking.flips, trials.player == "free", uses)
+def of_panels(pages: Pages, part: ShownPart, flipped: bool) -> dict[str, Any]:
+    uses = (page.get("panels", []) for page in pages.values())
+    found = panel_use.columns(part.content, part.swapped(flipped), part.keys.player == "free", uses)
+    for row in found.get("panel_use", ()):
+        row |= {"revealed": True} if part.after_answers else {}
+        row |= {"part": part.place + 1} if part.trials.parts else {}
+    return found
 
 
-def of_reveal(pages: Pages, trials: Trials, content: Content, flipped: bool) -> list[dict[str, Any]]:
-    """The panel table's rows for what was shown after the answer."""
-    uses = (page["panels"] for page in pages.values())
-    found = panel_use.columns(content, flipped and trials.asking.flips, trials.player == "free", uses)
-    return [row | {"revealed": True} for row in found.get("panel_use", ())]
+def with_last(pages: Pages, sent: Submission, now: float) -> Pages:
+    fits = sent.report and (sent.report.position, sent.report.attempt) == (sent.position, sent.attempt)
+    return noted(pages, sent.report.model_copy(update={"in_time": None}), now) if sent.report and fits else pages
 
 
-def _with_last(pages: Pages, sent: Submission, now: float) -> Pages:
-    return noted(pages, sent.report, now) if sent.report and sent.report.position == sent.position else pages
+def carried_on(pages: Pages) -> Pages:
+    """For a part that stays on the same clip. Its viewings still count, and its clock starts anew."""
+    return {
+        name: PageViewing(serial=page["serial"], played=page["played"], watched=page["watched"], shown_at=None)
+        for name, page in pages.items()
+    }

@@ -8,14 +8,14 @@ from django.db.models import QuerySet
 from studies.errors import StudyError
 from studies.models import Item, Pool, Protocol, Stimulus, Study
 from studies.models.protocols import ON_PAGES
-from studies.protocols.content import Content, Provenance, Span, Swatch
+from studies.protocols.content import SEQUEL, Content, Provenance, Span, Swatch
 from studies.protocols.frozen import frozen, thaw
+from studies.questions import AskedQuestion
 from studies.rendering.rejections import Rejections, replaced
 from studies.services import drafts, publish
 from studies.storage.files import scratch
 from studies.studyfile.conditions import cell_name
-from studies.studyfile.posing import Posed, trial_form
-from studies.studyfile.question_keys import answer_text
+from studies.studyfile.posing import written_questions
 from studies.tasks import Scene
 
 
@@ -92,33 +92,34 @@ def describe(item: Item) -> Reviewed:
     )
     task, clips = blocks[0].asking, study.clips[blocks[0].clips]
     answers = [answer for trials in blocks for answer in trials.asking.reviewed_answers(scene)]
-    order = [cell_name(cell) for cell in study.cells()]
+    order = [cell_name(cell) for cell in (*study.cells(), SEQUEL)]
     stimuli = sorted(item.stimuli.all(), key=lambda one: order.index(one.condition))
-    forms = [trial_form(study, one, cell, item.name, scene) for one in blocks for cell in study.cells()]
+    forms = [written_questions(study, one, cell, item.name, scene) for one in blocks for cell in study.cells()]
     return Reviewed(
         pk=item.pk,
         name=item.name,
         clips=blocks[0].clips,
-        question=scene.ask or blocks[0].ask or task.question(scene),
+        question=scene.ask or blocks[0].main.ask or task.question(scene),
         answers=list(dict.fromkeys(answers)),
         stability=recipe.stability,
         stimuli=[(one.pk, _caption(one), Content.model_validate(one.content)) for one in stimuli],
         spans=recipe.spans if clips.replaceable else (),
         sides=scene.options if task.flips else task.titles,  # participants' letters change sides
-        questions=list(dict.fromkeys((posed.ask, tuple(_keys(posed))) for form in forms for posed in form.questions)),
+        questions=list(dict.fromkeys((asked.ask, tuple(_keys(asked))) for form in forms for asked in form)),
     )
 
 
-def _keys(posed: Posed) -> Iterator[str]:
-    names = posed.question.options  # an agent goes by its label, since sides change
-    if posed.answer:
-        yield "Answer: " + answer_text(posed.question.type, [names.get(one, one) for one in posed.answer])
-    if posed.points:
-        yield "Points: " + ", ".join(f"{names.get(one, one)} {worth:g}" for one, worth in posed.points.items())
+def _keys(asked: AskedQuestion) -> Iterator[str]:
+    names = getattr(asked.question, "options", {})  # an agent goes by its label, since sides change
+    if asked.answer:
+        yield "Answer: " + asked.question.joiner.join(names.get(one, one) for one in asked.answer)
+    if asked.points:
+        yield "Points: " + ", ".join(f"{names.get(one, one)} {worth:g}" for one, worth in asked.points.items())
 
 
 def _caption(stimulus: Stimulus) -> str:
-    return f"{stimulus.condition}, variant {stimulus.variant}" if stimulus.variant else stimulus.condition
+    name = "the sequel" if stimulus.condition == cell_name(SEQUEL) else stimulus.condition
+    return f"{name}, variant {stimulus.variant}" if stimulus.variant else name
 
 
 def legend(protocol: Protocol) -> list[Swatch]:

@@ -43,7 +43,10 @@ class AgentClips(Selection, CastClips):
             "imported": "studies.rendering.imported.read_results",
             "scale": "studies.rendering.agent_jobs.find_scale",
         },
-        "Drawing clips": {"clip": "studies.rendering.agent_jobs.draw"},
+        "Drawing clips": {
+            "clip": "studies.rendering.agent_jobs.draw",
+            "sequel": "studies.rendering.agent_jobs.draw_sequel",
+        },
         "Trying blind rules": {"blind scores": "studies.rendering.moments.measure_rules"},
     }
 

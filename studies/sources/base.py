@@ -222,6 +222,14 @@ class Source(Part):
         """In place of `file`, for an item of several panels: those of each side."""
         return [[OwnPanel(self.file(deck, position, condition))]]
 
+    def has_sequels(self, deck: Deck) -> bool:
+        """Whether it can show how each item went on."""
+        return False
+
+    def sequel(self, deck: Deck, position: int) -> str:
+        """The one of `files` that does so."""
+        raise NotImplementedError
+
     def alike(self, deck: Deck, position: int, first: Condition, second: Condition) -> bool:
         """Whether an item is known to look the same under two conditions."""
         return False

@@ -76,6 +76,9 @@ class CastClips(Source):
         """From each label, or "" for a lone agent, to who plays under a cell's changes."""
         raise NotImplementedError
 
+    def has_sequels(self, deck: Deck) -> bool:
+        return True
+
     def showing_problems(self, deck: Deck, condition: Condition, explanation: Explanation) -> Iterator[Problem]:
         """Those of `condition_problems` that depend on the kind of set."""
         raise NotImplementedError

@@ -27,7 +27,7 @@ class OwnClips(Source):
 
     table: FileName = Field(
         description="A CSV or xlsx table with the columns clip, condition, file and answer, and optionally panel, "
-        "text, after, agent, ask, options, group and variant. Files are found from its folder."
+        "text, after, agent, ask, options, group, variant and sequel. Files are found from its folder."
     )
 
     def read(self, materials: Materials) -> OwnTable:
@@ -120,6 +120,12 @@ class OwnClips(Source):
         else:
             sides = [rows[:1], rows[1:]] if deck.task.arrangement == "match" else [rows]
         return [[row.as_panel() for row in side] for side in sides]
+
+    def has_sequels(self, deck: Deck) -> bool:
+        return deck.task.arrangement != "pair" and all(clip.sequel for clip in self.clips(deck.materials))
+
+    def sequel(self, deck: Deck, position: int) -> str:
+        return self.clips(deck.materials)[position].sequel
 
     def alike(self, deck: Deck, position: int, first: Condition, second: Condition) -> bool:
         ones, others = (self._versions(deck, position, condition) for condition in (first, second))

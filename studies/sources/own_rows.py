@@ -19,10 +19,11 @@ class OwnRow:
     file: str  # relative to the study's folder, as is `after`
     after: str  # the picture that a slider lays over `file`
     text: str
+    sequel: str = ""  # of its clip
 
     @property
     def files(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.file, self.after)))
+        return tuple(filter(None, (self.file, self.after, self.sequel)))
 
     def as_panel(self) -> OwnPanel:
         return OwnPanel(self.file, self.panel, self.text, self.after)
@@ -36,6 +37,7 @@ class OwnClip:
     answer: str = ""
     group: str = ""
     ask: str = ""
+    sequel: str = ""
     options: tuple[str, ...] = ()
     rows: list[OwnRow] = field(default_factory=list)
 

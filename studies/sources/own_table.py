@@ -14,7 +14,7 @@ from studies.texts.tables import Row, read_rows
 
 MAX_ROWS = 5000
 LONGEST = {"answer": 1000, "panel": 200, "ask": 1000, "options": 5000, "text": 20_000}  # in characters
-COLUMNS = ("clip", "condition", "file", "after", "variant", "agent", "group", *LONGEST, "right answer")
+COLUMNS = ("clip", "condition", "file", "after", "variant", "agent", "group", "sequel", *LONGEST, "right answer")
 
 
 @dataclass
@@ -86,6 +86,7 @@ class _Reader:
         options = tuple(self._spelt("answer", part.strip()) for part in re.split("[;|\n]", row["options"]))
         mistakes = [
             _settle(clip, "group", self._spelt("group", row["group"])),
+            _settle(clip, "sequel", sequel := self._path(row["sequel"])),
             _settle(clip, "ask", row["ask"]),
             _settle(clip, "options", tuple(dict.fromkeys(filter(None, options)))),
             *(_no_name(cell) for cell in (variant, agent, clip.group) if cell and not re.fullmatch(NAME_PATTERN, cell)),
@@ -94,7 +95,7 @@ class _Reader:
         ]
         self.table.mistakes += [f"line {row.line}: {mistake}" for mistake in mistakes if mistake]
         file, after = (self._path(row[key]) for key in ("file", "after"))
-        clip.rows.append(OwnRow(row.line, levels, variant, agent, panel, file, after, row["text"]))
+        clip.rows.append(OwnRow(row.line, levels, variant, agent, panel, file, after, row["text"], sequel))
 
     def _spelt(self, column: str, cell: str) -> str:
         """As the column first had it, whatever its case. Names copied from a Mac's files have their accents apart."""

@@ -30,14 +30,13 @@ def acting_levels(bundle: Bundle) -> dict[tuple[int, Cell], Cell]:
     def asks_otherwise(entry: Entry, own: Cell, other: Cell) -> bool:
         if not (trials := entry.step.trials) or not study.applies(entry.step, own):
             return False
-        asked = [pose(study, trials.questions, cell) for cell in (own, other) if study.applies(entry.step, cell)]
+        asked = [pose(study, trials.all_questions, cell) for cell in (own, other) if study.applies(entry.step, cell)]
         return asked[0] != asked[-1] or clips_differ(entry.index, study.shown(trials, own), study.shown(trials, other))
 
     def reveals(entry: Entry, own: Cell, other: Cell) -> bool:
-        trials = entry.step.trials
-        return bool(
-            trials and trials.reveal and study.applies(entry.step, own) and clips_differ(entry.index, own, other)
-        )
+        """In any part of a trial."""
+        parts = entry.step.trials.all_parts if entry.step.trials and study.applies(entry.step, own) else ()
+        return any(clips_differ(entry.index, study.shown(part, own), study.shown(part, other)) for part in parts)
 
     @cache
     def differing(own: Cell, other: Cell) -> list[Entry]:

@@ -1,15 +1,16 @@
 """Every column of the export means one thing."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
+from studies.questions import AskedQuestion, Column
+from studies.questions.of_trials import OPTION_ORDER
 from studies.records.columns import RESERVED
 from studies.records.keys import Path, Problem
 from studies.studyfile import question_columns as named
-from studies.studyfile.posing import Posed, pose
-from studies.studyfile.study import StudyFile
-from studies.tasks import TASKS
+from studies.studyfile.posing import written_questions
+from studies.studyfile.study import Entry, StudyFile
+from studies.tasks import TASKS, Scene
 
 # Where a column is filled, by whom (who cannot fill it twice), its name, and what others of that name must share.
 Claim = tuple[Path, object, str, Any]
@@ -18,7 +19,8 @@ Claim = tuple[Path, object, str, Any]
 def column_problems(study: StudyFile) -> Iterator[Problem]:
     """Conditions may share a survey's column, and blocks a trial's, if their answers are of one kind."""
     filled = {column for trials in study.blocks for column in TASKS[trials.task].columns} - RESERVED
-    filled |= {named.OPTION_ORDER for trials in study.blocks if trials.shuffle_options}
+    filled |= {OPTION_ORDER for trials in study.blocks if trials.shuffle_options}
+    filled |= {column for trials in study.blocks for column in named.part_times(trials).values()}
     for place, factor in enumerate(study.conditions):
         if factor.name in filled | named.totals(study).keys():
             yield ("conditions", place, "name"), f"{factor.name!r} is already a column of the export"
@@ -37,31 +39,32 @@ def column_problems(study: StudyFile) -> Iterator[Problem]:
 def _of_trials(study: StudyFile) -> Iterator[Claim]:
     for entry in study.entries:
         if trials := entry.step.trials:
+            seed = "any" * trials.shuffle_options
             for cell in named.cells_at(study, entry):
-                for posed in pose(study, trials.questions, cell):
-                    path = (*entry.path, "trials", "questions", _place(posed, trials.questions))
-                    shown = replace(posed, shuffled=trials.shuffle_options and bool(posed.options))
-                    for column in named.columns(shown, trial=True):
-                        yield path, (entry.index, cell), column.name, ("trial", *_shape(posed, column))
+                for asked in written_questions(study, trials, cell, "", Scene(), seed):
+                    path = (*entry.path, "trials", *_place(asked, entry))
+                    for column in asked.columns:
+                        yield path, (entry.index, cell), column.name, ("trial", *_shape(asked, column))
 
 
 def _of_surveys(study: StudyFile) -> Iterator[Claim]:
     for page in named.pages(study):
         group = tuple(level for level in page.cell if study.factor_of[level].assign == "between")
-        for posed in page.questions:
-            path = (*page.path, "questions", _place(posed, page.survey.questions))
-            for column in named.columns(posed, trial=False):
-                yield path, group, column.name + page.suffix, ("survey", *_shape(posed, column))
+        for asked in page.questions:
+            place = next(place for place, one in enumerate(page.survey.questions) if one is asked.question)
+            for column in asked.columns:
+                shape = "survey", *_shape(asked, column)
+                yield (*page.path, "questions", place), group, column.name + page.suffix, shape
         for scale in named.declared_scales(page.survey, page.questions):
             yield (*page.path, "scores", scale.name), group, scale.name + page.suffix, "score"
 
 
-def _place(posed: Posed, questions: tuple[Any, ...]) -> int:
-    return next(place for place, question in enumerate(questions) if question is posed.question)
+def _place(asked: AskedQuestion, entry: Entry) -> Path:
+    return next(path for path, question in entry.step.placed_questions if question is asked.question)
 
 
-def _shape(posed: Posed, column: named.Column) -> tuple[Any, ...]:
-    question = posed.question
+def _shape(asked: AskedQuestion, column: Column) -> tuple[Any, ...]:
+    question = asked.question
     if column.kind != "number":
         return column.kind, question.type
-    return question.type, question.bounds, column.part in question.reversed
+    return question.type, question.bounds, any(column.part in grid.reversed for grid in named.grids([asked]))

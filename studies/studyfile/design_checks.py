@@ -9,6 +9,7 @@ from studies.records.keys import Path, Problem
 from studies.recruiters import RECRUITERS
 from studies.studyfile.column_checks import column_problems
 from studies.studyfile.flow import Trials
+from studies.studyfile.part_checks import part_problems
 from studies.studyfile.question_checks import question_problems, scale_problems
 from studies.studyfile.study import Entry, StudyFile
 from studies.tasks import TASKS
@@ -78,14 +79,7 @@ def _step(study: StudyFile, entry: Entry) -> Iterator[Problem]:
             yield (*path, key), f"`{key}` has no meaning for {trials.task}"
         if trials.clips not in study.clips:
             yield (*path, "clips"), unknown("clip set", trials.clips, study.clips)
-        named: dict[str, str] = {}
-        for level in sorted(trials.fixed_levels):
-            if level not in study.factor_of:
-                yield (*path, "condition"), unknown("level", level, study.factor_of)
-            elif (other := named.setdefault(study.factor_of[level].name, level)) != level:
-                yield (*path, "condition"), f"{other!r} and {level!r} are levels of one factor. Name one of them"
-        if trials.reveal and trials.condition is None:
-            yield (*path, "reveal"), "`reveal` needs `condition`, the level that is shown before the answer"
+        yield from (((*path, *where), problem) for where, problem in dict.fromkeys(part_problems(study, trials)))
 
 
 def _blocks(study: StudyFile) -> Iterator[Problem]:

@@ -1,9 +1,11 @@
 """How long a study takes one person. These are round guesses, not measurements. A pilot gives the real duration."""
 
+from itertools import pairwise
+
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import FlowStep
-from studies.studyfile.questions import Question
+from studies.studyfile.parts import SEQUEL_SECONDS
 
 WORDS_PER_MINUTE = 220
 
@@ -11,15 +13,12 @@ WORDS_PER_MINUTE = 220
 def step_seconds(bundle: Bundle, step: FlowStep) -> float:
     """Of a page, a survey, or one trial of a block."""
     if trials := step.trials:
-        watching = bundle.study.clips[trials.clips].watching_seconds(trials.time_limit)
-        return watching + 4 + 2 * bool(trials.confidence) + 20 * bool(trials.reason) + _answering(trials.questions)
+        watching, parts = bundle.study.clips[trials.clips].watching_seconds, trials.all_parts
+        played = [parts[0], *(part for before, part in pairwise(parts) if part.view != before.view)]
+        seconds = 4 + sum(SEQUEL_SECONDS if part.sequel else watching(part.time_limit) for part in played)
+        return seconds + sum(question.seconds for question in (*trials.all_questions, *trials.follow_ups.values()))
     words = len(bundle.texts[step.text_file].split()) if step.text_file else 0
-    questions = step.questionnaire.questions if step.questionnaire else ()
-    return 60 * words / WORDS_PER_MINUTE + _answering(questions)
-
-
-def _answering(questions: tuple[Question, ...]) -> float:
-    return sum(30 if q.type == "text" else 7 * (1 + len(q.statements)) for q in questions)
+    return 60 * words / WORDS_PER_MINUTE + sum(question.seconds for _, question in step.placed_questions)
 
 
 def longest_minutes(bundle: Bundle) -> float:

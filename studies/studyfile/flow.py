@@ -1,41 +1,22 @@
 """The `flow:` key: what a participant goes through, in order."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import Discriminator, Field, Tag, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from studies.records.keys import FileName, Line, Name, Only, Part, changed_since, is_stored
-from studies.studyfile.questions import Question
+from studies.questions import Question
+from studies.records.keys import FileName, Line, Name, Only, Part, Path, changed_since, is_stored
+from studies.studyfile import parts as shared
+from studies.studyfile.parts import ASKING, SHOWING, TrialPart
+from studies.studyfile.question_types import type_of
 from studies.studyfile.surveys import Comprehension, Survey
 from studies.tasks import TASKS, Task
 from studies.tasks.questions import OnlyQuestions, QuestionsOnPair
 
 KINDS = ("consent", "page", "trials", "survey", "comprehension", "rounds")
-
-
-class Confidence(Part):
-    """Your own words for the question of how sure people are."""
-
-    ask: Line | None = Field(None, description="The question. Default: ours.")
-    labels: tuple[Line, ...] = Field(
-        (), min_length=2, max_length=9, description="The scale's points, from least sure, scored from 1. Default: five."
-    )
-
-    @property
-    def top(self) -> int:
-        return len(self.labels) or 5
-
-
-class Reason(Part):
-    """Your own words for the question of why."""
-
-    ask: Line = Field(description="The question.")
-
-
-Switch = Annotated[bool, Tag("(switch)")]
-SWITCH_OR_KEYS = Discriminator(lambda value: "(keys)" if isinstance(value, dict | Part) else "(switch)")
 
 
 class Trials(Part):
@@ -49,32 +30,17 @@ class Trials(Part):
     clips: str = Field(description="The name of a set under `clips`.")
     name: Name | None = Field(None, description="The block's name in the export. Default: the clip set's.")
     ask: Line | None = Field(None, description="The question. Default: the task's own.")
-    questions: tuple[Question, ...] = Field(
-        (), max_length=30, description="Questions as a survey has them, asked on each trial, below the task's."
-    )
+    questions: shared.Questions = ()
     shuffle_options: bool = Field(
         False, description="Whether each person gets each trial's options in an order of their own."
     )
     practice: bool = Field(False, description="Practice is marked so, has feedback, and stays out of the analysis.")
     feedback: bool | None = Field(None, description="Shows the right answer afterwards. Default: in practice only.")
-    confidence: Annotated[Switch | Annotated[Confidence, Tag("(keys)")], SWITCH_OR_KEYS] = Field(
-        False, description="Also asks how sure people are."
-    )
-    reason: Annotated[Switch | Annotated[Reason, Tag("(keys)")], SWITCH_OR_KEYS] = Field(
-        False, description="Also asks why, in free text."
-    )
-    time_limit: float | None = Field(
-        None,
-        ge=1,
-        le=3600,
-        description="Seconds to choose, from the end of the clip, or its start if `player` is free.",
-    )
-    replays: int | None = Field(None, ge=0, le=100, description="How often a clip may be replayed. Default: freely.")
-    player: Literal["fixed", "free"] = Field(
-        "fixed",
-        description="With `fixed`, a clip plays to its end before people may answer. With `free` they can pause, "
-        "scrub and answer at any time.",
-    )
+    confidence: shared.ConfidenceKey = False
+    reason: shared.ReasonKey = False
+    time_limit: shared.TimeLimit = None
+    replays: shared.Replays = None
+    player: shared.Player = "fixed"
     shuffle: bool = Field(True, description="Whether each person gets the trials in an order of their own.")
     sample: int | None = Field(
         None, ge=1, description="How many of the set's items each person gets. All are seen equally often."
@@ -82,16 +48,15 @@ class Trials(Part):
     strata: str | None = Field(
         None, description="With `sample`: takes as many items from each value of this column, such as `group`."
     )
-    condition: str | None = Field(
-        None,
-        description="Shows this level, or these levels joined by `+`, whatever a person's own are, so as to test "
-        "without maps after learning.",
-    )
+    condition: shared.Condition = None
     reveal: bool = Field(False, description="With `condition`: shows the person's own level after each answer.")
     repeat: bool = Field(
         False,
         description="Allows a moment to be seen under several conditions: under every level of the within factors, "
         "and in other blocks. Otherwise a Latin square shows each moment under one.",
+    )
+    parts: tuple[TrialPart, ...] = Field(
+        (), max_length=10, description="Divides each trial. A part's answers are locked before the next part is shown."
     )
     parameters: SkipJsonSchema[dict[str, Any]] = {}  # the task's own keys, which stand beside the others in the file
 
@@ -106,8 +71,9 @@ class Trials(Part):
         """A key that no task has is left where it is, to be reported. Of a task that is not here, we know no keys."""
         if not isinstance(value, dict):
             return value
-        asked = value.get("questions")
-        if isinstance(asked, list) and any(isinstance(one, dict) and one.get("type") == "agent" for one in asked):
+        value = _with_task_of_part(value)
+        lists = (one.get("questions") for one in (value, *_listed(value.get("parts"))) if isinstance(one, dict))
+        if any(kind.paired for asked in lists for kind in map(type_of, _listed(asked)) if kind):
             value = {"task": QuestionsOnPair.name} | value
         others = [key for key in value if key not in cls.model_fields or key == "parameters"]
         if not is_stored(info) and ("task" not in value or str(value["task"]) in TASKS):
@@ -130,13 +96,6 @@ class Trials(Part):
             task.model_validate({key: value for key, value in parameters.items() if key in task.model_fields})
         return parameters
 
-    @field_validator("player")
-    @classmethod
-    def _unlimited(cls, player: str, info: ValidationInfo) -> str:
-        if player == "free" and info.data.get("replays") is not None:
-            raise ValueError("with `player: free` people can go back at will, so `replays` would have no effect")
-        return player
-
     @cached_property
     def asking(self) -> Task:
         """The task, with this block's parameters."""
@@ -144,10 +103,6 @@ class Trials(Part):
             return TASKS[self.task].model_validate(self.parameters)
         except ValidationError as error:
             raise changed_since(f"task {self.task!r}", error) from None
-
-    @property
-    def sureness(self) -> Confidence | None:
-        return (Confidence() if self.confidence is True else self.confidence) or None
 
     @property
     def block(self) -> str:
@@ -159,13 +114,104 @@ class Trials(Part):
         return f"{self.task}/{self.clips}"
 
     @property
-    def fixed_levels(self) -> frozenset[str]:
-        """Those that `condition` names."""
-        return frozenset(() if self.condition is None else map(str.strip, self.condition.split("+")))
+    def gives_feedback(self) -> bool:
+        return any(part.feedback for part in self.parts) or (self.practice if self.feedback is None else self.feedback)
+
+    @cached_property
+    def homes(self) -> list[int]:
+        """The parts that could ask what the block itself asks: the one with `task`, or those that do nothing else."""
+        parts = list(enumerate(self.parts or [TrialPart()]))
+        idle = [place for place, part in parts if not (part.asks or part.sequel or part.feedback)]
+        if not (self.task_chooses or self.questions or self.confidence or self.reason):
+            return []
+        return [place for place, part in parts if part.task] or idle
 
     @property
-    def gives_feedback(self) -> bool:
-        return self.practice if self.feedback is None else self.feedback
+    def task_chooses(self) -> bool:
+        return self.task not in TASKS or TASKS[self.task].chooses
+
+    @cached_property
+    def all_parts(self) -> tuple[TrialPart, ...]:
+        """As people get them: with the block's keys filled in, and with those that `feedback` and `reveal` add."""
+        parts: list[TrialPart] = []
+        for place, part in enumerate(self.parts or [TrialPart()]):
+            keys = {key: getattr(self, key) for key in SHOWING if key not in part.model_fields_set}
+            if part.sequel and parts:  # which needs no stimulus of its own under any level
+                keys["condition"] = parts[-1].condition
+            if place in self.homes:
+                keys |= {key: getattr(part, key) or getattr(self, key) for key in ASKING}
+                keys |= {"task": self.task_chooses, "questions": (*self.questions, *part.questions)}
+            parts.append(part.changed(**keys))
+        if self.reveal:
+            parts.append(TrialPart(player=self.player))
+        if self.gives_feedback and not any(part.feedback for part in parts):
+            after = 1 + max((place for place, part in enumerate(parts) if part.asks), default=0)
+            if after == len(parts):
+                parts.append(self._looking_back(parts[-1]))
+            parts[after] = parts[after].changed(feedback=True)
+        return tuple(part if part.asks else part.changed(time_limit=None) for part in parts)
+
+    def _looking_back(self, last: TrialPart) -> TrialPart:
+        """What stands beside feedback. Practice in predicting plays the sequel, so that people see the move happen."""
+        sequel = self.practice and self.task in TASKS and TASKS[self.task].predicted
+        kept = {key: getattr(last, key) for key in ("condition", "panels", "player", "replays", "sequel")}
+        return TrialPart().changed(**kept | ({"sequel": True, "replays": None} if sequel else {}))
+
+    @property
+    def needs_sequel(self) -> bool:
+        return any(part.sequel for part in self.parts)
+
+    @property
+    def shows_sequel(self) -> bool:
+        """Where the items have one."""
+        return any(part.sequel for part in self.all_parts)
+
+    @cached_property
+    def main_place(self) -> int:
+        """The part that a trial's own columns are about: the one with the task, or else the last that asks."""
+        return max(enumerate(self.all_parts), key=lambda one: (one[1].task, one[1].asks, one[0]))[0]
+
+    @property
+    def main(self) -> TrialPart:
+        return self.all_parts[self.main_place]
+
+    @property
+    def fixed_levels(self) -> frozenset[str]:
+        return self.main.fixed_levels
+
+    @property
+    def placed_questions(self) -> Iterator[tuple[Path, Question]]:
+        """Those that the file writes out, each with its path from the block."""
+        yield from ((("questions", place), question) for place, question in enumerate(self.questions))
+        for number, part in enumerate(self.parts):
+            yield from ((("parts", number, "questions", place), one) for place, one in enumerate(part.questions))
+
+    @cached_property
+    def all_questions(self) -> tuple[Question, ...]:
+        return tuple(question for part in self.all_parts for question in part.questions)
+
+    @cached_property
+    def follow_ups(self) -> dict[str, Question]:
+        return {name: question for part in self.all_parts for name, question in part.follow_ups.items()}
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _with_task_of_part(block: dict[str, Any]) -> dict[str, Any]:
+    """A task that a part names becomes the block's, together with its keys."""
+    for place, part in enumerate(_listed(block.get("parts"))):
+        name = part.get("task") if isinstance(part, dict) else None
+        if not isinstance(name, str) or name.casefold() in ("true", "false", "yes", "no", "on", "off"):
+            continue
+        if block.get("task", name) != name:
+            raise ValueError(f"a block has one task, and this one names {block['task']} and {name}")
+        own = {key: part[key] for key in part if key not in TrialPart.model_fields and key in Trials.key_names()}
+        own = {key: own[key] for key in own if key not in Trials.model_fields}
+        rest = {key: part[key] for key in part if key not in own} | {"task": True}
+        block = block | own | {"task": name, "parts": [*block["parts"][:place], rest, *block["parts"][place + 1 :]]}
+    return block
 
 
 class FlowStep(Part):
@@ -213,6 +259,14 @@ class FlowStep(Part):
     @property
     def questionnaire(self) -> Survey | None:
         return self.survey or self.comprehension
+
+    @property
+    def placed_questions(self) -> Iterator[tuple[Path, Question]]:
+        """Each with its path from the step's kind."""
+        if self.trials:
+            return self.trials.placed_questions
+        asked = enumerate(self.questionnaire.questions if self.questionnaire else ())
+        return ((("questions", place), question) for place, question in asked)
 
     @property
     def text_file(self) -> str | None:

@@ -58,9 +58,9 @@ def _obstacle(bundle: Bundle, trials: Trials) -> str | None:
         return f"cannot be forecast: observers learn to predict moves, and other games give no key for {trials.task}"
     if all(player.explanation.from_files for _, player in players):
         return f"cannot be forecast: {IMPORTED}"
-    if trials.condition and len({player.explanation for _, player in players}) == 1:
+    if trials.fixed_levels and len({player.explanation for _, player in players}) == 1:
         return (
-            f"cannot be forecast: it shows {trials.condition} to everyone, so it tests what people learnt before. "
+            f"cannot be forecast: it shows {trials.main.condition} to everyone, so it tests what people learnt before. "
             "An observer takes nothing from an explanation that it no longer sees, though a person may"
         )
     return None

@@ -46,6 +46,9 @@ def material_problems(bundle: Bundle) -> Iterator[Problem]:
         if unfit := [problem for condition in deck.conditions for problem in clips.condition_problems(deck, condition)]:
             yield from unfit
             continue
+        if trials.needs_sequel and not clips.has_sequels(deck):
+            needs = "an agent's games, recordings, or a table of single clips in which each has a file under `sequel`"
+            yield (*path, "parts"), f"`sequel` needs {needs}"
         yield from variant_problems(bundle, trials, path)
         items = trials.sample or len(clips.scenes(deck))
         stimuli[trials.deck] = sum(map(len, bundle.variants(trials).values()))
@@ -59,11 +62,12 @@ def material_problems(bundle: Bundle) -> Iterator[Problem]:
 def _answers(bundle: Bundle, trials: Trials, path: Path) -> Iterator[Problem]:
     task, scenes = trials.asking, bundle.scenes(trials)
     pending = bundle.study.clips[trials.clips].finds_answers(bundle.deck(trials))
-    keyed = any(question.answer is not None or question.points for question in trials.questions)
+    told = trials.feedback or any(part.feedback for part in trials.parts)
+    keyed = any(any(question.keys) for question in trials.all_questions)
     found = list(task.problems(scenes, pending)) or list(
         key_problems(trials, named_items(bundle.study, bundle.deck(trials)))
     )
     if found:
         yield from (((*path, *where), problem) for where, problem in found)
-    elif trials.feedback and not pending and not keyed and not all(task.feedback(scene, False, {}) for scene in scenes):
+    elif told and not pending and not keyed and not all(task.feedback(scene, False, {}) for scene in scenes):
         yield (*path, "feedback"), "`feedback` needs a right answer"

@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Callable
 
 from analysis.design import Block, Citation, Design, DesignFactor
+from studies.questions.picking import Choice
 from studies.sources import Deck
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
-from studies.studyfile.question_columns import columns, pages, totals
+from studies.studyfile.question_columns import pages, totals
 from studies.studyfile.question_outline import block_columns, named_items, survey_scales
 from studies.studyfile.study import StudyFile
 
 
 def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
     blocks, surveys = {trials.block: trials for trials in study.blocks}, list(pages(study))
-    kinds = {c.name + page.suffix: c.kind for page in surveys for q in page.questions for c in columns(q, trial=False)}
+    kinds = {c.name + page.suffix: c.kind for page in surveys for q in page.questions for c in q.columns}
     scales, summed = survey_scales(surveys), totals(study)
     numbers = [name for name, kind in kinds.items() if kind in ("number", "score", "place")]
-    chosen = [q.question.name + page.suffix for page in surveys for q in page.questions if q.question.type == "choice"]
+    asked = [(one.question, page.suffix) for page in surveys for one in page.questions]
+    chosen = [question.name + suffix for question, suffix in asked if isinstance(question, Choice)]
     cited = {(page.survey.title, page.survey.citation): None for page in surveys}
     return Design(
         participants=study.participants.count,
@@ -46,7 +48,8 @@ def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck]) 
     keyed = "correct" in task.columns and (any(map(task.key, scenes)) or clips.finds_answers(deck))
     filled = {"correct": keyed, **dict.fromkeys(task.outcomes, True)}
     filled |= {column.name: column.kind != "text" for column in asked}
-    filled |= {"confidence": bool(trials.confidence), "rt_ms": True, "reason": bool(trials.reason)}
+    sure = trials.follow_ups.get("confidence")
+    filled |= {"confidence": bool(sure), "rt_ms": True, "reason": "reason" in trials.follow_ups}
     responses = (response for scene in scenes for response in task.responses(scene))
     return Block(
         name=trials.block,
@@ -62,5 +65,5 @@ def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck]) 
         responses=tuple(dict.fromkeys(responses)),
         item_names=tuple(name for name, _ in named_items(study, deck)),
         columns=asked,
-        confidence=trials.sureness.labels if trials.sureness else (),
+        confidence=getattr(sure, "labels", ()),
     )

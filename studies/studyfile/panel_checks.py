@@ -20,7 +20,7 @@ def panel_rule_problems(bundle: Bundle) -> Iterator[Problem]:
             yield (*path, "panel"), unknown("panel", rule.panel, headings)
         elif rule.measure == "slider_moves" and not any(p.after and rule.panel in (None, p.heading) for p in panels):
             yield (*path, "measure"), "`slider_moves` needs a slider: a row with a picture under `after`"
-        elif rule.measure in ("pauses", "scrubs") and all(trials.player != "free" for trials in blocks):
+        elif rule.measure in ("pauses", "scrubs") and all(p.player != "free" for b in blocks for p in b.all_parts):
             yield (*path, "measure"), f"`{rule.measure}` needs a block with `player: free`"
 
 

@@ -1,91 +1,78 @@
-"""Questions as one person gets them: in the words of their condition, with their item's keys and their own order."""
+"""Questions as one person gets them. The page, the marking, the feedback and the codebook all get them here."""
 
 import random
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+from studies.questions import AskedQuestion, Question
+from studies.questions.base import Situation
+from studies.questions.keys import labels_of
+from studies.questions.of_trials import TaskQuestion
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
-from studies.studyfile.question_keys import answer_for, labels_of, points_for
-from studies.studyfile.questions import Question, Worded
 from studies.studyfile.study import StudyFile
 from studies.tasks import Scene
-from studies.tasks.compare_agents import sides
+
+CHOICE = "choice"  # the field of a task's question. The others are q0, q1, ..., confidence and reason
 
 
 @dataclass(frozen=True)
-class Posed:
-    question: Question
-    ask: str
-    statements: dict[str, str]
-    options: dict[str, str]  # in the order in which they are shown. The page sends positions in it
-    answer: tuple[str, ...] | None
-    points: Mapping[str, float] | None
-    shuffled: bool = False
+class Form:
+    """What one part of a trial asks."""
 
-    # Templates cannot ask for `options.values`: an option named "values" would answer instead.
-    @property
-    def option_labels(self) -> list[str]:
-        return list(self.options.values())
+    task: AskedQuestion | None
+    written: list[AskedQuestion]  # those under `questions`
+    follow_ups: list[AskedQuestion]
 
     @property
-    def statement_texts(self) -> list[str]:
-        return list(self.statements.values())
+    def questions(self) -> list[AskedQuestion]:
+        return [*filter(None, [self.task]), *self.written, *self.follow_ups]
 
     @property
-    def places(self) -> range:
-        """Of a ranking."""
-        return range(self.question.most)
-
-    @property
-    def best(self) -> list[str]:
-        """The options that earn the most points."""
-        worth = self.points or {}
-        ranked = sorted(self.question.options or self.options, key=lambda option: -worth.get(option, 0))
-        gaining = sum(worth.get(option, 0) > 0 for option in ranked)
-        return ranked[: min(max(gaining, self.question.fewest), self.question.most)]
+    def timed(self) -> list[str]:
+        """The fields that the clock is on: the task's, or else the questions', apart from free text beside others."""
+        closed = [asked for asked in self.written if asked.question.holds != "text"]
+        return [asked.field for asked in ([self.task] if self.task else closed or self.written or self.follow_ups)]
 
 
-@dataclass(frozen=True)
-class TrialForm:
-    questions: Sequence[Posed] = ()
-    order: list[int] = field(default_factory=list)  # of the task's options, if they are shuffled
+def pose(study: StudyFile, questions: Sequence[Question], levels: Cell) -> list[AskedQuestion]:
+    """Those of a survey."""
+    return _posed(questions, Situation(levels, lambda part: study.applies(part, levels)))
 
 
-def wordings(ask: Worded, levels: Cell) -> list[str]:
-    """Those that fit these levels. In a study that has been checked, it is one."""
-    if isinstance(ask, str):
-        return [ask]
-    return [text for named, text in ask.items() if {part.strip() for part in named.split("+")} <= set(levels)]
-
-
-def pose(study: StudyFile, questions: Sequence[Question], levels: Cell, labels: Sequence[str] = ()) -> list[Posed]:
-    """`labels` are those of the item, on a trial."""
-    posed = []
-    for question in (question for question in questions if study.applies(question, levels)):
-        rows = {n: wordings(s.ask, levels)[0] for n, s in question.statements.items() if study.applies(s, levels)}
-        if rows or not question.statements:
-            keys = answer_for(question.type, question.answer, labels), points_for(question.points, labels)
-            posed.append(Posed(question, wordings(question.ask, levels)[0], rows, question.options, *keys))
-    return posed
-
-
-def trial_form(
+def trial_forms(
     study: StudyFile, trials: Trials, levels: Cell, item: str, scene: Scene, flipped: bool = False, seed: str = ""
-) -> TrialForm:
-    """Without a `seed` nothing is shuffled."""
-    rng, questions = random.Random(seed), []
-    for posed in pose(study, trials.questions, levels, labels_of(item, scene)):
-        if posed.question.type == "agent":
-            posed = replace(posed, options=sides(scene, flipped, posed.question.cant_tell))
-        elif seed and posed.options:
-            mixed = rng.sample(list(posed.options.items()), len(posed.options))
-            posed = replace(posed, options=dict(mixed), shuffled=True)
-        questions.append(posed)
-    count = len(trials.asking.shufflable(scene, flipped)) if seed else 0
-    return TrialForm(questions, rng.sample(range(count), count))
+) -> list[Form]:
+    """One for each part. Without a `seed` nothing is shuffled."""
+    situation, forms = _on_trial(study, levels, item, scene, flipped, seed), []
+    for part in trials.all_parts:
+        written = _posed(part.questions, situation)
+        task = TaskQuestion.model_construct(name=CHOICE, ask=part.ask or "", task=trials.asking) if part.task else None
+        follow_ups = (question.pose(situation, name) for name, question in part.follow_ups.items())
+        forms.append(Form(task.pose(situation, CHOICE) if task else None, written, [*filter(None, follow_ups)]))
+    return forms
+
+
+def written_questions(
+    study: StudyFile, trials: Trials, levels: Cell, item: str, scene: Scene, seed: str = ""
+) -> Iterator[AskedQuestion]:
+    """Those under `questions`, of all parts."""
+    situation = _on_trial(study, levels, item, scene, False, seed)
+    return (asked for part in trials.all_parts for asked in _posed(part.questions, situation))
 
 
 def option_seed(study: StudyFile, trials: Trials, slot: int, position: int) -> str:
     """One for each person and trial: an order kept over trials would keep the right answer in one place."""
     return f"{study.participants.seed}:options:{slot}:{position}" if trials.shuffle_options else ""
+
+
+def _on_trial(study: StudyFile, levels: Cell, item: str, scene: Scene, flipped: bool, seed: str) -> Situation:
+    rng = random.Random(seed) if seed else None
+    return Situation(levels, lambda part: study.applies(part, levels), scene, labels_of(item, scene), flipped, rng)
+
+
+def _posed(questions: Sequence[Question], situation: Situation) -> list[AskedQuestion]:
+    posed: list[AskedQuestion] = []
+    for question in filter(situation.applies, questions):
+        posed += filter(None, [question.pose(situation, f"q{len(posed)}")])
+    return posed

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from studies.errors import unknown
+from studies.questions import Question
+from studies.questions.base import wordings
+from studies.questions.keys import labels_of
+from studies.questions.likert import Statement
+from studies.questions.picking import Listed, WhichAgent
 from studies.records.keys import Path, Problem
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import pose, wordings
+from studies.studyfile.posing import pose
 from studies.studyfile.question_columns import cells_at, pages, scales
-from studies.studyfile.question_keys import answer_for, check_keys, labels_of, named_labels, points_for
-from studies.studyfile.questions import LISTING, Question, Statement
 from studies.studyfile.study import Entry, StudyFile
 from studies.tasks import TASKS, Scene
 from studies.tasks.compare_agents import sides
@@ -19,33 +22,36 @@ from studies.tasks.compare_agents import sides
 def question_problems(study: StudyFile, entry: Entry) -> Iterator[Problem]:
     """Of a step whose own `only` is in order."""
     step, path = entry.step, (*entry.path, entry.step.kind)
-    if not (holder := step.trials or step.questionnaire):
+    if not (step.trials or step.questionnaire):
         return
     found: list[Problem] = []
-    for place, question in enumerate(holder.questions):
-        here: Path = (*path, "questions", place)
+    for where, question in step.placed_questions:
+        here: Path = (*path, *where)
         found += [(here, problem) for problem in _misplaced(entry, question)]
         found += _conditions(study, entry, here, [question])
-        for name, statement in question.statements.items():
+        for name, statement in question.rows.items():
             found += _conditions(study, entry, (*here, "statements", name), [question, statement])
     yield from found
-    if found or (step.trials and TASKS[step.trials.task].chooses):
+    if found or (step.trials and step.trials.task_chooses):
         return
-    if not holder.questions:
+    if not (questions := [question for _, question in step.placed_questions]):
         yield path, "a block needs a `task`, `questions` or both"
-    elif empty := [cell for cell in cells_at(study, entry) if not pose(study, holder.questions, cell)]:
+    elif empty := [cell for cell in cells_at(study, entry) if not pose(study, questions, cell)]:
         yield path, f"no question is left under {cell_name(empty[0])!r}. Put `only` on the step"
 
 
 def _misplaced(entry: Entry, question: Question) -> Iterator[str]:
     trials = entry.step.trials
-    if question.type == "agent" and not (trials and TASKS[trials.task].arrangement == "pair"):
-        yield "a question of type agent needs a trial that shows two agents: one with `task: compare-agents`, or none"
+    if question.paired and not (trials and TASKS[trials.task].arrangement == "pair"):
+        yield (
+            f"a question of type {question.kind} needs a trial that shows two agents: one with "
+            "`task: compare-agents`, or none"
+        )
     if trials:
         return
-    if (question.answer is None) == (entry.step.comprehension is not None):
+    if (question.keys.answer is None) == (entry.step.comprehension is not None):
         yield "each question of a `comprehension` has an `answer`; no other survey's question"
-    for key in named_labels(question.answer, question.points):
+    for key in question.keys.labels:
         yield f"only on a trial can `{key}` be given for each item"
 
 
@@ -88,19 +94,17 @@ def scale_problems(study: StudyFile) -> Iterator[Problem]:
 def key_problems(trials: Trials, items: Sequence[tuple[str, Scene]]) -> Iterator[Problem]:
     """`items` have their names. Paths start at the block."""
     known = dict.fromkeys(label for item in items for label in labels_of(*item))
-    for place, question in enumerate(trials.questions):
-        for key, labels in named_labels(question.answer, question.points).items():
+    for path, question in trials.placed_questions:
+        for key, labels in question.keys.labels.items():
             for label in (label for label in labels if label not in known):
-                yield ("questions", place, key, label), unknown("item or agent label", label, known)
-        for name, scene in items if question.type == "agent" else ():
-            labels_here = labels_of(name, scene)
-            right, worth = answer_for("agent", question.answer, labels_here), points_for(question.points, labels_here)
+                yield (*path, key, label), unknown("item or agent label", label, known)
+        if isinstance(question, WhichAgent):
             try:
-                check_keys("agent", right, dict(worth or {}), sides(scene, False, question.cant_tell), question.bounds)
+                for name, scene in items:
+                    question.check_keys(sides(scene, False, question.cant_tell), labels_of(name, scene))
             except ValueError as error:
-                yield ("questions", place), f"{name}: {error}"
-                break
-    listed = [question for question in trials.questions if question.type in LISTING]
+                yield path, f"{name}: {error}"
+    listed = any(isinstance(question, Listed) for question in trials.all_questions)
     if trials.shuffle_options and not listed and not any(trials.asking.shufflable(s, False) for _, s in items):
         yield (
             ("shuffle_options",),
@@ -109,8 +113,8 @@ def key_problems(trials: Trials, items: Sequence[tuple[str, Scene]]) -> Iterator
 
 
 def key_warnings(trials: Trials, items: Sequence[tuple[str, Scene]]) -> Iterator[str]:
-    for question in trials.questions:
-        for key, labels in named_labels(question.answer, question.points).items():
+    for question in trials.all_questions:
+        for key, labels in question.keys.labels.items():
             if left := [name for name, scene in items if not {*labels} & {*labels_of(name, scene)}]:
                 more = f" and {len(left) - 1} more" if len(left) > 1 else ""
                 yield f"{question.name!r} has no `{key}` for the item {left[0]!r}{more}, which will go unmarked"

@@ -1,14 +1,15 @@
 """What the analysis is told of questions: their columns on trials, and the scales of surveys."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from analysis.design import QuestionColumn, SurveyScale
+from studies.questions import AskedQuestion, Column
+from studies.questions.likert import Composite
 from studies.sources import Deck
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import Posed, trial_form
-from studies.studyfile.question_columns import Column, Composite, PosedSurvey, cells_at, columns, scales
+from studies.studyfile.posing import written_questions
+from studies.studyfile.question_columns import AskedSurvey, cells_at, scales
 from studies.studyfile.study import StudyFile
 from studies.tasks import Scene
 
@@ -30,49 +31,39 @@ def named_items(study: StudyFile, deck: Deck) -> list[tuple[str, Scene]]:
 
 
 def block_columns(study: StudyFile, block: str, deck: Callable[[Trials], Deck]) -> tuple[QuestionColumn, ...]:
-    found: dict[str, tuple[Column, Posed]] = {}
+    found: dict[str, tuple[Column, AskedQuestion]] = {}
     chances = defaultdict(set)
-    for posed in _posed(study, block, deck):
-        for column in columns(posed, trial=True):
-            found.setdefault(column.name, (column, posed))
-            if column.kind == "correct" and posed.answer:
-                chances[column.name].add(_chance(posed))
+    for asked in _asked(study, block, deck):
+        for column in asked.columns:
+            found.setdefault(column.name, (column, asked))
+            if column.kind == "correct" and asked.answer:
+                chances[column.name].add(asked.question.chance(asked))
     return tuple(
         QuestionColumn.model_validate(
             {
                 "name": name,
                 "kind": column.kind,
-                "meaning": MEANINGS[column.kind].format(ask=posed.statements.get(name, posed.ask), part=column.part),
+                "meaning": MEANINGS[column.kind].format(ask=asked.statements.get(name, asked.ask), part=column.part),
                 "chance": next(iter(chances[name])) if len(chances[name]) == 1 else None,
             }
         )
-        for name, (column, posed) in found.items()
+        for name, (column, asked) in found.items()
         if column.kind in MEANINGS
     )
 
 
-def _posed(study: StudyFile, block: str, deck: Callable[[Trials], Deck]) -> Iterator[Posed]:
+def _asked(study: StudyFile, block: str, deck: Callable[[Trials], Deck]) -> Iterator[AskedQuestion]:
     """Under each condition for one item, and for each item under the conditions that differ in their questions."""
     for entry in study.entries:
-        if (trials := entry.step.trials) and trials.block == block and trials.questions:
+        if (trials := entry.step.trials) and trials.block == block and trials.all_questions:
             items, cells = named_items(study, deck(trials)), cells_at(study, entry)
-            kinds = {tuple(study.applies(question, cell) for question in trials.questions): cell for cell in cells}
+            kinds = {tuple(study.applies(question, cell) for question in trials.all_questions): cell for cell in cells}
             for cell in cells:
                 for item in items if cell in kinds.values() else items[:1]:
-                    yield from trial_form(study, trials, cell, *item).questions
+                    yield from written_questions(study, trials, cell, *item)
 
 
-def _chance(posed: Posed) -> float | None:
-    """Where people decide how much to choose, guessing has no one chance."""
-    question, count, right = posed.question, len(posed.options), len(posed.answer or ())
-    if question.type == "ranking":
-        return 1 / math.perm(count, question.most)
-    if question.type == "multiple":
-        return 1 / math.comb(count, question.most) if question.fewest == question.most else None
-    return {"choice": right / (count or 1), "agent": right / 2}.get(question.type)
-
-
-def survey_scales(pages: Sequence[PosedSurvey]) -> tuple[SurveyScale, ...]:
+def survey_scales(pages: Sequence[AskedSurvey]) -> tuple[SurveyScale, ...]:
     """A scale is one over all conditions, whatever its words and statements in each."""
     versions: dict[tuple[str, str], list[Composite]] = defaultdict(list)
     for page in pages:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from studies.questions import Question
 from studies.studyfile.flow import Trials
 from studies.studyfile.mistakes import models_in
 from studies.studyfile.study import StudyFile
@@ -65,7 +66,8 @@ def reference_page() -> str:
         about = " ".join(schema.get("description", "").split("\n\n")[0].split())
         lines += ["", f"## {model.__name__}", "", f"Under `{key}`. {about}".strip() if key else about, ""]
         lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|"]
-        for name, field in schema["properties"].items():
+        common = Question.model_fields if issubclass(model, Question) and model is not Question else {}
+        for name, field in (pair for pair in schema["properties"].items() if pair[0] not in common):
             default = "required" if name in schema.get("required", ()) else _default(field.get("default"))
             lines.append(f"| `{name}` | {' or '.join(_kinds(field))} | {default} | {field.get('description', '')} |")
     return "\n".join(lines)
@@ -76,7 +78,10 @@ def _models(model: type[BaseModel], key: str, found: dict[type[BaseModel], str])
         found[model] = key
         for name, field in model.model_fields.items():
             for inner in models_in(field.annotation):
-                _models(inner, f"{key}.{name}".lstrip("."), found)
+                typed = f"` with `type: {inner.kind}" if issubclass(inner, Question) else ""
+                if typed:
+                    found.setdefault(Question, "questions")
+                _models(inner, f"questions{typed}" if typed else f"{key}.{name}".lstrip("."), found)
         for task in TASKS.values() if model is Trials else ():
             if task.model_fields:
                 _models(task, f"{key}` with `task: {task.name}", found)

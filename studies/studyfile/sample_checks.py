@@ -42,17 +42,17 @@ def variant_problems(bundle: Bundle, trials: Trials, path: Path) -> Iterator[Pro
         for place, factor in enumerate(study.conditions):
             if factor.name == "variant":
                 yield ("conditions", place, "name"), "'variant' is a column of the export where clips have variants"
-    unlike = (
-        cell
-        for (position, cell), names in variants.items()
-        if trials.reveal and any(names) and names != variants.get((position, study.shown(trials, cell)), names)
-    )
-    if cell := next(unlike, None):
-        yield (
-            (*path, "reveal"),
-            f"`reveal` shows the variant that was just seen, so {cell_name(cell)!r} needs those of "
-            f"{trials.condition!r}, or none",
-        )
+    for place, part in enumerate(trials.all_parts):
+        for position, cell in variants:
+            here, main = (variants.get((position, study.shown(one, cell)), []) for one in (part, trials))
+            if any(here) and main and here != main and not part.sequel:
+                key = ("parts", place) if place < len(trials.parts) else ("reveal",)
+                shown = [cell_name(study.shown(one, cell)) for one in (part, trials)]
+                problem = (
+                    f"`{key[0]}` shows the variant that was just seen, so {shown[0]!r} needs those of {shown[1]!r}"
+                )
+                yield (*path, *key), f"{problem}, or none"
+                return
 
 
 def sample_warnings(bundle: Bundle, trials: Trials) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from studies.recruiters import Checks
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.duration import longest_minutes
-from studies.studyfile.questions import Question
 from studies.studyfile.study import StudyFile
 
 
@@ -11,10 +10,9 @@ def checks_of(bundle: Bundle) -> Checks:
     settings, tries, late_screening = bundle.study.participants, [], []
     at_work = counting = late_comprehension = False
     for step in (entry.step for entry in bundle.study.entries):
-        asking = step.trials or step.questionnaire
-        screening = [question.name for question in (asking.questions if asking else ()) if _screens(question)]
+        screening = [question.name for _, question in step.placed_questions if question.screens]
         # Pages and further screening may come first. Anything else is work for which the person would go unpaid.
-        at_work |= bool(step.trials or (asking and not screening))
+        at_work |= bool(step.trials or (step.questionnaire and not screening))
         late_screening += screening if at_work else []
         counting |= bool(step.trials and not step.trials.practice)
         if step.comprehension:
@@ -31,9 +29,4 @@ def checks_of(bundle: Bundle) -> Checks:
 
 def screens(study: StudyFile) -> bool:
     """Whether an answer can screen someone out."""
-    asking = (entry.step.trials or entry.step.questionnaire for entry in study.entries)
-    return any(_screens(question) for step in asking if step for question in step.questions)
-
-
-def _screens(question: Question) -> bool:
-    return bool(question.screen_out) or (question.screen_out_below, question.screen_out_above) != (None, None)
+    return any(question.screens for entry in study.entries for _, question in entry.step.placed_questions)

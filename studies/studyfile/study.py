@@ -10,13 +10,16 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from analysis.plan import Plan
 from studies.errors import MissingPlugin
+from studies.questions import Question
+from studies.questions.likert import Statement
 from studies.records.keys import FileName, Line, Name, Part, Path
 from studies.recruiters import RECRUITERS
 from studies.studyfile.clips import Absent, ClipSet
 from studies.studyfile.conditions import Cell, Factor, as_factors
 from studies.studyfile.flow import FlowStep, Trials
 from studies.studyfile.participants import Participants
-from studies.studyfile.questions import Question, Statement
+from studies.studyfile.parts import TrialPart
+from studies.studyfile.question_types import AbsentQuestion
 from studies.texts.catalogue import CODE
 
 FORMAT = 2  # the newest
@@ -109,11 +112,14 @@ class StudyFile(Part):
         return {name: theirs[first] for name, first in self.first_names.items() if first in theirs}
 
     def require_plugins(self) -> None:
-        """Raises `MissingPlugin` unless the study's recruiter, tasks and sources are all here."""
+        """Raises `MissingPlugin` unless the study's recruiter, tasks, question types and sources are all here."""
         RECRUITERS[self.participants.recruiter]
         for trials in self.blocks:
             if trials.asking and isinstance(clips := self.clips[trials.clips], Absent):
                 raise MissingPlugin(clips.why)
+        for _, question in (placed for entry in self.entries for placed in entry.step.placed_questions):
+            if isinstance(question, AbsentQuestion):
+                raise MissingPlugin(question.why)
 
     def cells(self, assign: str | None = None) -> list[Cell]:
         """Every combination of levels: of all factors, or of those assigned `between` or `within`."""
@@ -134,25 +140,28 @@ class StudyFile(Part):
         factors = {self.factor_of[level].name for level in step.only}
         return factors <= {self.factor_of[level].name for level in step.only if level in levels}
 
-    def shown(self, trials: Trials, cell: Cell) -> Cell:
-        return self.combine(*cell, *trials.fixed_levels) if trials.condition else cell
+    def shown(self, showing: Trials | TrialPart, cell: Cell) -> Cell:
+        """What someone with these levels sees in a part, or in the main part of a block."""
+        return self.combine(*cell, *fixed) if (fixed := showing.fixed_levels) else cell
 
     def cells_answered(self, trials: Trials) -> list[Cell]:
-        """Those in which a block is answered. What it reveals after an answer is of no help with that."""
-        steps = [entry.step for entry in self.entries if entry.step.trials and entry.step.trials.block == trials.block]
-        shown = (
-            self.shown(step.trials, cell)
-            for cell in self.cells()
-            for step in steps
-            if step.trials and self.applies(step, cell)
+        """Those that people see until they answer a block. What comes after the answer is of no help with it."""
+        return list(
+            dict.fromkeys(
+                self.shown(part, cell)
+                for cell, block in self._takings()
+                for part in block.all_parts[: block.main_place + 1]
+                if block.block == trials.block
+            )
         )
-        return list(dict.fromkeys(shown))
 
     def cells_shown(self, deck: str) -> list[Cell]:
         """The cells under which a deck's items have to be rendered."""
-        needed = set()
-        for step in (entry.step for entry in self.entries):
-            if step.trials and step.trials.deck == deck:
-                own = [cell for cell in self.cells() if self.applies(step, cell)]
-                needed |= {self.shown(step.trials, cell) for cell in own} | set(own if step.trials.reveal else ())
+        needed = {self.shown(part, cell) for cell, block in self._takings(deck) for part in block.all_parts}
         return [cell for cell in self.cells() if cell in needed]
+
+    def _takings(self, deck: str = "") -> Iterator[tuple[Cell, Trials]]:
+        """Each cell, with each block that its people take."""
+        steps = [(entry.step, trials) for entry in self.entries if (trials := entry.step.trials)]
+        steps = [(step, trials) for step, trials in steps if deck in ("", trials.deck)]
+        return ((cell, trials) for cell in self.cells() for step, trials in steps if self.applies(step, cell))

@@ -6,8 +6,10 @@ from typing import Any
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from studies.errors import unknown
+from studies.questions import Question
+from studies.questions.numbers import Number
 from studies.records.keys import FileName, Line, Name, Part
-from studies.studyfile.questions import NUMERIC, Question
+from studies.studyfile.question_types import AnyQuestion
 from studies.texts.language import gettext, gettext_noop
 
 OWN_QUESTIONS = "For your own questions write `survey: {questions: [{name: why, type: text, ask: Why}]}`"
@@ -83,8 +85,8 @@ class Score(Part):
     def parts(self, questions: tuple[Question, ...]) -> set[str]:
         """Its columns."""
         named = {*self.mean, *self.sum}
-        grids = [question for question in questions if question.statements and question.name in named]
-        return named - {grid.name for grid in grids} | {row for grid in grids for row in grid.statements}
+        grids = [question for question in questions if question.rows and question.name in named]
+        return named - {grid.name for grid in grids} | {row for grid in grids for row in grid.rows}
 
 
 class Survey(Part):
@@ -93,7 +95,7 @@ class Survey(Part):
 
     title: Line = Field(gettext_noop("A few questions"), description="The page's heading.")
     text: FileName | None = Field(None, description="A Markdown file shown above the questions.")
-    questions: tuple[Question, ...] = Field(min_length=1, max_length=100, description="The questions, in order.")
+    questions: tuple[AnyQuestion, ...] = Field(min_length=1, max_length=100, description="The questions, in order.")
     scores: dict[Name, Score] = Field(
         default_factory=dict, max_length=50, description="Further columns, each made of several answers."
     )
@@ -104,7 +106,7 @@ class Survey(Part):
     def _fitting(cls, scores: dict[str, Score], info: ValidationInfo) -> dict[str, Score]:
         if not (questions := info.data.get("questions")):
             return scores
-        numbers = {name: q for q in questions if q.type in NUMERIC for name in (q.name, *q.statements)}
+        numbers = {name: q for q in questions if q.holds == "number" for name in (q.name, *q.rows)}
         for score in scores.values():
             for name in (*score.mean, *score.sum):
                 if name not in numbers:
@@ -112,7 +114,7 @@ class Survey(Part):
             for name in score.reversed:
                 if name not in (parts := score.parts(questions)):
                     raise ValueError(unknown("part of this score", name, sorted(parts)))
-                if numbers[name].type == "number" and None in (numbers[name].min, numbers[name].max):
+                if set(numbers[name].bounds) & set(Number.widest):
                     raise ValueError(f"{name!r} can be reversed only if it has `min` and `max`")
         return scores
 

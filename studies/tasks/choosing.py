@@ -1,5 +1,6 @@
 """Tasks in which people choose one of several options."""
 
+import itertools
 import random
 import string
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,12 +14,14 @@ from pydantic import BeforeValidator, Discriminator, Field, NonNegativeInt, Tag
 from studies.errors import BadAnswer, unknown
 from studies.records.keys import Line, Problem, labelled
 from studies.tasks.base import Cells, Scene, Task
-from studies.tasks.widget import Widget
+from studies.tasks.widget import CONTROLS, Widget
 from studies.texts.language import gettext
 from studies.texts.retelling import retold
 
 MAX_OPTIONS = 18  # as many as a joystick has actions
 LONG_LABEL = 24  # characters. With a longer one, each option gets a line
+LONG_POINT = 12  # the same for the points of a scale, on a narrow screen
+OPTIONS = Path(__file__).parent / "widgets" / "options" / CONTROLS
 KEY_SIGNS = {"ArrowLeft": "←", "ArrowRight": "→", "ArrowUp": "↑", "ArrowDown": "↓"}
 # A right answer for all items, or one for each agent's label.
 Declared = Annotated[
@@ -39,9 +42,10 @@ class Option:
 class OptionTask(Task):
     """A task that needs to give only its question and its `choices`."""
 
-    widget = Widget(Path(__file__).parent / "widgets" / "options")
+    widget = Widget(OPTIONS.parent)
     sends = NonNegativeInt
     ordered: ClassVar[bool] = False  # whether the order of the options means something, so that it is never shuffled
+    scale: ClassVar[bool] = False  # whether they are the points of one
 
     def choices(self, scene: Scene, flipped: bool) -> list[Option]:
         raise NotImplementedError
@@ -61,7 +65,7 @@ class OptionTask(Task):
         return option.label
 
     def context(self, scene: Scene, flipped: bool) -> dict[str, Any]:
-        return _buttons(self.choices(scene, flipped))
+        return options_context(self.choices(scene, flipped), self.scale)
 
     def shufflable(self, scene: Scene, flipped: bool) -> Sequence[str]:
         # Another widget would not know of the new order.
@@ -74,7 +78,7 @@ class OptionTask(Task):
         # Keys that count the options would tell the first order. An arrow, or y for yes, stays with its option.
         if any(run.startswith("".join(keys)) for run in (string.ascii_lowercase, "123456789")):
             moved = [replace(option, key=key) for option, key in zip(moved, keys, strict=True)]
-        return self.context(scene, flipped) | _buttons(moved)
+        return self.context(scene, flipped) | options_context(moved)
 
     def mark(self, scene: Scene, flipped: bool, choice: int) -> Cells:
         if choice >= len(options := self.choices(scene, flipped)):
@@ -141,15 +145,19 @@ class ListedOptions(OptionTask):
         return "; ".join(value if value == label else f"{value} = {label}" for value, label in self.options.items())
 
 
-def _buttons(options: Sequence[Option]) -> dict[str, Any]:
+def options_context(options: Sequence[Option], scale: bool = False) -> dict[str, Any]:
+    """For `OPTIONS`, which is the one control for picking one of several things."""
+    longest = max((len(option.label) for option in options), default=0)
+    looks = {"scale": scale, "many": len(options) > 4, "long": longest > (LONG_POINT if scale else LONG_LABEL)}
     return {
         "options": [(o.label, o.key, KEY_SIGNS.get(o.key, o.key.upper())) for o in options],
-        "long": any(len(option.label) > LONG_LABEL for option in options),
+        "look": " ".join(look for look in looks if looks[look]),
     }
 
 
 def lettered(labels: dict[str, str]) -> list[Option]:
-    return [Option(*pair, key) for pair, key in zip(labels.items(), string.ascii_lowercase, strict=False)]
+    keys = itertools.chain(string.ascii_lowercase, itertools.repeat(""))
+    return [Option(*pair, key) for pair, key in zip(labels.items(), keys, strict=False)]
 
 
 def declared(answer: str | dict[str, str] | None, scene: Scene) -> str | None:

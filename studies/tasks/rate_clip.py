@@ -24,7 +24,7 @@ class RateClip(OptionTask):
     activity = "rated each clip"
     columns = {"response": "the chosen point of the scale", "rating": "that point as a number, from 1"}
     outcomes = ("rating",)
-    ordered = True
+    ordered = scale = True
 
     labels: tuple[Line, ...] = Field((), max_length=9, description="The scale's points, scored from 1. Default: five.")
 

@@ -25,15 +25,17 @@ class Widget:
         return {file.name: file for file in self.folder.iterdir() if file.suffix in SERVED}
 
     def render(self, name: str, context: Mapping[str, Any]) -> str:
-        template = _template(self.folder / name)
-        return template.render(Context(dict(context), use_l10n=False, use_tz=False)) if template else ""
+        return render(self.folder / name, context)
+
+
+def render(template: Path | str, context: Mapping[str, Any]) -> str:
+    """A template's text, or its file. A file that is not there gives nothing."""
+    return _compiled(template).render(Context(dict(context), use_l10n=False, use_tz=False))
 
 
 @cache
-def _template(file: Path) -> Template | None:
-    """An engine of its own needs no settings, so a task can be checked without a site."""
-    return (
-        Engine(builtins=["studies.texts.tags"]).from_string(file.read_text(encoding="utf-8"))
-        if file.is_file()
-        else None
-    )
+def _compiled(template: Path | str) -> Template:
+    """An engine of its own needs no settings, so a task or a question can be checked without a site."""
+    if isinstance(template, Path):
+        template = template.read_text(encoding="utf-8") if template.is_file() else ""
+    return Engine(builtins=["studies.texts.tags"]).from_string(template)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 
 from django.http import HttpRequest, HttpResponseBase
@@ -70,6 +71,12 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponseBase]) -> Calla
 def gettext(text: str, /, **values: object) -> str:
     """`values` fill blanks such as {count}. Any other blank is left for a script."""
     return filled(active().words.get(text, text), values)
+
+
+def number(value: float) -> str:
+    """In plain digits, with the decimal mark of the study's language."""
+    digits = format(Decimal(f"{value:.15g}"), "f")
+    return digits.replace(".", ",") if active().decimal_comma else digits
 
 
 def gettext_noop(text: str) -> str:

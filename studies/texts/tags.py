@@ -24,12 +24,6 @@ def language_attributes() -> str:
 
 
 @register.filter
-def joined(words: list[str]) -> str:
-    """Unlike `join`, it leaves the escaping to `translate`."""
-    return ", ".join(words)
-
-
-@register.filter
 def retold_timeline(timeline: str) -> str:
     if not language.active().words:
         return timeline

@@ -1,6 +1,6 @@
 """What a participant does in a browser."""
 
-from playwright.sync_api import expect
+PLACE = ("position", "attempt", "kind")
 
 
 def agree(page, link):
@@ -20,53 +20,54 @@ def unlocked(page):
 def choose(page, choice=0):
     """Fills in a trial without sending it."""
     unlocked(page)
-    if page.locator(".squares").count():
+    if page.locator(".answers:enabled .move").count():
         move = page.locator(".move").get_attribute("data-moves").split()[choice]
         page.locator(f"[data-square={move[:2]}]").click()
         page.locator(f"[data-square={move[2:4]}]").click()
         if move[4] != ":":
             page.locator(f".promotion [value={move[4]}]").click()
-    elif page.locator("[data-tasked]").count():
-        page.locator("[data-field=choice] button").nth(choice).click()
-    if page.locator("[data-field=confidence]").count():
-        page.locator("[data-field=confidence] button").nth(3).click()
-    if page.locator("#reason").count():
-        page.locator("#reason").fill("It looked that way.")
+    elif page.locator(".answers:enabled [data-field=choice]").count():
+        page.locator("[name=choice]").nth(choice).click()
+    if page.locator("[name=confidence]:enabled").count():
+        page.locator("[name=confidence]").nth(3).click()
+    if page.locator("[name=reason]:enabled").count():
+        page.locator("[name=reason]").fill("It looked that way.")
 
 
 def fill_survey(page):
     """Gives every question its first option, or some plain answer."""
-    boxes = page.locator("#stage input[type=radio], #stage input[type=checkbox]")
+    written = "#stage [data-field^=q]:enabled"
+    boxes = page.locator(f"{written} :is([type=radio], [type=checkbox])")
     for name in dict.fromkeys(boxes.evaluate_all("all => all.map(box => box.name)")):
-        page.locator(f"[name={name}]").first.check()
-    for field in page.locator("#stage input[type=text]").all():
+        page.locator(f"[name={name}]:enabled").first.check()
+    for field in page.locator(f"{written} [type=text]").all():
         field.fill("30")
-    for field in page.locator("#stage .question input[type=range]").all():
+    for field in page.locator(f"{written} [type=range]").all():
         field.press("End")
-    for field in page.locator("#stage textarea").all():
+    for field in page.locator(f"{written} textarea").all():
         field.fill("Nothing to add.")
 
 
+def part(page, choice=0, look=lambda page: None):
+    """Finishes one part of a trial."""
+    here = "".join(f"[data-{key}='{page.locator('#stage').get_attribute(f'data-{key}')}']" for key in PLACE)
+    choose(page, choice)
+    fill_survey(page)
+    look(page)
+    page.locator(".next").click()
+    page.wait_for_selector(f"#stage:not({here})")
+
+
 def step(page, choice=0, look=lambda page: None):
-    """Finishes the current stage, feedback included. `look` is called with each view of it."""
+    """Finishes the current stage, in all its parts. `look` is called with each view of it."""
     here = position(page)
-    moved_on = f"#stage:not([data-position='{here}']), #stage[data-kind=end]"
-    if page.locator("#stage").get_attribute("data-kind") == "trials":
-        choose(page, choice)
-        if page.locator(".question").count():
-            fill_survey(page)
-        look(page)
-        page.locator(".next").click()
-        page.wait_for_selector(f"{moved_on}, .verdict")
-        if page.locator(".verdict").count():
-            expect(page.locator(".next")).to_be_enabled()
-            look(page)
-            page.locator(".next").click()
-    else:
+    if page.locator("#stage").get_attribute("data-kind") != "trials":
         fill_survey(page)
         look(page)
         page.locator("#stage .primary").click()
-    page.wait_for_selector(moved_on)
+        page.wait_for_selector(f"#stage:not([data-position='{here}']), #stage[data-kind=end]")
+    while position(page) == here and page.locator("#stage").get_attribute("data-kind") == "trials":
+        part(page, choice, look)
 
 
 def finish(page, choice=0, look=lambda page: None):

@@ -50,7 +50,7 @@ def test_a_study_is_built_in_forms_alone_and_goes_on_to_its_report(console, site
     page.get_by_label("Ask how sure people are", exact=True).uncheck()
     page.locator("#cell").select_option("arrows")
     expect(preview.locator("img")).to_have_attribute("src", "/console/studies/trust/design/file/IMG_07.png")
-    expect(preview.locator(".choices button")).to_have_count(2)
+    expect(preview.locator(".choices label")).to_have_count(2)
     look(page, "builder-trials")
     click(page, "Add survey")
     page.get_by_label("Question", exact=True).fill("How far do you agree?")

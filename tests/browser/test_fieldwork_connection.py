@@ -63,11 +63,13 @@ def test_a_reload_or_another_device_goes_on_at_the_same_trial_and_viewings_are_c
     page.locator(".replay").click()
     expect(page.locator(".status")).to_have_text("2 replays left.")
     page.reload()
-    expect(page.locator(".status")).to_have_text("1 replay left.")
+    expect(page.locator(".status")).to_have_text("2 replays left.")
     acting.choose(page)
     page.locator(".next").click()
     page.wait_for_selector(".verdict")
-    page.reload()  # during feedback, before the second clip was ever shown
+    page.reload()
+    expect(page.locator(".verdict")).to_contain_text("The answer was")
+    page.locator(".next").click()
     expect(page.locator(".status")).to_have_text("3 replays left.")
 
     other = new_page()
@@ -75,7 +77,7 @@ def test_a_reload_or_another_device_goes_on_at_the_same_trial_and_viewings_are_c
     other.wait_for_selector("#stage[data-position='1']")
     acting.finish(other)
     trials = kit.exported(study, tmp_path / "out")["trials"]
-    assert [(row["replays"], row["reloads"]) for row in trials] == [("2", "1"), ("1", "1")]
+    assert [(row["replays"], row["reloads"]) for row in trials] == [("1", "2"), ("0", "1")]
     assert len({row["item"] for row in trials}) == 2 and Participant.objects.count() == 1
 
 

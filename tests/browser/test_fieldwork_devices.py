@@ -20,7 +20,11 @@ FLOW = [{"consent": "consent.md"}, {"page": "page.md"}, {"trials": TRIALS}, {"su
 PRESSES = ["#agree", "[data-position='0'] .primary"]
 for position in (1, 2):
     here = f"[data-position='{position}']"
-    PRESSES += [f"{here} [data-field=choice] [value='1']", "[data-field=confidence] [value='4']", ".next"]
+    PRESSES += [
+        f"{here} label:has([name=choice][value='1']:enabled)",
+        "label:has([name=confidence][value='3'])",
+        ".next",
+    ]
     PRESSES += [".asking:has(.verdict) .next"]
 PRESSES += ["[name=q0][value='1']"]
 
@@ -64,7 +68,10 @@ def test_by_keyboard_alone(visit, page):
         ("[data-position='0']", "Tab Enter"),
         ("[data-position='1'] .answers:enabled", "ArrowRight 4 Enter"),
         (".asking:has(.verdict) .next:enabled", "Enter"),
-        ("[data-position='2'] .answers:enabled", "Tab Tab Tab Tab Space Tab Tab Tab Tab Space Tab Tab Enter"),
+        (
+            "[data-position='2'] .answers:enabled",
+            "Tab Tab Tab ArrowDown Tab Space ArrowRight ArrowRight ArrowRight Tab Enter",
+        ),
         (".asking:has(.verdict) .next:enabled", "Enter"),
         ("[data-position='3']", "Tab ArrowDown Tab"),
     ]:

@@ -33,7 +33,7 @@ def test_blocked_autoplay_shows_a_button_and_the_clock_runs_from_the_last_frame(
     acting.step(page)
     expect(page.locator(".play")).to_be_visible()
     page.wait_for_timeout(1200)
-    assert page.locator(".clock").inner_text() == "" and page.locator("[data-field=choice] button").first.is_disabled()
+    assert page.locator(".clock").inner_text() == "" and page.locator("[name=choice]").first.is_disabled()
 
     pressed = page.evaluate("performance.now()")
     page.locator(".play").click()
@@ -78,7 +78,7 @@ def test_skipping_to_the_end_unlocks_nothing_and_a_preloaded_short_clip_does(sma
     with page.expect_response("**/media/1/0") as preloaded:
         acting.agree(page, site + entry_path(small(items=2)))
     expect(page.locator(".status")).to_have_text("Please watch the whole clip.")
-    assert page.locator("[data-field=choice] button").first.is_disabled()
+    assert page.locator("[name=choice]").first.is_disabled()
     preloaded.value.finished()
     page.route("**/media/**", lambda route: route.abort())
     page.locator(".play").click()
@@ -96,7 +96,7 @@ def test_viewing_is_measured_and_pasting_and_hiding_become_flags(small, site, ne
         page.evaluate(HIDE, False)
         if position:
             for keys in ("Control+a", "Control+c", "Control+v"):
-                page.locator("#reason").press(keys)
+                page.locator("[name=reason]").press(keys)
         box = page.locator("video").bounding_box()
         page.locator(".next").click()
     page.wait_for_selector("#code")
@@ -121,11 +121,3 @@ def test_a_device_that_cannot_decode_is_turned_away_without_a_place_but_a_bad_co
     expect(page.locator("#code")).to_have_text("DEVICE")
     study.refresh_from_db()
     assert (study.incompatible, Slot.objects.count(), page.locator("#agree").count()) == (1, 0, 0)
-
-
-def test_running_out_of_time_is_exported_as_a_timeout(small, site, page, tmp_path):
-    study = small(items=2, flow=[CONSENT, {"trials": kit.TRIALS | {"time_limit": 1}}])
-    acting.agree(page, site + entry_path(study))
-    page.wait_for_selector("#code")
-    trials = kit.exported(study, tmp_path / "out")["trials"]
-    assert [(row["status"], row["correct"], row["rt_ms"]) for row in trials] == [("timeout", "0", "")] * 2

@@ -72,7 +72,7 @@ def test_answering_by_the_last_frame_gets_every_key(source, small, site, page, s
         here, last = acting.position(page), page.locator("#stage video").first.screenshot()
         picture = np.asarray(Image.open(io.BytesIO(last)).convert("RGB"))
         assert np.percentile(picture[..., 0], 90) > 200  # white, and not the green that follows the decision
-        page.locator("[data-field=choice] button", has_text=(seen := lamp.read(picture))).click()
+        page.locator("[data-field=choice] label", has_text=(seen := lamp.read(picture))).click()
         page.locator(".next").click()
         expect(page.locator(".verdict").first).to_contain_text("Correct.")
         expect(page.locator(".next")).to_be_enabled()

@@ -53,11 +53,11 @@ def test_from_right_to_left_the_scale_turns_and_left_stays_left(database, site, 
     acting.unlocked(page)
     assert page.evaluate("[document.documentElement.lang, document.dir]") == ["ar", "rtl"]
     left, right, first, last = (
-        page.get_by_role("button", name=name).bounding_box()["x"] for name in ("يسار", "يمين", "Guessing", "Certain")
+        page.get_by_role("radio", name=name).bounding_box()["x"] for name in ("يسار", "يمين", "Guessing", "Certain")
     )
     assert left < right and first > last
     for key in ("ArrowLeft", "2", "ArrowLeft"):
         page.keyboard.press(key)
-    expect(page.locator(".scale [aria-pressed=true]")).to_have_attribute("value", "3")
+    expect(page.get_by_label("Fairly sure")).to_be_checked()
     if SCREENSHOTS:
         page.screenshot(path=f"{SCREENSHOTS}/right-to-left.png")

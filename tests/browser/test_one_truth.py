@@ -24,7 +24,7 @@ def press(page, *keys):
 
 
 def pressed(page):
-    return page.locator(".choices [aria-pressed=true]").evaluate_all("all => all.map(button => button.value)")
+    return page.locator(".choices :checked").evaluate_all("all => all.map(button => button.value)")
 
 
 def set_clock_back(seconds):
@@ -47,6 +47,9 @@ def test_viewings_and_the_clock_outlast_reloads_back_and_a_second_tab(small, sit
         if "left" in status:
             page.wait_for_timeout(300)
         page.reload()
+    expect(page.locator(".status")).to_have_text("1 replay left.")  # a reload spends none
+    assert len(plays) == 1
+    page.locator(".replay").click()
     expect(page.locator(".status")).to_have_text("0 replays left.")
     page.locator("footer a").click()
     set_clock_back(300)
@@ -66,7 +69,9 @@ def test_viewings_and_the_clock_outlast_reloads_back_and_a_second_tab(small, sit
     page.locator("footer a").click()
     set_clock_back(600)
     page.go_back()
-    expect(page.locator(".verdict")).to_contain_text("Time ran out.")
+    expect(page.locator(".late")).to_contain_text("Time ran out.")
+    page.locator(".next").click()
+    page.wait_for_selector("#code")
     stale.locator(".next").click()
     expect(stale.locator(".stale")).to_contain_text("What you just sent was not stored.")
     assert "are saved" not in stale.locator("#stage").inner_text()
@@ -96,18 +101,18 @@ def test_a_survey_survives_a_reload_and_keys_do_what_the_page_says(small, site, 
     expect(hint).to_be_hidden()
     page.mouse.click(2, 300)  # the margin
     press(page, "ArrowLeft", "3", "ArrowRight")
-    assert pressed(page) == ["0", "4"] and hint.is_visible()
-    press(page, "Tab", "Tab", "H", "m")
+    assert pressed(page) == ["0", "3"] and hint.is_visible()
+    press(page, "Tab", "H", "m")
     expect(hint).to_be_hidden()  # in a text box, Enter starts a line
     page.reload()
     acting.unlocked(page)
-    expect(page.locator("#reason")).to_have_value("Hm")
+    expect(page.locator("[name=reason]")).to_have_value("Hm")
     press(page, "ArrowLeft", "4", "Enter")
     expect(page.locator(".verdict")).to_have_text("Correct. The answer was: Left")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     press(page, "Enter")
     page.wait_for_selector("#stage[data-position='2']")
-    expect(page.locator("#reason")).to_have_value("")
+    expect(page.locator("[name=reason]")).to_have_value("")
 
     tables = kit.exported(study, tmp_path / "out")
     [person], [trial] = tables["participants"], tables["trials"]
@@ -132,7 +137,8 @@ def test_a_puzzle_keeps_its_clock_and_keys_go_on_working_after_a_timeout(small, 
     assert Response.objects.order_by("pk").first().data["rt_ms"] > 300_000
     acting.unlocked(page)
     press(page, "ArrowUp", "ArrowUp")
-    expect(page.locator(".verdict")).to_contain_text("Time ran out.")
+    expect(page.locator(".late")).to_contain_text("Time ran out.")
+    page.wait_for_timeout(1000)  # until then, keys are taken for the end of an answer
     press(page, "Enter")
     page.wait_for_selector("#code")
 

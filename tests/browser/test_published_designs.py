@@ -103,7 +103,7 @@ def test_huber_2021_scores_objects_deals_one_variant_and_asks_a_scale_twice(visi
             if page.locator("video[data-seconds^='17']").count():  # the real one
                 page.get_by_role("button", name="Pause").click()
         elif page.locator(".trial").count():
-            assert page.locator("[data-field=choice] button").count() == 2
+            assert page.locator("[name=choice]").count() == 2
             assert in_sight(page, ".stimulus", ".next")
         elif page.locator(".statement").count():
             assert "videos and maps let me" in page.locator(".statement").first.inner_text()
@@ -175,7 +175,7 @@ def test_amitai_2022_shows_two_wide_clips_large_and_forces_a_choice(visit, page)
         if videos := page.locator("video").all():
             assert in_sight(page, ".stimulus", ".next")
             shades = [shade(video) for video in videos]
-            page.locator("[data-field=choice] button").nth(shades.index(min(shades))).click()  # the better is darker
+            page.locator("[name=choice]").nth(shades.index(min(shades))).click()  # the better is darker
 
     acting.finish(page, look=look)
     _, trials, _ = taken.tables()

@@ -13,7 +13,7 @@ def test_questions_are_answered_by_keyboard_and_survive_a_reload(small, site, ne
     page = new_page(viewport={"width": 360, "height": 740})
     acting.agree(page, site + entry_path(study))
     acting.choose(page)
-    chosen = page.locator("[data-field=choice] [aria-pressed=true]").inner_text()
+    chosen = page.locator("[data-field=choice] label:has(:checked)").inner_text()
     page.locator(".next").click()  # too early
     expect(page.locator("[name=q0]").first).to_be_focused()
     for label in ("ball", "wall"):
@@ -21,7 +21,7 @@ def test_questions_are_answered_by_keyboard_and_survive_a_reload(small, site, ne
     expect(page.get_by_label("paddle")).to_be_disabled()
     for place, option in (("Place 1", "x"), ("Place 2", "z"), ("Place 1", "z")):  # the last trades two places
         page.get_by_label(place).select_option(label=option)
-    page.get_by_label("Left", exact=True).press("Space")
+    page.locator("[name=q1]").and_(page.get_by_role("radio", name="Left")).press("Space")
     page.get_by_label("Dim").press("ArrowRight")  # which is the task's key too
     for row in ("q4-0", "q4-1"):
         page.locator(f"[name={row}]").first.press("Space")
@@ -37,7 +37,7 @@ def test_questions_are_answered_by_keyboard_and_survive_a_reload(small, site, ne
     expect(page.locator(".after")).to_contain_text("Your points: 0.3 of 0.3.")
     page.locator(".next").click()
     page.wait_for_selector("#stage[data-position='1'] .answers:enabled")
-    expect(page.locator(".question :is(input:checked, [aria-pressed=true]), [aria-pressed=true]")).to_have_count(0)
+    expect(page.locator(".question :checked:not(option)")).to_have_count(0)
 
     [row] = kit.exported(study, tmp_path / "out")["trials"]
     assert row == row | {"response": chosen.split()[0].lower(), "confidence": "4", "objects": "ball;wall", "side": "l"}
@@ -58,6 +58,8 @@ def test_without_a_task_the_time_limit_is_on_the_questions_but_not_on_free_text(
     page.locator(".next").click()
     page.wait_for_selector("#stage[data-position='1']")
     page.get_by_label("Right").check()
+    expect(page.locator(".late")).to_be_visible()
+    page.locator(".next").click()
     page.wait_for_selector("#code")
 
     rows = kit.exported(study, tmp_path / "out")["trials"]

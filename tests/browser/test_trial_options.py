@@ -7,14 +7,6 @@ from tests.browser import acting
 PROMOTION = "fen,move\n8/P7/8/8/8/8/8/k1K5 w - - 0 1,a7a8r\n"
 
 
-def test_a_trial_that_runs_out_of_time_is_stored_as_a_timeout(small, site, page, tmp_path):
-    study = small(items=2, flow=[{"trials": kit.TRIALS | {"time_limit": 1}}])
-    acting.agree(page, site + entry_path(study))
-    page.wait_for_selector("#code")
-    rows = kit.exported(study, tmp_path / "out")["trials"]
-    assert [(row["status"], row["response"], row["correct"]) for row in rows] == [("timeout", "", "0")] * 2
-
-
 def test_replays_stop_at_their_limit_and_a_revealed_clip_plays_after_the_answer(small, site, page, tmp_path):
     study = small(items=2, flow=[{"trials": kit.TRIALS | {"replays": 1, "condition": "plain", "reveal": True}}])
     acting.agree(page, site + entry_path(study))

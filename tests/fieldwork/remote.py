@@ -50,7 +50,8 @@ class Remote:
     def answer(self, **answer):
         """Whether the server acknowledged it. Its rt_ms names the position, so that exports can be checked."""
         position = self.stage["position"]
-        sent = {"position": position, "choice": 0, "rt_ms": 1000 + position} | answer
+        place = {"position": position, "attempt": self.stage.get("attempt", 0)}
+        sent = kit.as_form(place | {"choice": 0, "rt_ms": 1000 + position} | answer)
         try:
             status, body = self.request(self.base + "answer", json.dumps(sent))
         except (OSError, HTTPException):

@@ -39,13 +39,13 @@ def test_the_code_is_nowhere_until_the_last_answer_is_committed(small, monkeypat
 
 def test_the_first_answer_stands(small):
     person = kit.Person(small(items=2, flow=flow(shuffle=False, feedback=True))).start()
-    first, again = person.answer(choice=1), person.send(position=0, choice=1, rt_ms=900).json()
-    assert again == first and first["stored"] and "Not this time" in first["feedback"]
+    first, again = person.answer(choice=1), person.send(attempt=0, choice=1, rt_ms=900).json()
+    assert again == first and first["stored"] and "Not this time" in first["stage"]["html"]
 
-    stale = person.send(position=0, choice=0, rt_ms=900).json()
-    assert (stale["stored"], stale["feedback"], stale["stage"]["position"]) == (False, None, 1)
+    stale = person.send(attempt=0, choice=0, rt_ms=900).json()
+    assert (stale["stored"], stale["stage"]["position"], stale["stage"]["attempt"]) == (False, 0, 1)
     assert "was not stored" in stale["stage"]["html"] and "was not stored" not in first["stage"]["html"]
-    assert "all your answers are saved" in person.answer(choice=0)["stage"]["html"]
+    assert "all your answers are saved" in person.finish(choice=0).stage["html"]
     ending = person.send(position=1, choice=1).json()["stage"]["html"]
     assert "was not stored" in ending and "are saved" not in ending and 'id="code"' in ending
     assert [response.data["response"] for response in Response.objects.order_by("pk")] == ["right", "left"]
@@ -73,7 +73,7 @@ def test_only_openings_after_the_first_count_as_reloads_and_none_uses_up_a_repla
     [{}, {"choice": 2}, {"choice": -1}, {"choice": 0, "reason": "x" * 5001}, {"status": "timeout"}, {"position": "a"}],
 )
 def test_an_answer_that_does_not_fit_is_refused_with_a_message(small, answer):
-    person = kit.Person(small(items=2)).start()
+    person = kit.Person(small(items=2, flow=flow(reason=True))).start()
     reply = person.send(**answer)
     assert (reply.status_code, bool(reply.json()["error"]), Response.objects.count()) == (400, True, 0)
     assert person.answer()["stage"]["position"] == 1
@@ -121,7 +121,7 @@ def test_nothing_before_an_answer_tells_the_key_or_the_condition(small):
             headers = {name: value for name, value in clip.items() if name != "Content-Length"}
             views.add(re.sub(r"/p/\w+/(media/\d)?", "", json.dumps([page, stage["html"], headers, sorted(stage)])))
             assert not re.search(rb"plain|saliency|c[01]\.mp4|left|right", clip.getvalue().partition(b"mdat")[0])
-            person.answer()
+            person.past_feedback()
 
     assert len({shown.scene.answer for shown in frozen(study.protocol_id).stimuli.values()}) == 2
     assert len(set(Participant.objects.values_list("condition"))) == 2
@@ -140,5 +140,5 @@ def test_a_link_reaches_only_its_own_trials_up_to_the_next(small):
 def test_the_revealed_explanation_cannot_be_fetched_before_the_answer(small):
     person = kit.Person(small(items=2, flow=flow(condition="plain", reveal=True))).start()
     assert person.client.get(person.base + "media/0/1").status_code == 404
-    assert "media/0/1" in person.answer()["feedback"]
+    assert "media/0/1" in person.answer()["stage"]["html"]
     assert person.client.get(person.base + "media/0/1").status_code == 200

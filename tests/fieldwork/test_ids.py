@@ -6,7 +6,7 @@ from django.test import Client
 from studies import history
 from studies.fieldwork import links, starts
 from studies.fieldwork.links import entry_path
-from studies.models import Event, Identity, Response, Reveal, Takeover
+from studies.models import Event, Identity, Response, Takeover
 from tests import kit
 
 CONSENT = {"consent": "consent.md"}
@@ -80,25 +80,37 @@ def test_a_closed_study_is_not_taken_over_but_its_people_may_finish(publish):
     assert "EARNED" in first.start().finish().stage["html"]
 
 
+def test_who_takes_over_cannot_fetch_an_earlier_trial_or_learn_what_was_entered(publish):
+    study = publish(time_limit=600)
+    first = kit.Person(study, "?id=a").start()
+    first.answer()
+    entered = {"position": 1, "page": "0", "serial": 1, "in_time": {"fields": {"choice": ["1"]}, "rt_ms": 5}}
+    first.client.post(first.base + "seen", entered, content_type="application/json")
+    assert first.start().fall_silent().stage["seen"]["in_time"]
+    second = kit.Person(study, "?id=a").start()
+    assert second.stage["seen"]["in_time"] is None
+    assert [second.client.get(f"{second.base}media/{position}/0").status_code for position in (0, 1)] == [404, 200]
+
+
 def test_who_takes_over_and_finishes_gets_the_code_and_a_flag_but_nothing_that_came_before(publish, tmp_path):
     study = publish(feedback=True, reveal=True, condition="plain")
     first = kit.Person(study, "?id=a").start()
-    first.answer(choice=1)
+    assert "Not this time" in first.answer(choice=1)["stage"]["html"]
     first.fall_silent()
     second = kit.Person(study, "?id=a").start()
     client, told = second.client, [str(second.stage), at_the_door(second)]
-    assert second.base != first.base and second.stage["position"] == 1
+    assert second.base != first.base and (second.stage["position"], second.stage["attempt"]) == (0, 1)
+    assert "Not this time" not in second.stage["html"]
+    second.answer()
 
     guesses = [second.send(position=0, choice=choice, confidence=3, rt_ms=900).json() for choice in (0, 1)]
-    assert guesses[0] == guesses[1] and guesses[0]["feedback"] is None
-    assert first.send(position=0, choice=1, confidence=3, rt_ms=900).json()["feedback"]
-    assert [client.get(f"{second.base}media/{position}/0").status_code for position in (0, 1)] == [404, 200]
-    looked = {"position": 0, "page": "0", "serial": 1, "played": 1, "revealed": True}
-    assert client.post(second.base + "seen", looked, content_type="application/json").status_code == 200
-    assert not Reveal.objects.exists()
+    assert guesses[0] == guesses[1] and not guesses[0]["stored"]
+    assert first.send(attempt=0, choice=1, confidence=3, rt_ms=900).json()["stored"]
 
-    told += [str(answered := second.answer()), second.send(position=1, choice=0, confidence=3, rt_ms=900).text]
-    assert answered["feedback"] and '"stored": true' in told[-1]  # a reply that was lost is given again
+    told += [str(answered := second.answer()), second.send(attempt=0, choice=0, confidence=3, rt_ms=900).text]
+    assert (
+        "The answer was" in answered["stage"]["html"] and '"stored": true' in told[-1]
+    )  # a reply that was lost is given again
     told += [str(second.finish().stage), client.get(second.base).text, at_the_door(second)]
     for reply in (client.get(second.base + "withdraw"), client.post(second.base + "withdraw")):
         assert reply.status_code == 403 and "write to the researchers" in reply.text
@@ -109,7 +121,7 @@ def test_who_takes_over_and_finishes_gets_the_code_and_a_flag_but_nothing_that_c
 
     [row] = kit.exported(study, tmp_path / "out")["participants"]
     assert row["state"] == "completed" and "taken_over" in row["flags"].split(";")
-    assert Event.objects.get().text.endswith(f"{row['participant']} by their ID, after 1 of 3 pages and trials.")
+    assert Event.objects.get().text.endswith(f"{row['participant']} by their ID, after 0 of 3 pages and trials.")
     assert "EARNED" in first.start().stage["html"] and Response.objects.count() == 3
     first.client.post(first.base + "withdraw")
     assert not Response.objects.exists() and "EARNED" not in second.start().stage["html"]

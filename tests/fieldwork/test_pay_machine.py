@@ -86,7 +86,7 @@ class Paying(Steps):
     def end(self, person, ending):
         respond(person.row.token, Submission(position=0, fields={"q0": ["0" if ending == "completed" else "1"]}))
         for position in (1, 2) if ending == "completed" else ():
-            respond(person.row.token, Submission(position=position, choice=0, rt_ms=900))
+            respond(person.row.token, Submission(position=position, fields={"choice": ["0"]}, rt_ms=900))
         person.state = ending
         person.submission.update(status="AWAITING REVIEW", study_code="DONE" if ending == "completed" else "OUT")
 

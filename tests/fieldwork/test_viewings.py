@@ -40,16 +40,20 @@ def test_viewings_and_the_clock_go_on_from_page_to_page_and_reach_the_export(sma
     wait(2)
     early, late = report("a", played=1), report("a", played=2, watched=1, clock_ms=500)
     for sent in (late, early, late):  # overtaken, and repeated
-        assert tell(person, sent).json()["seen"] == {"played": 0, "clock_ms": None}
+        assert tell(person, sent).json()["seen"] == {"played": 0, "clock_ms": None, "in_time": None}
     wait(30)
-    assert person.start().stage["seen"] == {"played": 2, "clock_ms": 30_500}
+    assert person.start().stage["seen"] == {"played": 2, "clock_ms": 30_500, "in_time": None}
     tell(person, report("b", played=1))
     tell(person, report("b", played=0))  # the clip failed
-    assert tell(person, report("c", played=1, clock_ms=0)).json()["seen"] == {"played": 2, "clock_ms": 30_500}
+    assert tell(person, report("c", played=1, clock_ms=0)).json()["seen"] == {
+        "played": 2,
+        "clock_ms": 30_500,
+        "in_time": None,
+    }
     wait(1.5)
     following = person.answer(report=report("d", played=1), viewing={"watched": 0.2})["stage"]
 
-    assert following["seen"] == {"played": 0, "clock_ms": None}
+    assert following["seen"] == {"played": 0, "clock_ms": None, "in_time": None}
     assert tell(person, report("a", played=3)).json()["seen"] is None  # a tab that is still on the first trial
     wait(4)
     person.answer(report=report("e", position=1, played=1), viewing={"watched": 0.95})

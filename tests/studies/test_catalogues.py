@@ -12,7 +12,7 @@ from studies.texts import catalogue
 from studies.texts.language import BLANK
 from tests.support import ROOT, program
 
-TEMPLATES = [*ROOT.glob("templates/participant/*.html"), *ROOT.glob("studies/tasks/widgets/*/*.html")]
+TEMPLATES = [*ROOT.glob("templates/participant/*.html"), *ROOT.glob("studies/**/*.html")]
 SCRIPTS = [*ROOT.glob("studies/static/participant/*.js"), *ROOT.glob("studies/tasks/widgets/*/*.js")]
 NEVER_SHOWN = {"cut short", "caption quiet", "panel text", "Some words that take up room, "}
 

@@ -39,8 +39,8 @@ def test_a_german_study_from_door_to_export(database, tmp_path):
     person = kit.Person(study).start()
     for words in ("Links<kbd", "&lt;b&gt;Los&lt;/b&gt;", ">Sicher<", 'data-time-limit="7.5"', "als Nächstes tun?"):
         assert words in person.stage["html"]
-    assert person.send(choice=0).json() == {"error": "Bitte geben Sie an, wie sicher Sie sind."}
-    assert re.search("Die richtige Antwort war: (Links|Rechts)", person.answer()["feedback"])
+    assert person.send(choice=0).json() == {"error": "Bitte geben Sie an, wie sicher Sie sind.", "field": "confidence"}
+    assert re.search("Die richtige Antwort war: (Links|Rechts)", person.past_feedback())
     person.answer()
     assert all(words in person.stage["html"] for words in ("Ein paar Fragen", "> Never<", "> Left<", 'step="0.015"'))
     assert person.send(fields={}).json() == {"error": "Wie viele? fehlt zu 100%"}

@@ -69,7 +69,7 @@ def test_each_person_gets_the_pictures_and_the_example_of_their_condition(databa
         assert 'alt="Tom&#x27;s red"' in person.stage["html"] and ".png" not in person.stage["html"]
         person.answer(fields={"q0": ["1"]})
         assert len(sources(person.stage["html"])) == 2 and ".png" not in person.stage["html"]
-        assert len(sources(person.answer()["feedback"])) == 1
+        assert len(sources(person.past_feedback().partition('class="after"')[2])) == 1
         person.finish()
     assert (examples["plain"][0], examples["saliency"][0]) == ((255, 0, 0), (0, 0, 255))
     assert examples["plain"][1][-32:] != examples["saliency"][1][-32:]

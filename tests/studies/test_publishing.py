@@ -54,7 +54,7 @@ def test_a_block_can_hide_the_explanation_and_reveal_it_after_the_answer(small, 
 
     assert fetch("saliency", 0) == fetch("plain", 0)
     assert fetch("saliency", 1) is None
-    assert all("media/0/1" in person.answer()["feedback"] for person in people.values())
+    assert all("media/0/1" in person.past_feedback() for person in people.values())
     assert fetch("plain", 1) == fetch("plain", 0) != fetch("saliency", 1)
     rows = kit.exported(study, tmp_path / "out")["trials"]
     assert sorted((row["condition"], row["shown"]) for row in rows) == [("plain", "plain"), ("saliency", "plain")]

@@ -42,7 +42,7 @@ def codebook(folder):
 
 
 def offered(page, field):
-    return [html.unescape(label) for label in re.findall(rf'name="{field}" value="\d+"[^>]*> ([^<]*)</label>', page)]
+    return [html.unescape(label) for label in re.findall(rf'name="{field}" value="\d+"[^>]*>\s*<span>([^<]*)<', page)]
 
 
 def test_every_type_of_question_is_marked_by_its_items_key_and_totalled(small, tmp_path):
@@ -94,12 +94,12 @@ def test_an_answer_that_does_not_fit_is_refused_and_a_stale_tab_changes_nothing(
 def test_a_timeout_keeps_what_was_answered_and_a_failed_clip_leaves_no_total(small, tmp_path):
     study = small(**block(time_limit=5, feedback=True))
     slow, unlucky = kit.Person(study).start(), kit.Person(study).start()
-    feedback = slow.answer(status="timeout", fields={"q1": ["0"], "q2-0": ["2"], "q5": ["three"]})["feedback"]
+    feedback = slow.past_feedback(status="timeout", fields={"q1": ["0"], "q2-0": ["2"], "q5": ["three"]})
     for words in ("Time ran out.", "Your points: 0 of 0.3.", "best answer was: wall, ball", "was: z, x", "from 3 to 4"):
         assert words in feedback
-    slow.answer(fields=FORM)
-    assert unlucky.answer(status="playback_failure", fields=FORM)["feedback"] is None
-    unlucky.answer(fields=FORM)
+    slow.finish(fields=FORM)
+    assert not unlucky.past_feedback(status="playback_failure", fields=FORM)
+    unlucky.finish(fields=FORM)
 
     tables = kit.exported(study, tmp_path / "out")
     names = ("status", "side", "side_correct", "order_correct", "objects_score", "objects=ball")
@@ -118,7 +118,9 @@ def test_shuffled_options_are_each_persons_own_and_stay_put_and_are_marked_by_va
         while person.stage["kind"] != "end":
             page = person.stage["html"]
             assert person.client.post(person.base + "resume").json()["stage"]["html"] == page
-            values, keys, labels = zip(*re.findall(r'value="(\d)" data-key="(\w)"[^>]*>(\w+)<', page), strict=True)
+            values, keys, labels = zip(
+                *re.findall(r'choice" value="(\d)" data-key="(\w)"[^>]*>\s*<span>(\w+)<', page), strict=True
+            )
             assert ("".join(values), "".join(keys)) == ("0123", "abcd")  # which tell nothing of the first order
             seen.append((";".join(labels), ";".join(picks := offered(page, "q0"))))
             assert person.send(choice=4, fields={"q0": ["0"]}).status_code == 400
@@ -155,7 +157,7 @@ def test_confidence_and_reason_take_their_own_words_and_scale(small, tmp_path):
         ],
     )
     person = kit.Person(study).start()
-    assert all(words in person.stage["html"] for words in ("Would you bet?", 'value="7"', "How so?"))
+    assert all(words in person.stage["html"] for words in ("Would you bet?", 'value="6" data-key="7"', "How so?"))
     assert person.send(choice=0, confidence=8).status_code == 400
     person.answer(confidence=7, reason="So.")
     [row] = kit.exported(study, tmp_path / "out")["trials"]

@@ -1,5 +1,6 @@
 """Our tasks, sources and recruiters keep their contracts, and the checks find those that do not."""
 
+import json
 import random
 
 import pytest
@@ -9,7 +10,8 @@ from studies.contracts import check_recruiter, check_source, check_task
 from studies.errors import BadAnswer, StudyError
 from studies.protocols.frozen import frozen
 from studies.protocols.templates import create
-from studies.responses.answers import Submission, mark_trial
+from studies.questions.base import Situation
+from studies.questions.of_trials import TaskQuestion
 from studies.studyfile import InvalidStudy, load
 from studies.studyfile.flow import Trials
 from studies.tasks import TASKS, Scene
@@ -41,22 +43,28 @@ def run_example(page):
     exec(compile(code, page, "exec", dont_inherit=True), {"__name__": __name__})
 
 
+def marked(task, scene, flipped, choice):
+    question = TaskQuestion.model_construct(name="choice", ask="", task=task)
+    asked = question.pose(Situation((), bool, scene, flipped=flipped), "choice")
+    return question.mark(asked, {"choice": [json.dumps(choice)]}, late=False)
+
+
 @pytest.mark.parametrize("flipped", [False, True])
 @pytest.mark.parametrize("name", [name for name, task in TASKS.items() if task.chooses])
 def test_a_task_keeps_its_contract_and_scores_each_of_its_options(name, flipped):
     scene, trials = SCENES[name], Trials(task=name, clips="main")
     task, options = trials.asking, trials.asking.choices(scene, flipped)
-    marks = [mark_trial(trials, scene, flipped, Submission(position=0, choice=n)) for n in range(len(options))]
+    marks = [marked(task, scene, flipped, n) for n in range(len(options))]
 
     check_task(name, scene)
     assert len({option.value for option in options}) == len({option.label for option in options}) == len(options) > 1
     right = ["a7a8q", "a7a8r"] if scene.fen else [scene.answer] if scene.answer else []  # a rook mates too
-    assert [mark.data["response"] for mark in marks if mark.correct] == right
+    assert [mark["response"] for mark in marks if mark["correct"]] == right
     guesses = {task.simulate(scene, flipped, False, random.Random(seed)) for seed in range(200)}
     assert guesses == set(range(len(options)))
     for choice in (None, -1, len(options), "left", [0]):
         with pytest.raises(BadAnswer, match="choose an answer"):
-            mark_trial(trials, scene, flipped, Submission(position=0, choice=choice))
+            marked(task, scene, flipped, choice)
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ from studies.console.builder import choices, labels
 from studies.console.builder.desk import Desk
 from studies.console.builder.shapes import SINGLE, Shape
 from studies.console.builder.spots import Spot
+from studies.questions import Question
+from studies.questions.likert import AGREEMENT, Likert
 from studies.sources import SOURCES, Source
 from studies.studyfile.conditions import Factor
 from studies.studyfile.flow import KINDS, FlowStep
-from studies.studyfile.questions import AGREEMENT, LISTING, Question
+from studies.studyfile.question_types import type_of
 from studies.studyfile.surveys import BUILT_IN
 
 
@@ -61,16 +63,13 @@ def blank(shape: Shape) -> Any:
 def completed(group: Spot, values: dict[str, Any]) -> dict[str, Any]:
     """A question's values, with what its kind of answer cannot do without."""
     if group.shape.model is Question:
-        if values.get("type", "choice") in LISTING:
-            values.setdefault("options", ["", ""])
-        if values.get("type") == "likert" and "statements" not in values:
-            values.setdefault("labels", list(AGREEMENT))
+        values |= (type_of(values) or Question).starting_keys(values)
     return values
 
 
 def stripped(group: Spot) -> dict[str, Any]:
     """A group's values, without the scale that `completed` gave to a kind of answer that it no longer has."""
-    stale = group.shape.model is Question and group["type"].value != "likert"
+    stale = group.shape.model is Question and type_of(group.value) is not Likert
     return {
         name: each for name, each in group.value.items() if not (stale and each == list(AGREEMENT) and name == "labels")
     }

@@ -144,7 +144,7 @@ def _responses(spot: Spot, desk: Desk) -> Offered:
 
 VALUES: dict[str, Vocabulary] = {
     "recruiter": lambda spot, desk: _worded(spot, RECRUITERS),
-    "task": lambda spot, desk: _worded(spot, TASKS),
+    "Trials.task": lambda spot, desk: _worded(spot, TASKS),
     "explain": lambda spot, desk: _named(methods()),
     "AgentClips.agent": agents,
     "AgentClips.agents": agents,
@@ -152,6 +152,7 @@ VALUES: dict[str, Vocabulary] = {
     "Level.like": levels,
     "only": levels,
     "Trials.condition": conditions,
+    "TrialPart.condition": conditions,
     "Trials.clips": clip_sets,
     "Comparison.levels": conditions,
     "Procedure.levels": conditions,

@@ -12,7 +12,9 @@ from studies.console.builder.desk import Desk, Included
 from studies.console.builder.grid import PARTING, FileGrid
 from studies.console.builder.spots import Spot
 from studies.errors import StudyError, sentence
+from studies.questions.picking import Choice
 from studies.studyfile.conditions import cell_name
+from studies.studyfile.question_types import type_of
 
 GRID_ROWS = 20  # on one page
 MOST_OFFERED = 400  # files in a menu. Of more, the name is typed and completed
@@ -70,7 +72,7 @@ def _grid(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
 
 def _answering(question: Spot, clip: str) -> tuple[str, str, list[tuple[str, str]]]:
     """A question's name, its right answer for a clip, and the options to choose that from, if it is one of them."""
-    right, single = own_answers.answer(question, clip), question["type"].value in ("", "choice")
+    right, single = own_answers.answer(question, clip), type_of(question.value) is Choice
     options = {"": "None"} | choices.options(question)
     options.setdefault(right, right)
     return question["name"].value, right, list(options.items()) if single else []

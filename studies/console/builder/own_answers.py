@@ -6,7 +6,7 @@ from typing import Any
 
 from studies.console.builder import choices
 from studies.console.builder.spots import Spot
-from studies.studyfile.question_keys import by_item
+from studies.questions.keys import by_item
 from studies.tasks import TASKS
 
 Data = dict[str, Any]
@@ -14,7 +14,8 @@ Data = dict[str, Any]
 
 def questions(table: Spot) -> list[Spot]:
     """Those that are asked about the table's clips, and can have a right answer."""
-    asked = (question for block in _blocks(table) for question in block["questions"].parts)
+    holders = (holder for block in _blocks(table) for holder in (block, *block["parts"].parts))
+    asked = (question for holder in holders for question in holder["questions"].parts)
     return [question for question in asked if question["answer"].key.owner and question["answer"].key.applies]
 
 

@@ -15,16 +15,17 @@ from studies.console.builder.spots import Spot
 from studies.errors import StudyError
 from studies.models import Study
 from studies.participant import pages
+from studies.participant.trials import page_context, widget_file
 from studies.protocols.content import Panel
-from studies.responses.answers import MAX_TEXT
 from studies.sources import OwnPanel
 from studies.studyfile import StudyFile
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import FlowStep, Trials
 from studies.studyfile.page_files import file_name
-from studies.studyfile.posing import pose, trial_form
+from studies.studyfile.parts import TrialPart
+from studies.studyfile.posing import pose, trial_forms
 from studies.tasks import Scene
-from studies.tasks.widget import CONTROLS
+from studies.tasks.widget import STYLE
 from studies.texts.catalogue import CODE
 from studies.texts.folder import VIDEOS
 from studies.texts.language import ENGLISH, Phrasebook, gettext, speaking
@@ -68,7 +69,7 @@ def _step(desk: Desk, study: StudyFile, step: FlowStep, cell: Cell) -> dict[str,
     if not study.applies(step, cell):
         return {"notice": "People in this condition do not get this step."}
     if step.trials:
-        return {"template": "participant/trial.html", **_trial(desk, study, step.trials, cell)}
+        return _trial(desk, study, step.trials, cell)
     text = ""
     if page := step.text_file:
         text = pictured(desk.open(page).text, partial(figure, desk.study, page))
@@ -77,37 +78,38 @@ def _step(desk: Desk, study: StudyFile, step: FlowStep, cell: Cell) -> dict[str,
     if step.consent:
         return {"consent": text or " "}
     if survey := step.questionnaire:
-        asked = {"survey": survey, "questions": pose(study, survey.questions, cell), "max_text": MAX_TEXT}
+        asked = {"survey": survey, "questions": pose(study, survey.questions, cell)}
         return {"template": "participant/survey.html", "text": text, **asked}
     return {"template": "participant/page.html", "text": text}
 
 
 def _trial(desk: Desk, study: StudyFile, trials: Trials, cell: Cell) -> dict[str, Any]:
-    """The set's first item."""
-    scene, sides = Scene(options=("a", "b")), list[list[OwnPanel]]()
-    if bundle := desk.unplanned:
-        clips, deck = bundle.study.clips[trials.clips], bundle.deck(trials)
-        scene = clips.scenes(deck)[0]
-        with suppress(StudyError):  # of a source that draws its items
-            sides = clips.sides(deck, 0, bundle.condition(trials, bundle.study.shown(trials, cell)))
+    """The set's first item, in each part that the file writes out."""
+    scene, bundle = Scene(options=("a", "b")), desk.unplanned
+    if bundle:
+        scene = bundle.study.clips[trials.clips].scenes(bundle.deck(trials))[0]
     elif trials.asking.chooses:
-        return {"template": "", "notice": "The preview appears once the conditions, clips and flow have no mistakes."}
-    task, shown = trials.asking, sides or [[OwnPanel(text="Once the study is rendered, the clip stands here.")]]
-    titles = task.titles or ("",) * len(shown)
-    drawn = [
-        {"title": gettext(t), "places": [{"panel": _panel(desk, p)} for p in side]}
-        for t, side in zip((*titles, ""), shown, strict=False)
-    ]
-    return {
-        "trials": trials,
-        "question": scene.ask or trials.ask or task.question(scene),
-        "stimulus": {"sides": drawn},
-        "controls": task.widget.render(CONTROLS, task.context(scene, False)),
-        "style": pages.widget_file(trials, "widget.css"),
-        "questions": trial_form(study, trials, cell, "", scene).questions,
-        "confidence": trials.sureness and (trials.sureness.labels or tuple(map(gettext, pages.CONFIDENCE))),
-        "max_text": MAX_TEXT,
-    }
+        return {"notice": "The preview appears once the conditions, clips and flow have no mistakes."}
+    forms, parts = trial_forms(study, trials, cell, "", scene), []
+    for place, part in enumerate(trials.all_parts[: len(trials.parts) or 1]):
+        context = page_context(trials, forms, place) | {"stimulus": _stimulus(desk, trials, part, cell), "overlay": ""}
+        parts.append(render_to_string("participant/trial.html", context))
+    return {"parts": parts, "style": widget_file(trials, STYLE)}
+
+
+def _stimulus(desk: Desk, trials: Trials, part: TrialPart, cell: Cell) -> dict[str, Any]:
+    what = "its sequel" if part.sequel else "the clip"
+    sides = [[OwnPanel(text=f"Once the study is rendered, {what} stands here.")]]
+    if (bundle := desk.unplanned) and not part.sequel:
+        clips, condition = bundle.study.clips[trials.clips], bundle.condition(trials, bundle.study.shown(part, cell))
+        with suppress(StudyError):  # of a source that draws its items
+            sides = [
+                [one for one in side if part.shows(one.heading)]
+                for side in clips.sides(bundle.deck(trials), 0, condition)
+            ]
+    titles = (*(trials.asking.titles or ("",) * len(sides)), "")
+    places = ([{"panel": _panel(desk, panel)} for panel in side] for side in sides)
+    return {"sides": [{"title": gettext(title), "places": its} for title, its in zip(titles, places, strict=False)]}
 
 
 def _panel(desk: Desk, own: OwnPanel) -> dict[str, Any]:

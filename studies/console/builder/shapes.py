@@ -12,11 +12,12 @@ from saliency.errors import SaliencyError
 from saliency.registry import table
 from saliency.registry.parameters import Parameter
 from saliency.registry.record import Method
+from studies.questions import QUESTION_TYPES, Question
 from studies.records.keys import Part, labelled
 from studies.sources import SOURCES, AgentClips, Source
 from studies.studyfile.conditions import Level
 from studies.studyfile.flow import KINDS, FlowStep, Trials
-from studies.studyfile.questions import KEYS_OF_TYPE, Question
+from studies.studyfile.question_types import type_of
 from studies.tasks import TASKS
 
 SINGLE = ("text", "number", "switch")
@@ -165,9 +166,16 @@ def _of_trials(values: dict[str, Any]) -> Iterator[Key]:
 
 
 def _of_question(values: dict[str, Any]) -> Iterator[Key]:
-    own = KEYS_OF_TYPE.get(str(values.get("type") or Question.model_fields["type"].default), set())
-    idle = set().union(*KEYS_OF_TYPE.values()) - own
-    return (replace(key, applies=key.name not in idle) for key in own_keys(Question))
+    """Every type's keys, so that those of another type are dropped when the type changes."""
+    kind, kinds = type_of(values) or Question, Shape("text", tuple(QUESTION_TYPES))
+    keys = {key.name: key for each in (Question, *QUESTION_TYPES.values(), kind) for key in own_keys(each)}
+    keys["type"] = replace(keys["type"], shapes=(kinds,))
+    foreign = not kind.__module__.startswith("studies.")
+    for name, key in keys.items():
+        own = name in kind.model_fields
+        yield replace(
+            key, owner=Question.__name__, applies=own, brought=foreign and name not in Question.model_fields and own
+        )
 
 
 def _of_level(values: dict[str, Any]) -> Iterator[Key]:

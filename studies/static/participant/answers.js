@@ -1,78 +1,93 @@
-// What a person has answered on a trial so far. The clock is on the task's choice, or without a task on the questions.
+// What a person has answered on a trial so far. The clock is on the questions that are marked `data-timed`.
 
-import { fieldsOf, onEntry, prepareFields } from "./fields.js";
+import { fieldsOf, fill, isAnswered, onEntry, prepareFields } from "./fields.js";
+import { hush } from "./keys.js";
+import { visible } from "./playback.js";
 
 export class Answers {
-  chosen = {}; // the task's choice, and the confidence
   #rt = null;
-  #timed = []; // the questions that the clock is on
   #closed = false;
+  #paused = true;
 
   constructor(form, seen, draft) {
-    Object.assign(this, { form, seen, draft, tasked: "tasked" in form.dataset });
-    prepareFields(form);
-    const questions = this.tasked ? [] : [...form.querySelectorAll(".question")];
-    const closed = questions.filter((question) => question.dataset.type !== "text");
-    this.#timed = closed.length ? closed : questions;
+    Object.assign(this, { form, seen, draft });
+    this.all = form.querySelector(".answers:not(.given)");
+    this.timed = [...this.all.querySelectorAll("[data-timed]")];
+    this.task = this.all.querySelector('[data-field="choice"]');
+    prepareFields(this.all);
   }
 
-  /** From now on people can answer. Buttons that were pressed before a reload are pressed again. */
+  /** From now on people can answer. */
   open() {
-    const { pressed = {}, rt = null } = this.draft.get();
-    for (const group of this.form.querySelectorAll("[data-field]")) {
-      const { field } = group.dataset;
-      for (const button of group.children) {
-        const press = () => {
-          for (const other of group.children) other.setAttribute("aria-pressed", other === button);
-          this.record(field, Number(button.value));
-          this.draft.add({ pressed: { ...this.draft.get().pressed, [field]: Number(button.value) } });
-        };
-        button.addEventListener("click", press);
-        if (pressed[field] === Number(button.value)) press();
-      }
-    }
-    this.#time(rt);
-    for (const question of this.#timed) onEntry(question, () => this.#closed || this.#time());
+    this.#rt = this.draft.get().rt ?? null;
+    for (const question of this.timed) onEntry(question, () => this.#closed || this.#entered());
+    this.resume();
+  }
+
+  /** For a task's own script. Returns whether the choice was taken. */
+  choose(choice) {
+    if (this.#paused) return false;
+    this.task.querySelector("[type=hidden][name=choice]").value = choice === null ? "" : JSON.stringify(choice);
+    this.#entered();
+    return true;
+  }
+
+  /** While an answer is on its way. */
+  pause() {
+    this.#leave([this.form]);
+    this.#paused = this.all.disabled = this.form.querySelector(".next").disabled = true;
+  }
+
+  resume() {
+    this.#paused = this.all.disabled = false;
     this.#offerNext();
   }
 
-  record(field, value) {
-    this.chosen[field] = value;
-    if (field === "choice") this.#time();
+  /** Locks what the clock is on. Resolves with whether that was answered in time, on this page or on another. */
+  async close() {
+    const complete = this.#complete();
+    if (this.#leave(this.timed)) hush();
+    for (const question of this.timed) question.disabled = this.#closed = true;
+    if (complete) return true;
+    await visible(); // the person may still be choosing in another tab
+    const inTime = await this.seen.enteredElsewhere();
+    if (!inTime) return false;
+    for (const question of this.timed) fill(question, inTime.fields);
+    this.task?.querySelector(".kept")?.removeAttribute("hidden");
+    this.draft.add({ rt: (this.#rt = inTime.rt_ms) });
     this.#offerNext();
+    return true;
   }
 
-  /** Locks what the clock is on, and says whether that was answered in time. */
-  close() {
-    const fields = this.#timed.flatMap((question) => [...question.elements]);
-    const filled = this.#rt !== null && fields.every((field) => field.validity.valid);
-    const locked = [...this.form.querySelectorAll('[data-field="choice"] button'), ...this.#timed];
-    // A disabled field hears no keys.
-    if (locked.some((one) => one.contains(document.activeElement)) || document.activeElement.closest(".overlay")) {
-      this.form.closest("[tabindex]").focus({ preventScroll: true });
-    }
-    for (const one of locked) one.disabled = this.#closed = true;
-    return this.tasked ? this.chosen.choice != null : filled;
-  }
-
-  /** Only the server can tell that something typed is no answer, and it has to be mended even when the time is up. */
-  refused() {
-    for (const question of this.#timed) if (question.querySelector("[type=text], textarea")) question.disabled = false;
+  isLocked(field) {
+    return this.#closed && this.timed.some((question) => question.dataset.field === field);
   }
 
   toSend(late) {
-    const fields = fieldsOf(this.form);
-    if (late) return { status: "timeout", fields };
-    const rt_ms = this.#rt ?? performance.now() - this.seen.start;
-    return { ...this.chosen, fields, rt_ms, reason: fields.reason?.[0] ?? "" };
+    const fields = fieldsOf(this.all);
+    return late ? { status: "timeout", fields } : { fields, rt_ms: this.#rt ?? performance.now() - this.seen.start };
   }
 
-  #time(rt = performance.now() - this.seen.start) {
-    this.draft.add({ rt: (this.#rt = rt) });
+  #entered() {
+    this.draft.add({ rt: (this.#rt = performance.now() - this.seen.start) });
+    const fields = Object.assign({}, ...this.timed.map(fieldsOf));
+    this.seen.entered(this.#complete() ? { fields, rt_ms: this.#rt } : null);
+    this.#offerNext();
+  }
+
+  #complete() {
+    return this.#rt !== null && this.timed.every(isAnswered);
   }
 
   #offerNext() {
-    const needed = [this.tasked && "choice", this.form.querySelector('[data-field="confidence"]') && "confidence"];
-    this.form.querySelector(".next").disabled = needed.some((field) => field && this.chosen[field] == null);
+    this.form.querySelector(".next").disabled = this.#paused || Boolean(this.task && !fieldsOf(this.task).choice);
+  }
+
+  /** A disabled field hears no keys, so the focus leaves these first. Returns whether the person was typing there. */
+  #leave(places) {
+    const focused = document.activeElement;
+    if (!places.some((place) => place.contains(focused)) && !focused.closest(".overlay")) return false;
+    this.form.closest("[tabindex]").focus({ preventScroll: true });
+    return focused.matches("textarea, [type=text]");
   }
 }

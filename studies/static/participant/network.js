@@ -10,7 +10,7 @@ export async function post(url, body) {
   for (let wait = 400; ; wait = Math.min(2 * wait, 5000)) {
     const reply = await attempt(url, body);
     banner.hidden = reply !== null;
-    if (reply?.error) throw Object.assign(new Refused(reply.error), { reason: reply.reason, html: reply.html });
+    if (reply?.error) throw Object.assign(new Refused(reply.error), reply);
     if (reply) return reply;
     await pause(wait);
   }

@@ -50,15 +50,16 @@ export class Player {
         onLoaded();
         await visible();
         this.panels.start();
-        const { running, left, timeLeft } = this.seen;
+        // A clip that has been seen to its end stays on its last frame, so that no viewing is spent unasked.
+        const resting = "rests" in this.root.dataset || this.seen.running;
         if (this.transports.length) {
-          await Promise.all(this.transports.map((transport) => transport.start()));
+          if ("rests" in this.root.dataset) await Promise.all(this.videos.map(toLastFrame));
+          await Promise.all(this.transports.map((transport) => transport.start("rests" in this.root.dataset)));
           this.seen.shown(null);
           this.say();
-        } else if (running && this.videos.length && left > 0 && timeLeft > 0) {
-          this.replay(); // the clock runs from an earlier viewing, so the answers do not wait for this one
         } else {
-          this.seen.shown(await this.watch());
+          if (resting) await Promise.all(this.videos.map(toLastFrame));
+          this.seen.shown(resting ? null : await this.watch());
           this.rest();
         }
         return true;
@@ -75,6 +76,10 @@ export class Player {
   /** Resolves with the time at which the last frame showed. */
   async watch() {
     if (!this.videos.length) return new Promise((resolve) => requestAnimationFrame(resolve));
+    if (this.seen.begun && this.seen.left > 0 && this.seen.left < Infinity) {
+      this.say("whole"); // another page began it, and this viewing is one of the replays
+      await this.pressed("play");
+    }
     for (let viewing = 1; ; viewing++) {
       const shownAt = await this.play();
       if (shownAt === null) return performance.now();
@@ -124,7 +129,7 @@ export class Player {
     const left = Math.max(0, this.seen.left);
     if (!this.videos.length || left === Infinity) this.say();
     else if (this.seen.allowed > 1) this.say(left === 1 ? "replay" : "replays", left);
-    else this.say(this.seen.played ? "" : "once");
+    else this.say(this.seen.played || "rests" in this.root.dataset ? "" : "once");
     this.part("replay").disabled = left <= 0;
   }
 

@@ -1,23 +1,37 @@
 // A trial's viewings and its clock. The server adds up what each page reports, so both go on after a reload, in
 // another tab and on another device.
 
-import { attempt, pause, randomName } from "./network.js";
+import { attempt, memory, pause, post, randomName } from "./network.js";
 
 const PATIENCE_MS = 2000; // with no word from the server by then, the page goes by what it knows
+
+const unheard = (base) => memory("localStorage", "secondguess:unheard:" + base); // reports, by their pages
+
+/** Sends what pages of this browser could not, so that a cut connection gives back no viewing and no time. */
+export async function catchUp(base) {
+  for (const { report, at } of Object.values(unheard(base).get() ?? {})) {
+    const clock_ms = report.clock_ms === null ? null : report.clock_ms + Math.max(0, Date.now() - at);
+    await post(base + "seen", JSON.stringify({ ...report, clock_ms })).catch(() => {});
+  }
+  unheard(base).clear();
+}
 
 export class Seen {
   played = 0; // on this page
   watched = () => null;
   panels = () => [];
   #soon;
+  #inTime = null;
   #page = randomName();
   #serial = 0;
   #tellings = 0;
   #shownAt = Infinity; // times are by performance.now()
   #elsewhere = { played: 0, shownAt: Infinity };
 
-  constructor(url, stage, { replays, timeLimit, revealed = false }, signal) {
-    Object.assign(this, { url, signal, revealed, position: stage.position });
+  constructor(base, stage, { replays, timeLimit }, signal) {
+    const url = base + "seen";
+    Object.assign(this, { base, url, signal, position: stage.position, attempt: stage.attempt });
+    signal.addEventListener("abort", () => this.#remember());
     this.allowed = 1 + Number(replays || Infinity);
     this.limit = 1000 * Number(timeLimit || Infinity);
     this.#learn(stage.seen);
@@ -36,6 +50,10 @@ export class Seen {
 
   get timeLeft() {
     return this.start + this.limit - performance.now();
+  }
+
+  get begun() {
+    return this.#elsewhere.played > 0;
   }
 
   get left() {
@@ -72,28 +90,43 @@ export class Seen {
     this.#soon = setTimeout(() => this.#tell(), 500);
   }
 
-  /** For what is shown after the answer, which has no limits. */
-  afterwards() {
-    return new Seen(this.url, { position: this.position }, { revealed: true }, this.signal);
+  /** The answer that the clock is on, or null while that is not complete. With it, another page can go on in time. */
+  entered(inTime) {
+    if (this.limit === Infinity) return;
+    this.#inTime = inTime;
+    this.#tell();
   }
 
-  /** No answer follows that could carry the last report. */
-  leave() {
-    this.#tell();
+  /** Resolves with what another page has said to `entered`, if anything. */
+  async enteredElsewhere() {
+    await catchUp(this.base);
+    return (await post(this.url, JSON.stringify(this.report())).catch(() => ({}))).seen?.in_time;
   }
 
   report() {
     const clock_ms = this.#shownAt === Infinity ? null : performance.now() - this.#shownAt;
-    const { position, played, revealed } = this;
-    return { position, revealed, page: this.#page, serial: ++this.#serial, played, watched: this.watched(), clock_ms, panels: this.panels() };
+    const { position, attempt, played } = this;
+    const uses = { played, watched: this.watched(), clock_ms, panels: this.panels(), in_time: this.#inTime };
+    return { position, attempt, page: this.#page, serial: ++this.#serial, ...uses };
   }
 
   /** Tries until the server has heard, the trial is over, or a later call takes over. */
   async #tell() {
     for (const telling = ++this.#tellings; telling === this.#tellings && !this.signal.aborted; await pause(PATIENCE_MS)) {
-      const reply = await attempt(this.url, JSON.stringify(this.report()));
+      const report = this.report();
+      this.#remember({ report, at: Date.now() });
+      const reply = await attempt(this.url, JSON.stringify(report));
+      if (reply && telling === this.#tellings) this.#remember();
       if (reply) return this.#learn(reply.seen);
     }
+  }
+
+  /** Keeps this page's last report in the browser or, without one, forgets it. */
+  #remember(entry) {
+    const store = unheard(this.base);
+    const reports = { ...store.get(), [this.#page]: entry };
+    if (Object.values(reports).some(Boolean)) store.set(reports);
+    else store.clear();
   }
 
   /** The way from the server makes a start seem later than it was, so the earliest is the nearest. */

@@ -1,12 +1,12 @@
 // Takes a participant from stage to stage. The server says which comes next, and only after it has stored the answer.
 
 import { download, keepOnly } from "./downloads.js";
-import { keepDraft } from "./fields.js";
+import { keepDraft, showRefusal } from "./fields.js";
 import { noteFinished } from "./lab.js";
 import { attempt, memory, post, Refused } from "./network.js";
-import { Seen } from "./seen.js";
+import { catchUp, Seen } from "./seen.js";
 import { runForm } from "./survey.js";
-import { revealAgain, runTrial } from "./trial.js";
+import { keepInSight, runTrial } from "./trial.js";
 
 const ACTIVE_MS = 60_000;
 const place = document.getElementById("stage");
@@ -25,9 +25,8 @@ async function deliver(answer) {
     if (!(error instanceof Refused)) throw error;
     unsent.clear();
     if (error.html) return stop(error);
-    const message = place.querySelector(".error");
-    if (message) message.textContent = error.message;
-    return null;
+    showRefusal(place, error);
+    return { refused: error.field };
   }
 }
 
@@ -68,11 +67,13 @@ function draftOf({ position, attempt }) {
 
 function show(stage) {
   unsent.clear();
+  const before = place.dataset.position === String(stage.position) && place.querySelector(".trial");
+  const scrolled = scrollY;
   place.innerHTML = stage.html;
-  place.dataset.position = stage.position;
-  place.dataset.kind = stage.kind;
+  Object.assign(place.dataset, { position: stage.position, attempt: stage.attempt, kind: stage.kind });
+  if (before && !place.querySelector(".stale") && stage.kind === "trials") keepInSight(before, place.querySelector(".trial"));
   document.getElementById("progress").value = stage.progress;
-  scrollTo(0, 0);
+  scrollTo(0, place.querySelector(".given") ? scrolled : 0);
   place.focus({ preventScroll: true });
   const addresses = [...place.querySelectorAll("[data-src]")].map((panel) => panel.dataset.src);
   keepOnly([...addresses, ...(stage.preload ?? [])]);
@@ -94,9 +95,9 @@ async function run(stage) {
   if (stage.kind !== "trials") preload();
   const answered =
     stage.kind === "trials"
-      ? runTrial(form, send, preload, new Seen(base + "seen", stage, form.dataset, signal), entered, signal)
+      ? runTrial(form, send, preload, new Seen(base, stage, form.dataset, signal), entered, signal)
       : runForm(form, send);
-  keepDraft(form, entered);
+  keepDraft(form.querySelector(".answers:not(.given)") ?? form, entered);
   try {
     return (await Promise.race([answered, skipped])).stage;
   } finally {
@@ -120,17 +121,10 @@ place.addEventListener("click", (event) => event.detail > 1 && event.target.clos
 // Back can bring a page out of the browser's cache as it was left, whatever has happened since.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
+await catchUp(base);
 const answer = unsent.get();
-const delivered = answer && (await deliver(answer));
-const revealing = delivered?.feedback && draftOf(answer).get().revealing;
-if (revealing) {
-  const over = new AbortController();
-  place.innerHTML = revealing;
-  Object.assign(place.dataset, { position: answer.position, kind: "trials" });
-  await revealAgain(place.querySelector("form"), delivered.feedback, new Seen(base + "seen", answer, {}, over.signal));
-  over.abort();
-}
-let { stage } = delivered || (await resume());
+const delivered = answer && (await deliver(answer)).stage;
+let stage = delivered || (await resume()).stage;
 const endsNow = Boolean(delivered) || stage.kind !== "end";
 for (show(stage); stage.kind !== "end"; show(stage)) stage = await run(stage);
 draft.clear();

@@ -2,7 +2,7 @@
 
 import { fieldsOf, prepareFields } from "./fields.js";
 
-/** Resolves with the server's reply. `send` posts an answer, and resolves with null if it was refused. */
+/** Resolves with the server's reply. `send` posts an answer, and resolves with that or with `{ refused: field }`. */
 export function runForm(form, send) {
   prepareFields(form);
   return new Promise((resolve) => {
@@ -11,7 +11,7 @@ export function runForm(form, send) {
       const button = form.querySelector(".primary");
       button.disabled = true;
       const reply = await send({ fields: fieldsOf(form) });
-      if (reply) resolve(reply);
+      if (reply.stage) resolve(reply);
       else button.disabled = false;
     });
   });

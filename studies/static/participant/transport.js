@@ -32,11 +32,13 @@ export class Transport {
     this.update();
   }
 
-  /** Plays by itself where the browser allows that. Rejects if a clip is damaged. */
-  async start() {
-    await this.play().catch((error) => {
+  /** Plays by itself where the browser allows that, unless it is `resting`. Rejects if a clip is damaged. */
+  async start(resting) {
+    try {
+      if (!resting) await this.play();
+    } catch (error) {
       if (error.name !== "NotAllowedError" && !document.hidden) throw error;
-    });
+    }
     this.button.disabled = this.range.disabled = false;
   }
 

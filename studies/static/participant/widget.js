@@ -6,7 +6,7 @@ export async function loadWidget(form) {
   try {
     return (await import(form.dataset.widget)).start;
   } catch (error) {
-    form.querySelector(".error").textContent = form.dataset.broken;
+    form.querySelector(".asking > .error").textContent = form.dataset.broken;
     throw error;
   }
 }

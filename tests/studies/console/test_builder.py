@@ -21,10 +21,10 @@ from studies.console.builder.shapes import keys_of
 from studies.console.builder.spots import Spot
 from studies.models import Protocol
 from studies.protocols.templates import templates
+from studies.questions import QUESTION_TYPES
 from studies.services import drafts, folders
 from studies.sources import SOURCES, Source
 from studies.studyfile.flow import KINDS, FlowStep
-from studies.studyfile.questions import KEYS_OF_TYPE
 from studies.studyfile.reference import json_schema
 from studies.tasks import TASKS
 from studies.tasks.rate_clip import RateClip
@@ -42,7 +42,7 @@ def schema_keys():
 KINDS_OF = {
     "FlowStep": [{kind: None} for kind in KINDS],
     "Trials": [{"task": task} for task in TASKS],
-    "Question": [{"type": kind} for kind in KEYS_OF_TYPE],
+    "Question": [{"type": kind} for kind in QUESTION_TYPES],
     "Source": [{key: ""} for key in SOURCES],
     "Level": [{"explain": name} for name in table.METHODS],
 }

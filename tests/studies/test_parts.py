@@ -1,0 +1,146 @@
+"""Trials in parts, from the study file to the export."""
+
+import re
+
+import pytest
+
+from studies.models import Pool
+from studies.paper.supplement import supplement
+from studies.participant.simulation import Crowd, simulate
+from studies.protocols.frozen import frozen
+from studies.studyfile import InvalidStudy, load
+from tests import kit
+
+BEFORE, AFTER = ({"name": name, "ask": f"{name}?", "options": ["left", "right"], "answer": "left"} for name in "ab")
+PARTS = [
+    {"condition": "plain", "questions": [BEFORE]},
+    {"task": "predict-action", "confidence": True},
+    {"sequel": True},
+]
+TABLE = """clip,condition,panel,file,text,answer,sequel
+c0,plain,,c0plain.mp4,,left,c1plain.mp4
+c0,saliency,,c0saliency.mp4,,,
+c0,saliency,Why,,Because of the ball.,,
+"""
+
+
+def study_of(parts, **keys):
+    flow = [{"trials": {"clips": "main", "options": ["left", "right"], "parts": parts} | keys}]
+    return {"items": 2, "flow": flow, "files": {"clips.csv": TABLE}}
+
+
+def explained(study):
+    people = (kit.Person(study).start() for _ in range(2))
+    return next(person for person in people if person.row.condition == "saliency")
+
+
+def fetched(person, count=3):
+    replies = (person.client.get(f"{person.base}media/0/{number}") for number in range(count))
+    return [reply.getvalue() if reply.status_code == 200 else None for reply in replies]
+
+
+def test_each_part_comes_only_after_the_last_is_locked_and_the_trial_is_one_row(small, tmp_path):
+    person = explained(study := small(**study_of(PARTS)))
+    assert "Because" not in person.stage["html"] and fetched(person)[1:] == [None, None]
+    assert person.send(attempt=1, choice=0, confidence=1).json()["stored"] is False  # it cannot be skipped
+    assert "Because" in person.answer(fields={"q0": ["1"]}, rt_ms=700)["stage"]["html"] and fetched(person)[2] is None
+    assert person.send(attempt=0, fields={"q0": ["0"]}).json()["stored"] is False
+    [left] = kit.exported(study, tmp_path / "left")["trials"]
+    assert left == left | {"status": "unfinished", "a": "right", "a_correct": "0", "correct": "", "response": ""}
+
+    sequel = person.answer(choice=0, report={"position": 0, "attempt": 1, "page": "0", "serial": 1, "panels": [{}]})
+    assert "what happened next" in sequel["stage"]["html"] and "Because" not in sequel["stage"]["html"]
+    assert len(set(fetched(person))) == 3 and person.row.state == "active"
+    person.answer(report={"position": 0, "attempt": 2, "page": "1", "serial": 1, "panels": [{"watched": 1}]})
+    tables = kit.exported(study, tmp_path / "out")
+    [row] = tables["trials"]
+    assert row == row | {"status": "answered", "a": "right", "response": "left", "correct": "1", "shown": "saliency"}
+    assert (row["rt_ms_part1"], row["rt_ms"], row["confidence"], person.row.state) == (
+        "700.0",
+        "900.0",
+        "3",
+        "completed",
+    )
+    panels = [
+        (one["part"], one["heading"], one["revealed"])
+        for one in kit.read_csv(next((tmp_path / "out").rglob("*panels*.csv")))
+    ]
+    assert panels == [("2", "", "0"), ("2", "Why", "0"), ("3", "", "1")]
+
+
+def test_a_part_shows_only_its_panels_and_one_that_shows_the_same_shares_the_viewings(small, tmp_path):
+    parts = [{"panels": ["Clip"], "questions": [BEFORE]}, {"panels": ["why"]}, {}, {"task": True}]
+    person = explained(study := small(**study_of(parts, task="predict-action", replays=1)))
+    seen = []
+    while person.stage["kind"] != "end":
+        html, attempt = person.stage["html"], person.stage["attempt"]
+        seen.append(("<video" in html, "Because" in html, "data-rests" in html, person.stage["seen"]["played"]))
+        report = {"position": 0, "attempt": attempt, "page": str(attempt), "serial": 1, "played": 1}
+        person.answer(fields={"q0": ["0"]}, report=report)
+    assert seen == [(True, False, False, 0), (False, True, False, 0), (True, True, False, 0), (True, True, True, 1)]
+    assert [(row["clip_viewings"], row["replays"]) for row in kit.exported(study, tmp_path / "out")["trials"]] == [
+        ("2", "1")
+    ]
+
+
+def test_a_clip_that_fails_costs_no_answer_and_makes_none_wrong(small, tmp_path):
+    study = small(**study_of([*PARTS[:2], {"condition": "plain", "questions": [AFTER]}]))
+    for failing in range(3):
+        person = kit.Person(study).start()
+        while person.stage["kind"] != "end":
+            person.answer(
+                fields={"q0": ["0"]}, status="playback_failure" if person.stage["attempt"] == failing else "answered"
+            )
+    tables = kit.exported(study, tmp_path / "out")
+    assert [(row["status"], row["a_correct"], row["correct"], row["b_correct"]) for row in tables["trials"]] == [
+        ("playback_failure", "", "", ""),
+        ("playback_failure", "1", "", ""),
+        ("answered", "1", "1", ""),
+    ]
+    assert [row["b_correct_total"] for row in tables["participants"]] == [""] * 3
+
+
+def test_practice_plays_the_sequel_with_its_feedback_where_there_is_one(small):
+    practice = {"flow": [{"trials": kit.TRIALS | {"practice": True, "options": ["left", "right"]}}]}
+    html = kit.Person(small(**study_of([]) | practice)).start().past_feedback(choice=0)
+    assert "Correct." in html and "what happened next" in html and "media/0/1" in html
+    html = kit.Person(small(slug="other", **practice)).start().past_feedback()
+    assert "The answer was" in html and "what happened next" not in html and "data-rests" in html
+
+
+def test_simulation_and_the_supplement_go_through_every_part(small, tmp_path):
+    study = small(**study_of(PARTS, feedback=True))
+    assert simulate(study, 4, Crowd()) == 4
+    rows = kit.exported(study, tmp_path / "out", Pool.SIMULATED)["trials"]
+    assert len(rows) == 4 and all(row["a"] and row["response"] and row["confidence"] for row in rows)
+    assert set(re.findall(r"item 1, (part \d[^<]*?) ?<", supplement(frozen(study.protocol_id)))) == {
+        "part 1",
+        "part 2",
+        "part 3, after a wrong answer",
+    }
+
+
+@pytest.mark.parametrize(
+    ("parts", "keys", "words"),
+    [
+        ([{"sequel": True}, {"task": "predict-action"}], {}, "the sequel shows the answer"),
+        ([{"condition": "plain"}, {}], {"task": "predict-action"}, "say which part asks predict-action"),
+        ([{"task": "predict-action"}, {"task": "rate-clip"}], {}, "a block has one task"),
+        ([{"feedback": True}, {"task": "predict-action"}], {}, "none of those asks anything"),
+        ([{"task": "predict-action"}, {"time_limit": 5}], {}, "this part asks nothing"),
+        ([{"task": "predict-action", "condition": "plane"}], {}, "Did you mean 'plain'"),
+        ([PARTS[1], {"confidence": True}], {}, "only one part can ask it"),
+        ([PARTS[0], PARTS[1], PARTS[0]], {}, "'a' is already a column"),
+        ([PARTS[1], {"sequal": True}], {}, "Did you mean 'sequel'"),
+    ],
+)
+def test_parts_that_cannot_work_are_refused(tmp_path, parts, keys, words):
+    with pytest.raises(InvalidStudy, match=words):
+        load(kit.write_study(tmp_path, **study_of(parts, **keys)))
+
+
+def test_a_sequel_or_a_panel_that_is_not_there_is_named(database, tmp_path):
+    with pytest.raises(InvalidStudy, match="each has a file under `sequel`"):
+        load(kit.write_study(tmp_path, **study_of(PARTS) | {"files": {}}))
+    protocol = kit.render(kit.write_study(tmp_path, **study_of([PARTS[1] | {"panels": ["Wyh"]}])))
+    assert "there is no panel 'Wyh'" in protocol.error
