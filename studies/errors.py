@@ -1,9 +1,54 @@
 import difflib
 from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+MOST_SHOWN = 50  # mistakes
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Something wrong in a study's files, and where it stands. A check gives what it knows of the place, and
+    `studyfile.check` adds the rest."""
+
+    text: str
+    file: str = ""
+    line: int = 0
+    path: tuple[str | int, ...] = field(default=(), compare=False)  # in the study file, with its surveys put in
+    key: str = ""  # that the text speaks of without naming it, so that a form can show the text at the key's field
+    fix: str = field(default="", compare=False)  # the line as it should be
+
+    @property
+    def message(self) -> str:
+        return f"{self.key}: {self.text}" if self.key else self.text
+
+    def in_file(self, file: str) -> "Mistake":
+        return replace(self, file=self.file or file, line=self.line or 1)
+
+    def __str__(self) -> str:
+        if self.file:
+            return f"{self.file}:{self.line or 1}: {self.message}"
+        return f"line {self.line}: {self.message}" if self.line else self.message
 
 
 class StudyError(Exception):
     """Something a researcher asked for cannot be done. The message names the cause and is shown as it is."""
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        return [Mistake(str(self))]
+
+
+class InvalidStudy(StudyError):
+    def __init__(self, mistakes: Iterable[Mistake]) -> None:
+        self._mistakes = sorted(set(mistakes), key=lambda one: (one.file, one.line, one.message))
+        count = len(self._mistakes)
+        more = [f"and {count - MOST_SHOWN:,} more"] if count > MOST_SHOWN else []
+        heading = f"the study has {count:,} mistake{'s' if count > 1 else ''}:"
+        super().__init__("\n".join([heading, *map(str, self._mistakes[:MOST_SHOWN]), *more]))
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        return self._mistakes
 
 
 class TurnedAway(StudyError):

@@ -5,13 +5,13 @@ from typing import Any
 
 from studies.console.builder import completion, faults, preview
 from studies.console.builder.desk import Desk
+from studies.errors import MOST_SHOWN
 from studies.fieldwork import watch
 from studies.protocols.summary import summarise
 from studies.studyfile import Bundle
 from studies.studyfile.advice import PLACEHOLDER
 from studies.studyfile.doubts import doubts
 from studies.studyfile.loading import FILE_NAME
-from studies.studyfile.mistakes import MOST_SHOWN
 from studies.texts.markup import pictured
 
 # Round figures for one core. The first is measured in docs/speed.md; the others are guesses.

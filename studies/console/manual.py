@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from studies.console.builder import labels
 from studies.console.builder.shapes import SINGLE, Key, Shape, methods, own_keys, parameter_key
 from studies.console.builder.spots import Spot
+from studies.errors import InvalidStudy
 from studies.protocols.templates import templates
 from studies.sources import SOURCES, Source
 from studies.studyfile import StudyFile, spelling, yamltext
@@ -127,7 +128,7 @@ def _examples() -> dict[str, tuple[Spot, str]]:
     """For each key the first place in the manual or a template that uses it."""
     found: dict[str, tuple[Spot, str]] = {}
     for text, source in _snippets():
-        with suppress(yamltext.YamlError):
+        with suppress(InvalidStudy):
             for spot in Spot(yamltext.parse(text).data).walk():
                 if spot.around and spot.position is None and isinstance(spot.around.written, dict):
                     found.setdefault(f"{spot.key.owner}.{spot.key.name}", (spot, source))

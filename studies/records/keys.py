@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from studies.errors import MissingPlugin
 
 Path = tuple[str | int, ...]  # where something stands in the file, such as ("flow", 2, "trials", "clips")
-Problem = tuple[Path, str]
+Problem = tuple[Path, str]  # a short way to write Mistake(text, path=path)
 
 STORED = {"stored": True}  # the context in which a published study is read: it opens though a plugin is gone
 NAME_PATTERN = r"^[^\W_][\w .-]{0,49}$"

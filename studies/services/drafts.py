@@ -60,8 +60,8 @@ def checked(
     bundle = check(source, path, settings.AGENTS_FOLDER, unsaved=unsaved, find_slips=find_slips, published=as_published)
     if bundle.slug != study.slug:  # it would be frozen into someone else's study
         line = yamltext.parse(source).line_of(("slug",))
-        message = f"slug: a study keeps its name. Write {study.slug!r} here"
-        raise InvalidStudy([Mistake(FILE_NAME, line, message, ("slug",))])
+        text = f"a study keeps its name. Write {study.slug!r} here"
+        raise InvalidStudy([Mistake(text, FILE_NAME, line, ("slug",), key="slug")])
     return bundle
 
 

@@ -13,7 +13,7 @@ from analysis.data.flaws import Flaw
 from analysis.phrases import counted
 from saliency.explanation import Explanation
 from saliency.registry.table import METHODS
-from studies.errors import StudyError
+from studies.errors import Mistake, StudyError
 from studies.records.keys import Name, Part, Path, Problem
 from studies.records.registry import Registry
 from studies.tasks import Scene, Task
@@ -77,14 +77,6 @@ class OwnPanel:
         return WRITTEN.get(pathlib.PurePosixPath(self.file).suffix.lower())
 
 
-class Ambiguity(NamedTuple):
-    """Something that a researcher's files leave open, and that changes what people see. It says how to settle it."""
-
-    text: str
-    table: str = ""  # where it stands, unless that is the clip set itself
-    line: int = 1
-
-
 class ShownAgent(NamedTuple):
     """An agent whose other games could be shown as a clip set shows its own."""
 
@@ -139,7 +131,7 @@ class Source(Part):
 
     def listings(self, folder: pathlib.Path) -> dict[str, str]:
         """Texts that it makes from the study's folder, such as a list of the files in a subfolder, by a file name of
-        its choice. They arrive in `Materials.texts`. Raises a `StudyError` with a line for each mistake."""
+        its choice. They arrive in `Materials.texts`. Raises as `check_table` does."""
         return {}
 
     def oversize_advice(self) -> str:
@@ -157,7 +149,7 @@ class Source(Part):
     # Checks
 
     def check_table(self, name: str, materials: Materials) -> None:
-        """Raises a `StudyError` with a line for each mistake, which starts with "line N: " where it can."""
+        """Raises an `InvalidStudy` with a `Mistake` for each bad row, or a `StudyError` about the whole table."""
 
     def block_problems(self, deck: Deck) -> Iterator[Problem]:
         """Why a block cannot use the set. Paths start at the block."""
@@ -171,8 +163,9 @@ class Source(Part):
                 f"your own clips are shown as they are, so `{min(condition.changes)}` would have no effect",
             )
 
-    def ambiguities(self, deck: Deck) -> Iterator[Ambiguity]:
-        """They are mistakes, except in a set that is already published as it is. That gets them as warnings."""
+    def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
+        """What a researcher's files leave open, and changes what people see. A set that is already published as it is
+        gets them as warnings. One that names no file is reported at the clip set."""
         return iter(())
 
     def warnings(self, deck: Deck) -> Iterator[str]:

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from unicodedata import normalize
 
 from analysis.reading.rows import INVISIBLE
-from studies.sources.base import Ambiguity, Deck
+from studies.errors import Mistake
+from studies.sources.base import Deck
 from studies.sources.own_checks import MAX_TEXT_BYTES
 from studies.sources.own_table import COLUMNS, OwnTable
 from studies.tasks import Scene
@@ -23,17 +24,17 @@ SLIGHT = re.compile(r"""[\s"'`‘’“”«»…。、]|[.,;:!?](?!\d)|(?<=[^\W
 TYPO = 0.75  # difflib's likeness of two words of four letters, of which two have changed places
 
 
-def ambiguities(name: str, table: OwnTable, deck: Deck, scenes: Sequence[Scene]) -> Iterator[Ambiguity]:
+def ambiguities(name: str, table: OwnTable, deck: Deck, scenes: Sequence[Scene]) -> Iterator[Mistake]:
     filled = table.filled
     for heading in (one for one in filled if one not in COLUMNS):
         for meant in get_close_matches(heading, {*COLUMNS} - {*filled}, 1, TYPO):
             text = f"there is no column {heading!r}. Write {meant!r}, or `notes` if it is only for you"
-            yield Ambiguity(text, name, next(row.line for row in table.rows if row[heading]))
+            yield Mistake(text, name, next(row.line for row in table.rows if row[heading]))
     if not is_workbook(name):
         yield from _surplus(name, table.rows)
     for row in table.rows:
         if len({row[key].casefold() for key in ("answer", "right answer") if row[key]}) > 1:
-            yield Ambiguity("the columns `answer` and `right answer` differ. Keep one", name, row.line)
+            yield Mistake("the columns `answer` and `right answer` differ. Keep one", name, row.line)
     for column in NAMING:
         yield from _twins(name, column, ((row.line, row[column]) for row in table.rows), "")
     if buttons := _buttons(table, deck, scenes):
@@ -61,7 +62,7 @@ def _buttons(table: OwnTable, deck: Deck, scenes: Sequence[Scene]) -> list[tuple
     return [(next(row.line for row in clip.rows if row.line in answered), clip.answer) for clip in clips]
 
 
-def _twins(name: str, column: str, cells: Iterable[tuple[int, str]], way_out: str) -> Iterator[Ambiguity]:
+def _twins(name: str, column: str, cells: Iterable[tuple[int, str]], way_out: str) -> Iterator[Mistake]:
     """Cells that differ from a commoner one only in punctuation or spacing."""
     filled = [(line, cell) for line, cell in cells if cell]
     usual: dict[str, str] = {}
@@ -71,7 +72,7 @@ def _twins(name: str, column: str, cells: Iterable[tuple[int, str]], way_out: st
         other = usual[_gist(cell)]
         if len({normalize("NFC", one).casefold() for one in (cell, other)}) > 1:
             text = f"the {column} {cell[:60]!r} is nearly {other[:60]!r} of another row. Spell them alike{way_out}"
-            yield Ambiguity(text, name, line)
+            yield Mistake(text, name, line)
 
 
 def _gist(cell: str) -> str:
@@ -79,17 +80,17 @@ def _gist(cell: str) -> str:
     return SLIGHT.sub("", whole) or whole
 
 
-def _surplus(name: str, rows: Iterable[Row]) -> Iterator[Ambiguity]:
+def _surplus(name: str, rows: Iterable[Row]) -> Iterator[Mistake]:
     for row in (row for row in rows if row.surplus):
         text = f"{row.surplus[:60]!r} stands in no column. Put a cell that holds a comma in quotes, or add a heading"
-        yield Ambiguity(text, name, row.line)
+        yield Mistake(text, name, row.line)
 
 
-def _in_files(table: OwnTable, deck: Deck) -> Iterator[Ambiguity]:
+def _in_files(table: OwnTable, deck: Deck) -> Iterator[Mistake]:
     """Those of the texts and bars that the table names."""
     panels = (row.as_panel() for clip in table.clips.values() for row in clip.rows)
     for file, kind in {panel.file: panel.written for panel in panels if panel.written}.items():
         text = read_text(inside(deck.materials.folder, file), MAX_TEXT_BYTES)
         if kind == "bars":
             yield from _surplus(file, read_rows(text, ("label", "value")))
-        yield from (Ambiguity(NOT_FILLED_IN.format(one.text), file, one.line) for one in placeholders(text))
+        yield from (Mistake(NOT_FILLED_IN.format(one.text), file, one.line) for one in placeholders(text))

@@ -4,7 +4,7 @@ import filecmp
 from collections.abc import Iterator
 from pathlib import Path
 
-from studies.errors import StudyError, unknown
+from studies.errors import Mistake, StudyError, unknown
 from studies.sources.base import Deck, OwnPanel
 from studies.sources.own_bars import read_bars
 from studies.sources.own_rows import OwnClip
@@ -19,7 +19,7 @@ MAX_TEXT_BYTES = 50_000
 NOTES = "notes"  # the column that is for the researcher alone
 
 
-def file_mistakes(table: OwnTable, folder: Path | None) -> Iterator[str]:
+def file_mistakes(table: OwnTable, folder: Path | None) -> Iterator[Mistake]:
     for row in (row for clip in table.clips.values() for row in clip.rows):
         panel = row.as_panel()
         try:
@@ -28,7 +28,7 @@ def file_mistakes(table: OwnTable, folder: Path | None) -> Iterator[str]:
             if panel.written:
                 _check_written(panel, read_text(inside(folder, panel.file), MAX_TEXT_BYTES))
         except StudyError as error:
-            yield f"line {row.line}: {error}"
+            yield Mistake(str(error), line=row.line)
 
 
 def _check_written(panel: OwnPanel, text: str) -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from studies.errors import StudyError
+from studies.errors import InvalidStudy, Mistake, StudyError
 from studies.records.keys import FileName, Problem
 from studies.sources import own_ambiguities, own_checks
-from studies.sources.base import Ambiguity, Condition, Deck, Materials, OwnPanel, Source, register
+from studies.sources.base import Condition, Deck, Materials, OwnPanel, Source, register
 from studies.sources.own_rows import OwnClip
 from studies.sources.own_table import OwnTable, read_own_table
 from studies.tasks import Scene
@@ -44,8 +44,8 @@ class OwnClips(Source):
 
     def check_table(self, name: str, materials: Materials) -> None:
         table = self.read(materials)
-        if problems := [*table.mistakes, *own_checks.file_mistakes(table, materials.folder)]:
-            raise StudyError("\n".join(problems))
+        if mistakes := [*table.mistakes, *own_checks.file_mistakes(table, materials.folder)]:
+            raise InvalidStudy(mistakes)
 
     def block_problems(self, deck: Deck) -> Iterator[Problem]:
         for position, clip in enumerate(self.clips(deck.materials)):
@@ -67,7 +67,7 @@ class OwnClips(Source):
             except StudyError as error:
                 yield (*deck.path, "table"), str(error)
 
-    def ambiguities(self, deck: Deck) -> Iterator[Ambiguity]:
+    def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
         return own_ambiguities.ambiguities(self.table, self.read(deck.materials), deck, self.scenes(deck))
 
     def warnings(self, deck: Deck) -> Iterator[str]:

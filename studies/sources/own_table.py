@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from unicodedata import normalize
 
-from studies.errors import StudyError, unknown
+from studies.errors import InvalidStudy, Mistake, StudyError, unknown
 from studies.records.keys import NAME_PATTERN
 from studies.sources.own_rows import OwnClip, OwnRow
 from studies.texts.tables import Row, read_rows
@@ -22,7 +22,7 @@ class OwnTable:
     clips: dict[str, OwnClip] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)  # as they were typed
     # Those in optional columns. A stored table opens in spite of them.
-    mistakes: list[str] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
 
     @property
     def filled(self) -> list[str]:
@@ -32,22 +32,22 @@ class OwnTable:
 
 @lru_cache(maxsize=8)  # checking and rendering ask for each clip in turn
 def read_own_table(levels: tuple[str, ...], name: str, text: str) -> OwnTable:
-    """Raises with one line for each bad row."""
+    """Raises with a mistake for each bad row."""
     rows = _rows(text)
     if not 0 < len(rows) <= MAX_ROWS:
         raise StudyError(f"the table has {len(rows):,} rows. List your clips in it, in 1 to {MAX_ROWS:,} rows")
-    reader, problems = _Reader(levels, posixpath.dirname(name)), []
+    reader, mistakes = _Reader(levels, posixpath.dirname(name)), []
     try:
         read_rows(text, [heading for heading in rows[0].cells if heading in COLUMNS])
     except StudyError as error:  # of two columns with one name, only the last was read
-        reader.table.mistakes.append(str(error))
+        reader.table.mistakes += error.mistakes
     for row in rows:
         try:
             reader.add(row)
         except StudyError as error:
-            problems.append(f"line {row.line}: {error}")
-    if problems:
-        raise StudyError("\n".join([*reader.table.mistakes, *problems]))
+            mistakes.append(Mistake(str(error), line=row.line))
+    if mistakes:
+        raise InvalidStudy([*reader.table.mistakes, *mistakes])
     reader.table.rows = rows
     return reader.table
 
@@ -93,7 +93,7 @@ class _Reader:
             *(f"`{key}` is longer than {most:,} characters" for key, most in LONGEST.items() if len(row[key]) > most),
             row["after"] and not row["file"] and "`after` needs a picture under `file`, to be laid over",
         ]
-        self.table.mistakes += [f"line {row.line}: {mistake}" for mistake in mistakes if mistake]
+        self.table.mistakes += [Mistake(text, line=row.line) for text in mistakes if text]
         file, after = (self._path(row[key]) for key in ("file", "after"))
         clip.rows.append(OwnRow(row.line, levels, variant, agent, panel, file, after, row["text"], sequel))
 

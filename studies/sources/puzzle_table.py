@@ -9,7 +9,7 @@ import chess
 from agents.boards.positions import read_move, read_position
 from agents.boards.puzzles import Puzzle
 from agents.errors import AgentError
-from studies.errors import StudyError
+from studies.errors import InvalidStudy, Mistake, StudyError
 from studies.texts.tables import Row, read_rows
 
 MAX_PUZZLES = 2_000
@@ -22,7 +22,7 @@ LICHESS_ROW = re.compile(r'^[^,;\t\n]*([,;\t])[ "]*(\w+/){7}[\w -]+"?\1[ "]*[a-h
 
 
 def read_puzzles(text: str) -> list[Puzzle]:
-    """From the columns fen and move (UCI or SAN), or Lichess's FEN and Moves. Raises with one line for each bad row."""
+    """From the columns fen and move (UCI or SAN), or Lichess's FEN and Moves. Raises with all bad rows at once."""
     return list(_read(text))
 
 
@@ -33,15 +33,15 @@ def _read(text: str) -> list[Puzzle]:
         raise StudyError("the table has no puzzles")
     if len(rows) > MAX_PUZZLES:
         raise StudyError(f"the table has {len(rows):,} puzzles. {TAKE_A_PART}")
-    puzzles, problems = [], []
+    puzzles, mistakes = [], []
     first_lines: dict[str, int] = {}
     for row in rows:
         try:
             puzzles.append(_puzzle(row, first_lines))
         except (StudyError, AgentError) as error:
-            problems.append(f"line {row.line}: {error}")
-    if problems:
-        raise StudyError("\n".join(problems))
+            mistakes.append(Mistake(str(error), line=row.line))
+    if mistakes:
+        raise InvalidStudy(mistakes)
     return puzzles
 
 

@@ -14,9 +14,10 @@ from analysis.data.description import named
 from analysis.phrases import counted
 from saliency.explanation import Explanation
 from saliency.methods.imported import subfolder
+from studies.errors import Mistake
 from studies.records.keys import Name, Problem, labelled
 from studies.sources import describing, recorded_checks
-from studies.sources.base import Ambiguity, Condition, Deck, Materials, Source, register
+from studies.sources.base import Condition, Deck, Materials, Source, register
 from studies.sources.casting import EXAMPLE_SECONDS, NOT_IN_EXAMPLES, CastClips
 from studies.sources.recorded_folder import GameList, Outline, list_games, list_name, outlines, read_list
 from studies.tasks import Scene
@@ -121,13 +122,13 @@ class RecordedClips(Reading, Picking, CastClips):
         yield from recorded_checks.shortages(picking, predicted, self.variants * self.summaries, folder, files)
         yield from recorded_checks.place_problems(picking, predicted, files)
 
-    def ambiguities(self, deck: Deck) -> Iterator[Ambiguity]:
+    def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
         for folder in self.cast({}).values():
             files = self._outlines(deck.materials.folder, folder)
             # The files of a folder are alike as a rule, so each thing is said of the first that has it.
             firsts = {text: one.listed.file for one in reversed(files) for text in one.ambiguities}
-            yield from (Ambiguity(f"{file} {text}") for text, file in firsts.items())
-            yield from map(Ambiguity, recorded_checks.crossings(self, deck.task.predicted, files))
+            yield from (Mistake(f"{file} {text}") for text, file in firsts.items())
+            yield from map(Mistake, recorded_checks.crossings(self, deck.task.predicted, files))
 
     def gives_away(self, condition: Condition) -> tuple[str, Sequence[str]]:
         array = None if condition.look.get("like") else condition.look.get("array")

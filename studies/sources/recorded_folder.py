@@ -10,7 +10,7 @@ from agents.errors import AgentError
 from agents.recorded.game import Reading, RecordedGame, Track
 from agents.recorded.videos import SUFFIXES
 from agents.spec import Frozen
-from studies.errors import StudyError
+from studies.errors import InvalidStudy, Mistake, StudyError
 from studies.texts.folder import check_media, inside
 
 RECORDING = ".npz"
@@ -62,7 +62,7 @@ def read_list(text: str) -> GameList:
 
 
 def outlines(study: Path, folder: str, actions: Sequence[str], reading: Reading) -> list[Outline]:
-    """Checks all but the frames themselves. Raises a `StudyError` with a line for each mistake."""
+    """Checks all but the frames themselves."""
     found, mistakes = list[Outline](), list[str]()
     for file, video in _files(study, folder):
         try:
@@ -76,7 +76,7 @@ def outlines(study: Path, folder: str, actions: Sequence[str], reading: Reading)
         if len(mistakes) == MOST_MISTAKES:
             break
     if mistakes:
-        raise StudyError("\n".join(mistakes))
+        raise InvalidStudy(map(Mistake, mistakes))
     return found
 
 

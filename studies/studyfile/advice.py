@@ -29,10 +29,9 @@ def warnings(bundle: Bundle) -> list[str]:
     study = bundle.study
     recruiter = RECRUITERS[study.participants.recruiter]
     found = [*recruiter.warnings(study.participants), *recruiter.broken_rules(checks_of(bundle))]
-    found += [f"line {doubt.line}: {doubt.message}" for doubt in doubts(bundle.source)]
+    found += map(str, doubts(bundle.source))
     found += packed_agents.warnings(bundle.cards, bundle.folder)
-    found += (text for _, (_, text) in unnamed(bundle))
-    found += (one[1] if isinstance(one, tuple) else str(one) for _, one in (*unfilled(bundle), *ambiguous_sets(bundle)))
+    found += (str(mistake) for _, mistake in (*unnamed(bundle), *unfilled(bundle), *ambiguous_sets(bundle)))
     if not study.entries[0].step.consent:
         found.append("the flow has no consent step")
     for name, text in bundle.texts.items():

@@ -1,14 +1,14 @@
 """What a study's files leave open. A new study has to settle it, and a published one is warned."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from studies.records.keys import Problem
+from studies.errors import Mistake
 from studies.studyfile.bundle import Bundle
-from studies.studyfile.mistakes import Mistake
 from studies.studyfile.page_files import labels_in
 from studies.texts.markup import EXAMPLE, LEGEND, NOT_FILLED_IN, placeholders
 
-Found = Iterator[tuple[object, Problem | Mistake]]  # each with what tells it again in a later protocol
+Found = Iterator[tuple[object, Mistake]]  # each with what tells it again in a later protocol
 
 
 def unfilled(bundle: Bundle) -> Found:
@@ -18,17 +18,17 @@ def unfilled(bundle: Bundle) -> Found:
         for one in placeholders(bundle.texts.get(page, "")):
             if LEGEND.fullmatch(one.text) and not one.alone:
                 text = "{{legend}} is a paragraph of its own. Leave an empty line above and below"
-                yield (page, one.text), Mistake(page, one.line, text)
+                yield (page, one.text), Mistake(text, page, one.line)
             elif not (LEGEND.fullmatch(one.text) or EXAMPLE.fullmatch(one.text)):
                 text = NOT_FILLED_IN.format(one.text) + ". A page knows {{legend}} and {{example}}"
-                yield (page, one.text), Mistake(page, one.line, text)
+                yield (page, one.text), Mistake(text, page, one.line)
     for table in dict.fromkeys(table for clips in study.clips.values() for table in clips.tables()):
         for line, cells in enumerate(bundle.texts[table].split("\n"), 1):
             for one in placeholders(cells.strip()):
-                yield (table, one.text), Mistake(table, line, NOT_FILLED_IN.format(one.text))
+                yield (table, one.text), Mistake(NOT_FILLED_IN.format(one.text), table, line)
     parts = [(study.title, ("title",)), (study.conditions, ("conditions",)), *((e.step, e.path) for e in study.entries)]
     for where, label in (labelled for part, path in parts for labelled in labels_in(part, path)):
-        yield from ((one.text, (where, NOT_FILLED_IN.format(one.text))) for one in placeholders(label))
+        yield from ((one.text, Mistake(NOT_FILLED_IN.format(one.text), path=where)) for one in placeholders(label))
 
 
 def ambiguous_sets(bundle: Bundle) -> Found:
@@ -37,8 +37,7 @@ def ambiguous_sets(bundle: Bundle) -> Found:
     for trials in {trials.deck: trials for trials in whole.study.blocks if trials.clips in identities}.values():
         deck = whole.deck(trials)
         for one in bundle.study.clips[trials.clips].ambiguities(deck):
-            found = Mistake(one.table, one.line, one.text) if one.table else (deck.path, one.text)
-            yield identities[trials.clips], found
+            yield identities[trials.clips], one if one.file else replace(one, path=deck.path)
 
 
 def set_identities(bundle: Bundle) -> dict[str, object]:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from studies.studyfile.slips import KEYED, Slip, bare, quoted
+from studies.errors import Mistake
+from studies.studyfile.slips import KEYED, bare, quoted, slip_at
 
 LISTED = re.compile(r"\b(?:options|labels): +\[([^][{}]*)\]")
 
 
-def doubts(source: str) -> Iterator[Slip]:
+def doubts(source: str) -> Iterator[Mistake]:
     """They are warnings, since a study that was published with one has to stay as it is."""
     for number, line in enumerate(source.split("\n"), 1):
         if len(line) < 1000:
-            yield from (Slip(number, cause, fix) for cause, fix in (*_cut_short(line), *_split(line)))
+            yield from (slip_at(number, cause, fix) for cause, fix in (*_cut_short(line), *_split(line)))
 
 
 def _cut_short(line: str) -> Iterator[tuple[str, str]]:

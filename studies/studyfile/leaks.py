@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from studies.records.keys import Problem
+from studies.errors import Mistake
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.flow import Trials
 
 TOLD = {"action": "what the agent is about to do", "outcome": "how the game goes on"}
 
 
-def leaked_predictions(bundle: Bundle) -> Iterator[tuple[object, Problem]]:
+def leaked_predictions(bundle: Bundle) -> Iterator[tuple[object, Mistake]]:
     """Each with the keys that chose its clips."""
     for entry in bundle.study.entries:
         if (trials := entry.step.trials) and trials.asking.predicted:
             for leak in dict.fromkeys(leaks(bundle, trials)):
-                yield (leak, bundle.study.clips[trials.clips].choice()), ((*entry.path, "trials"), leak)
+                yield (leak, bundle.study.clips[trials.clips].choice()), Mistake(leak, path=(*entry.path, "trials"))
 
 
 def leaks(bundle: Bundle, trials: Trials) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Reads a study file with all that it names, and lists every mistake that can be found."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from agents.errors import AgentError
-from studies.errors import MissingPlugin, StudyError
+from studies.errors import InvalidStudy, MissingPlugin, Mistake, StudyError
 from studies.records import keys
 from studies.records.keys import Problem
 from studies.studyfile import packed_agents, slips, survey_files, yamltext
@@ -22,7 +21,7 @@ from studies.studyfile.design_checks import design_problems
 from studies.studyfile.leaks import leaked_predictions
 from studies.studyfile.material_checks import consent_problems, material_problems
 from studies.studyfile.methods import freeze_methods
-from studies.studyfile.mistakes import InvalidStudy, Mistake, validate
+from studies.studyfile.mistakes import validate
 from studies.studyfile.name_checks import unnamed
 from studies.studyfile.page_checks import example_problems, label_problems, page_mistakes
 from studies.studyfile.panel_checks import panel_rule_problems
@@ -76,8 +75,8 @@ def check(
 
     def refuse_slips() -> None:
         """Together with the mistakes that they would hide."""
-        mended, found = slips.mend(source, _schema_problems) if find_slips else (source, [])
-        if mistakes := [Mistake(path.name, slip.line, slip.message, fix=slip.fix) for slip in found]:
+        mended, found = slips.mend(source, _schema_mistakes) if find_slips else (source, [])
+        if mistakes := [slip.in_file(path.name) for slip in found]:
             try:
                 check(mended, path, agents_folder, defaults=defaults, frozen=frozen, unsaved=typed, find_slips=False)
             except InvalidStudy as error:
@@ -86,9 +85,9 @@ def check(
 
     try:
         document = yamltext.parse(source)
-    except yamltext.YamlError as error:
+    except InvalidStudy as error:
         refuse_slips()
-        raise InvalidStudy([Mistake(path.name, error.line, str(error))]) from None
+        raise InvalidStudy(one.in_file(path.name) for one in error.mistakes) from None
 
     texts: dict[str, str] = {}
     surveys: dict[keys.Path, tuple[str, yamltext.Document]] = {}
@@ -98,40 +97,41 @@ def check(
             saved = name not in typed
             texts[name] = read_text(inside(path.parent.resolve(), name), MAX_TEXT_BYTES) if saved else typed[name]
             surveys[where] = name, yamltext.parse(texts[name])
+        except InvalidStudy as error:
+            found = slips.mend(texts[name], lambda data: validate(Comprehension, data)[1])[1] or error.mistakes
+            raise InvalidStudy(replace(one, file=name, path=where) for one in found) from None
         except StudyError as error:
-            raise InvalidStudy([Mistake(path.name, document.line_of(where), str(error), where)]) from None
-        except yamltext.YamlError as error:
-            found = slips.mend(texts[name], lambda data: validate(Comprehension, data)[1])[1]
-            slipped = [Mistake(name, slip.line, slip.message, where, slip.fix) for slip in found]
-            raise InvalidStudy(slipped or [Mistake(name, error.line, str(error), where)]) from None
+            raise InvalidStudy(located([(where, str(error))])) from None
         return surveys[where][1]
 
-    def mistake(where: keys.Path, text: str) -> Mistake:
+    def with_line(mistake: Mistake) -> Mistake:
+        if mistake.file:
+            return mistake.in_file(mistake.file)
+        where = mistake.path
+        lone = isinstance(document.data, dict) and isinstance(document.data.get("conditions"), dict)
+        where = (where[0], *where[2:]) if lone and where[:2] == ("conditions", 0) else where
         for start, (name, its) in surveys.items():
             if where[: len(start)] == start:
-                return Mistake(name, its.line_of(where[len(start) :]), text, where)
-        return Mistake(path.name, document.line_of(where), text, where)
+                return replace(mistake, file=name, line=its.line_of(where[len(start) :]), path=where)
+        return replace(mistake, file=path.name, line=document.line_of(where), path=where)
 
-    def located(problems: Iterator[Problem] | list[Problem]) -> list[Mistake]:
-        lone = isinstance(document.data, dict) and isinstance(document.data.get("conditions"), dict)
-        paths = (((p[0], *p[2:]) if lone and p[:2] == ("conditions", 0) else p, text) for p, text in problems)
-        return [mistake(where, text) for where, text in paths]
+    def located(found: Iterable[Problem | Mistake]) -> list[Mistake]:
+        return [with_line(one if isinstance(one, Mistake) else Mistake(one[1], path=one[0])) for one in found]
 
     survey_files.include(document.data, survey)
-    study, problems = validate(StudyFile, document.data)
-    if problems:
+    study, mistakes = validate(StudyFile, document.data)
+    if mistakes := located(mistakes):
         refuse_slips()
     if study is None:
-        raise InvalidStudy(located(problems))
+        raise InvalidStudy(mistakes)
     try:
         study = with_defaults(study, defaults) if defaults else study
     except ValidationError as error:
         raise StudyError(f"a stored default is not valid: {error.errors()[0]['msg']}") from None
     bundle = Bundle(study, source, texts=texts, cards={}, folder=path.parent.resolve())
-    problems += freeze_methods(study, path.parent, bundle.texts, frozen)
-    problems += [*design_problems(study), *_read_texts(bundle, typed), *_find_agents(bundle, agents_folder)]
-    problems += _make_listings(bundle, path.parent.resolve())
-    mistakes = located(problems)
+    mistakes += located(freeze_methods(study, path.parent, bundle.texts, frozen))
+    mistakes += located([*design_problems(study), *_read_texts(bundle, typed), *_find_agents(bundle, agents_folder)])
+    mistakes += located(_make_listings(bundle, path.parent.resolve()))
     mistakes += _table_mistakes(bundle)
     if study.wording and study.wording in texts:
         mistakes += wording_mistakes(study.wording, texts[study.wording])
@@ -140,9 +140,8 @@ def check(
     mistakes = mistakes or located(panel_rule_problems(bundle))
     if not frozen:
         mistakes = mistakes or located(example_problems(bundle))
-        new = [] if mistakes else _new_problems(bundle, published)
-        mistakes += [one if isinstance(one, Mistake) else located([one])[0] for one in new]
-        mistakes += dict.fromkeys([*page_mistakes(bundle), *located(label_problems(bundle))])
+        mistakes = mistakes or located(_new_mistakes(bundle, published))
+        mistakes += [*page_mistakes(bundle), *located(label_problems(bundle))]
     if not mistakes:
         unfit = plan_problems(study.analysis, bundle.outline(), frozen)
         mistakes = located([(("analysis", *where), text) for where, text in unfit])
@@ -152,21 +151,21 @@ def check(
     return replace(bundle, warnings=warnings(bundle))
 
 
-def _new_problems(bundle: Bundle, published: Published) -> list[Problem | Mistake]:
+def _new_mistakes(bundle: Bundle, published: Published) -> list[Mistake]:
     """Those that no new study may have. A study that was published with one can still be amended, and is warned."""
 
-    def problems(of: Bundle) -> list[tuple[object, Problem | Mistake]]:
+    def mistakes(of: Bundle) -> list[tuple[object, Mistake]]:
         return [*leaked_predictions(of), *unnamed(of), *unfilled(of)]
 
-    found, known = [*problems(bundle), *ambiguous_sets(bundle)], []
+    found, known = [*mistakes(bundle), *ambiguous_sets(bundle)], []
     with suppress(MissingPlugin):
         if found and (before := published(bundle.slug)):
             # A clip set that stays as it was is excused as a whole, since its old files cannot be looked into.
-            known = [*(what for what, _ in problems(before)), *set_identities(before).values()]
-    return [problem for what, problem in found if what not in known]
+            known = [*(what for what, _ in mistakes(before)), *set_identities(before).values()]
+    return [mistake for what, mistake in found if what not in known]
 
 
-def _schema_problems(data: Any) -> list[Problem]:
+def _schema_mistakes(data: Any) -> list[Mistake]:
     """Of the study file alone, so a survey in a file of its own counts as right."""
     survey_files.include(data, lambda *_: yamltext.Document("demographics"))
     return validate(StudyFile, data)[1]
@@ -193,12 +192,12 @@ def _read_texts(bundle: Bundle, unsaved: Mapping[str, str]) -> Iterator[Problem]
             yield where, str(error)
 
 
-def _make_listings(bundle: Bundle, folder: Path) -> Iterator[Problem]:
+def _make_listings(bundle: Bundle, folder: Path) -> Iterator[Mistake]:
     for name, clips in bundle.study.clips.items():
         try:
             bundle.texts.update(clips.listings(folder))
         except StudyError as error:
-            yield from ((("clips", name, clips.key), line) for line in str(error).splitlines())
+            yield from (replace(one, path=("clips", name, clips.key)) for one in error.mistakes)
 
 
 def _find_agents(bundle: Bundle, folder: Path | None) -> Iterator[Problem]:
@@ -221,9 +220,7 @@ def _table_mistakes(bundle: Bundle) -> Iterator[Mistake]:
             try:
                 clips.check_table(file, bundle.materials)
             except StudyError as error:
-                for problem in str(error).splitlines():
-                    line = re.match(r"line (\d+): ", problem)
-                    yield Mistake(file, int(line[1]) if line else 1, problem[line.end() if line else 0 :])
+                yield from (one.in_file(file) for one in error.mistakes)
 
 
 def _missing_files(bundle: Bundle) -> Iterator[Problem]:

@@ -4,17 +4,15 @@ import functools
 import json
 import operator
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from studies.errors import StudyError, nearest, unknown
-from studies.records.keys import CODE_PATTERN, NAME_PATTERN, Part, Path, Problem
+from studies.errors import MOST_SHOWN, Mistake, nearest, unknown
+from studies.records.keys import CODE_PATTERN, NAME_PATTERN, Part, Path
 
 Model = TypeVar("Model", bound=BaseModel)
-MOST_SHOWN = 50
 PLAIN_WORDS = {
     "int_parsing": "a whole number",
     "int_type": "a whole number",
@@ -29,48 +27,27 @@ PLAIN_WORDS = {
 }
 
 
-@dataclass(frozen=True, order=True)
-class Mistake:
-    file: str
-    line: int
-    message: str
-    path: Path = field(default=(), compare=False)  # in the study file, with the files of its surveys put in
-    fix: str = field(default="", compare=False)  # the line as it should be
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.message}"
-
-
-class InvalidStudy(StudyError):
-    def __init__(self, mistakes: Iterable[Mistake]) -> None:
-        self.mistakes = sorted(set(mistakes))
-        count = len(self.mistakes)
-        more = [f"and {count - MOST_SHOWN:,} more"] if count > MOST_SHOWN else []
-        heading = f"the study has {count:,} mistake{'s' if count > 1 else ''}:"
-        super().__init__("\n".join([heading, *map(str, self.mistakes[:MOST_SHOWN]), *more]))
-
-
-def validate(model: type[Model], data: Any) -> tuple[Model | None, list[Problem]]:
+def validate(model: type[Model], data: Any) -> tuple[Model | None, list[Mistake]]:
     """A misspelt key is reported and then read as the nearest right one, so that it hides no other mistake."""
     data = json.loads(json.dumps(data))  # a copy in which aliases share nothing
-    problems: list[Problem] = []
+    mistakes: list[Mistake] = []
     while True:
         try:
-            return model.model_validate(data), problems
+            return model.model_validate(data), mistakes
         except ValidationError as error:
             extra = [detail["loc"] for detail in error.errors() if detail["type"] == "extra_forbidden"]
-            if not extra or len(problems) > MOST_SHOWN:
-                return None, problems + list(_schema_problems(error, data))
+            if not extra or len(mistakes) > MOST_SHOWN:
+                return None, mistakes + list(_schema_mistakes(error, data))
         for where in extra[: MOST_SHOWN + 1]:
             path, keys = _in_file(where, data), _keys_at(model, where[:-1])
             mapping = functools.reduce(operator.getitem, path[:-1], data)
-            problems.append((path, _misplaced(model, where, mapping) or unknown("key", where[-1], keys)))
+            mistakes.append(Mistake(_misplaced(model, where, mapping) or unknown("key", where[-1], keys), path=path))
             value = mapping.pop(path[-1])
             if (near := nearest(where[-1], keys)) and near != where[-1]:
                 mapping.setdefault(near, value)
 
 
-def _schema_problems(error: ValidationError, data: Any) -> Iterator[Problem]:
+def _schema_mistakes(error: ValidationError, data: Any) -> Iterator[Mistake]:
     details = [detail for detail in error.errors() if detail["type"] != "extra_forbidden"]
     around = {detail["loc"][:depth] for detail in error.errors() for depth in range(len(detail["loc"]))}
     for detail in details:
@@ -79,7 +56,11 @@ def _schema_problems(error: ValidationError, data: Any) -> Iterator[Problem]:
         if detail["type"] == "too_short" and where in around:
             continue
         path = _in_file(where, data)
-        yield path, _message(detail, next((key for key in reversed(path) if isinstance(key, str)), "the file"))
+        key = next((key for key in reversed(path) if isinstance(key, str)), "the file")
+        if detail["type"] == "missing" and isinstance(where[-1], str):
+            yield Mistake(f"the key {where[-1]!r} is missing", path=(*path, where[-1]), key=key)
+        else:
+            yield Mistake(_text(detail), path=path, key=key)
 
 
 def _in_file(where: Path, data: Any) -> Path:
@@ -92,25 +73,25 @@ def _in_file(where: Path, data: Any) -> Path:
     return tuple(path)
 
 
-def _message(detail: Any, key: str) -> str:
-    kind, value, last = detail["type"], detail["input"], detail["loc"][-1:]
+def _text(detail: Any) -> str:
+    kind, value = detail["type"], detail["input"]
     if kind == "missing":
-        return f"{key}: the key {last[0]!r} is missing" if isinstance(last[0], str) else f"{key}: an entry is missing"
+        return "an entry is missing"
     if kind == "literal_error":
-        return f"{key}: " + unknown("choice", value, re.findall("'([^']*)'", detail["ctx"]["expected"]))
+        return unknown("choice", value, re.findall("'([^']*)'", detail["ctx"]["expected"]))
     if kind == "string_pattern_mismatch" and detail["ctx"]["pattern"] == NAME_PATTERN:
         return (
             f"{value[:60]!r} cannot be a name: use up to 50 letters, digits, spaces and - _ . after a letter or digit"
         )
     if kind == "string_pattern_mismatch" and detail["ctx"]["pattern"] == CODE_PATTERN:
-        return f"{key}: {value[:70]!r} cannot be a code: use up to 64 of the letters A to Z, digits, - and _"
+        return f"{value[:70]!r} cannot be a code: use up to 64 of the letters A to Z, digits, - and _"
     if kind == "string_pattern_mismatch" and re.search(r"[\x00-\x1f]", value):
-        return f"{key}: {value[:60]!r} holds a line break, a tab or the like. Write it on one line"
+        return f"{value[:60]!r} holds a line break, a tab or the like. Write it on one line"
     if kind in PLAIN_WORDS:
         found = "it is empty" if value is None else f"not {value[:60]!r}" if isinstance(value, str) else "not this"
-        return f"{key} must be {PLAIN_WORDS[kind]}, {found}"
+        return f"must be {PLAIN_WORDS[kind]}, {found}"
     words = detail["msg"].removeprefix("Value error, ").replace(" after validation", "")
-    return f"{key}: " + re.sub("^(Input|String|Tuple|Dictionary) should", "must", words)
+    return re.sub("^(Input|String|Tuple|Dictionary) should", "must", words)
 
 
 def _misplaced(model: type[BaseModel], where: Path, mapping: dict[str, Any]) -> str:

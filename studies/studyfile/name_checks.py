@@ -5,19 +5,17 @@ from collections.abc import Iterator
 
 from agents.environments.naming import how_to_name, is_unnamed
 from agents.spec import Named
-from studies.records.keys import Problem
+from studies.errors import Mistake
 from studies.studyfile.bundle import Bundle
 
 
-def unnamed(bundle: Bundle) -> Iterator[tuple[object, Problem]]:
+def unnamed(bundle: Bundle) -> Iterator[tuple[object, Mistake]]:
     """What to do about it, for each agent and each kind of name that it lacks and people would see."""
     for agent, kind in dict.fromkeys(_shown(bundle.with_examples)):
         if is_unnamed((card := bundle.cards[agent]).spec, kind):
             text = f"people would see the names of {agent}'s {kind}s, and it has none that are known to be true. "
-            yield (
-                (card.fingerprint, kind),
-                (("clips",), text + how_to_name(card.spec, kind, shlex.quote(str(card.path)))),
-            )
+            text += how_to_name(card.spec, kind, shlex.quote(str(card.path)))
+            yield (card.fingerprint, kind), Mistake(text, path=("clips",))
 
 
 def _shown(bundle: Bundle) -> Iterator[tuple[str, Named]]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from studies.errors import Mistake
 from studies.records.keys import Problem
 from studies.studyfile.bundle import Bundle
-from studies.studyfile.mistakes import Mistake
 from studies.studyfile.page_files import MOST_FILES
 from studies.texts.markup import example_lines
 
@@ -14,13 +14,13 @@ def page_mistakes(bundle: Bundle) -> Iterator[Mistake]:
     for entry in bundle.study.entries:
         for file in bundle.files_by_step[entry.index]:
             if isinstance(file.where, int) and (problem := file.problem(bundle.folder)):
-                yield Mistake(file.page, file.where, problem)
+                yield Mistake(problem, file.page, file.where)
         page = entry.step.text_file or ""
         for line, alone in example_lines(bundle.texts.get(page, "")).items():
             if entry.step.consent:
-                yield Mistake(page, line, "nobody has a condition before consent, so put {{example}} on a later page")
+                yield Mistake("nobody has a condition before consent, so put {{example}} on a later page", page, line)
             elif not alone:
-                yield Mistake(page, line, "{{example}} is a paragraph of its own. Leave an empty line above and below")
+                yield Mistake("{{example}} is a paragraph of its own. Leave an empty line above and below", page, line)
 
 
 def label_problems(bundle: Bundle) -> Iterator[Problem]:

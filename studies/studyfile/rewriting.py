@@ -13,7 +13,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, events
 
-from studies.errors import StudyError
+from studies.errors import InvalidStudy, StudyError
 from studies.studyfile import spelling, yamltext
 
 
@@ -36,7 +36,7 @@ def rewrite(source: str, data: dict[str, Any]) -> str:
     text = _Text(source.removeprefix("\ufeff"))
     for unalias in (False, True):  # an alias stays unless what it stands for has changed
         written = "\n".join(text.rewritten(data, unalias)).rstrip("\n") + "\n"
-        with suppress(yamltext.YamlError):
+        with suppress(InvalidStudy):
             if _same(yamltext.parse(written).data, data):
                 return written
     raise StudyError("this change cannot be written into the file as it is. Make it in the text")

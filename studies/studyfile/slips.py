@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from studies.records.keys import Problem
+from studies.errors import InvalidStudy, Mistake
 from studies.studyfile import yamltext
 
 MOST_SLIPS = 10
@@ -24,14 +24,9 @@ AROUND_VALUE = re.compile(r"^[\s-]*(?:[\w .-]+:\s*)?|\s+$")
 IN_BRACKETS = re.compile(r"[][{},:]\s+|\s+[]}]")
 
 
-class Slip(NamedTuple):
-    line: int
-    cause: str
-    fix: str  # the whole line
-
-    @property
-    def message(self) -> str:
-        return f"{self.cause}. Write `{self.fix.strip()[:300]}`" if self.cause[-1] != "." else self.cause[:-1]
+def slip_at(line: int, cause: str, fix: str) -> Mistake:
+    """`fix` is the whole line. A cause that ends in a full stop needs no example."""
+    return Mistake(cause[:-1] if cause[-1] == "." else f"{cause}. Write `{fix.strip()[:300]}`", line=line, fix=fix)
 
 
 class Readability(NamedTuple):
@@ -42,24 +37,24 @@ class Readability(NamedTuple):
     lines: tuple[int, ...]
 
 
-def mend(source: str, problems: Callable[[Any], list[Problem]]) -> tuple[str, list[Slip]]:
+def mend(source: str, problems: Callable[[Any], list[Mistake]]) -> tuple[str, list[Mistake]]:
     """`problems` checks the data of a text that parses. Every line keeps its number."""
-    lines, found, tries = source.split("\n"), list[Slip](), BUDGET // max(len(source), 1000)
+    lines, found, tries = source.split("\n"), list[Mistake](), BUDGET // max(len(source), 1000)
     standing = _standing(lines, problems) if tries else Readability(0, 0, ())
     # Pasted text has odd spaces on many lines, and reads no better until all of them are gone.
     respaced = [*map(_respaced, lines)] if standing.lines else lines
     if respaced != lines and (after := _standing(respaced, problems))[:2] < standing[:2]:
         changed = (number for number, line in enumerate(lines, 1) if line != respaced[number - 1])
         cause = "this line has a no-break or other special space where YAML needs a plain one"
-        found = [Slip(number, cause, respaced[number - 1]) for number in changed]
+        found = [slip_at(number, cause, respaced[number - 1]) for number in changed]
         lines, standing = respaced, after
     while standing.lines and len(found) < MOST_SLIPS:
-        best: tuple[Readability, Slip] | None = None
-        for slip in _candidates(lines, standing):
+        best: tuple[Readability, Mistake] | None = None
+        for slip, indents in _candidates(lines, standing):
             if (tries := tries - 1) < 0:
                 break
             after = _standing([*lines[: slip.line - 1], slip.fix, *lines[slip.line :]], problems)
-            if after[:2] < (best[0] if best else standing)[:2] and _settles(slip, standing, after):
+            if after[:2] < (best[0] if best else standing)[:2] and _settles(slip, indents, standing, after):
                 best = after, slip
                 if not after.lines:
                     break
@@ -104,30 +99,31 @@ def _respaced(line: str) -> str:
     return "".join(plain[at] if at in structural else character for at, character in enumerate(line))
 
 
-def _standing(lines: list[str], problems: Callable[[Any], list[Problem]]) -> Readability:
+def _standing(lines: list[str], problems: Callable[[Any], list[Mistake]]) -> Readability:
     try:
         document = yamltext.parse("\n".join(lines))
-    except yamltext.YamlError as error:
-        return Readability(len(lines) + 2 - error.line, 0, (error.line,))
+    except InvalidStudy as error:
+        line = error.mistakes[0].line
+        return Readability(len(lines) + 2 - line, 0, (line,))
     found = problems(document.data)
-    return Readability(0, len(found), tuple(sorted({document.line_of(path) for path, _ in found})))
+    return Readability(0, len(found), tuple(sorted({document.line_of(one.path) for one in found})))
 
 
-def _settles(slip: Slip, before: Readability, after: Readability) -> bool:
+def _settles(slip: Mistake, indents: bool, before: Readability, after: Readability) -> bool:
     """An indentation that only moves the trouble to the next line is no repair."""
-    return not after.unread or after.lines[0] > max(slip.line, before.lines[0]) + ("indent" in slip.cause)
+    return not after.unread or after.lines[0] > max(slip.line, before.lines[0]) + indents
 
 
-def _candidates(lines: list[str], standing: Readability) -> Iterator[Slip]:
-    """Lines that look wrong in themselves come first, from the nearest."""
+def _candidates(lines: list[str], standing: Readability) -> Iterator[tuple[Mistake, bool]]:
+    """Lines that look wrong in themselves come first, from the nearest. Each says whether it is an indentation."""
     written = [number for number, line in enumerate(lines, 1) if bare(line).strip() and len(line) < 1000]
     last = standing.lines[0] if standing.unread else len(lines)
     nearest = sorted((n for n in written if n <= last), key=lambda n: min(abs(n - at) for at in standing.lines[:20]))
     for number in nearest:
-        yield from (Slip(number, cause, fix) for cause, fix in _repairs(lines[number - 1]))
+        yield from ((slip_at(number, cause, fix), False) for cause, fix in _repairs(lines[number - 1]))
     for number in sorted(nearest[:4], key=lambda n: (len(lines[n - 1]) - len(lines[n - 1].lstrip())) % 2 == 0):
         around = [lines[n - 1] for n in written if n < number][-30:] + [lines[n - 1] for n in written if n > number][:1]
-        yield from (Slip(number, cause, fix) for cause, fix in _indents(lines[number - 1], around))
+        yield from ((slip_at(number, cause, fix), True) for cause, fix in _indents(lines[number - 1], around))
 
 
 def _repairs(line: str) -> Iterator[tuple[str, str]]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from studies.errors import nearest
+from studies.errors import InvalidStudy, Mistake, nearest
 from studies.studyfile import yamltext
-from studies.studyfile.mistakes import Mistake
 from studies.texts import catalogue
 from studies.texts.language import BLANK, Phrasebook
 
@@ -20,15 +19,16 @@ def own_words(text: str) -> dict[str, str]:
 def wording_mistakes(file: str, text: str) -> Iterator[Mistake]:
     try:
         document = yamltext.parse(text, may_be_empty=True)
-    except yamltext.YamlError as error:
-        yield Mistake(file, error.line, f"{error}. Words that hold a colon or a {{blank}} stand in quotes")
+    except InvalidStudy as error:
+        for one in error.mistakes:
+            yield Mistake(f"{one.text}. Words that hold a colon or a {{blank}} stand in quotes", file, one.line)
         return
     if not isinstance(data := document.data or {}, dict) or len(data) > MOST_STRINGS:
-        yield Mistake(file, 1, f'write up to {MOST_STRINGS:,} lines of `"our English": "your words"`')
+        yield Mistake(f'write up to {MOST_STRINGS:,} lines of `"our English": "your words"`', file, 1)
         return
     for ours, own in data.items():
         if own is not None and (problem := _problem(str(ours), own)):
-            yield Mistake(file, document.line_of((ours,)), problem)
+            yield Mistake(problem, file, document.line_of((ours,)))
 
 
 def _problem(ours: str, own: object) -> str:

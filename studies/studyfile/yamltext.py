@@ -9,17 +9,12 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError, events
 
+from studies.errors import InvalidStudy, Mistake
 from studies.records.keys import Path
 
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 16
 MAX_VALUES = 20_000  # with aliases written out
-
-
-class YamlError(Exception):
-    def __init__(self, line: int, message: str) -> None:
-        super().__init__(message)
-        self.line = line
 
 
 @dataclass
@@ -34,7 +29,7 @@ class Document:
 
 def parse(text: str, *, may_be_empty: bool = False) -> Document:
     if len(text) > MAX_CHARACTERS:
-        raise YamlError(1, f"a study file has at most {MAX_CHARACTERS:,} characters")
+        raise _refusal(1, f"a study file has at most {MAX_CHARACTERS:,} characters")
     text = text.removeprefix("\ufeff")
     builder = _Builder(YAML(typ="safe", pure=True).parse(text))
     try:
@@ -42,21 +37,25 @@ def parse(text: str, *, may_be_empty: bool = False) -> Document:
     except YAMLError as error:
         raise _syntax_error(error, text) from None
     if document.data is None and not may_be_empty:
-        raise YamlError(1, "the file is empty. `secondguess new` writes one to start from")
+        raise _refusal(1, "the file is empty. `secondguess new` writes one to start from")
     return document
 
 
-def _syntax_error(error: YAMLError, text: str) -> YamlError:
+def _refusal(line: int, text: str) -> InvalidStudy:
+    return InvalidStudy([Mistake(text, line=line)])
+
+
+def _syntax_error(error: YAMLError, text: str) -> InvalidStudy:
     mark = getattr(error, "problem_mark", None)
     line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
     problem = getattr(error, "problem", None) or "it holds a control character"
     if "\\t" in problem:
-        return YamlError(line, "this line has a tab. YAML is indented with spaces")
+        return _refusal(line, "this line has a tab. YAML is indented with spaces")
     if "mapping values" in problem:
-        return YamlError(line, "a colon is out of place. Check the indentation, and put text with a colon in quotes")
+        return _refusal(line, "a colon is out of place. Check the indentation, and put text with a colon in quotes")
     opened = getattr(error, "context_mark", None)
     since = f" (in the part that starts on line {opened.line + 1})" if opened and opened.line + 1 != line else ""
-    return YamlError(line, f"this is not valid YAML: {problem}{since}")
+    return _refusal(line, f"this is not valid YAML: {problem}{since}")
 
 
 class _Builder:
@@ -71,18 +70,18 @@ class _Builder:
         data = self._value(next(self._stream), ()) if next(starts, None) else None
         for start in starts:
             if self._value(next(self._stream), ()) is not None:
-                raise YamlError(start.start_mark.line + 1, "a second document starts here. Remove the `---`")
+                raise _refusal(start.start_mark.line + 1, "a second document starts here. Remove the `---`")
         return Document(data, self._lines)
 
     def _value(self, event: Any, path: Path) -> Any:
         line, before = event.start_mark.line + 1, self._values
         self._lines.setdefault(path, line)
         if len(path) > MAX_DEPTH:
-            raise YamlError(line, f"this is nested more than {MAX_DEPTH} deep")
+            raise _refusal(line, f"this is nested more than {MAX_DEPTH} deep")
         value: Any
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
-                raise YamlError(line, f"*{event.anchor} refers to nothing above. Put text that starts with * in quotes")
+                raise _refusal(line, f"*{event.anchor} refers to nothing above. Put text that starts with * in quotes")
             value, size = self._anchors[event.anchor]
             self._count(size, line)
             return value
@@ -102,10 +101,10 @@ class _Builder:
         for event in self._children():
             line = event.start_mark.line + 1
             if not isinstance(event, events.ScalarEvent):
-                raise YamlError(line, "a key must be a plain word. Put text that starts with { or [ in quotes")
+                raise _refusal(line, "a key must be a plain word. Put text that starts with { or [ in quotes")
             key = _text(event)
             if key in mapping:
-                raise YamlError(line, f"{key!r} is already given on line {self._lines[*path, key]}")
+                raise _refusal(line, f"{key!r} is already given on line {self._lines[*path, key]}")
             self._lines[*path, key] = line
             mapping[key] = self._value(next(self._stream), (*path, key))
         return mapping
@@ -117,11 +116,11 @@ class _Builder:
     def _count(self, values: int, line: int) -> None:
         self._values += values
         if self._values > MAX_VALUES:
-            raise YamlError(line, f"a study file holds at most {MAX_VALUES:,} values, with its aliases written out")
+            raise _refusal(line, f"a study file holds at most {MAX_VALUES:,} values, with its aliases written out")
 
 
 def _text(event: Any) -> str:
     # Escapes such as "\0" and "\ud800" give characters that no database stores.
     if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in event.value):
-        raise YamlError(event.start_mark.line + 1, "this text holds an escape that stands for no character")
+        raise _refusal(event.start_mark.line + 1, "this text holds an escape that stands for no character")
     return event.value

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from studies.errors import InvalidStudy
 from studies.studyfile import yamltext
 
 Json = dict[str, Any]
@@ -75,7 +76,7 @@ def _parsed(source: str) -> Json:
     """A pack's study file is checked only afterwards, so it may be anything."""
     try:
         return _mapping(yamltext.parse(source).data)
-    except yamltext.YamlError:
+    except InvalidStudy:
         return {}
 
 

@@ -10,8 +10,7 @@ from agents.networks import build_network
 from agents.selection import Moment
 from agents.spec import AgentSpec, EmulatorSettings, Layers, NetworkSpec
 from agents.storage import assemble
-from studies.studyfile import load
-from studies.studyfile.mistakes import InvalidStudy
+from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.recorded import frames_of
 

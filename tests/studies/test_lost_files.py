@@ -13,8 +13,7 @@ from studies.errors import StudyError
 from studies.integrity import serving, survey
 from studies.models import Job, Role, StoredFile
 from studies.services.repair import repair
-from studies.studyfile import load
-from studies.studyfile.mistakes import InvalidStudy
+from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.studies.console import lab
 

@@ -47,10 +47,10 @@ def test_the_whole_of_lichess_is_refused_with_a_way_to_take_a_part(tmp_path):
 def test_every_bad_line_is_named_at_once():
     with pytest.raises(StudyError) as refusal:
         read_puzzles(f"fen,move\n{START},e4\n\n{CASTLING},Qd4\nnonsense,e4\n{PROMOTION}\n{START},d4\n")
-    lines = str(refusal.value).splitlines()
-    assert [line.split(":")[0] for line in lines] == ["line 4", "line 5", "line 6", "line 7"]
-    assert "move is missing" in lines[2]
-    assert "on line 2 already" in lines[3]
+    mistakes = refusal.value.mistakes
+    assert [mistake.line for mistake in mistakes] == [4, 5, 6, 7]
+    assert "move is missing" in mistakes[2].text
+    assert "on line 2 already" in mistakes[3].text
 
 
 @pytest.mark.parametrize(

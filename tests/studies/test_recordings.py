@@ -20,8 +20,7 @@ from saliency.drawing.video import write_video
 from saliency.scores import Scores
 from studies.models import Job
 from studies.storage.files import fetch
-from studies.studyfile import load
-from studies.studyfile.mistakes import InvalidStudy
+from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.recorded import (
     ACTIONS,

@@ -7,6 +7,7 @@ from studies.console.builder import choices, labels
 from studies.console.builder.desk import Desk
 from studies.console.builder.shapes import SINGLE, keys_of
 from studies.console.builder.spots import Spot
+from studies.errors import InvalidStudy
 from studies.studyfile import slips, yamltext
 from studies.studyfile.flow import KINDS
 from studies.studyfile.surveys import BUILT_IN
@@ -21,7 +22,7 @@ def completions(desk: Desk, before: str, after: str) -> list[dict[str, str]]:
     is_key = bool(re.search(r"[{,]\s*$", before)) if closing[:1] == "}" else not closing and not line.strip(" -")
     typed = before + MARK + ": " * is_key + closing
     for text in (f"{typed}\n{rest}", typed):
-        with suppress(yamltext.YamlError):
+        with suppress(InvalidStudy):
             for spot in Spot(yamltext.parse(text).data).walk():
                 if is_key and isinstance(spot.value, dict) and MARK in spot.value:
                     return _keys(spot)
@@ -33,7 +34,7 @@ def completions(desk: Desk, before: str, after: str) -> list[dict[str, str]]:
 def keys_by_line(source: str) -> dict[int, list[tuple[str, str, str]]]:
     """Each with its entry in the manual and its description."""
     found: dict[int, list[tuple[str, str, str]]] = {}
-    with suppress(yamltext.YamlError):
+    with suppress(InvalidStudy):
         document = yamltext.parse(source)
         top = Spot(document.data)
         for path, line in document.lines.items():

@@ -5,7 +5,7 @@ from typing import Literal
 
 from studies.console.builder import blanks, choices, extras, labels
 from studies.console.builder.desk import Desk
-from studies.console.builder.faults import Fault, title
+from studies.console.builder.faults import FieldError, title
 from studies.console.builder.shapes import SINGLE, SWITCHED
 from studies.console.builder.spots import Spot
 from studies.studyfile.flow import FlowStep
@@ -49,7 +49,7 @@ class Control:
 
 
 class Controls:
-    def __init__(self, desk: Desk, faults: list[Fault], at: str) -> None:
+    def __init__(self, desk: Desk, faults: list[FieldError], at: str) -> None:
         """`at` is the address of what the researcher is working on."""
         self._desk, self._faults, self._at = desk, faults, at
 

@@ -12,7 +12,7 @@ from studies.console.builder.spots import Spot
 from studies.errors import StudyError
 from studies.models import Study
 from studies.services import drafts, folders
-from studies.studyfile import Bundle, InvalidStudy, Mistake, spelling, survey_files, yamltext
+from studies.studyfile import Bundle, Mistake, spelling, survey_files, yamltext
 from studies.studyfile.loading import FILE_NAME, MAX_TEXT_BYTES
 from studies.studyfile.rewriting import rewrite
 
@@ -85,7 +85,7 @@ class Desk:
         """The study file with its surveys put in, unless it cannot be read."""
         try:
             data = yamltext.parse(self.open(FILE_NAME).text).data
-        except (yamltext.YamlError, StudyError):
+        except StudyError:
             return None
         survey_files.include(data, lambda _, name: yamltext.Document(self._survey(name)))
         return Spot(data) if isinstance(data, dict) else None
@@ -136,10 +136,10 @@ class Desk:
             slips = self._find_slips or self.top is None
             return drafts.checked(self.study, self.open(FILE_NAME).text, self.unsaved, find_slips=slips)
         except StudyError as error:
-            return error.mistakes if isinstance(error, InvalidStudy) else [Mistake(FILE_NAME, 1, str(error))]
+            return [mistake.in_file(FILE_NAME) for mistake in error.mistakes]
 
     def _survey(self, name: str) -> Any:
-        with suppress(StudyError, yamltext.YamlError):
+        with suppress(StudyError):
             if isinstance(data := yamltext.parse(self.open(name).text).data, dict):
                 survey = Included(data)
                 survey.file = name

@@ -1,22 +1,20 @@
 """The study's mistakes, each at the field that it is about, in words that need no YAML."""
 
-import re
 from dataclasses import dataclass
 
 from studies.console.builder import labels
 from studies.console.builder.desk import Desk
 from studies.console.builder.spots import Spot
-from studies.errors import sentence
+from studies.errors import MOST_SHOWN, sentence
 from studies.studyfile import Mistake
 from studies.studyfile.flow import KINDS, FlowStep
 from studies.studyfile.loading import FILE_NAME
-from studies.studyfile.mistakes import MOST_SHOWN
-
-MISSING = re.compile(r"the key '(\w+)' is missing$")
 
 
 @dataclass(frozen=True)
-class Fault:
+class FieldError:
+    """A mistake as a form shows it."""
+
     address: str
     where: str
     text: str
@@ -25,14 +23,13 @@ class Fault:
         return f"{self.address}/".startswith(f"{spot.address}/")
 
 
-def faults_of(desk: Desk, top: Spot) -> list[Fault]:
+def faults_of(desk: Desk, top: Spot) -> list[FieldError]:
     return list(dict.fromkeys(_fault(mistake, top) for mistake in desk.mistakes[:MOST_SHOWN]))
 
 
 def spot_of(mistake: Mistake, top: Spot) -> Spot:
     if mistake.path or mistake.file == FILE_NAME:
-        spot = top.nearest(mistake.path)
-        return spot[missing[1]] if (missing := MISSING.search(mistake.message)) and spot[missing[1]].key.owner else spot
+        return top.nearest(mistake.path)
     return next((spot for spot in top.walk() if spot.value == mistake.file), top)
 
 
@@ -49,10 +46,9 @@ def title(entry: Spot) -> str:
     return ": ".join(filter(None, [labels.STEPS.get(kind.key.name, labels.plain(kind.key.name)), name]))
 
 
-def _fault(mistake: Mistake, top: Spot) -> Fault:
+def _fault(mistake: Mistake, top: Spot) -> FieldError:
     spot = spot_of(mistake, top)
-    text = re.sub(rf"^({re.escape(spot.key.name)}|{re.escape(str(spot.name))}): ", "", mistake.message)
-    text = re.sub(f"^{re.escape(spot.key.name)} must", "it must", text)
+    text = mistake.text if mistake.key in (spot.key.name, spot.name) else mistake.message
     if spot.around and (spot.written == "" or (spot.written is None and spot.key.required and spot.position is None)):
         text = "please fill this in"
     elif spot.written == []:
@@ -61,7 +57,7 @@ def _fault(mistake: Mistake, top: Spot) -> Fault:
         text = "please fill in each, or remove those that are empty"
     elif mistake.file != FILE_NAME and not mistake.path:
         text = f"in line {mistake.line} of {mistake.file}, {text}"
-    return Fault(spot.address, " › ".join(dict.fromkeys(_trail(spot))) or "The study", sentence(text))
+    return FieldError(spot.address, " › ".join(dict.fromkeys(_trail(spot))) or "The study", sentence(text))
 
 
 def _trail(spot: Spot) -> list[str]:

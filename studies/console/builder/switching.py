@@ -7,6 +7,7 @@ from typing import Any
 from studies.console.builder import blanks
 from studies.console.builder.desk import Desk
 from studies.console.builder.spots import Spot
+from studies.errors import InvalidStudy
 from studies.studyfile import spelling, yamltext
 
 
@@ -32,7 +33,7 @@ def switched(choice: Spot, data: dict[str, Any], desk: Desk) -> dict[str, Any]:
 
 
 def _aside(desk: Desk, owner: str) -> dict[str, Any]:
-    with suppress(yamltext.YamlError):
+    with suppress(InvalidStudy):
         if isinstance(values := yamltext.parse(desk.aside.get(owner, "")).data, dict):
             return values
     return {}
