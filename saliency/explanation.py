@@ -28,7 +28,7 @@ from saliency.registry.table import METHODS, OUR_PARAMETERS, find, is_ours, look
 if TYPE_CHECKING:
     from saliency.scale import Scale
 
-VERSION = 2  # goes up whenever the same request would give other scores or other pixels
+VERSION = 3  # goes up whenever the same request would give other scores or other pixels
 FILLED_IN = ("parameters", "idle_parameters", "described")  # the fields of an Explanation that nobody writes
 OURS = [name for name, method in METHODS.items() if method.code and is_ours(name)]
 STILLS = 3  # in a trial

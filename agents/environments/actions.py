@@ -5,7 +5,58 @@ from collections.abc import Iterable
 
 from agents.environments.registry import environment
 from agents.environments.running import action_names
+from agents.messages import _, capitalised
 from agents.spec import AgentSpec
+
+NAMES = (
+    _("left"),
+    _("right"),
+    _("up"),
+    _("down"),
+    _("stay"),
+    _("keep going"),
+    _("move left"),
+    _("move right"),
+    _("move up"),
+    _("move down"),
+    _("move up-left"),
+    _("move up-right"),
+    _("move down-left"),
+    _("move down-right"),
+    _("fire"),
+    _("do nothing"),
+    _("push left"),
+    _("push right"),
+    _("do not push"),
+    _("turn clockwise"),
+    _("turn anticlockwise"),
+    _("pick up"),
+    _("drop off"),
+    _("stick"),
+    _("hit"),
+    _("steer left"),
+    _("steer right"),
+    _("fire main engine"),
+    _("accelerate"),
+    _("brake"),
+    _("change lane left"),
+    _("change lane right"),
+    _("speed up"),
+    _("slow down"),
+    _("turn left"),
+    _("turn right"),
+    _("go forward"),
+    _("drop"),
+    _("open or use"),
+    _("done"),
+)
+MESSAGES = {str(name): name for name in (*NAMES, *(_("{action} and fire", action=name) for name in NAMES))}
+
+
+def action_message(name: str) -> str:
+    """Items and exports know an action by its English name. One that is not ours stays as it is."""
+    small = name[:1].lower() + name[1:]
+    return MESSAGES.get(name) or (capitalised(MESSAGES[small]) if small in MESSAGES else name)
 
 
 def actions_of(spec: AgentSpec) -> tuple[str, ...]:
@@ -45,7 +96,8 @@ def laid_out(actions: Iterable[str]) -> tuple[str, ...]:
 def action_labels(spec: AgentSpec) -> list[str]:
     """One for each action, and no two alike."""
     labels: list[str] = []
-    for name, words in zip(actions_of(spec), action_words(spec), strict=True):
-        tried = (words, *[f"{words} (fire)"] * name.endswith("FIRE"), f"{words} ({name})")
+    for name, words in zip(actions_of(spec), map(action_message, action_words(spec)), strict=True):
+        firing = [_("{action} (fire)", action=words)] * name.endswith("FIRE")
+        tried = (words, *firing, _("{action} ({name})", action=words, name=name))
         labels.append(next(label for label in tried if label not in labels))
     return labels

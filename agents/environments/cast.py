@@ -1,14 +1,15 @@
 """The words in which a surrogate's rules tell of a game."""
 
+from agents.messages import Message, Words, _, capitalised
 from agents.spec import Frozen
 
 
 class CastMember(Frozen):
     """A place in the cast. Of several sprites of a kind, it takes the one that is `rank`th nearest to the player."""
 
-    name: str
+    name: Words
     kind: str
-    absent: str
+    absent: Words  # a whole sentence
     rank: int = 0
     moves: bool = True
 
@@ -25,14 +26,16 @@ class Cast(Frozen):
 
 
 def only(kind: str, name: str | None = None) -> CastMember:
-    name = name or f"the {kind}"
-    return CastMember(name=name, kind=kind, absent=f"{name} is not on the screen")
+    thing = Message(name or f"the {kind}")
+    return CastMember(name=thing, kind=kind, absent=capitalised(_("{thing} is not on the screen.", thing=thing)))
 
 
 def nearest(kind: str, *, moves: bool = True) -> CastMember:
     noun = kind.replace("-", " ")
-    return CastMember(name=f"the nearest {noun}", kind=kind, absent=f"there is no {noun}", moves=moves)
+    name, absent = Message(f"the nearest {noun}"), Message(f"There is no {noun}.")
+    return CastMember(name=name, kind=kind, absent=absent, moves=moves)
 
 
 def second(kind: str) -> CastMember:
-    return CastMember(name=f"the second nearest {kind}", kind=kind, absent=f"there is no second {kind}", rank=1)
+    name, absent = Message(f"the second nearest {kind}"), Message(f"There is no second {kind}.")
+    return CastMember(name=name, kind=kind, absent=absent, rank=1)

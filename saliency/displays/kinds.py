@@ -1,5 +1,6 @@
 """The displays that a method returns for a step, and the arrays under which they are stored."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from agents.messages import Message, dump, load
 from agents.spec import MOST_FEATURES
 from saliency.errors import SaliencyError
 
@@ -18,6 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 MOST_DISPLAYS, MOST_BARS, MOST_LETTERS, LONGEST_LABEL, LONGEST_SIDE = 6, 24, 600, 60, 2048
 MOST_IN_CAPTION = 10_000  # letters. It is not drawn, so it may be longer.
 LABELS = "labels_"  # begins the name of the array that holds another's labels
+MESSAGES = LABELS + "messages"  # a step's texts and pictures' labels again, since an array keeps only their English
 OVER_INPUT, OVER_PICTURE, OBJECTS = "heat", "heat_over_picture", "objects"
 ON_GAME = ("heat", "boxes", "outlines")  # as a record names them
 # A step's displays share these arrays, which say where the values lie: on a grid, on objects or on features.
@@ -190,7 +193,16 @@ def as_arrays(returned: object) -> Arrays:
             if key in arrays and not np.array_equal(arrays[key], array):
                 raise SaliencyError(f"displays that differ in their {key}")
             arrays[key] = array
+    words = [
+        each.words if isinstance(each, Text) else each.label for each in displays if isinstance(each, Text | Picture)
+    ]
+    if words:
+        arrays[MESSAGES] = np.array(json.dumps([dump(text) for text in words if isinstance(text, Message)]))
     return arrays
+
+
+def messages_in(arrays: Mapping[str, NDArray[Any]]) -> list[str]:
+    return [load(stored) for row in set(arrays.get(MESSAGES, ())) for stored in json.loads(row)]
 
 
 def kind_of(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from agents.messages import Message, Words, _
 from agents.selection import controlled
 from agents.spec import Frozen
 from saliency.displays.symbols import FLOOR, GHOST, NEUTRAL, RING, WALL, ghost_inks, grey, path
@@ -15,7 +16,7 @@ STRONGER = "The stronger the colour"  # in a legend, where other drawings put th
 NO_MATTER = "A middle grey thing makes little difference to the agent."
 GHOSTS = {"ghost": "A ghost with a red edge can catch her.", "edible-ghost": "A ghost with a green edge can be eaten."}
 MAZE = "Light blue bars are walls. Small squares are dots to eat."
-POSITIVE, NEGATIVE = "{} (positive values).", "The opposite (negative values)."
+NEGATIVE = _("The opposite (negative values).")
 CARD = "#16181d"  # the ground of what is drawn beside the game
 
 GREY = grey(NEUTRAL)
@@ -26,7 +27,7 @@ MS_PACMAN = "M8 8l3.3-2.3a4 4 0 1 0 0 4.6z"
 
 class LegendEntry(Frozen):
     colour: str  # "#rrggbb"
-    text: str
+    text: Words
     picture: tuple[tuple[str, str], ...] = ()  # laid on the colour: fills and SVG paths, in a square of 16 by 16
 
 
@@ -38,7 +39,8 @@ def legend_of(explanation: "Explanation", game: str, scale: "Scale | None") -> l
 def _ring(explanation: "Explanation", game: str) -> LegendEntry:
     ground, body = (FLOOR, GREY) if explanation.box_style == "sprites" else ("#001c88", "#d2a44a")
     picture = [(RING, CIRCLE), *([(body, MS_PACMAN)] if game == "ms_pacman" else [])]
-    return LegendEntry(colour=ground, text=f"The yellow ring marks {controlled(game)}.", picture=tuple(picture))
+    text = _("The yellow ring marks {player}.", player=Message(controlled(game)))
+    return LegendEntry(colour=ground, text=text, picture=tuple(picture))
 
 
 def _grey_sprites(explanation: "Explanation", game: str) -> list[LegendEntry]:
@@ -66,7 +68,7 @@ def _colours(explanation: "Explanation", scale: "Scale | None") -> list[LegendEn
         if only_bars:
             words[0] = head + (legend.bars or legend.text.replace(STRONGER, "The longer the bar"))
         if scale and scale.signed and not legend.negative:
-            words = [POSITIVE.format(words[0].rstrip(". ")), NEGATIVE]
+            words = [_("{name} (positive values).", name=words[0].rstrip(". ")), NEGATIVE]
         elif not (scale and scale.signed) and not explanation.box_style:
             words[1] = ""
         if explanation.box_style == "boxes":

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from agents.playing import Step
-from saliency.displays.kinds import BOXES
+from saliency.displays.kinds import BOXES, MESSAGES
 from saliency.explanation import Explanation
 from saliency.shot import Shot
 
@@ -31,6 +31,7 @@ class RawFile:
             arrays |= {key: scores[name] for key, name in zip(names, scores.scaled(explanation), strict=False)}
             arrays |= {} if explanation.targets else scores.arrays
             arrays |= {name: its for name, its in scores.arrays.items() if name == BOXES or its.dtype.kind == "U"}
+        arrays.pop(MESSAGES, None)
         with path.open("wb") as file:
             np.savez(file, **arrays)
         with ZipFile(path, "a") as archive, archive.open("observations.npy", "w", force_zip64=True) as entry:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from agents.environments.actions import actions_of
 from agents.environments.frames import Screen
+from agents.messages import _
 from saliency.displays.kinds import Picture
 from saliency.errors import SaliencyError
 from saliency.registry.defining import method
@@ -41,7 +42,7 @@ class WhatIf:
 
     def explain_clip(self, clip: "Clip") -> Iterator[Picture]:
         action = self._another(clip) if self.action is None else self.action
-        label = f"What if: {clip.agent.action_names[action]}"
+        label = _("What if: {name}", name=clip.agent.action_names[action])
         return (Picture(screen, label) for screen in self._played(clip, action, clip.stop - clip.start))
 
     def _another(self, clip: "Clip") -> int:

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.environments import moves_in
+from agents.messages import Message, _
 from agents.spec import SCREEN_SHAPE
 from saliency.surrogate import scales
 from saliency.surrogate.features import PLAYER
 from saliency.surrogate.sprites import cast, cast_of
 from saliency.surrogate.watching import BALL, Look, centres
+from saliency.surrogate.words import beside, sentence
 
 SCREEN = SCREEN_SHAPE[::-1]
 
@@ -24,7 +26,8 @@ class Cue:
     roles: tuple[int, ...]  # the sprites that it reads
     measure: Callable[[Look], float]
     scale: scales.Bands
-    lead: str = ""  # what stands between "is" and the scale's words
+    says: Callable[[str, str], str] = sentence  # from the subject and the scale's words
+    lead: str = ""  # what stands between the two in a question
     group: str | None = None  # a kind of object, all of which it reads
     needs: "Cue | None" = None  # what tells why it has no value, though its sprites are there
 
@@ -67,8 +70,9 @@ def _of_sprite(game: str, role: int, axis: int) -> Iterator[Cue]:
     if cast(game)[role].moves:
         yield speed_cue(game, role, axis)
     if role == PLAYER:
-        origin = f"where {cast_of(game).pronoun} was a second ago"
-        drift = scales.distance(axis, unit, origin, f"about as {('far across', 'high')[axis]} as a second ago")
+        origin = Message(f"where {cast_of(game).pronoun} was a second ago")
+        level = _("about as far across as a second ago"), _("about as high as a second ago")
+        drift = scales.distance(axis, unit, origin, level[axis])
         yield Cue(name, (role,), lambda look: (look.places[role, axis] - look.earlier[axis]) / size, drift)
     elif steered:  # along any other axis, the distance from the player says no more than the place
         gap = _from_player(game, axis)
@@ -77,15 +81,19 @@ def _of_sprite(game: str, role: int, axis: int) -> Iterator[Cue]:
 
 def _from_player(game: str, axis: int) -> scales.Bands:
     player = cast(game)[PLAYER].name
-    return scales.distance(axis, cast_of(game).unit[0], player, f"{('in line', 'level')[axis]} with {player}")
+    level = _("in line with {thing}", thing=player), _("level with {thing}", thing=player)
+    return scales.distance(axis, cast_of(game).unit[0], player, level[axis])
 
 
 def _of_landing(game: str, axis: int) -> list[Cue]:
     """`axis` is the paddle's: 0 runs to the right, 1 down."""
     approach, size = speed_cue(game, BALL, 1 - axis), cast_of(game).unit[1]
 
+    def says(subject: str, place: str) -> str:
+        return sentence(subject, _("heading for a spot {place}", place=place))
+
     def cue(roles: tuple[int, ...], measure: Callable[[Look], float], scale: scales.Bands) -> Cue:
-        return Cue(approach.subject, roles, measure, scale, "heading for a spot ", needs=approach)
+        return Cue(approach.subject, roles, measure, scale, says, "heading for a spot ", needs=approach)
 
     return [
         cue((BALL,), lambda look: 100 * look.landing / SCREEN[axis], scales.place(axis)),
@@ -102,17 +110,21 @@ def _number(game: str, kind: str, side: int) -> Cue:
             return len(offsets)
         return math.nan if look.cast[PLAYER] is None else int(np.count_nonzero(side * offsets > 0))
 
-    where = f" to the {'left' if side < 0 else 'right'} of {cast(game)[PLAYER].name}" if side else ""
-    return Cue(f"the number of {kind}s{where}", (PLAYER,) if side else (), count, scales.NUMBER, group=kind)
+    def says(subject: str, amount: str) -> str:
+        return Message(f"The number of {kind}s{where} is {{amount}}.", amount=amount, **sides)
+
+    where, sides = (" to the {side}", {"side": beside(0, side > 0, cast(game)[PLAYER].name)}) if side else ("", {})
+    subject = f"the number of {kind}s{where.format(**sides)}"
+    return Cue(subject, (PLAYER,) if side else (), count, scales.NUMBER, says, group=kind)
 
 
 def _outermost(kind: str, side: str, pick: Callable[..., float]) -> Cue:
     def column(look: Look) -> float:
         return 100 * pick(centres(look.found[look.rows_of(kind)])[:, 0], default=math.nan) / SCREEN[0]
 
-    return Cue(f"the {side}most {kind}", (), column, scales.place(0), group=kind)
+    return Cue(Message(f"the {side}most {kind}"), (), column, scales.place(0), group=kind)
 
 
 def _way(direction: str) -> Cue:
-    name = f"the way {'to the ' * (direction in ('left', 'right'))}{direction}"
+    name = Message(f"the way {'to the ' * (direction in ('left', 'right'))}{direction}")
     return Cue(name, (PLAYER,), lambda look: direction in look.exits if look.exits else math.nan, scales.OPEN)

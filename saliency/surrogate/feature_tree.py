@@ -10,17 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from agents.agent import Agent
+from agents.messages import StoredWords, _, joined
 from agents.playing import Player, Step
 from saliency.surrogate.games import FEWEST_GAMES, Progress, moves_of, seeds
 from saliency.surrogate.tree import Rule, Split, Tree, learn
 
-NO_QUESTION = "The rule is the same whatever the agent sees."
+NO_QUESTION = _("The rule is the same whatever the agent sees.")
 GRADES = 10  # a feature's unit is the largest power of ten of which so many fit in its spread
 
 
 class FeatureTree(Tree):
     format: Literal[1] = 1
-    features: tuple[str, ...]
+    features: tuple[StoredWords, ...]
     units: tuple[float, ...]  # a limit counts these
     switches: tuple[int, ...]  # the features that are only ever 0 or 1
 
@@ -29,7 +30,8 @@ class FeatureTree(Tree):
 
     def rule(self, observation: NDArray[np.float32]) -> Rule:
         leaf, ranges = self._descend(lambda feature: self.graded(observation.ravel(), feature))
-        text = " ".join(f"“{self.features[index]}” is {self._within(index, *ranges[index])}." for index in ranges)
+        told = ((self.features[index], self._within(index, *ranges[index])) for index in ranges)
+        text = joined((_("“{name}” is {amount}.", name=name, amount=amount) for name, amount in told), " ")
         return Rule(text or NO_QUESTION, self.moves[leaf.move], (), tuple(ranges))
 
     def graded(self, features: NDArray[np.float32], index: int) -> NDArray[np.float32]:
@@ -40,11 +42,11 @@ class FeatureTree(Tree):
 
     def _within(self, index: int, low: float, high: float) -> str:
         if index in self.switches:
-            return "true" if low > 0 else "false"
+            return _("true") if low > 0 else _("false")
         least, under = (f"{grade * self.units[index]:z.6g}" for grade in (low, high + 1))
         if math.isinf(low) or math.isinf(high):
-            return f"under {under}" if math.isinf(low) else f"at least {least}"
-        return f"between {least} and {under}"
+            return _("under {amount}", amount=under) if math.isinf(low) else _("at least {amount}", amount=least)
+        return _("between {low} and {high}", low=least, high=under)
 
 
 @dataclass(frozen=True)

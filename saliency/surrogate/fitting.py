@@ -20,7 +20,7 @@ from saliency.surrogate.model import Surrogate
 from saliency.surrogate.move_tree import MoveTree
 from saliency.surrogate.tree import learn
 
-VERSION = 1  # changes whenever the same arguments would give another tree
+VERSION = 2  # changes whenever the same arguments would give another tree
 DEPTH, MAX_DEPTH = 6, 20
 STEPS, STEP_LIMITS = 8_000, (100, 1_000_000)
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.messages import joined
 from agents.playing import Step
 from saliency.surrogate.features import features
 from saliency.surrogate.sprites import SeenSprites, cast, follow
@@ -50,5 +51,5 @@ class Surrogate(Tree):
                 about.append(condition(self.game, feature, low, high))
         sentences = []
         for role, about in facts.items():
-            sentences.append(sentence(f"{roles[role].name} is {listed(about)}" if about else roles[role].absent))
-        return " ".join(sentences)
+            sentences.append(sentence(roles[role].name, listed(about)) if about else roles[role].absent)
+        return joined(sentences, " ")

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.messages import joined
 from agents.playing import Step
-from saliency.surrogate.cues import bands, cues, measures
+from saliency.surrogate.cues import Cue, bands, cues, measures
 from saliency.surrogate.sprites import cast
 from saliency.surrogate.tree import NO_QUESTION, Ranges, Rule, Split, Tree
 from saliency.surrogate.watching import Look, Watcher
-from saliency.surrogate.words import listed, sentence
+from saliency.surrogate.words import listed
 
 
 class MoveTree(Tree):
@@ -50,13 +51,15 @@ class MoveTree(Tree):
         for index in list(ranges):
             if math.isnan(values[index]) and (reason := asked[index].needs):
                 ranges.setdefault(asked.index(reason), (-math.inf, math.inf))
-        facts: dict[tuple[str, str], list[str]] = {}
+        facts: dict[tuple[str, str], tuple[Cue, list[str]]] = {}
         missing: list[str] = []
         for index, (low, high) in ranges.items():
             cue = asked[index]
             missing += [roles[role].absent for role in cue.roles if look.cast[role] is None]
             # With its sprites in view, a cue lacks a value only until they have been watched for long enough.
             if not math.isnan(values[index]):
-                facts.setdefault((cue.subject, cue.lead), []).append(cue.scale.words(low, high, values[index]))
-        said = [f"{subject} is {lead}{listed(about)}" for (subject, lead), about in facts.items()]
-        return " ".join(map(sentence, [*said, *dict.fromkeys(missing)])) or ("" if ranges else NO_QUESTION)
+                facts.setdefault((cue.subject, cue.lead), (cue, []))[1].append(
+                    cue.scale.words(low, high, values[index])
+                )
+        said = [cue.says(cue.subject, listed(about)) for cue, about in facts.values()]
+        return joined([*said, *dict.fromkeys(missing)], " ") or ("" if ranges else NO_QUESTION)

@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from saliency.surrogate.words import HEADINGS, PARTS, SIDES
+from agents.messages import Message, _
+from saliency.surrogate.words import HEADINGS, ON_SCREEN, PARTS, along, away, beside, near_edge, negated
 
 IN_LINE = 0.25  # of the player's size; nearer than this, a sprite is on neither side
 LENGTHS = (IN_LINE, 0.5, 1, 2, 3, 4, 6)
@@ -41,17 +42,17 @@ def place(axis: int) -> Bands:
     """For percent of the screen."""
 
     def end(part: str, share: float) -> str:
-        return f"in the {part} {'half' if share == 50 else f'{share:g}%'} of the screen"
+        return Message(f"in the {part} half of the screen") if share == 50 else near_edge(part, share)
 
     def phrase(low: float, high: float) -> str:
         first, last = PARTS[axis]
         if math.isinf(low) and math.isinf(high):
-            return "on the screen"
+            return ON_SCREEN
         if math.isinf(low):
-            return end(first, high) if high <= 60 else f"not {end(last, 100 - high)}"
+            return end(first, high) if high <= 60 else negated(end(last, 100 - high))
         if math.isinf(high):
-            return end(last, 100 - low) if low >= 40 else f"not {end(first, low)}"
-        return f"{low:g}% to {high:g}% of the way {('across', 'down')[axis]} the screen"
+            return end(last, 100 - low) if low >= 40 else negated(end(first, low))
+        return along(axis, low, high)
 
     return Bands(tuple(range(10, 100, 10)), phrase)
 
@@ -62,15 +63,19 @@ def distance(axis: int, unit: str, origin: str, level: str) -> Bands:
     def amount(size: float) -> str:
         return "½" if size == 0.5 else f"{size:g}"
 
+    def length(size: float) -> str:
+        return Message(f"{{number}} {unit}{'s' * (size > 1)}", number=amount(size))
+
     def phrase(low: float, high: float) -> str:
         if low < 0 < high:
             return level
         near, far = sorted((abs(low), abs(high)))
-        side = f"{SIDES[axis][low > 0]} {origin}"
+        side = beside(axis, low > 0, origin)
         if math.isinf(far):
-            return side if near == IN_LINE else f"over {amount(near)} {unit}{'s' * (near > 1)} {side}"
-        span = "up to" if near == IN_LINE else f"{amount(near)} to"
-        return f"{span} {amount(far)} {unit}{'s' * (far > 1)} {side}"
+            return side if near == IN_LINE else _("over {amount}", amount=away(length(near), side))
+        if near == IN_LINE:
+            return _("up to {amount}", amount=away(length(far), side))
+        return _("{low} to {high}", low=amount(near), high=away(length(far), side))
 
     return Bands((*(-size for size in reversed(LENGTHS)), *LENGTHS), phrase, sided=True)
 
@@ -80,9 +85,12 @@ def speed(axis: int) -> Bands:
 
     def phrase(low: float, high: float) -> str:
         if low < 0 < high:
-            return ("not moving sideways", "not moving up or down")[axis]
+            return (_("not moving sideways"), _("not moving up or down"))[axis]
         near, far = sorted((abs(low), abs(high)))
-        return f"moving {HEADINGS[axis][low > 0]}{' fast' if near == FAST else ' slowly' if far == FAST else ''}"
+        motion = Message(f"moving {HEADINGS[axis][low > 0]}")
+        if near == FAST:
+            return _("{motion} fast", motion=motion)
+        return _("{motion} slowly", motion=motion) if far == FAST else motion
 
     return Bands((-FAST, -SLOW, SLOW, FAST), phrase, sided=True)
 
@@ -90,11 +98,13 @@ def speed(axis: int) -> Bands:
 def _number(low: float, high: float) -> str:
     low = max(low, 0)
     if math.isinf(high):
-        return f"{low:g} or more"
+        return _("{amount} or more", amount=f"{low:g}")
     if low == high - 1:
         return f"{low:g}"
-    return f"{low:g} to {high - 1:g}" if low else f"under {high:g}"
+    return (
+        _("{low} to {high}", low=f"{low:g}", high=f"{high - 1:g}") if low else _("under {amount}", amount=f"{high:g}")
+    )
 
 
 NUMBER = Bands(tuple(range(1, 37)), _number)
-OPEN = Bands((1,), lambda low, high: "open" if low > 0 else "blocked")
+OPEN = Bands((1,), lambda low, high: _("open") if low > 0 else _("blocked"))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from agents.environments import environment
 from agents.environments.cast import Cast, CastMember
 from agents.environments.frames import Screen
+from agents.messages import _
 from agents.objects import Box, detect
 from agents.playing import Step
 from saliency.errors import SaliencyError
@@ -23,8 +24,12 @@ HUES = ((15, "red"), (45, "orange"), (70, "yellow"), (170, "green"), (260, "blue
 
 # In a game without a cast the player is not known, and sprites go by their colour.
 BY_COLOUR = tuple(
-    CastMember(name=f"the {colour} object", kind=colour, absent=f"there is no {colour} object")
-    for colour in ("red", "orange", "yellow", "green", "blue", "purple", "light", "dark")
+    CastMember(
+        name=_("the {colour} object", colour=colour),
+        kind=str(colour),
+        absent=_("There is no {colour} object.", colour=colour),
+    )
+    for colour in (_("red"), _("orange"), _("yellow"), _("green"), _("blue"), _("purple"), _("light"), _("dark"))
 )
 
 

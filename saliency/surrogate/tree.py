@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.messages import _
 from agents.objects import Box
 from agents.playing import Step
 from agents.spec import Frozen
 from saliency.errors import SaliencyError
 
-NO_QUESTION = "The rule is the same whatever is on the screen."
+NO_QUESTION = _("The rule is the same whatever is on the screen.")
 SMALLEST_LEAF = 20  # steps; a rule that rests on fewer mostly describes one passage of one game
 
 Ranges = dict[int, tuple[float, float]]  # for each feature asked about, its lowest and highest value; open ends are inf

@@ -65,4 +65,7 @@ def _index(data: bytes) -> Index:
         raise StudyError(f"the pack's {INDEX} is damaged: {'.'.join(map(str, first['loc']))} {first['msg']}") from None
     if "\\u0000" in json.dumps(index.model_dump(mode="json")).replace("\\\\", ""):  # which Postgres cannot store
         raise StudyError(f"the pack's {INDEX} is damaged: it holds a NUL character")
-    return index.upgraded()
+    try:
+        return index.upgraded()
+    except (TypeError, ValueError):
+        raise StudyError(f"the pack's {INDEX} is damaged: its stimuli cannot be read") from None

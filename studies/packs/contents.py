@@ -12,6 +12,7 @@ from studies.protocols.content import Content, Provenance, Replaced
 from studies.studyfile.defaults import Defaults
 from studies.tasks import Scene
 from studies.upgrades import protocols as upgrade
+from studies.upgrades.words import Reader
 
 INDEX = "pack.json"
 MAX_BYTES = 5_000_000_000  # unpacked, in all
@@ -56,7 +57,7 @@ class PackedFindings(Record):
 
 
 class Index(Record):
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     hash: str
     source: str
     texts: dict[str, str]
@@ -69,14 +70,19 @@ class Index(Record):
     games: list[Recording] = []
 
     def upgraded(self) -> "Index":
-        if self.format > 1:
+        if self.format == 3:
             return self
-        keys = self.model_dump(mode="json")
-        stored = self.findings.model_dump(mode="json", exclude_unset=True)
-        for content in (content for item in keys["items"] for content in item["stimuli"].values()):
-            content["look"] = upgrade.written_out(content["look"])
-        keys["findings"] = upgrade.findings(self.source, stored, self.rejected, keys["items"])
-        return Index.model_validate(keys | {"format": 2, "defaults": upgrade.defaults(self.source, self.defaults)})
+        keys, reader = self.model_dump(mode="json"), Reader(upgrade.own_strings(self.source, self.texts))
+        contents = [content for item in keys["items"] for content in item["stimuli"].values()]
+        for content in contents:
+            reader.upgrade(content)
+        if self.format == 1:
+            stored = self.findings.model_dump(mode="json", exclude_unset=True)
+            for content in contents:
+                content["look"] = upgrade.written_out(content["look"])
+            keys["findings"] = upgrade.findings(self.source, stored, self.rejected, keys["items"])
+            keys["defaults"] = upgrade.defaults(self.source, self.defaults)
+        return Index.model_validate(keys | {"format": 3})
 
     @property
     def shown(self) -> set[str]:

@@ -13,8 +13,7 @@ from typing import TypeVar
 from studies.participant.rooms import Lines, Room, lines, longest, room_for
 from studies.protocols.content import Content, Panel, Side
 from studies.protocols.frozen import FrozenProtocol, Shown, frozen
-from studies.texts.language import speaking
-from studies.texts.retelling import retold
+from studies.texts.language import speaking, translated
 
 T = TypeVar("T")
 # A picture that every condition shows, such as the game, is an anchor. A panel's position is the number of anchors up
@@ -164,11 +163,11 @@ def _shared(stimuli: list[_Stimulus]) -> dict[int, LaidOut]:
         placed = (placed for one in stimuli for some in one.sides[part] for placed in some)
         rivals = {some[0].position: some for some in _grouped(placed, lambda one: one.position)}
         contents = [side for one in stimuli for side in one.shown.content.sides[part]]
-        caption = longest(lines(retold(side.footnote).splitlines()) for side in contents)
+        caption = longest(lines(translated(side.footnote).splitlines()) for side in contents)
         places = {position: _place(rivals[position]) for position in sorted(rivals)}
         sides.append(SideLayout(places, caption, any(side.stills for side in contents)))
         widths.append({at: max((one.width for one in some if one.aligned), default=1) for at, some in rivals.items()})
-    legends = {lines(retold(swatch.text) for swatch in one.shown.content.legend) for one in stimuli} - {()}
+    legends = {lines(translated(swatch.text) for swatch in one.shown.content.legend) for one in stimuli} - {()}
     layout = Layout(tuple(sides), tuple(sorted(map(longest, _grouped(legends, len)))))
 
     def shares(side: list[Placed], widest: dict[Position, float]) -> dict[Position, float]:

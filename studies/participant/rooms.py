@@ -1,13 +1,12 @@
 """The room that panels need on a page, as numbers. They go to every browser, so they hold none of a panel's words."""
 
-import json
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from studies.protocols.content import Panel
-from studies.texts.retelling import retold
+from studies.texts.language import translated
 
 Lines = tuple[int, ...]  # the length of each line of a text, longest first
 ROUNDED_TO = 5  # letters
@@ -29,7 +28,7 @@ def room_for(panels: list[Panel], shape: float) -> Room:
     written = [_written(panel) for panel in panels]
     return Room(
         shape=shape if panels[0].file else 0,
-        heading=max(_letters(retold(panel.heading)) for panel in panels),
+        heading=max(_letters(translated(panel.heading)) for panel in panels),
         words=longest(lines(words.splitlines()) for words, _ in written),
         labels=longest(lines(labels) for _, labels in written),
         moves=any(panel.seconds or panel.timeline for panel in panels),
@@ -49,11 +48,12 @@ def longest(texts: Iterable[Lines]) -> Lines:
 def _written(panel: Panel) -> tuple[str, list[str]]:
     """Its words and the labels of its bars. If they follow a video, the longest of them."""
     if not panel.timeline:
-        return panel.text, [retold(bar.label) + bar.value for bar in panel.chart.bars] if panel.chart else []
-    states = [state for _, state in json.loads(panel.timeline)]
-    if not panel.chart:
-        return retold(max(states, key=len)), []
-    return "", [retold(label) for label, _ in max(states, key=lambda bars: (len(bars), len(str(bars))))]
+        return panel.text, [translated(bar.label) + bar.value for bar in panel.chart.bars] if panel.chart else []
+    states = [state for _, state in panel.changes]
+    if texts := [state for state in states if isinstance(state, str)]:
+        return translated(max(texts, key=len)), []
+    charts = [state for state in states if not isinstance(state, str)]
+    return "", [translated(label) for label, _ in max(charts, key=lambda bars: (len(bars), len(str(bars))))]
 
 
 def _letters(text: str) -> int:

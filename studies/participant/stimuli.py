@@ -12,8 +12,7 @@ from studies.protocols.content import Side
 from studies.protocols.frozen import FrozenProtocol
 from studies.protocols.parts import ShownPart
 from studies.tasks.compare_agents import TITLES
-from studies.texts.language import gettext
-from studies.texts.retelling import retold
+from studies.texts.language import gettext, translated
 
 MEDIA = secrets.token_hex(16)  # stands for the start of a stage's addresses, in HTML that is shared between people
 
@@ -37,7 +36,7 @@ def described(protocol: FrozenProtocol, part: ShownPart, flipped: bool) -> dict[
         held = dict(zip(shares, panels(side), strict=True))
         return {
             "title": gettext(title),
-            "caption": retold(side.footnote) if keys.shows("") else "",
+            "caption": translated(side.footnote) if keys.shows("") else "",
             "count": len(side.panels),
             "stills": side.stills,
             "in_a_row": room.stills,

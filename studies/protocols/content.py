@@ -1,17 +1,31 @@
 """What rendering produces."""
 
+import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agents.messages import StoredWords, load
 from agents.recording import Recording
 from analysis.data.flaws import Flaw
 from studies.studyfile.conditions import Cell
 from studies.tasks import Scene
+from studies.texts.language import translated
 from studies.texts.markup import with_labels
 
 SEQUEL: Cell = ("@sequel",)  # stands for the condition of what follows an item's decision. No level has such a name
+Change = tuple[float, str | list[tuple[str, float]]]  # from which second, and words or each bar's label and share
+
+
+def timeline_of(changes: Iterable[Change], word: Callable[[str], object]) -> str:
+    """As JSON, with `word` applied to all its words."""
+    steps = [
+        (second, word(state) if isinstance(state, str) else [(word(label), share) for label, share in state])
+        for second, state in changes
+    ]
+    return json.dumps(steps, separators=(",", ":"), ensure_ascii=False)
 
 
 class Stored(BaseModel):
@@ -24,7 +38,7 @@ def _optional(default: Any) -> Any:
 
 
 class Bar(Stored):
-    label: str
+    label: StoredWords
     share: float  # of the set's longest bar, from -1 to 1
     value: str = ""  # as it is written beside the bar
 
@@ -48,16 +62,27 @@ class Panel(Stored):
     width: int = 0
     height: int = 0
     seconds: float = 0
-    heading: str = _optional("")
-    text: str = _optional("")  # Markdown. In a panel of another kind it stands underneath
+    heading: StoredWords = _optional("")
+    text: StoredWords = _optional("")  # Markdown. In a panel of another kind it stands underneath
     after: str = _optional("")  # the file that a slider lays over `file`
     chart: BarChart | None = _optional(None)
-    # For words and bars that follow their side's video. JSON: [[from which second, words or [[label, share]]], ...]
+    # For words and bars that follow their side's video. Its `changes` as JSON
     timeline: str = _optional("")
 
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.file, self.after)))
+
+    @property
+    def changes(self) -> list[Change]:
+        return [
+            (second, [(load(label), share) for label, share in state] if self.chart else load(state))
+            for second, state in json.loads(self.timeline)
+        ]
+
+    @property
+    def translated_timeline(self) -> str:
+        return timeline_of(self.changes, translated)
 
     @property
     def html(self) -> str:
@@ -73,7 +98,7 @@ class Side(Stored):
     """The panels of one agent. Its videos play in step."""
 
     panels: tuple[Panel, ...]
-    caption: str = ""
+    caption: StoredWords = ""
 
     @property
     def footnote(self) -> str:
@@ -88,7 +113,7 @@ class Side(Stored):
 
 class Swatch(Stored):
     colour: str
-    text: str
+    text: StoredWords
     picture: tuple[tuple[str, str], ...] = ()  # laid on the colour: fills and SVG paths, in a square of 16 by 16
 
 

@@ -11,13 +11,12 @@ import saliency
 from agents.playing.replaying import played_on
 from saliency.explanation import Explanation, Scoring
 from saliency.parts import has_parts, render_parts
-from saliency.rendering import caption
 from saliency.shot import Drawable
 from studies.jobs.kinds import Progress
 from studies.models import Job
-from studies.protocols.content import Drawn, Panel, Side
+from studies.protocols.content import Drawn, Panel
 from studies.rendering.frozen_agents import load_agent
-from studies.rendering.method_panels import store_parts
+from studies.rendering.method_panels import captioned, store_parts
 from studies.rendering.pictures import store_picture, store_thumbnail
 from studies.storage.files import fetch, scratch, store
 
@@ -88,11 +87,11 @@ def store_drawing(job: Job, shots: Sequence[Drawable]) -> Drawn:
             thumbnail = store_thumbnail(name, stills[-1])
         elif has_parts(shots, explanation):
             parts = render_parts(shots, explanation, scale, folder)
-            return store_parts(name, parts, explanation, caption(shots[-1], explanation))
+            return store_parts(name, parts, shots, explanation)
         else:
             video = folder / "clip.mp4"
             made = saliency.render(shots, explanation, scale, video)
             size = {"width": made.width, "height": made.height, "seconds": made.frames / made.fps}
             panels = (Panel(kind="video", file=store(f"{name}.mp4", video), **size),)
             thumbnail = store_thumbnail(name, video)
-    return Drawn(Side(panels=panels, caption=caption(shots[-1], explanation)), thumbnail)
+    return Drawn(captioned(panels, shots, explanation), thumbnail)

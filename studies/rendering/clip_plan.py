@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from agents.messages import Message, by_sentence
 from agents.recording import Recording
 from agents.selection import Moment, MomentSet
-from saliency.explanation import Explanation
+from saliency.explanation import Explanation, LegendEntry
 from saliency.scale import Scale
 from studies.protocols.content import SEQUEL, Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
 from studies.rendering.keeping import SetPart
@@ -161,7 +162,7 @@ class ClipPlan(ABC):
         own = {"spans": [span.model_dump() for span in order.item.recipe.spans]} if order.item.variant else {}
         order.item.stimuli[order.cell] = Content(
             sides=tuple(one.side for one in drawn),
-            legend=tuple(Swatch(**dict(entry)) for entry in legend),
+            legend=tuple(_swatch(entry, last.explanation) for entry in legend),
             look={"explanation": last.explanation.model_dump(mode="json", exclude_none=True), "scale": scale, **own},
         )
 
@@ -184,6 +185,12 @@ class ClipPlan(ABC):
         shown = [(take, moment) for take in takes for moment in take.moments]
         parts = each(lambda pair: (self._scores_file(*pair), pair[1].start, pair[1].stop), shown)
         return self._work.result("scale", explanation=explanation, parts=sorted(set(parts)))["scale"]
+
+
+def _swatch(entry: LegendEntry, explanation: Explanation) -> Swatch:
+    """The legend of a researcher's own files is in their words."""
+    as_it_is = isinstance(entry.text, Message) or explanation.from_files
+    return Swatch(colour=entry.colour, text=entry.text if as_it_is else by_sentence(entry.text), picture=entry.picture)
 
 
 def _plain(take: Take) -> Take:

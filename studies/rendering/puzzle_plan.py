@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agents.messages import Message
 from saliency.boards.names import BOARD_LEGEND, ENGINE_METHODS
 from studies.models import Protocol, Stimulus
 from studies.protocols.content import Content, DraftItem, Drawn, Remarks, Swatch
@@ -65,7 +66,7 @@ class PuzzlePlan:
         if kept and hashes.looks_whole(kept.sides[0].panels[0].file):
             return kept
         result = self._drawing(fen=scene.fen, move=scene.answer, method=method)
-        legend = (Swatch(**BOARD_LEGEND._asdict()),) if method else ()
+        legend = (Swatch(colour=BOARD_LEGEND.colour, text=Message(BOARD_LEGEND.text)),) if method else ()
         look = {"explain": method} | ({"engine": result["engine"]} if "engine" in result else {})
         return Content(sides=(Drawn.of(result).side,), legend=legend, look=look)
 

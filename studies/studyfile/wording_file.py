@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from agents.messages import BLANK
 from studies.errors import InvalidStudy, Mistake, nearest
 from studies.studyfile import yamltext
 from studies.texts import catalogue
-from studies.texts.language import BLANK, Phrasebook
+from studies.texts.language import Phrasebook
 
 MOST_STRINGS, MOST_LETTERS, MOST_NAMED = 2000, 1000, 5
 

@@ -11,12 +11,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Discriminator, Field, NonNegativeInt, Tag
 
+from agents.environments.actions import action_message
+from agents.messages import capitalised
 from studies.errors import BadAnswer, unknown
 from studies.records.keys import Line, Problem, labelled
 from studies.tasks.base import Cells, Scene, Task
 from studies.tasks.widget import CONTROLS, Widget
-from studies.texts.language import gettext
-from studies.texts.retelling import retold
+from studies.texts.language import gettext, translated
 
 MAX_OPTIONS = 18  # as many as a joystick has actions
 LONG_LABEL = 24  # characters. With a longer one, each option gets a line
@@ -130,7 +131,7 @@ class ListedOptions(OptionTask):
 
     def choices(self, scene: Scene, flipped: bool) -> list[Option]:
         values = scene.offered or self.options or scene.options
-        return lettered({value: self.options.get(value, retold(value[:1].upper() + value[1:])) for value in values})
+        return lettered({one: self.options.get(one, translated(capitalised(action_message(one)))) for one in values})
 
     def problems(self, scenes: Sequence[Scene], pending: bool) -> Iterator[Problem]:
         if all(2 <= len(scene.offered or self.options or scene.options) <= MAX_OPTIONS for scene in scenes):

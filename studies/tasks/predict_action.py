@@ -6,7 +6,6 @@ from studies.records.keys import Problem
 from studies.tasks.base import Scene, register
 from studies.tasks.choosing import ListedOptions, Option, lettered
 from studies.texts.language import gettext
-from studies.texts.retelling import retold
 
 KEYS = {"left": "ArrowLeft", "right": "ArrowRight", "up": "ArrowUp", "down": "ArrowDown", "stay": "s"}
 
@@ -22,7 +21,7 @@ class PredictAction(ListedOptions):
 
     def question(self, scene: Scene) -> str:
         if scene.subject:
-            return gettext("Which way will {subject} move next?", subject=retold(scene.subject))
+            return gettext("Which way will {subject} move next?", subject=gettext(scene.subject))
         return gettext("What will the agent do next?")
 
     def choices(self, scene: Scene, flipped: bool) -> list[Option]:

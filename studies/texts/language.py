@@ -4,7 +4,6 @@ Django's own `gettext` knows no study, and an active language would put commas i
 these functions and the tag in `tags` stand in for Django's, under the names that `makemessages` looks for.
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,9 +13,8 @@ from functools import cached_property
 
 from django.http import HttpRequest, HttpResponseBase
 
+from agents.messages import CAPITAL, JOINED, Message, filled, put_together
 from studies.texts import catalogue
-
-BLANK = re.compile(r"\{([a-z]+)\}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,5 +82,18 @@ def gettext_noop(text: str) -> str:
     return text
 
 
-def filled(text: str, values: Mapping[str, object]) -> str:
-    return BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
+def translated(text: str) -> str:
+    """Words that are stored with a stimulus. A message with a part that we do not know stays English as a whole, and
+    a plain string stays as it is. The study's own wording goes before both."""
+    return (_translation(active(), text) or text) if active().words else text
+
+
+def _translation(wording: Phrasebook, text: str) -> str | None:
+    if text in wording.own or not isinstance(text, Message):
+        return wording.own.get(text, text)
+    values = {name: _translation(wording, value) for name, value in text.blanks.items()}
+    if text.id in (JOINED, CAPITAL):
+        return put_together(text.id, text.id, {name: values[name] or value for name, value in text.blanks.items()})
+    if text in wording.words:  # as "left of the paddle" is, since an article can change after a preposition
+        return wording.words[text]
+    return filled(wording.words[text.id], values) if text.id in wording.words and None not in values.values() else None

@@ -55,6 +55,12 @@ def findings(source: str, stored: Json, rejected: Mapping[str, Json], items: Ite
     return kept | {"flaws": flaws, "replaced": replaced}
 
 
+def own_strings(source: str, texts: Mapping[str, str]) -> list[str]:
+    """Those for which the study's wording file has words."""
+    words = _parsed(texts.get(str(_parsed(source).get("wording")), ""))
+    return [ours for ours, own in words.items() if str(own or "").strip()]
+
+
 def _unwritten(keys: Json) -> Json:
     """What an explanation with these keys meant by leaving others out."""
     brightness = {"match_brightness": False} if keys.get("sham") == "motion" else {}

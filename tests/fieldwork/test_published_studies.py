@@ -2,7 +2,10 @@
 
 import io
 import json
+import re
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import av
@@ -20,10 +23,12 @@ from studies.export import export
 from studies.integrity import mending
 from studies.models import Job, Membership, Participant, Pool, Protocol, Stimulus, Study
 from studies.packs import pack, unpack
+from studies.protocols.content import Content
 from studies.protocols.published import as_published
 from studies.services import publish
 from studies.storage import hashes
 from studies.studyfile import InvalidStudy, load
+from studies.texts.language import Phrasebook, speaking, translated
 from studies.workers.worker import work_once
 from tests import kit, lamp, recorded
 from tests.fieldwork.remote import Remote, query
@@ -145,6 +150,42 @@ def test_the_backup_exports_the_same_in_every_study_and_pool(restored, kept, tmp
         for name, file in json.loads((folder / "manifest.json").read_text())["files"].items():
             then = kit.read_csv(folder / file["path"])
             assert then and [{column: row[column] for column in then[0]} for row in now[name]] == then
+
+
+def words(content):
+    for side in content.sides:
+        yield side.caption
+        for panel in side.panels:
+            yield from (panel.heading, panel.text, *(bar.label for bar in (panel.chart.bars if panel.chart else ())))
+    yield from (swatch.text for swatch in content.legend)
+
+
+def assert_our_words_are_messages(stimuli):
+    ours = {text for one in stimuli for text in words(Content(**one.content)) if text}
+    with speaking(Phrasebook("zh")):
+        assert ours and [text for text in ours if re.search("[A-Za-z]{2}", translated(text))] == []
+
+
+@releases
+def test_the_backups_words_keep_their_english_and_can_be_translated(restored, kept, tmp_path):
+    with closing(sqlite3.connect(shutil.copy(kept / "home/secondguess.sqlite3", tmp_path))) as then:
+        before = {pk: json.loads(text) for pk, text in then.execute("SELECT id, content FROM studies_stimulus")}
+    for one in Stimulus.objects.all():
+        now, old = Content(**one.content), Content(**before[one.pk])
+        assert [*words(now)] == [*words(old)]
+        for side, earlier in zip(now.sides, old.sides, strict=True):
+            assert [panel.timeline and panel.translated_timeline for panel in side.panels] == [
+                panel.timeline for panel in earlier.panels
+            ]
+    assert_our_words_are_messages(
+        Stimulus.objects.filter(item__protocol__study__slug__in=["breakout", "chess", "craft"])
+    )
+
+
+@each_of((FIRST, "breakout"), (SECOND, "craft"))
+def test_a_packs_words_can_be_translated(empty, kept, slug):
+    unpack(kept / f"packs/{slug}.zip")
+    assert_our_words_are_messages(Stimulus.objects.all())
 
 
 @pytest.mark.parametrize("kept", [FIRST])

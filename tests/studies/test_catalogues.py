@@ -8,8 +8,8 @@ import polib
 import pytest
 from django.core.management import call_command
 
+from agents.messages import BLANK
 from studies.texts import catalogue
-from studies.texts.language import BLANK
 from tests.support import ROOT, program
 
 TEMPLATES = [*ROOT.glob("templates/participant/*.html"), *ROOT.glob("studies/**/*.html")]
@@ -28,8 +28,9 @@ def test_a_catalogue_is_whole_compiled_and_marked_as_a_models(language):
 
 def test_the_catalogues_hold_every_marked_string(tmp_path, monkeypatch, settings):
     program("xgettext")
-    for file in (*ROOT.glob("studies/**/*.py"), *ROOT.glob("templates/**/*.html"), *TEMPLATES):
-        if re.search("gettext|{% translate", file.read_text(encoding="utf-8")):
+    python = (file for package in ("agents", "saliency", "studies") for file in ROOT.glob(f"{package}/**/*.py"))
+    for file in (*python, *ROOT.glob("templates/**/*.html"), *TEMPLATES):
+        if re.search("gettext|agents.messages|{% translate", file.read_text(encoding="utf-8")):
             shutil.copy(file, tmp_path / "-".join(file.relative_to(ROOT).parts))
     monkeypatch.chdir(tmp_path)
     settings.LOCALE_PATHS = [tmp_path / "locale"]

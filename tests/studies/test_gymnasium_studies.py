@@ -53,7 +53,7 @@ def test_a_clip_ends_on_the_frame_of_the_decision_and_its_bars_are_that_clip_s(s
     nearest = [np.abs(later - frame).sum(axis=(1, 2, 3)).argmin() for frame in decoded(plain)[:, 150:330, 240:360]]
     assert len(nearest) == 10 and nearest == sorted(nearest) and np.array_equal(later[nearest[-1]], later[9])
     video, chart = bars.content.sides[0].panels
-    timeline = json.loads(chart.timeline)
+    timeline = chart.changes
     assert (video.seconds, len(timeline), timeline[-1][0]) == (0.4, 10, 0.36)
     assert {dict(state)["Cart position"] for _, state in timeline} == {0}
     assert sham.content.legend == bars.content.legend and sham.content.sides[0].panels[1].timeline != chart.timeline
@@ -61,6 +61,31 @@ def test_a_clip_ends_on_the_frame_of_the_decision_and_its_bars_are_that_clip_s(s
     kit.Person(study).start().finish(choice=int(seen @ LEAN > 0))
     [trial] = kit.exported(study, folder / "export")["trials"]
     assert (trial["response"], trial["correct"]) == (("push left", "push right")[int(seen @ LEAN > 0)], "1")
+
+
+def test_a_german_page_has_the_methods_words_in_german(small, folder):
+    balancer(folder)
+    methods = ["perturbation", "action-values", "what-if", "surrogate"]
+    study = small(
+        items=0,
+        language="de",
+        conditions={"assign": "within", "levels": {name: {"explain": name} for name in methods}},
+        clips={"main": {"agent": "balancer", "at": [{"seed": 3, "step": 10}], "seconds": 0.25}},
+        flow=[{"trials": {"clips": "main", "task": "rate-clip", "repeat": True}}],
+    )
+    person, pages = kit.Person(study).start(), ""
+    for _ in methods:
+        pages += person.stage["html"]
+        person.answer()
+    for german in (
+        "Je länger der Balken",
+        "<dt>Position des Wagens",
+        "<dt>nach links schieben",
+        "Was wäre, wenn",
+        "“ ist ",
+    ):
+        assert german in pages
+    assert not re.search("Cart |Pole |push |What if|The longer|” is |&quot;id&quot;", pages)
 
 
 def test_the_other_tasks_work_on_features(small, folder):

@@ -168,7 +168,7 @@ def test_what_a_method_shows_beside_the_game_gets_panels_of_its_own(small, setti
     for panel in (game, *films):
         with av.open(default_storage.path(panel.file)) as video:
             assert (panel.width, panel.seconds, video.streams.video[0].frames) == (plain.width, plain.seconds, 6)
-    steps = json.loads(bars.timeline)
+    steps = json.loads(bars.translated_timeline)
     assert [second for second, _ in steps] == pytest.approx([step / 15 for step in range(6)], abs=0.001)
     assert steps[-1][1] == [[bar.label, bar.share] for bar in bars.chart.bars]
     assert max(abs(share) for _, state in steps for _, share in state) == 1

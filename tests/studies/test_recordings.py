@@ -19,6 +19,7 @@ from agents.recorded.scanning import scan
 from saliency.drawing.video import write_video
 from saliency.scores import Scores
 from studies.models import Job
+from studies.protocols.content import Panel
 from studies.storage.files import fetch
 from studies.studyfile import InvalidStudy, load
 from tests import kit
@@ -62,7 +63,7 @@ def test_a_clip_and_its_displays_end_on_the_step_whose_action_is_its_answer(data
         said = [f"*step* {n}" for n in steps]
         for level, expected in {"running": said, "words": said[-1:], "late": ["", said[-1]]}.items():
             assert [words for _, words in json.loads(panels(item, level)[1]["timeline"])] == expected
-        labels, shares = zip(*json.loads(panels(item, "bars")[1]["timeline"])[-1][1], strict=True)
+        labels, shares = zip(*Panel(**panels(item, "bars")[1]).changes[-1][1], strict=True)
         values = arrays["values"][stop - 1]
         assert list(labels) == ACTIONS and np.divide(shares, max(shares)) == pytest.approx(
             values / values.max(), abs=0.01

@@ -5,22 +5,32 @@ from typing import Any, NamedTuple
 
 from agents.environments.gymnasium.declaration import Declaration
 from agents.environments.gymnasium.family import Family, Steady
+from agents.messages import _
 
 
 class Facts(NamedTuple):
     steps_per_second: float  # slower than the environment's own, at which a game would be over in seconds
     actions: str
-    features: str = ""
+    features: tuple[str, ...] = ()
 
 
+UPPER, LOWER = _("Upper link: {feature}"), _("Lower link: {feature}")
 FACTS = {
-    "CartPoleEnv": Facts(25, "Push left, Push right", "Cart position, Cart speed, Pole angle, Pole turning speed"),
-    "MountainCarEnv": Facts(15, "Push left, Do not push, Push right", "Position, Speed"),
+    "CartPoleEnv": Facts(
+        25, "Push left, Push right", (_("Cart position"), _("Cart speed"), _("Pole angle"), _("Pole turning speed"))
+    ),
+    "MountainCarEnv": Facts(15, "Push left, Do not push, Push right", (_("Position"), _("Speed"))),
     "AcrobotEnv": Facts(
         10,
         "Turn clockwise, Do nothing, Turn anticlockwise",
-        "Upper link: downward, Upper link: sideways, Lower link: in line, Lower link: bent, "
-        "Upper link: turning speed, Lower link: turning speed",
+        (
+            UPPER.of(feature=_("downward")),
+            UPPER.of(feature=_("sideways")),
+            LOWER.of(feature=_("in line")),
+            LOWER.of(feature=_("bent")),
+            UPPER.of(feature=_("turning speed")),
+            LOWER.of(feature=_("turning speed")),
+        ),
     ),
     "FrozenLakeEnv": Facts(3, "Left, Down, Right, Up"),
     "CliffWalkingEnv": Facts(3, "Up, Right, Down, Left"),
@@ -30,8 +40,16 @@ FACTS = {
     "LunarLander": Facts(
         25,
         "Do nothing, Steer left, Fire main engine, Steer right",
-        "Sideways position, Height, Sideways speed, Vertical speed, Tilt, Turning speed, "
-        "Right leg touches, Left leg touches",
+        (
+            _("Sideways position"),
+            _("Height"),
+            _("Sideways speed"),
+            _("Vertical speed"),
+            _("Tilt"),
+            _("Turning speed"),
+            _("Right leg touches"),
+            _("Left leg touches"),
+        ),
     ),
     "CarRacing": Facts(25, "Do nothing, Steer right, Steer left, Accelerate, Brake"),
 }
@@ -45,7 +63,7 @@ class WithFacts(Family):
         return _facts(env).actions.split(", ")
 
     def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
-        return _facts(env).features.split(", ")
+        return _facts(env).features
 
 
 class ClassicControl(WithFacts, Steady):
@@ -59,13 +77,25 @@ class ToyText(WithFacts):
 
     def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
         if type(env).__name__ == "BlackjackEnv":
-            sums, cards = [f"Own sum is {n}" for n in range(32)], [f"Dealer shows {n}" for n in range(11)]
-            return [*sums, *cards, "No usable ace", "Usable ace"]
+            sums = [_("Own sum is {number}", number=n) for n in range(32)]
+            cards = [_("Dealer shows {number}", number=n) for n in range(11)]
+            return [*sums, *cards, _("No usable ace"), _("Usable ace")]
         if type(env).__name__ == "TaxiEnv":
-            stops, states = ("red", "green", "yellow", "blue", "taxi"), map(env.decode, range(500))
-            return [f"Row {y + 1}, column {x + 1}: {stops[at]} to {stops[to]}" for y, x, at, to in states]
+            stops, states = (_("red"), _("green"), _("yellow"), _("blue"), _("taxi")), map(env.decode, range(500))
+            return [
+                _(
+                    "Row {row}, column {column}: {start} to {end}",
+                    row=y + 1,
+                    column=x + 1,
+                    start=stops[at],
+                    end=stops[to],
+                )
+                for y, x, at, to in states
+            ]
         rows, columns = (env.nrow, env.ncol) if hasattr(env, "nrow") else getattr(env, "shape", (0, 0))
-        return [f"In row {row + 1}, column {column + 1}" for row in range(rows) for column in range(columns)]
+        return [
+            _("In row {row}, column {column}", row=y + 1, column=x + 1) for y in range(rows) for x in range(columns)
+        ]
 
 
 class Box2D(WithFacts):

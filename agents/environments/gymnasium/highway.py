@@ -9,6 +9,7 @@ from typing import Any
 from agents.environments.gymnasium.declaration import Declaration, Keywords
 from agents.environments.gymnasium.family import Steady
 from agents.errors import AgentError
+from agents.messages import _
 from agents.spec import Named
 
 ACTIONS = {
@@ -20,29 +21,29 @@ ACTIONS = {
 }
 # The features lie along the picture's axes, whichever way a car is going. East is right, and south is down.
 BY_COMPASS = {
-    "presence": "present",
-    "x": "position east",
-    "y": "position south",
-    "vx": "speed east",
-    "vy": "speed south",
-    "heading": "direction",
-    "cos_h": "facing east",
-    "sin_h": "facing south",
-    "cos_d": "destination east",
-    "sin_d": "destination south",
-    "long_off": "way along its lane",
-    "lat_off": "offset within its lane",
-    "ang_off": "angle to its lane",
+    "presence": _("present"),
+    "x": _("position east"),
+    "y": _("position south"),
+    "vx": _("speed east"),
+    "vy": _("speed south"),
+    "heading": _("direction"),
+    "cos_h": _("facing east"),
+    "sin_h": _("facing south"),
+    "cos_d": _("destination east"),
+    "sin_d": _("destination south"),
+    "long_off": _("way along its lane"),
+    "lat_off": _("offset within its lane"),
+    "ang_off": _("angle to its lane"),
 }
 RELATIVE_BY_COMPASS = BY_COMPASS | {
-    "x": "distance east",
-    "y": "distance south",
-    "vx": "speed difference east",
-    "vy": "speed difference south",
+    "x": _("distance east"),
+    "y": _("distance south"),
+    "vx": _("speed difference east"),
+    "vy": _("speed difference south"),
 }
 EASTWARD = re.compile("highway|merge")  # the roads on which all cars drive along x
-ALONG = BY_COMPASS | {"x": "way driven", "y": "lane", "vx": "speed", "vy": "sideways speed"}
-RELATIVE_ALONG = ALONG | {"x": "distance ahead", "y": "lane offset", "vx": "speed difference"}
+ALONG = BY_COMPASS | {"x": _("way driven"), "y": _("lane"), "vx": _("speed"), "vy": _("sideways speed")}
+RELATIVE_ALONG = ALONG | {"x": _("distance ahead"), "y": _("lane offset"), "vx": _("speed difference")}
 # A car park's bays count as lanes and its walls as cars. Of the other two we have checked nothing.
 UNNAMED = re.compile("parking|lane-keeping|random-road")
 VEHICLES = re.compile(r"highway_env\.vehicle\.(behavior|controller|kinematics)\.\w*Vehicle")
@@ -88,9 +89,11 @@ class Highway(Steady):
         if type(seen).__name__ != "KinematicObservation":
             return ()
         own, relative = (ALONG, RELATIVE_ALONG) if EASTWARD.match(declaration.id) else (BY_COMPASS, RELATIVE_BY_COMPASS)
-        other = "Car or obstacle" if seen.include_obstacles and env.road.objects else "Car"
-        others = [(f"{other} {number}", own if seen.absolute else relative) for number in range(1, seen.vehicles_count)]
-        return [f"{car}: {words[feature]}" for car, words in [("Own car", own), *others] for feature in seen.features]
+        obstacles = seen.include_obstacles and env.road.objects
+        other = _("Car or obstacle {number}: {feature}") if obstacles else _("Car {number}: {feature}")
+        words, numbers = own if seen.absolute else relative, range(1, seen.vehicles_count)
+        names = [_("Own car: {feature}", feature=own[key]) for key in seen.features]
+        return names + [other.of(number=n, feature=words[key]) for n in numbers for key in seen.features]
 
     def frames_per_step(self, env: Any) -> int:
         return int(env.config["simulation_frequency"] // env.config["policy_frequency"])

@@ -1,14 +1,16 @@
 """MiniGrid's rooms."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from agents.environments.gymnasium.declaration import Declaration
 from agents.environments.gymnasium.family import Steady
+from agents.messages import _
 from agents.spec import Named
 
 ACTIONS = ("Turn left", "Turn right", "Go forward", "Pick up", "Drop", "Open or use", "Done")
-LAYERS = ("object", "colour", "state")
+LAYERS = (_("{place}: object"), _("{place}: colour"), _("{place}: state"))
 USUAL_VIEW = 7  # cells along a side, under ViewSizeWrapper
 
 
@@ -37,8 +39,9 @@ class MiniGrid(Steady):
             if name == "ViewSizeWrapper":
                 places = _view(int(str(keys.get("agent_view_size", USUAL_VIEW))))
             elif name == "FullyObsWrapper":
-                places = (f"In row {y + 1}, column {x + 1}" for x in range(env.width) for y in range(env.height))
-        return [f"{place}: {layer}" for place in places for layer in LAYERS]
+                cells = product(range(env.width), range(env.height))
+                places = (_("In row {row}, column {column}", row=y + 1, column=x + 1) for x, y in cells)
+        return [layer.of(place=place) for place in places for layer in LAYERS]
 
 
 def _view(side: int) -> Iterator[str]:
@@ -47,5 +50,8 @@ def _view(side: int) -> Iterator[str]:
 
 
 def _place(ahead: int, right: int) -> str:
-    parts = [f"{ahead} ahead"] * bool(ahead) + [f"{abs(right)} {'right' if right > 0 else 'left'}"] * bool(right)
-    return ", ".join(parts) or "Carried"
+    forward = _("{number} ahead", number=ahead)
+    aside = _("{number} right", number=right) if right > 0 else _("{number} left", number=-right)
+    if ahead and right:
+        return _("{first}, {second}", first=forward, second=aside)
+    return forward if ahead else aside if right else _("Carried")

@@ -51,7 +51,7 @@ def in_feature_order(space: Any, names: Sequence[str]) -> list[str]:
     """Names for the flattened observation, moved as `as_features` moves its numbers."""
     if not isinstance(space, spaces.Box):
         return list(names)
-    return _layers_last(space, np.reshape(names, space.shape)).ravel().tolist()
+    return [names[at] for at in _layers_last(space, np.arange(len(names)).reshape(space.shape)).ravel()]
 
 
 def has_layers_first(space: spaces.Box) -> bool:

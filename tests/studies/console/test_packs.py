@@ -72,7 +72,7 @@ def test_a_bad_pack_is_refused_with_its_cause_and_leaves_nothing(packed, tmp_pat
         ("it lacks stimuli/", {name: content for name, content in packed.items() if name != clip}),
         ("no study pack", {"study.yaml": "slug: small"}),
         ("pack.json is damaged", packed | {"pack.json": "[" * 100_000}),
-        ("newer version", edited(packed, lambda index: index.update(format=3))),
+        ("newer version", edited(packed, lambda index: index.update(format=4))),
         ("cannot name a file", edited(packed, lambda index: index["texts"].update({"../../x": "x"}))),
         ("it lacks ../secret-key", edited(packed, lambda index: index["items"][0].update(thumbnail="../secret-key"))),
         ("changed since it was frozen", edited(packed, lambda index: index["texts"].update({"consent.md": "Other"}))),
