@@ -171,3 +171,12 @@ def test_no_slip_of_the_hand_gives_a_traceback(file, start, removed, typed):
 def test_the_score_is_hidden_where_it_would_give_the_answer_away(file, task, hidden):
     trials = Trials(task=task, clips="main")
     assert explanation(check(STUDY, file), trials, ("saliency",)).hide_score is hidden
+
+
+def test_a_mistake_knows_its_key_apart_from_its_words(file):
+    with pytest.raises(InvalidStudy) as caught:
+        check(STUDY.replace("count: 6", "count: 0").replace(", clips: main", ""), file)
+    low, missing = caught.value.mistakes
+    assert (low.line, low.path, low.key) == (11, ("clips", "main", "count"), "count")
+    assert low.message == f"count: {low.text}" and "count" not in low.text
+    assert (missing.line, missing.path) == (14, ("flow", 1, "trials", "clips"))
