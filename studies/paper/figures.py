@@ -15,9 +15,8 @@ from studies.protocols.content import Content, Panel, Swatch
 from studies.protocols.frozen import FrozenProtocol
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
-from studies.texts.language import gettext
+from studies.texts.language import gettext, translated
 from studies.texts.markup import markdown
-from studies.texts.retelling import retold
 
 MOST_FIGURES = 4
 
@@ -54,16 +53,16 @@ def _figure(root: Path, protocol: FrozenProtocol, trials: Trials) -> ItemFigure:
 
 def _key(swatch: Swatch) -> tuple[str, str]:
     """The colour behind a legend's little picture would mislead without it."""
-    return "" if swatch.picture else swatch.colour, retold(swatch.text)
+    return "" if swatch.picture else swatch.colour, translated(swatch.text)
 
 
 def _panels(root: Path, content: Content, titles: tuple[str, ...]) -> Iterator[StillPanel]:
     for place, side in enumerate(content.sides):
         title = gettext(titles[place]) if place < len(titles) else ""
         for panel in side.panels:
-            heading = ": ".join(filter(None, [title * (panel is side.panels[0]), retold(panel.heading)]))
+            heading = ": ".join(filter(None, [title * (panel is side.panels[0]), translated(panel.heading)]))
             text = "\n".join(
-                filter(None, [_plain(retold(panel.text)), retold(side.footnote) * (panel is side.panels[-1])])
+                filter(None, [_plain(translated(panel.text)), translated(side.footnote) * (panel is side.panels[-1])])
             )
             for file in panel.files or [""]:
                 yield _still(root, panel, file).model_copy(update={"heading": heading, "text": text})
@@ -71,7 +70,7 @@ def _panels(root: Path, content: Content, titles: tuple[str, ...]) -> Iterator[S
 
 def _still(root: Path, panel: Panel, file: str) -> StillPanel:
     if chart := panel.chart:
-        bars = tuple((retold(bar.label) + f": {bar.value}" * bool(bar.value), bar.share) for bar in chart.bars)
+        bars = tuple((translated(bar.label) + f": {bar.value}" * bool(bar.value), bar.share) for bar in chart.bars)
         return StillPanel(bars=bars, bar_colours=chart.colours, signed=chart.signed)
     if not file or not (png := still(file, "PNG")):
         return StillPanel()
