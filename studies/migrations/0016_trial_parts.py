@@ -31,6 +31,6 @@ class Migration(migrations.Migration):
                 max_length=16,
             ),
         ),
-        migrations.RunPython(keep_reveals),
+        migrations.RunPython(keep_reveals, migrations.RunPython.noop),
         migrations.DeleteModel("Reveal"),
     ]
