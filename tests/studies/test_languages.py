@@ -37,7 +37,7 @@ def test_a_german_study_from_door_to_export(database, tmp_path):
     assert '<html lang="de-AT" dir="ltr"' in door and "Ich willige in die Teilnahme ein" in door
 
     person = kit.Person(study).start()
-    for words in ("Links<kbd", "&lt;b&gt;Los&lt;/b&gt;", ">Sicher<", 'data-time-limit="7.5"', "als Nächstes tun?"):
+    for words in (">Links<", "&lt;b&gt;Los&lt;/b&gt;", ">Sicher<", 'data-time-limit="7.5"', "als Nächstes tun?"):
         assert words in person.stage["html"]
     assert person.send(choice=0).json() == {"error": "Bitte geben Sie an, wie sicher Sie sind.", "field": "confidence"}
     assert re.search("Die richtige Antwort war: (Links|Rechts)", person.past_feedback())
