@@ -4,7 +4,9 @@ TORCH_INDEX ?=
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint lock messages
+TEMPLATES = $(shell find templates studies saliency analysis docs -name '*.html' -o -name '*.html.jinja')
+
+.PHONY: demo test lint format lock messages
 
 demo: .venv/installed
 	$(BIN)/secondguess demo $(ARGS)
@@ -17,6 +19,14 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	biome check --error-on-warnings
+	@$(BIN)/djhtml --check --tabwidth 2 $(TEMPLATES)
+	@$(BIN)/djlint --lint $(TEMPLATES)
+
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	biome format --write
+	@$(BIN)/djhtml --tabwidth 2 $(TEMPLATES)
 
 # Gathers participants' strings into studies/locale, and compiles what is translated there. It needs GNU gettext.
 messages: .venv/installed

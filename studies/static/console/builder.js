@@ -46,16 +46,23 @@ async function update() {
 function show(reply) {
   const fresh = Object.assign(document.createElement("template"), { innerHTML: reply.html }).content;
   // The server trims what is typed. But after another's change, a field may stand for something else.
-  const typing = (field) => field === document.activeElement && !builder.disabled && !reply.reread && field.matches("input[data-action]:not([type]), textarea[data-action]");
+  const typing = (field) =>
+    field === document.activeElement &&
+    !builder.disabled &&
+    !reply.reread &&
+    field.matches("input[data-action]:not([type]), textarea[data-action]");
   morph(builder, fresh, typing);
-  if (view.at !== (new URLSearchParams(location.search).get("at") ?? "")) history.replaceState(null, "", `?at=${view.at}`);
+  if (view.at !== (new URLSearchParams(location.search).get("at") ?? ""))
+    history.replaceState(null, "", `?at=${view.at}`);
   showPreview(reply.preview);
   showPower(builder.dataset.power);
 }
 
 function focus(place) {
   const usable = ":is(input, select, textarea, button:not(.moves *), .opener):not(:disabled)";
-  const target = place?.matches("button:enabled, h2") ? place : (place?.closest("[id^=in-]")?.querySelector(usable) ?? document.getElementById("heading"));
+  const target = place?.matches("button:enabled, h2")
+    ? place
+    : (place?.closest("[id^=in-]")?.querySelector(usable) ?? document.getElementById("heading"));
   target?.focus();
   if (target?.matches("input.name")) target.select();
 }
@@ -77,7 +84,9 @@ async function send(field) {
   const { moved } = upload;
   upload = null;
   if (reply?.stored?.length && !moved) drafts.edit({ address, action, value: reply.stored[0], uploaded: reply.stored });
-  drafts.announce(reply?.news && reply.news + (moved ? " The study has changed meanwhile, so nothing was put in its place." : ""));
+  drafts.announce(
+    reply?.news && reply.news + (moved ? " The study has changed meanwhile, so nothing was put in its place." : ""),
+  );
   drafts.refuse(reply ? reply.error : "Nothing was uploaded. Choose the files again once you can go on.");
   refresh();
 }
@@ -101,7 +110,8 @@ builder.addEventListener("change", ({ target }) => {
   else if (action === "tick") edit(target, { action: target.checked ? "tick" : "untick", value: target.value });
   else if (!target.matches(TYPED)) edit(target, { action, value: target.value });
   // What stands under a menu, such as a table's grid, belongs to its former choice.
-  if (target.matches("select[id^=at-]")) document.getElementById(`under-${target.dataset.address}`)?.setAttribute("inert", "");
+  if (target.matches("select[id^=at-]"))
+    document.getElementById(`under-${target.dataset.address}`)?.setAttribute("inert", "");
   refresh();
 });
 builder.addEventListener("click", (event) => {

@@ -24,11 +24,17 @@ export const unsaved = () => changed(draft).map(([name]) => name);
 
 /** The listener is called when the draft changes by other means than this page's fields. */
 export const whenReplaced = (listener) => listeners.push(listener);
-const replaced = () => listeners.forEach((listener) => listener());
+function replaced() {
+  for (const listener of listeners) listener();
+}
 
 function keep(next) {
   draft = next;
-  const text = waiting() ? JSON.stringify(draft) : unsaved().length ? JSON.stringify({ ...draft, files: Object.fromEntries(changed(draft)) }) : null;
+  const text = waiting()
+    ? JSON.stringify(draft)
+    : unsaved().length
+      ? JSON.stringify({ ...draft, files: Object.fromEntries(changed(draft)) })
+      : null;
   try {
     if (writing && text !== stored) text ? localStorage.setItem(KEY, text) : localStorage.removeItem(KEY);
     if (writing) [stored, atRisk] = [text, false];
@@ -66,7 +72,8 @@ function forgetSteps() {
 /** For a file that the page came with. */
 export const open = (name, file) => keep({ ...draft, files: { [name]: file, ...draft.files } });
 
-export const type = (name, text, file = draft.files[name]) => act({ files: { ...draft.files, [name]: { ...file, text, changed: true } } }, name);
+export const type = (name, text, file = draft.files[name]) =>
+  act({ files: { ...draft.files, [name]: { ...file, text, changed: true } } }, name);
 
 /** What is typed in a `field` replaces what was last typed in it, if that is still waiting. */
 export function edit(change, field) {
@@ -87,8 +94,14 @@ export async function ask(url, more = {}, uploads = []) {
   const away = !json && !shutOut && (!reply || reply.ok || reply.status > 500);
   element("logged-out").hidden = !shutOut;
   element("offline").hidden = !away;
-  const causes = { 400: "it is too much at once", 413: "it is too large", 404: "the study is gone, or you are no longer on its team" };
-  return json ?? (shutOut || away ? null : { error: `The server has refused this: ${causes[reply.status] ?? "it has run into a fault"}. Your text is kept in this browser.` });
+  const causes = {
+    400: "it is too much at once",
+    413: "it is too large",
+    404: "the study is gone, or you are no longer on its team",
+  };
+  if (json !== null || shutOut || away) return json;
+  const cause = causes[reply.status] ?? "it has run into a fault";
+  return { error: `The server has refused this: ${cause}. Your text is kept in this browser.` };
 }
 
 /**
@@ -96,25 +109,41 @@ export async function ask(url, more = {}, uploads = []) {
  * meanwhile, it stays as it is, to be sent again. The reply has `reread` if it brings a file that a colleague has saved.
  */
 export function exchange(url, more) {
-  return (turn = turn.then(async () => {
+  turn = turn.then(async () => {
     const sent = draft;
     const reply = await ask(url, { ...sent, ...more });
     element("held").hidden = Boolean(reply?.files) || !waiting();
     if (!reply?.files) return reply;
-    if (draft !== sent) return keep({ ...draft, files: sinceSaved(sent, reply) }), { next: reply.next, error: reply.error };
-    reply.reread = Object.entries(sent.files).some(([name, file]) => !file.changed && reply.files[name] && reply.files[name].version !== file.version);
+    if (draft !== sent) {
+      keep({ ...draft, files: sinceSaved(sent, reply) });
+      return { next: reply.next, error: reply.error };
+    }
+    reply.reread = Object.entries(sent.files).some(
+      ([name, file]) => !file.changed && reply.files[name] && reply.files[name].version !== file.version,
+    );
     const [next, last] = [{ files: reply.files, edits: [], aside: reply.aside }, undoable.at(-1)];
-    if (last && !last.edits.length && JSON.stringify(changed(last)) === JSON.stringify(changed(next))) undoable.pop(), (latest = {}); // it changed nothing
+    if (last && !last.edits.length && JSON.stringify(changed(last)) === JSON.stringify(changed(next))) {
+      undoable.pop(); // it changed nothing
+      latest = {};
+    }
     keep(next);
-    if (element("conflicts").dataset.shown !== reply.conflicts) element("conflicts").innerHTML = element("conflicts").dataset.shown = reply.conflicts;
+    if (element("conflicts").dataset.shown !== reply.conflicts)
+      element("conflicts").innerHTML = element("conflicts").dataset.shown = reply.conflicts;
     return reply;
-  }));
+  });
+  return turn;
 }
 
 /** What was typed during a save starts from the version that it saved. */
 function sinceSaved(sent, reply) {
-  const saved = (name, file) => sent.files[name]?.version === file.version && sent.files[name].text === reply.files[name]?.text;
-  return Object.fromEntries(Object.entries(draft.files).map(([name, file]) => [name, saved(name, file) ? { ...file, version: reply.files[name].version } : file]));
+  const saved = (name, file) =>
+    sent.files[name]?.version === file.version && sent.files[name].text === reply.files[name]?.text;
+  return Object.fromEntries(
+    Object.entries(draft.files).map(([name, file]) => [
+      name,
+      saved(name, file) ? { ...file, version: reply.files[name].version } : file,
+    ]),
+  );
 }
 
 /** Sets up Save. `update` exchanges the draft and shows it, and resolves to the reply. */
@@ -142,7 +171,10 @@ export function saveWith(update) {
   });
 }
 
-for (const [id, from, to] of [["undo", undoable, redoable], ["redo", redoable, undoable]]) {
+for (const [id, from, to] of [
+  ["undo", undoable, redoable],
+  ["redo", redoable, undoable],
+]) {
   element(id)?.addEventListener("click", () => {
     to.push(draft);
     [latest, writing] = [{}, true];
@@ -152,14 +184,23 @@ for (const [id, from, to] of [["undo", undoable, redoable], ["redo", redoable, u
     replaced();
   });
 }
-element("discard").addEventListener("click", () => confirm(`Discard your changes${unsaved().length ? ` to ${unsaved().join(", ")}` : ""}?`) && (act(EMPTY), replaced()));
-element("drop").addEventListener("click", () => confirm("Drop the changes that are waiting?") && (act({ edits: [] }), replaced()));
+element("discard").addEventListener("click", () => {
+  if (!confirm(`Discard your changes${unsaved().length ? ` to ${unsaved().join(", ")}` : ""}?`)) return;
+  act(EMPTY);
+  replaced();
+});
+element("drop").addEventListener("click", () => {
+  if (!confirm("Drop the changes that are waiting?")) return;
+  act({ edits: [] });
+  replaced();
+});
 element("conflicts").addEventListener("click", ({ target }) => {
   if (!target.matches("button")) return;
   const { name, version } = target.closest("section").dataset;
   const { [name]: mine, ...others } = draft.files;
   if (target.value === "mine") act({ files: { ...others, [name]: { ...mine, version } } });
-  else if (waiting()) return refuse("Some changes are still waiting for the server. Try again once they have reached it.");
+  else if (waiting())
+    return refuse("Some changes are still waiting for the server. Try again once they have reached it.");
   else if (confirm(`Discard your changes to ${name}?`)) act({ files: others });
   replaced();
 });

@@ -12,21 +12,24 @@ let marks = [];
 
 drafts.open(name, { text: box.value, version: form.elements.version.value, changed: false });
 ace.config.set("useStrictCSP", true);
-const editor = ace.edit(box.parentNode.insertBefore(Object.assign(document.createElement("div"), { id: "code" }), box), {
-  value: drafts.files()[name].text,
-  mode: `ace/mode/${MODES[name.split(".").pop().toLowerCase()] ?? "text"}`,
-  useWorker: false,
-  newLineMode: "unix",
-  tabSize: 2,
-  wrap: true,
-  minLines: 20,
-  maxLines: 400,
-  showPrintMargin: false,
-  showFoldWidgets: false,
-  enableMobileMenu: false,
-  enableKeyboardAccessibility: true,
-  textInputAriaLabel: name,
-});
+const editor = ace.edit(
+  box.parentNode.insertBefore(Object.assign(document.createElement("div"), { id: "code" }), box),
+  {
+    value: drafts.files()[name].text,
+    mode: `ace/mode/${MODES[name.split(".").pop().toLowerCase()] ?? "text"}`,
+    useWorker: false,
+    newLineMode: "unix",
+    tabSize: 2,
+    wrap: true,
+    minLines: 20,
+    maxLines: 400,
+    showPrintMargin: false,
+    showFoldWidgets: false,
+    enableMobileMenu: false,
+    enableKeyboardAccessibility: true,
+    textInputAriaLabel: name,
+  },
+);
 box.hidden = true;
 let opened = drafts.files()[name];
 
@@ -34,8 +37,10 @@ function mark() {
   const lines = (selector, key) => [...findings.querySelectorAll(selector)].map((each) => Number(each.dataset[key]));
   const gaps = findings.querySelector("[data-gaps]").dataset.gaps.split(" ").filter(Boolean).map(Number);
   const kinds = { wrong: lines("[data-line]", "line"), gap: [...gaps, ...lines("[data-doubted]", "mend")] };
-  marks.forEach((id) => editor.session.removeMarker(id));
-  marks = Object.entries(kinds).flatMap(([kind, numbers]) => numbers.map((line) => editor.session.addMarker(new ace.Range(line - 1, 0, line - 1, Infinity), kind, "fullLine")));
+  for (const id of marks) editor.session.removeMarker(id);
+  marks = Object.entries(kinds).flatMap(([kind, numbers]) =>
+    numbers.map((line) => editor.session.addMarker(new ace.Range(line - 1, 0, line - 1, Infinity), kind, "fullLine")),
+  );
   explain();
 }
 
@@ -44,9 +49,16 @@ function explain() {
   const { row, column } = editor.getCursorPosition();
   const keys = JSON.parse(findings.querySelector("#keys").textContent)[row + 1] ?? [];
   const line = editor.session.getLine(row);
-  const [key, entry, about] = keys.findLast(([word]) => line.slice(0, column + word.length + 1).includes(`${word}:`)) ?? keys[0] ?? [];
-  const link = Object.assign(document.createElement("a"), { href: form.dataset.manual + entry, target: "_blank", textContent: key });
-  hint.replaceChildren(...(key ? [link, `: ${about.replaceAll("`", "")}`] : ["Esc leaves the editor." + (name === "study.yaml" ? " Ctrl+Space offers keys and values." : "")]));
+  const [key, entry, about] =
+    keys.findLast(([word]) => line.slice(0, column + word.length + 1).includes(`${word}:`)) ?? keys[0] ?? [];
+  const link = Object.assign(document.createElement("a"), {
+    href: form.dataset.manual + entry,
+    target: "_blank",
+    textContent: key,
+  });
+  if (key) hint.replaceChildren(link, `: ${about.replaceAll("`", "")}`);
+  else if (name === "study.yaml") hint.replaceChildren("Esc leaves the editor. Ctrl+Space offers keys and values.");
+  else hint.replaceChildren("Esc leaves the editor.");
 }
 
 function follow() {
@@ -65,7 +77,10 @@ async function check() {
   if (!reply && editor.getReadOnly()) timer = setTimeout(check, RETRY_MS);
   if (reply?.error) drafts.refuse(reply.error);
   follow();
-  if (reply?.html) (findings.innerHTML = reply.html), mark();
+  if (reply?.html) {
+    findings.innerHTML = reply.html;
+    mark();
+  }
   return reply;
 }
 
@@ -73,14 +88,15 @@ editor.on("change", () => {
   if (following) return;
   drafts.type(name, editor.getValue(), drafts.files()[name] ?? opened);
   opened = drafts.files()[name];
-  findings.querySelectorAll("[data-mend]").forEach((button) => (button.disabled = true)); // its line may have moved
+  for (const button of findings.querySelectorAll("[data-mend]")) button.disabled = true; // its line may have moved
   clearTimeout(timer);
   timer = setTimeout(check, PAUSE_MS);
 });
 editor.selection.on("changeCursor", explain);
 findings.addEventListener("click", (event) => {
   const { line, mend } = event.target.dataset;
-  if (mend && !editor.getReadOnly()) editor.session.replace(new ace.Range(mend - 1, 0, mend - 1, Infinity), event.target.value);
+  if (mend && !editor.getReadOnly())
+    editor.session.replace(new ace.Range(mend - 1, 0, mend - 1, Infinity), event.target.value);
   if (!line && !mend) return;
   event.preventDefault();
   goTo(Number(line ?? mend));
@@ -97,11 +113,24 @@ const completer = {
   async getCompletions(_, session, position, __, offer) {
     const cursor = [...session.getValue().slice(0, session.doc.positionToIndex(position))].length;
     const reply = await drafts.ask(form.dataset.complete, { cursor });
-    offer(null, (reply?.words ?? []).map(({ word, text, about }, place) => ({ caption: word, value: text, docText: about.replaceAll("`", ""), score: -place })));
+    offer(
+      null,
+      (reply?.words ?? []).map(({ word, text, about }, place) => ({
+        caption: word,
+        value: text,
+        docText: about.replaceAll("`", ""),
+        score: -place,
+      })),
+    );
   },
 };
 if (name === "study.yaml") {
-  editor.setOptions({ enableBasicAutocompletion: [completer], enableLiveAutocompletion: [completer], liveAutocompletionDelay: 200, liveAutocompletionThreshold: 2 });
+  editor.setOptions({
+    enableBasicAutocompletion: [completer],
+    enableLiveAutocompletion: [completer],
+    liveAutocompletionDelay: 200,
+    liveAutocompletionThreshold: 2,
+  });
   // Ace would put its list outside the page's landmarks, with a hidden field that Tab stops at.
   const offers = ace.require("ace/autocomplete").Autocomplete.for(editor);
   Object.assign(offers, { editor, parentNode: box.parentNode });
@@ -109,7 +138,10 @@ if (name === "study.yaml") {
 }
 
 drafts.saveWith(check);
-drafts.whenReplaced(() => (follow(), check()));
+drafts.whenReplaced(() => {
+  follow();
+  check();
+});
 follow();
 mark();
 if (drafts.unsaved().length || drafts.waiting()) check();

@@ -4,7 +4,8 @@ const box = document.getElementById("moving");
 function follow() {
   document.querySelector(".gallery").classList.toggle("moving", box.checked);
   for (const video of document.querySelectorAll("video")) {
-    if (box.checked) video.play().catch(() => {}); // where autoplay is forbidden, the first frame stays
+    if (box.checked)
+      video.play().catch(() => {}); // where autoplay is forbidden, the first frame stays
     else video.pause();
   }
 }

@@ -7,7 +7,7 @@ export function morph(shown, fresh, busy) {
     const place = free.findIndex((old) => old.nodeName === node.nodeName && old.id === node.id);
     return [place < 0 ? null : free.splice(place, 1)[0], node];
   });
-  free.forEach((old) => old.remove());
+  for (const old of free) old.remove();
   pairs.forEach(([old, node], place) => {
     if (shown.childNodes[place] !== (old ?? node)) shown.insertBefore(old ?? node, shown.childNodes[place] ?? null);
     if (old) update(old, node, busy);
@@ -15,7 +15,10 @@ export function morph(shown, fresh, busy) {
 }
 
 function update(old, node, busy) {
-  if (old.nodeType !== Node.ELEMENT_NODE) return old.data === node.data || (old.data = node.data);
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== node.data) old.data = node.data;
+    return;
+  }
   if ("keep" in old.dataset || (old.matches("select") && busy(old))) return;
   const [value, checked] = [node.value, node.checked];
   if (old.matches("details")) node.open = old.open || (node.open && !("troubled" in old.dataset));

@@ -3,7 +3,10 @@
 // An element with data-live="SECONDS" is fetched again. When it no longer has that attribute, the wait is over.
 async function refresh(id) {
   if (!document.hidden && document.getElementById("updating")?.checked !== false) {
-    const text = await fetch(location.href).then((reply) => (reply.status < 500 ? reply.text() : null), () => null);
+    const text = await fetch(location.href).then(
+      (reply) => (reply.status < 500 ? reply.text() : null),
+      () => null,
+    );
     document.getElementById("offline").hidden = text !== null;
     if (text !== null && !swap(id, new DOMParser().parseFromString(text, "text/html").getElementById(id))) return;
   }
@@ -17,7 +20,8 @@ function swap(id, fresh) {
     return false;
   }
   const busy = shown.contains(document.activeElement) || shown.matches(":active");
-  if (!busy && fresh.textContent + progressOf(fresh) !== shown.textContent + progressOf(shown)) shown.replaceWith(fresh);
+  if (!busy && fresh.textContent + progressOf(fresh) !== shown.textContent + progressOf(shown))
+    shown.replaceWith(fresh);
   return true;
 }
 

@@ -22,8 +22,14 @@ async function ask(url, box) {
   const reply = await drafts.ask(url);
   if (!box.isConnected) return;
   clearTimeout(timer);
-  if (!reply || reply.waiting || asked !== design()) return (timer = setTimeout(() => ask(url, box), PAUSE_MS * (reply ? 1 : 5)));
+  if (!reply || reply.waiting || asked !== design()) {
+    timer = setTimeout(() => ask(url, box), PAUSE_MS * (reply ? 1 : 5));
+    return;
+  }
   [shownFor, box.dataset.done, box.className] = [asked, "yes", reply.low ? "banner" : "note"];
   box.textContent = reply.text ?? reply.error;
-  if (reply.more?.length) box.appendChild(made("details")).append(made("summary", "What this assumes"), ...reply.more.map((text) => made("p", text)));
+  if (reply.more?.length)
+    box
+      .appendChild(made("details"))
+      .append(made("summary", "What this assumes"), ...reply.more.map((text) => made("p", text)));
 }

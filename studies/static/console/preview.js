@@ -20,7 +20,7 @@ export function showPreview(html) {
 
 function parse(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
-  page.querySelectorAll("script").forEach((script) => script.remove());
+  for (const script of page.querySelectorAll("script")) script.remove();
   return page;
 }
 
@@ -30,7 +30,7 @@ function fill(frame) {
     medium.setAttribute("src", medium.dataset.src);
     medium.toggleAttribute("controls", medium.matches("video"));
   }
-  page.querySelectorAll("fieldset[disabled]").forEach((answers) => (answers.disabled = false));
+  for (const answers of page.querySelectorAll("fieldset[disabled]")) answers.disabled = false;
   if (shown.head.innerHTML !== page.head.innerHTML) shown.head.replaceChildren(...page.head.childNodes);
   for (const name of ["lang", "dir"]) shown.documentElement[name] = page.documentElement[name];
   shown.body.replaceChildren(...page.body.childNodes);

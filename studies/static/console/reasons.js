@@ -4,7 +4,9 @@ const form = document.querySelector("form.items");
 const fields = () => [...form.querySelectorAll("[name^='reason/']")];
 
 function restore(key, rejectable) {
-  const kept = Object.entries(JSON.parse(sessionStorage.getItem(key)) ?? {}).filter(([name]) => rejectable.includes(name));
+  const kept = Object.entries(JSON.parse(sessionStorage.getItem(key)) ?? {}).filter(([name]) =>
+    rejectable.includes(name),
+  );
   let elsewhere = 0;
   for (const [name, value] of kept) {
     const own = fields().filter((field) => field.name === name);
@@ -24,7 +26,9 @@ function restore(key, rejectable) {
 function keep(key, typed) {
   // A moment can be in two items, and has one reason.
   for (const field of fields()) if (typed && field !== typed && field.name === typed.name) field.value = typed.value;
-  const reasons = fields().filter((field) => field.value.trim()).map((field) => [field.name, field.value]);
+  const reasons = fields()
+    .filter((field) => field.value.trim())
+    .map((field) => [field.name, field.value]);
   sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(reasons)));
 }
 

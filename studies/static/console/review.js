@@ -10,10 +10,13 @@ function connect(item) {
   let lead; // the longest
 
   const once = (video, name) => new Promise((resolve) => video.addEventListener(name, resolve, { once: true }));
-  const seek = (share) => videos.forEach((video) => (video.currentTime = Math.min(share * lead.duration, video.duration)));
+
+  function seek(share) {
+    for (const video of videos) video.currentTime = Math.min(share * lead.duration, video.duration);
+  }
 
   function stop() {
-    videos.forEach((video) => video.pause());
+    for (const video of videos) video.pause();
     button.textContent = "Play";
     seek(lead.currentTime / lead.duration);
   }
@@ -43,10 +46,18 @@ function connect(item) {
     stop();
     seek(share);
   });
-  item.addEventListener("error", () => (item.querySelector(".transport").textContent = "A clip could not be loaded."), true);
+  item.addEventListener(
+    "error",
+    () => (item.querySelector(".transport").textContent = "A clip could not be loaded."),
+    true,
+  );
 
   return async () => {
-    await Promise.all(videos.map((video) => ((video.preload = "auto"), video.load(), once(video, "loadedmetadata"))));
+    for (const video of videos) {
+      video.preload = "auto";
+      video.load();
+    }
+    await Promise.all(videos.map((video) => once(video, "loadedmetadata")));
     lead = videos.reduce((longest, video) => (video.duration > longest.duration ? video : longest));
     for (const chart of item.querySelectorAll("[data-timeline]")) followVideo(chart);
     seek(1);
@@ -56,10 +67,13 @@ function connect(item) {
 
 for (const item of document.querySelectorAll(".item:has(video)")) {
   const load = connect(item);
-  const watcher = new IntersectionObserver(([entry]) => {
-    if (!entry.isIntersecting) return;
-    watcher.disconnect();
-    load();
-  }, { rootMargin: "600px" });
+  const watcher = new IntersectionObserver(
+    ([entry]) => {
+      if (!entry.isIntersecting) return;
+      watcher.disconnect();
+      load();
+    },
+    { rootMargin: "600px" },
+  );
   watcher.observe(item);
 }
