@@ -121,7 +121,7 @@ def test_the_supplement_has_what_each_participant_reads_and_opens_nothing(databa
             person.answer(fields={} if 'name="q3"' in person.stage["html"] else fields, confidence=1)
             stages += 1
         assert stages >= 4
-    assert re.findall(r'class="label">([^<]*?) <span class="tag">(\w+)', page) == [
+    assert re.findall(r'class="label">\s*([^<]*?)\s+<span class="tag">(\w+)', page) == [
         ("2. Page", "saliency"),
         ("4. Trials “main”, item 1", "plain"),
         ("4. Trials “main”, item 1", "saliency"),

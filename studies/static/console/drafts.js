@@ -106,7 +106,8 @@ export async function ask(url, more = {}, uploads = []) {
 
 /**
  * Sends the whole draft, and takes the reply's in its place. One is under way at a time. If the draft has changed
- * meanwhile, it stays as it is, to be sent again. The reply has `reread` if it brings a file that a colleague has saved.
+ * meanwhile, it stays as it is, to be sent again. The reply has `reread` if it brings a file that a colleague
+ * has saved.
  */
 export function exchange(url, more) {
   turn = turn.then(async () => {

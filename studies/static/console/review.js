@@ -35,7 +35,8 @@ function connect(item) {
   function play() {
     if (lead.currentTime >= lead.duration) seek(0);
     button.textContent = "Pause";
-    for (const video of videos) if (video.currentTime < video.duration) video.play().catch(() => {}); // a quick pause rejects it
+    // A quick pause rejects the promise to play.
+    for (const video of videos) if (video.currentTime < video.duration) video.play().catch(() => {});
     follow();
   }
 

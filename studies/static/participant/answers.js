@@ -54,7 +54,8 @@ export class Answers {
     if (!inTime) return false;
     for (const question of this.timed) fill(question, inTime.fields);
     this.task?.querySelector(".kept")?.removeAttribute("hidden");
-    this.draft.add({ rt: (this.#rt = inTime.rt_ms) });
+    this.#rt = inTime.rt_ms;
+    this.draft.add({ rt: this.#rt });
     this.#offerNext();
     return true;
   }
@@ -69,7 +70,8 @@ export class Answers {
   }
 
   #entered() {
-    this.draft.add({ rt: (this.#rt = performance.now() - this.seen.start) });
+    this.#rt = performance.now() - this.seen.start;
+    this.draft.add({ rt: this.#rt });
     const fields = Object.assign({}, ...this.timed.map(fieldsOf));
     this.seen.entered(this.#complete() ? { fields, rt_ms: this.#rt } : null);
     this.#offerNext();

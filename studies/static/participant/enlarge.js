@@ -3,7 +3,9 @@
 /** Resolves when it is back in its place. */
 export function enlarge(panel, dialog) {
   const [frame, room] = [panel.querySelector(".frame"), dialog.querySelector(".room")];
-  const controls = panel.querySelector(".wipe") ?? (frame.querySelector("video") && panel.closest(".side").querySelector(".transport"));
+  const controls =
+    panel.querySelector(".wipe") ??
+    (frame.querySelector("video") && panel.closest(".side").querySelector(".transport"));
   const [width, height] = ["width", "height"].map((name) => frame.firstElementChild.getAttribute(name));
   const within = (box) => Math.min(box.clientWidth, (box.clientHeight * width) / height);
   const before = within(frame);

@@ -6,7 +6,10 @@ import { memory, post, randomName, Refused } from "./network.js";
 import { largeEnough } from "./screen.js";
 
 const door = JSON.parse(document.getElementById("door").textContent);
-const kept = memory({ browser: "localStorage", tab: "sessionStorage" }[door.memory], "secondguess:" + (door.find || door.start));
+const kept = memory(
+  { browser: "localStorage", tab: "sessionStorage" }[door.memory],
+  `secondguess:${door.find || door.start}`,
+);
 const consent = document.getElementById("consent");
 const shared = door.memory === "tab";
 const random = randomName();

@@ -7,7 +7,9 @@ export function prepareFields(root) {
   for (const limit of root.querySelectorAll(".question .limit")) keepWithin(limit);
   for (const ranking of root.querySelectorAll(".ranking")) prepareRanking(ranking);
   root.addEventListener("keydown", (event) => isComposing(event) && event.key === "Enter" && event.preventDefault());
-  root.addEventListener("input", ({ target }) => target.closest(".question")?.querySelector(".error").replaceChildren());
+  root.addEventListener("input", ({ target }) =>
+    target.closest(".question")?.querySelector(".error").replaceChildren(),
+  );
 }
 
 /** Whether a key belongs to an input method, as the Enter that confirms a character does. Safari tells only by 229. */
@@ -19,7 +21,10 @@ export function isComposing(event) {
 export function fieldsOf(root) {
   const fields = {};
   for (const field of root.querySelectorAll(FIELDS)) {
-    if (field.name && field.value && (field.checked || !isBox(field))) (fields[field.name] ??= []).push(field.value);
+    if (field.name && field.value && (field.checked || !isBox(field))) {
+      fields[field.name] ??= [];
+      fields[field.name].push(field.value);
+    }
   }
   return fields;
 }
@@ -88,7 +93,10 @@ function prepareSlider(slider) {
     before = { value: slider.value, set: Boolean(slider.name) };
   });
   slider.addEventListener("pointerup", () => before && enter()); // a press on the thumb moves nothing, and sets it
-  slider.addEventListener("pointercancel", () => (scrolling = Boolean(before)) && enter()); // the finger only meant to scroll
+  slider.addEventListener("pointercancel", () => {
+    scrolling = Boolean(before); // the finger only meant to scroll
+    if (scrolling) enter();
+  });
   slider.addEventListener("touchend", () => setTimeout(() => (scrolling = false)));
   slider.addEventListener("keydown", () => (scrolling = false));
   show(false);
@@ -115,7 +123,9 @@ function prepareRanking(ranking) {
   ranking.addEventListener("input", ({ target }) => {
     if (target !== changing) [before, changing] = [now, target];
     const [own, value] = [before[places.indexOf(target)], target.value];
-    now = places.map((place, index) => (place === target ? value : value && before[index] === value ? own : before[index]));
+    now = places.map((place, index) =>
+      place === target ? value : value && before[index] === value ? own : before[index],
+    );
     places.forEach((place, index) => {
       place.value = now[index];
       place.setCustomValidity(!place.value && now.some(Boolean) ? ranking.dataset.message : "");

@@ -63,7 +63,7 @@ function layOut(root) {
   const heights = above.map((element) => box(element).height);
   removeStandIns();
   root.classList.remove("fitting");
-  above.forEach((element, index) => keepWithin(element, heights[index]));
+  for (const [index, element] of above.entries()) keepWithin(element, heights[index]);
   if (scrollY !== scrolled) scrollTo(scrollX, scrolled);
 }
 
@@ -102,7 +102,10 @@ function shrink(root) {
   const shapes = [...root.querySelectorAll(".pictured")].map((place) => roomOf(place).shape);
   const least = (beside.matches ? LEAST_BESIDE : LEAST) / Math.sqrt(Math.max(1, Math.min(...shapes, 4)));
   const largest = (parts, share) => {
-    const fits = (tall) => (resize(tall), parts.every((part) => box(part).bottom + scrollY <= innerHeight - MARGIN));
+    const fits = (tall) => {
+      resize(tall);
+      return parts.every((part) => box(part).bottom + scrollY <= innerHeight - MARGIN);
+    };
     const most = Math.max(LEAST, Math.floor(innerHeight * share));
     let tall = most;
     while (!fits(tall)) {

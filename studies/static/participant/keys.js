@@ -51,10 +51,15 @@ export function listenForKeys(form, signal) {
 
 function controlFor(form, { key, code, target }) {
   const isOpen = (control) => !control.closest(".question").querySelector(":checked");
-  const keyed = (name) => [...form.querySelectorAll("[data-key]:enabled")].filter((one) => one.dataset.key.toLowerCase() === name);
+  const keyed = (name) =>
+    [...form.querySelectorAll("[data-key]:enabled")].filter((one) => one.dataset.key.toLowerCase() === name);
   // A key counts by its place where it gives no Latin letter, as the digits of a French keyboard do not.
   const placed = /^[a-z]$/i.test(key) ? "" : /^(?:Digit|Key)(.)$/.exec(code)?.[1].toLowerCase();
-  const fitting = [key.toLowerCase(), placed].filter(Boolean).map(keyed).find((some) => some.length) ?? [];
+  const fitting =
+    [key.toLowerCase(), placed]
+      .filter(Boolean)
+      .map(keyed)
+      .find((some) => some.length) ?? [];
   if (key.startsWith("Arrow")) {
     // Someone who has gone on to another question means that one, and not their answer to the task.
     const movedOn = target.closest(".question:not([data-field=choice])");

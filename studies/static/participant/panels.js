@@ -31,7 +31,10 @@ export class Panels {
     this.look = look;
     document.addEventListener("visibilitychange", look);
     for (const panel of this.#all) {
-      watchSight(panel.element, (onScreen) => ((panel.onScreen = onScreen), look()));
+      watchSight(panel.element, (onScreen) => {
+        panel.onScreen = onScreen;
+        look();
+      });
       panel.element.querySelector(".enlarge")?.addEventListener("click", async () => {
         const closed = enlarge(panel.element, dialog);
         panel.enlarged = true;
@@ -78,9 +81,11 @@ export class Panels {
 
 /** Calls `onMove` once for each drag, and once for each run of key presses. */
 export function countMoves(range, onMove, surfaces = [range]) {
-  let dragging = false, counted = false, last = -Infinity;
+  let dragging = false,
+    counted = false,
+    last = -Infinity;
   for (const surface of surfaces) {
-    surface.addEventListener("pointerdown", () => ((dragging = true), (counted = false)), true);
+    surface.addEventListener("pointerdown", () => ([dragging, counted] = [true, false]), true);
     for (const name of ["pointerup", "pointercancel"]) surface.addEventListener(name, () => (dragging = false));
   }
   range.addEventListener("keydown", () => (dragging = false));
@@ -113,7 +118,8 @@ function slide(element, onMove) {
 /** A panel is in sight while half of it is, or it fills half of the window's height. */
 function watchSight(element, tell) {
   const threshold = Array.from({ length: 21 }, (_, step) => step / 20);
-  const seen = ({ intersectionRatio, intersectionRect }) => intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2;
+  const seen = ({ intersectionRatio, intersectionRect }) =>
+    intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2;
   new IntersectionObserver((entries) => tell(seen(entries.at(-1))), { threshold }).observe(element);
 }
 

@@ -3,7 +3,11 @@
 
 import { follow } from "./timeline.js";
 
-const again = (media) => setTimeout(() => media.isConnected && (media.src = media.getAttribute("src")), 2000);
+function again(media) {
+  setTimeout(() => {
+    if (media.isConnected) media.src = media.getAttribute("src");
+  }, 2000);
+}
 
 addEventListener("error", ({ target }) => target.matches?.(".picture") && again(target), true);
 for (const media of document.querySelectorAll(".picture")) {

@@ -4,12 +4,14 @@ const FROZEN_MS = 8000;
 
 /** Resolves once the tab can be seen. */
 export async function visible() {
-  while (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+  while (document.hidden)
+    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
 }
 
 /** A damaged clip can leave `play` waiting for good. So can a hidden tab, which is no failure. */
 export function begin(video) {
-  let watchdog, waited = 0;
+  let watchdog,
+    waited = 0;
   return new Promise((resolve, reject) => {
     watchdog = setInterval(() => {
       waited = document.hidden ? 0 : waited + 1000;
@@ -31,8 +33,10 @@ export function untilEnd(video, onStall) {
   video.requestVideoFrameCallback?.(onFrame);
   return new Promise((resolve, reject) => {
     // Frame callbacks can be skipped, so the last one counts only if it was for the end of the clip.
-    const ended = () => resolve(frame?.mediaTime > video.duration - 0.1 ? frame.expectedDisplayTime : performance.now());
-    const followTab = () => (document.hidden ? video.pause() : video.play().catch(() => {})); // the watchdog sees a failure
+    const ended = () =>
+      resolve(frame?.mediaTime > video.duration - 0.1 ? frame.expectedDisplayTime : performance.now());
+    // The watchdog sees a failure to play.
+    const followTab = () => (document.hidden ? video.pause() : video.play().catch(() => {}));
     let position = -1;
     watchdog = setInterval(() => {
       if (!document.hidden && video.currentTime === position) reject(new Error("frozen"));

@@ -32,7 +32,7 @@ export class Player {
   }
 
   part(name) {
-    return this.root.querySelector("." + name);
+    return this.root.querySelector(`.${name}`);
   }
 
   /** The sentences stand in the page, as attributes of the status line. */

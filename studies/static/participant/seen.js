@@ -5,13 +5,13 @@ import { attempt, memory, pause, post, randomName } from "./network.js";
 
 const PATIENCE_MS = 2000; // with no word from the server by then, the page goes by what it knows
 
-const unheard = (base) => memory("localStorage", "secondguess:unheard:" + base); // reports, by their pages
+const unheard = (base) => memory("localStorage", `secondguess:unheard:${base}`); // reports, by their pages
 
 /** Sends what pages of this browser could not, so that a cut connection gives back no viewing and no time. */
 export async function catchUp(base) {
   for (const { report, at } of Object.values(unheard(base).get() ?? {})) {
     const clock_ms = report.clock_ms === null ? null : report.clock_ms + Math.max(0, Date.now() - at);
-    await post(base + "seen", JSON.stringify({ ...report, clock_ms })).catch(() => {});
+    await post(`${base}seen`, JSON.stringify({ ...report, clock_ms })).catch(() => {});
   }
   unheard(base).clear();
 }
@@ -29,13 +29,14 @@ export class Seen {
   #elsewhere = { played: 0, shownAt: Infinity };
 
   constructor(base, stage, { replays, timeLimit }, signal) {
-    const url = base + "seen";
+    const url = `${base}seen`;
     Object.assign(this, { base, url, signal, position: stage.position, attempt: stage.attempt });
     signal.addEventListener("abort", () => this.#remember());
     this.allowed = 1 + Number(replays || Infinity);
     this.limit = 1000 * Number(timeLimit || Infinity);
     this.#learn(stage.seen);
-    const onLeaving = () => document.hidden && (this.played || this.running) && navigator.sendBeacon(url, JSON.stringify(this.report()));
+    const onLeaving = () =>
+      document.hidden && (this.played || this.running) && navigator.sendBeacon(url, JSON.stringify(this.report()));
     document.addEventListener("visibilitychange", onLeaving, { signal });
   }
 
@@ -112,7 +113,11 @@ export class Seen {
 
   /** Tries until the server has heard, the trial is over, or a later call takes over. */
   async #tell() {
-    for (const telling = ++this.#tellings; telling === this.#tellings && !this.signal.aborted; await pause(PATIENCE_MS)) {
+    for (
+      const telling = ++this.#tellings;
+      telling === this.#tellings && !this.signal.aborted;
+      await pause(PATIENCE_MS)
+    ) {
       const report = this.report();
       this.#remember({ report, at: Date.now() });
       const reply = await attempt(this.url, JSON.stringify(report));

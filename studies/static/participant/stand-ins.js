@@ -1,4 +1,5 @@
-// Stand-ins take the most room that any condition needs. They are made from the numbers of studies/participant/rooms.py,
+// Stand-ins take the most room that any condition needs. They are made from the numbers of
+// studies/participant/rooms.py,
 // with the classes of the real things, so that the browser measures them in the person's own font.
 
 const FILLER = "Some words that take up room, "; // its letters are as wide as those of ordinary text
@@ -27,7 +28,9 @@ export function addStandIns(root) {
     if (caption.length) add(side, make("p", "caption", text(caption)));
   }
   add(root, make("div", "overlaid", ...legends.map(legend)));
-  return () => added.forEach((element) => element.remove());
+  return () => {
+    for (const element of added) element.remove();
+  };
 }
 
 function panel({ shape, heading, words, labels, moves, wipes }, { transport, enlarge }) {
@@ -38,7 +41,8 @@ function panel({ shape, heading, words, labels, moves, wipes }, { transport, enl
     shape && make("div", "frame"),
     wipes && make("div", "wipe", make("span", "", filler(7)), range(), make("span", "", filler(7))),
     shape && moves && transport && make("div", "transport", make("button", "small"), range()),
-    labels.length && make("dl", "chart", ...labels.flatMap((length) => [make("dt", "", filler(length)), make("dd", "", svg())])),
+    labels.length &&
+      make("dl", "chart", ...labels.flatMap((length) => [make("dt", "", filler(length)), make("dd", "", svg())])),
     words.length && make("div", "words", text(words)),
   ];
   const element = make("div", shape || labels.length ? "panel" : "panel text", ...parts);

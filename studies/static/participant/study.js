@@ -11,8 +11,8 @@ import { keepInSight, runTrial } from "./trial.js";
 const ACTIVE_MS = 60_000;
 const place = document.getElementById("stage");
 const base = place.dataset.base;
-const unsent = memory("localStorage", "secondguess:unsent:" + base);
-const draft = memory("sessionStorage", "secondguess:draft:" + base); // goes with the tab, so no later user finds it
+const unsent = memory("localStorage", `secondguess:unsent:${base}`);
+const draft = memory("sessionStorage", `secondguess:draft:${base}`); // goes with the tab, so no later user finds it
 // Half of a surrogate pair, as when an emoji is cut off at the length limit, is no text that a server accepts.
 const wellFormed = (_, value) => (typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\uFFFD") : value);
 
@@ -20,7 +20,7 @@ const wellFormed = (_, value) => (typeof value === "string" ? value.replace(/\p{
 async function deliver(answer) {
   unsent.set(answer);
   try {
-    return await post(base + "answer", JSON.stringify(answer, wellFormed));
+    return await post(`${base}answer`, JSON.stringify(answer, wellFormed));
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     unsent.clear();
@@ -32,7 +32,7 @@ async function deliver(answer) {
 
 async function resume() {
   try {
-    return await post(base + "resume" + location.search);
+    return await post(`${base}resume${location.search}`);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     return stop(error);
@@ -53,9 +53,10 @@ function reportActivity(signal) {
   const tell = () => {
     if (Date.now() - told < ACTIVE_MS) return;
     told = Date.now();
-    attempt(base + "active");
+    attempt(`${base}active`);
   };
-  for (const kind of ["keydown", "input", "pointerdown", "pointermove", "scroll"]) addEventListener(kind, tell, { signal, capture: true });
+  for (const kind of ["keydown", "input", "pointerdown", "pointermove", "scroll"])
+    addEventListener(kind, tell, { signal, capture: true });
 }
 
 /** What was entered at this stage before a reload. */
@@ -71,7 +72,8 @@ function show(stage) {
   const scrolled = scrollY;
   place.innerHTML = stage.html;
   Object.assign(place.dataset, { position: stage.position, attempt: stage.attempt, kind: stage.kind });
-  if (before && !place.querySelector(".stale") && stage.kind === "trials") keepInSight(before, place.querySelector(".trial"));
+  if (before && !place.querySelector(".stale") && stage.kind === "trials")
+    keepInSight(before, place.querySelector(".trial"));
   document.getElementById("progress").value = stage.progress;
   scrollTo(0, place.querySelector(".given") ? scrolled : 0);
   place.focus({ preventScroll: true });
@@ -85,11 +87,14 @@ async function run(stage) {
   const form = place.querySelector("form");
   const entered = draftOf(stage);
   let { pasted = false } = entered.get();
-  form.addEventListener("paste", () => entered.add({ pasted: (pasted = true) }));
+  form.addEventListener("paste", () => {
+    pasted = true;
+    entered.add({ pasted });
+  });
   const send = (answer) => deliver({ ...answer, position: stage.position, attempt: stage.attempt, pasted });
   const preload = () => stage.preload.forEach(download);
   const skipped = new Promise((resolve) => {
-    document.getElementById("skip")?.addEventListener("click", () => resolve(post(base + "skip")), { signal });
+    document.getElementById("skip")?.addEventListener("click", () => resolve(post(`${base}skip`)), { signal });
   });
   reportActivity(signal);
   if (stage.kind !== "trials") preload();
@@ -105,18 +110,23 @@ async function run(stage) {
   }
 }
 
-/** Some recruiters credit a person only once their address is loaded. A later visit stays here, to allow withdrawing. */
+/**
+ * Some recruiters credit a person only once their address is loaded. A later visit stays here, to allow withdrawing.
+ */
 function sendOn(endsNow) {
   const exit = place.querySelector("#exit[data-at-once]");
   if (!exit) return;
-  const sent = memory("localStorage", "secondguess:sent-on:" + base);
+  const sent = memory("localStorage", `secondguess:sent-on:${base}`);
   const before = sent.get();
   sent.set(true);
   if (endsNow || (!before && sent.get())) exit.click();
 }
 
 // The second half of a double click would land on the next page's button, and skip that page unread.
-place.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button.primary") && event.preventDefault());
+place.addEventListener(
+  "click",
+  (event) => event.detail > 1 && event.target.closest("button.primary") && event.preventDefault(),
+);
 
 // Back can bring a page out of the browser's cache as it was left, whatever has happened since.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

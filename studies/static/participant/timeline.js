@@ -13,7 +13,10 @@ export function follow(element) {
   let drawn;
   const show = () => {
     const step = steps.filter(([from]) => from <= video.currentTime + 0.002).at(-1);
-    if (step !== drawn) draw((drawn = step)[1]);
+    if (step !== drawn) {
+      drawn = step;
+      draw(step[1]);
+    }
   };
   const eachFrame = () => {
     show();

@@ -9,7 +9,9 @@ export class Transport {
   constructor(bar, player) {
     this.player = player;
     this.videos = [...bar.closest(".side").querySelectorAll("video")];
-    this.lead = this.videos.reduce((longest, video) => (video.dataset.seconds - longest.dataset.seconds > 0 ? video : longest));
+    this.lead = this.videos.reduce((longest, video) =>
+      video.dataset.seconds - longest.dataset.seconds > 0 ? video : longest,
+    );
     this.seconds = Number(this.lead.dataset.seconds);
     [this.button, this.range, this.time] = ["button", "input", ".time"].map((part) => bar.querySelector(part));
     this.button.addEventListener("click", () => {
@@ -23,7 +25,8 @@ export class Transport {
       this.pause();
       this.seek(seconds);
     });
-    for (const name of ["play", "pause", "timeupdate", "seeking"]) this.lead.addEventListener(name, () => this.update());
+    for (const name of ["play", "pause", "timeupdate", "seeking"])
+      this.lead.addEventListener(name, () => this.update());
     const onHiding = () => {
       if (!bar.isConnected) document.removeEventListener("visibilitychange", onHiding);
       else if (document.hidden) this.pause(); // or it would count as watched
@@ -64,7 +67,8 @@ export class Transport {
   keepInStep(tolerance) {
     const now = this.lead.currentTime;
     for (const video of this.videos) {
-      if (now < video.duration && !video.seeking && Math.abs(video.currentTime - now) > tolerance) video.currentTime = now;
+      if (now < video.duration && !video.seeking && Math.abs(video.currentTime - now) > tolerance)
+        video.currentTime = now;
     }
   }
 

@@ -9,10 +9,17 @@ const addresses = {}; // of the pieces' pictures, by names such as "white rook"
 /** Calls `onMove` with the position of the chosen move among the legal ones, or with null when it is taken back. */
 export function start(form, onMove, over) {
   const [status, promotion, grid] = [".move", ".promotion", ".squares"].map((part) => form.querySelector(part));
-  const moves = status.dataset.moves.trim().split(" ").map((pair) => pair.split(":"));
+  const moves = status.dataset.moves
+    .trim()
+    .split(" ")
+    .map((pair) => pair.split(":"));
   const squares = [...grid.querySelectorAll("[data-square]")];
   const arrow = grid.appendChild(form.querySelector(".arrow"));
-  const [prompt, said, { made, promote, begun }] = [status.textContent, JSON.parse(status.dataset.said), status.dataset];
+  const [prompt, said, { made, promote, begun }] = [
+    status.textContent,
+    JSON.parse(status.dataset.said),
+    status.dataset,
+  ];
   const starting = (text) => moves.filter(([move]) => move.startsWith(text));
   const named = (name) => squares.find((square) => square.dataset.square === name);
   const pieceOn = (name) => named(name).dataset.piece;
@@ -71,7 +78,9 @@ export function start(form, onMove, over) {
     pick(picked + square.dataset.square);
   }
 
-  over.addEventListener("abort", () => squares.forEach((square) => (square.disabled = true)));
+  over.addEventListener("abort", () => {
+    for (const square of squares) square.disabled = true;
+  });
   allowDragging(grid, lift, drop);
   squares.forEach((square, index) => {
     square.disabled = false;
