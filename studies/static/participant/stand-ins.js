@@ -1,6 +1,6 @@
 // Stand-ins take the most room that any condition needs. They are made from the numbers of
-// studies/participant/rooms.py,
-// with the classes of the real things, so that the browser measures them in the person's own font.
+// studies/participant/rooms.py, with the classes of the real things, so that the browser measures them in the person's
+// own font.
 
 const FILLER = "Some words that take up room, "; // its letters are as wide as those of ordinary text
 
