@@ -14,7 +14,7 @@ from tests.support import ROOT, program
 
 TEMPLATES = [*ROOT.glob("templates/participant/*.html"), *ROOT.glob("studies/**/*.html")]
 SCRIPTS = [*ROOT.glob("studies/static/participant/*.js"), *ROOT.glob("studies/tasks/widgets/*/*.js")]
-NEVER_SHOWN = {"cut short", "caption quiet", "panel text", "Some words that take up room, "}
+NEVER_SHOWN = {"cut short", "caption quiet", "panel text", "verdict wrong late", "Some words that take up room, "}
 
 
 @pytest.mark.parametrize("language", catalogue.BUNDLED)
