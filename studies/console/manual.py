@@ -16,10 +16,11 @@ from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
 from studies.console.builder import labels
-from studies.console.builder.shapes import SINGLE, Key, Shape, methods, own_keys, parameter_key
+from studies.console.builder.shapes import SINGLE, Key, Shape, keys_of, methods, own_keys, parameter_key
 from studies.console.builder.spots import Spot
 from studies.errors import InvalidStudy
 from studies.protocols.templates import templates
+from studies.questions import QUESTION_TYPES, Question
 from studies.sources import SOURCES, Source
 from studies.studyfile import StudyFile, spelling, yamltext
 from studies.studyfile.loading import FILE_NAME
@@ -109,8 +110,8 @@ def _keys() -> Iterator[tuple[Key, Any]]:
         for model in SOURCES.values() if shape.model is Source else filter(None, [shape.model]):
             if model not in seen:
                 seen.add(model)
-                for key in own_keys(model):
-                    yield key, nested
+                for key in keys_of(model, {}) if model is Question else own_keys(model):
+                    yield key, (lambda keys, key=key: nested(_type_with(key) | keys)) if model is Question else nested
                     for each in key.shapes:
                         yield from inside(each, lambda value, name=key.name: nested({name: value}))
 
@@ -121,6 +122,11 @@ def _keys() -> Iterator[tuple[Key, Any]]:
     for name, method in methods().items():
         level = lambda keys, name=name: {"conditions": {"levels": {"mine": {"explain": name} | keys}}}  # noqa: E731
         yield from ((parameter_key(method, parameter), level) for parameter in method.parameters)
+
+
+def _type_with(key: Key) -> dict[str, str]:
+    """The first type of question that has this key."""
+    return {"type": next(name for name, kind in QUESTION_TYPES.items() if key.name in kind.model_fields)}
 
 
 @cache

@@ -41,9 +41,9 @@ def test_a_german_study_from_door_to_export(database, tmp_path):
         assert words in person.stage["html"]
     assert person.send(choice=0).json() == {"error": "Bitte geben Sie an, wie sicher Sie sind.", "field": "confidence"}
     assert re.search("Die richtige Antwort war: (Links|Rechts)", person.past_feedback())
-    person.answer()
+    person.past_feedback()
     assert all(words in person.stage["html"] for words in ("Ein paar Fragen", ">Never<", ">Left<", 'step="0.015"'))
-    assert person.send(fields={}).json() == {"error": "Wie viele? fehlt zu 100%"}
+    assert person.send(fields={}).json() == {"error": "Wie viele? fehlt zu 100%", "field": "q0"}
     assert "1.500 ohne Punkt" in person.send(fields={"q0": ["1.500"]}).json()["error"]
     person.answer(fields={"q0": ["1,500"], "q1": ["1.115"], "q2": ["0"]})
     assert "Über Sie" in person.stage["html"] and ">Nie<" in person.stage["html"]

@@ -115,19 +115,23 @@ def test_the_supplement_has_what_each_participant_reads_and_opens_nothing(databa
     for _ in kit.LEVELS:
         person, stages = kit.Person(study).start(), 0
         while person.stage["kind"] != "end":
-            assert words(person.stage["html"]) in words(page)
+            of_another_answer = "verdict" in person.stage["html"]  # the supplement has one example of feedback
+            assert of_another_answer or words(person.stage["html"]) in words(page)
             rest = {"q0": ["Because"]} if person.stage["kind"] == "trials" else {"q0": ["0"]}
             fields = {"q0-0": ["1"], "q0-1": ["1"]} if "It is odd" in person.stage["html"] else rest
             person.answer(fields={} if 'name="q3"' in person.stage["html"] else fields, confidence=1)
             stages += 1
         assert stages >= 4
+    assert "Diesmal nicht. Die richtige Antwort war: Links" in words(page)
     assert re.findall(r'class="label">\s*([^<]*?)\s+<span class="tag">(\w+)', page) == [
         ("2. Page", "saliency"),
         ("4. Trials “main”, item 1", "plain"),
+        ("4. Trials “main”, item 1, after a wrong answer", "plain"),
         ("4. Trials “main”, item 1", "saliency"),
+        ("4. Trials “main”, item 1, after a wrong answer", "saliency"),
     ]
     # kit's clips are grey, of shade 0 and 10.
-    assert [round(np.median(picture) / 10) for picture in pictures(page)] == [0, 1]
+    assert [round(np.median(picture) / 10) for picture in pictures(page)] == [0, 0, 1, 1]
 
     run("supplement", kit.write_study(tmp_path / "study", items=2, title="Another"), "--out", tmp_path / "next.html")
     assert "Another" in (tmp_path / "next.html").read_text()

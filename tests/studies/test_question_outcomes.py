@@ -54,7 +54,8 @@ def test_each_kind_of_column_is_simulated_and_tested_as_planned(small, tmp_path)
     totals = trials.objects_score.astype(float).groupby([trials.condition, trials.participant]).sum().round(9)
     assert found["objects_score_total"]["statistic"] == stats.mannwhitneyu(*(totals[one] for one in PAIR)).statistic
     guessing = (trials.order_correct[trials.condition == "plain"] == "1").groupby(trials.participant).mean()
-    assert found["order_correct"]["statistic"] == approx(stats.ttest_1samp(guessing, 1 / 6).statistic)
+    at_chance = (guessing.mean() * (1 - guessing.mean()) / (1 / 6 * 5 / 6)) ** 0.5  # as in a score test
+    assert found["order_correct"]["statistic"] == approx(stats.ttest_1samp(guessing, 1 / 6).statistic * at_chance)
     surer = [one for one in results["exploratory"] if one["test"] == "calibration"]
     assert [one["a"] for one in surer] == ["plain"]  # by side_correct, on which nobody erred with a map
     assert found["insight"]["statistic"] == approx(found["word_correct"]["statistic"])

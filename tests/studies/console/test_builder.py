@@ -36,7 +36,8 @@ def schema_keys():
     """By pydantic's own account, as (model, key)."""
     schema = json_schema()
     models = {name: (one.get("anyOf") or [one])[0] for name, one in schema["$defs"].items()} | {"StudyFile": schema}
-    return {(name, key) for name, model in models.items() for key in model.get("properties", ())}
+    shared = {kind.__name__: "Question" for kind in QUESTION_TYPES.values()}
+    return {(shared.get(name, name), key) for name, model in models.items() for key in model.get("properties", ())}
 
 
 KINDS_OF = {
