@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from studies.fieldwork.links import entry_path
+from studies.protocols.frozen import frozen
 from tests import kit, lamp, recorded
 from tests.agents.checkpoints import imported, saved
 from tests.browser import acting
@@ -82,3 +83,24 @@ def test_answering_by_the_last_frame_gets_every_key(source, small, site, page, s
     trials = kit.exported(study, tmp_path / "export")["trials"]
     assert [row["correct"] for row in trials] == ["1"] * COUNT
     assert sorted(row["answer_key"].title() for row in trials) == sorted(lamp.ACTIONS * (COUNT // 3))
+
+
+@pytest.mark.parametrize("source", [live, recordings])
+def test_feedback_to_practice_plays_on_from_the_decision(source, small, site, page, settings, switch_on, tmp_path):
+    clips, _ = source(tmp_path, settings, switch_on)
+    flow = [{"trials": kit.TRIALS | {"practice": True}}]
+    study = small(items=0, conditions=None, clips={"main": clips | {"count": 3, "seconds": 0.3}}, flow=flow)
+    protocol = frozen(study.protocol_id)
+    for shown in protocol.stimuli.values():
+        [file] = protocol.sequel(shown).content.files
+        first, second, *rest = recorded.frames_of(file)
+        assert lamp.read(first) == shown.scene.answer.title() and rest
+        if source is live:  # whose second frame shows the action in green
+            assert lamp.read(second[..., [1, 1, 1]]) == shown.scene.answer.title() and second[..., 0].max() < 100
+    acting.agree(page, site + entry_path(study))
+    acting.unlocked(page)
+    before = page.locator("video").bounding_box()
+    acting.part(page)
+    expect(page.locator("video[data-src$='/0/1']")).to_have_js_property("ended", True)
+    expect(page.locator(".after")).to_contain_text("The answer was")
+    assert page.locator("video").bounding_box() == before
