@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @method(
     "gradient",
     targets={"actor": ACTOR, "critic": CRITIC},
-    summary="a map of the input gradient",
+    summary="the input gradient",
     citation="Greydanus et al. 2018, arXiv 1711.00138",
     displays=[Heat, FeatureBars],
     shows_names=["feature"],

@@ -27,7 +27,8 @@ Stride = Annotated[int, Field(ge=1, le=40), only_if(sees="pixels")]
 @method(
     "sarfa",
     targets={"sarfa": ACTOR},
-    summary="a SARFA map of where a local blur lowers the chance of the preferred action and spares the others",
+    summary="SARFA saliency, which shows how much perturbing each part of the input lowers the chance of the "
+    "preferred action while sparing the others",
     citation="Puri et al. 2020, arXiv 1912.12191",
     displays=[Heat, FeatureBars],
     shows_names=["feature"],
@@ -37,7 +38,8 @@ Stride = Annotated[int, Field(ge=1, le=40), only_if(sees="pixels")]
 @method(
     "perturbation",
     targets={"actor": ACTOR, "critic": CRITIC},
-    summary="a perturbation map of where a local blur changes the agent's policy (actor) or value (critic)",
+    summary="perturbation saliency, which shows how much perturbing each part of the input changes the target: the "
+    "agent's policy (actor) or its value (critic)",
     citation="Greydanus et al. 2018, arXiv 1711.00138",
     displays=[Heat, FeatureBars],
     shows_names=["feature"],

@@ -31,7 +31,7 @@ def _check(spec: AgentSpec, real: Wrapped, sham: str, match_brightness: bool) ->
     "sham",
     wraps="perturbation",
     placebo=True,
-    summary="a placebo map, either displaced from another game (unrelated) or marking whatever moves (motion)",
+    summary="a placebo, which is made from another game (unrelated) or from whatever changes (motion)",
     displays=[Heat],
     check=_check,
     run_up=0.01,  # It tells what has moved from the step before.

@@ -30,7 +30,7 @@ LEAVES = Field(ge=2, le=1024, description="The most rules that the surrogate's t
     "surrogate",
     targets={"read": READ},
     caption="rules",
-    summary="outlines of the sprites that a decision tree, fitted to imitate the agent, used in its current rule",
+    summary="the sprites or features that a decision tree, fitted to imitate the agent, used in its current rule",
     citation="Sieusahai and Guzdial 2021, arXiv 2110.03184",
     displays=[Outlines, FeatureBars, Text],
     shows_names=["feature"],

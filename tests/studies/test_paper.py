@@ -181,12 +181,14 @@ def test_the_method_says_what_made_a_highlight(keys, words, tmp_path):
         ("predict-action", {}, "just before a large move", "surest"),
         ("predict-action", {"predicts": "action"}, "surest of its next action", "large move"),
         ("lander", {}, "a multilayer perceptron that chose its action through hidden layers of 64 and 64", "mlp"),
+        ("lander", {}, "perturbation saliency", "blur"),
     ],
 )
 def test_the_method_says_how_a_set_was_really_chosen(template, keys, words, wrong, tmp_path):
     bundle = load(create(template, tmp_path / "study"))
     clips, deck = bundle.study.clips["main"].model_copy(update=keys), bundle.deck(bundle.study.blocks[-1])
     text = " ".join([*clips.describe_agents(deck), *clips.describe(deck)])
+    text += " ".join(clips.describe_condition(deck, condition) for condition in deck.conditions)
     assert words in text and wrong not in text
 
 
