@@ -12,12 +12,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from studies.clip_sets import SOURCES, Deck, Source
 from studies.errors import BadAnswer, StudyError
 from studies.questions import QUESTION_TYPES
 from studies.questions.base import Situation
 from studies.records.keys import NAME_PATTERN
 from studies.recruiters import RECRUITERS
-from studies.sources import SOURCES, Deck, Source
 from studies.studyfile import load
 from studies.studyfile.flow import Trials
 from studies.studyfile.participants import Participants

@@ -11,7 +11,7 @@ from agents.environments.frames import Point
 from agents.moments.cues import Cues, read_cues
 from agents.moments.importance import measure_for
 from agents.moments.rules import KEEPS_GOING, VECTORS
-from agents.moments.survey import Game, Glimpse
+from agents.moments.survey import Game, SurveyedStep
 from agents.moments.tracking import OPPOSITE, STILL, heading, net_move
 from agents.selection import Moment, Selection
 from agents.spec import AgentSpec
@@ -70,87 +70,87 @@ class Scout:
         self._importance = measure_for(spec, selection)
         self._seen: set[int] = set()
 
-    def candidates(self, game: Game, glimpses: Sequence[Glimpse]) -> Iterator[CandidateMoment]:
-        lots = np.random.default_rng([game.recording.seed, 2]).random(len(glimpses) + 1)
-        checksums = tuple(glimpse.checksum for glimpse in glimpses)
-        for stop in range(self.length, len(glimpses) - self.horizon + 1):
+    def candidates(self, game: Game, surveyed: Sequence[SurveyedStep]) -> Iterator[CandidateMoment]:
+        lots = np.random.default_rng([game.recording.seed, 2]).random(len(surveyed) + 1)
+        checksums = tuple(seen.checksum for seen in surveyed)
+        for stop in range(self.length, len(surveyed) - self.horizon + 1):
             # An agent that leaves little to chance plays the same stretch in several games.
             if (content := hash(checksums[stop - self.length : stop])) in self._seen:
                 continue
             self._seen.add(content)
-            if not self._watchable(glimpses, stop) or (self.predicted and not self._clear(glimpses, stop)):
+            if not self._watchable(surveyed, stop) or (self.predicted and not self._clear(surveyed, stop)):
                 continue
-            if (merit := self._merit(glimpses, stop, lots[stop])) is not None:
-                yield self.at(game, glimpses, stop, merit)
+            if (merit := self._merit(surveyed, stop, lots[stop])) is not None:
+                yield self.at(game, surveyed, stop, merit)
 
-    def at(self, game: Game, glimpses: Sequence[Glimpse], stop: int, merit: float = 0) -> CandidateMoment:
-        last, start = glimpses[stop - 1], stop - self.length
+    def at(self, game: Game, surveyed: Sequence[SurveyedStep], stop: int, merit: float = 0) -> CandidateMoment:
+        last, start = surveyed[stop - 1], stop - self.length
         crossing = last.crossing.place if last.crossing else None
         if not self.predicted:
             return CandidateMoment(game, start, stop, stop, merit, last.player, last.thumbnail, crossing=crossing)
-        guesses = last.pulls | {KEEPS_GOING: self._going(glimpses, stop)}
+        guesses = last.pulls | {KEEPS_GOING: self._going(surveyed, stop)}
         blind = {rule: guess or ("stay" if "stay" in self.options else "") for rule, guess in guesses.items()}
-        answer, end = self._move(glimpses, stop), stop + self.horizon
-        cues = self.cues(glimpses[start:stop])
+        answer, end = self._move(surveyed, stop), stop + self.horizon
+        cues = self.cues(surveyed[start:stop])
         return CandidateMoment(
             game, start, stop, end, merit, last.player, last.thumbnail, answer, blind, cues, crossing
         )
 
-    def cues(self, clip: Sequence[Glimpse]) -> Cues:
-        return read_cues(self.game, [glimpse.places for glimpse in clip], self._rate)
+    def cues(self, clip: Sequence[SurveyedStep]) -> Cues:
+        return read_cues(self.game, [seen.places for seen in clip], self._rate)
 
     def _asked(self, stop: int) -> int:
         """The step that a clip asks about."""
         return stop
 
-    def _watchable(self, glimpses: Sequence[Glimpse], stop: int) -> bool:
-        ending = glimpses[stop - min(self._lead_in, self.length) : stop + self.horizon]
+    def _watchable(self, surveyed: Sequence[SurveyedStep], stop: int) -> bool:
+        ending = surveyed[stop - min(self._lead_in, self.length) : stop + self.horizon]
         if ending[-1].since > stop - self.length:
             return False
         # Where all we know is whether the screen changed, a still frame or two is no pause.
-        return (all if environment(self.game).moves else any)(glimpse.in_play for glimpse in ending)
+        return (all if environment(self.game).moves else any)(seen.in_play for seen in ending)
 
-    def _move(self, glimpses: Sequence[Glimpse], stop: int) -> str | None:
-        return net_move(self.game, glimpses[stop - 1].player, glimpses[stop - 1 + self.horizon].player)
+    def _move(self, surveyed: Sequence[SurveyedStep], stop: int) -> str | None:
+        return net_move(self.game, surveyed[stop - 1].player, surveyed[stop - 1 + self.horizon].player)
 
-    def _going(self, glimpses: Sequence[Glimpse], stop: int) -> str:
-        before, now = glimpses[max(stop - 1 - self._recent, 0)].player, glimpses[stop - 1].player
+    def _going(self, surveyed: Sequence[SurveyedStep], stop: int) -> str:
+        before, now = surveyed[max(stop - 1 - self._recent, 0)].player, surveyed[stop - 1].player
         return heading(self.game, before, now, STILL) if before and now else ""
 
-    def _clear(self, glimpses: Sequence[Glimpse], stop: int) -> bool:
+    def _clear(self, surveyed: Sequence[SurveyedStep], stop: int) -> bool:
         """Whether the answer is an option, is not all made by the last action shown, and follows no feint."""
-        answer = self._move(glimpses, stop)
+        answer = self._move(surveyed, stop)
         if answer is None or answer not in self.options:
             return False
-        origin, *path = (glimpse.player for glimpse in glimpses[stop - 1 : stop + self.horizon])
+        origin, *path = (seen.player for seen in surveyed[stop - 1 : stop + self.horizon])
         if net_move(self.game, path[0], path[-1]) != answer:
             return False
         return all(net_move(self.game, origin, point) in (answer, "stay", None) for point in path)
 
-    def _merit(self, glimpses: Sequence[Glimpse], stop: int, lot: float) -> float | None:
+    def _merit(self, surveyed: Sequence[SurveyedStep], stop: int, lot: float) -> float | None:
         """None where this way of selecting has no use for the moment."""
         match self.selection.select:
             case "decisive":
-                origin, end = glimpses[stop - 1].player, glimpses[stop - 1 + self.horizon].player
-                if origin is None or end is None or self._move(glimpses, stop) not in self.options:
+                origin, end = surveyed[stop - 1].player, surveyed[stop - 1 + self.horizon].player
+                if origin is None or end is None or self._move(surveyed, stop) not in self.options:
                     return None
                 return max(abs(end[0] - origin[0]), abs(end[1] - origin[1])) + lot
             case "highlights":
                 # A summary shows what came of the important step, and a prediction stops short of it.
                 peak = self._asked(stop) if self.predicted else stop - self.length // 2
-                around = range(max(peak - self._peak, 0), min(peak + self._peak + 1, len(glimpses)))
-                importance = self._importance(glimpses, peak)
-                return importance if all(importance >= self._importance(glimpses, step) for step in around) else None
+                around = range(max(peak - self._peak, 0), min(peak + self._peak + 1, len(surveyed)))
+                importance = self._importance(surveyed, peak)
+                return importance if all(importance >= self._importance(surveyed, step) for step in around) else None
             case "junction":
-                return lot if self._before_junction(glimpses, stop) else None
+                return lot if self._before_junction(surveyed, stop) else None
         return lot
 
-    def _before_junction(self, glimpses: Sequence[Glimpse], stop: int) -> bool:
-        last, going = glimpses[stop - 1], self._going(glimpses, stop)
+    def _before_junction(self, surveyed: Sequence[SurveyedStep], stop: int) -> bool:
+        last, going = surveyed[stop - 1], self._going(surveyed, stop)
         if not (going and last.player and last.crossing and last.crossing.is_junction):
             return False
         ahead = np.dot(np.subtract(last.crossing.place, last.player), VECTORS[going])
         if not APPROACH[0] <= ahead <= APPROACH[1] or OPPOSITE[going] not in last.crossing.exits:
             return False
         # A move that no exit allows was made at the crossing after this one.
-        return not self.predicted or self._move(glimpses, stop) in (*last.crossing.exits, "stay")
+        return not self.predicted or self._move(surveyed, stop) in (*last.crossing.exits, "stay")

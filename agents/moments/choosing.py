@@ -7,7 +7,7 @@ from agents.errors import AgentError
 from agents.moments.composing import Composer
 from agents.moments.fitting import fit_on_other_games, measure
 from agents.moments.named import named_moments
-from agents.moments.prospecting import Haul, prospect
+from agents.moments.prospecting import SearchedGame, prospect
 from agents.moments.shortfall import advised
 from agents.moments.survey import revisit
 from agents.selection import Moment, MomentSet, Selection
@@ -38,14 +38,14 @@ def choose_moments(
     options = selection.answers(agent.spec) if predicted else ()
 
     def search(keys: Selection) -> MomentSet:
-        def haul(number: int) -> Haul:
+        def searched(number: int) -> SearchedGame:
             # Nobody knows yet how many games it will take.
             report(keys.count * number // (number + keys.first_games // 2 + 1), keys.count)
             return prospect(agent, keys, number, predicted=predicted, foils=foils)
 
         foreign = fit_on_other_games(agent, keys) if predicted else []
         if keys.searched:
-            composer = Composer(lambda numbers: list(map(haul, numbers)), keys, options, foreign)
+            composer = Composer(lambda numbers: list(map(searched, numbers)), keys, options, foreign)
             moments = composer.compose(foils, rejected, [revisit(agent, moment)[-1] for moment in unlike])
             report(keys.count, keys.count)
         else:

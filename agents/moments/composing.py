@@ -12,9 +12,9 @@ from agents.moments.foils import find_foils, too_few_foils, with_foils
 from agents.moments.next_action import usual_answers
 from agents.moments.packing import pack
 from agents.moments.pool import Indices, MomentPool
-from agents.moments.prospecting import Haul
+from agents.moments.prospecting import SearchedGame
 from agents.moments.shortfall import Shortfall, TooFew
-from agents.moments.survey import Game, Glimpse
+from agents.moments.survey import Game, SurveyedStep
 from agents.moments.thresholds import Threshold
 from agents.selection import SEVERAL, Moment, Selection
 
@@ -22,24 +22,24 @@ FRUITLESS = 2  # waves of games in a row that brought a set no nearer, after whi
 
 
 class Composer:
-    """`hauls` gives what the games of these numbers hold. `foreign` are the blind rules fitted on other games, and
+    """`searched` gives what the games of these numbers hold. `foreign` are the blind rules fitted on other games, and
     `options` is empty where the moments have no answers."""
 
     def __init__(
         self,
-        hauls: Callable[[range], Sequence[Haul]],
+        searched: Callable[[range], Sequence[SearchedGame]],
         selection: Selection,
         options: Sequence[str],
         foreign: Sequence[Threshold],
     ) -> None:
-        self._hauls, self._selection, self._options, self._foreign = hauls, selection, options, foreign
+        self._searched, self._selection, self._options, self._foreign = searched, selection, options, foreign
         self._pool = MomentPool(diverse=selection.select == "highlights")
-        self._games: list[Haul] = []
+        self._games: list[SearchedGame] = []
         self._stability: dict[int, float | None] = {}  # of each find, by its index in the pool
         self._banned: list[int] = []
-        self._avoided: Sequence[Glimpse] = ()
+        self._avoided: Sequence[SurveyedStep] = ()
 
-    def compose(self, foils: bool, rejected: Collection[str], avoided: Sequence[Glimpse]) -> list[Moment]:
+    def compose(self, foils: bool, rejected: Collection[str], avoided: Sequence[SurveyedStep]) -> list[Moment]:
         """Rejections, and moments like the `avoided` scenes, are mended one at a time, so each leaves the rest as
         they were."""
         self._play_more()
@@ -82,10 +82,12 @@ class Composer:
         if not numbers or (played >= SEVERAL and not self._stability):
             return False
         candidates: list[CandidateMoment] = []
-        for haul in self._hauls(numbers):
-            self._games.append(haul)
-            self._stability |= {len(self._pool) + len(candidates) + i: f.stability for i, f in enumerate(haul.finds)}
-            candidates += [find.candidate(Game(haul.recording, ())) for find in (*haul.finds, *haul.spares)]
+        for searched in self._searched(numbers):
+            self._games.append(searched)
+            self._stability |= {
+                len(self._pool) + len(candidates) + i: f.stability for i, f in enumerate(searched.finds)
+            }
+            candidates += [find.candidate(Game(searched.recording, ())) for find in (*searched.finds, *searched.spares)]
         self._pool.extend(candidates)
         if not played and self._selection.balance:
             self._options = usual_answers(self._options, sum((Counter(g.answers) for g in self._games), Counter()))
@@ -122,8 +124,8 @@ class Composer:
         return Shortfall(
             found=found,
             games=len(self._games),
-            candidates=sum(haul.candidates for haul in self._games) or len(self._pool),
-            tried=sum(haul.tried for haul in self._games),
+            candidates=sum(searched.candidates for searched in self._games) or len(self._pool),
+            tried=sum(searched.tried for searched in self._games),
             stable={option: answers.count(option) for option in self._options},
             limit_needed=next((one for one in limits if fitting(blind_limit=one) == self._selection.count), None),
             without_balance=fitting(balance=False),

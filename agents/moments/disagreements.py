@@ -13,7 +13,7 @@ from agents.agent import Agent
 from agents.environments import environment
 from agents.environments.actions import action_words
 from agents.errors import AgentError
-from agents.moments.survey import SAVE_EVERY, Game, Glimpse, saved, survey
+from agents.moments.survey import SAVE_EVERY, Game, SurveyedStep, saved, survey
 from agents.moments.tracking import sight
 from agents.playing import Player, Step
 from agents.playing.typical import typical
@@ -57,20 +57,20 @@ def find_forks(
     shared, seed = max(1, round(SHARED * length)), selection.game_seed(number)
     tried = TRIED * (selection.most_per_game + 2)
     seconds = np.clip(tried * selection.seconds, *SEARCHED_SECONDS)
-    [(game, glimpses)] = survey(leader, [seed], round(seconds * rate) + length, varied=True)
+    [(game, surveyed)] = survey(leader, [seed], round(seconds * rate) + length, varied=True)
     player, leading, forks = Player(other, seed), Player(leader, seed), []
     followed, watched = _watch(player, game.recording)
-    steps = _surest(leader, game.recording, glimpses, watched, shared, length, tried)
+    steps = _surest(leader, game.recording, surveyed, watched, shared, length, tried)
     for done, step in enumerate(sorted(steps), start=1):
         followed.seek(player, step)
-        stop = min(step - shared + length, len(glimpses))
+        stop = min(step - shared + length, len(surveyed))
         actions, last = list(game.recording.actions[:step]), player.step(int(watched[step].argmax()))
         actions.append(last.action)
         while player.index < stop and not player.over:
             actions.append((last := player.step()).action)
         # Where either game ends, both clips end, and begin so much earlier.
         start, stop = player.index - length, player.index
-        if start >= glimpses[step].since and stop > step + 1:
+        if start >= surveyed[step].since and stop > step + 1:
             game.seek(leading, stop - 1)
             led = leading.step(game.recording.actions[stop - 1])
             own = Recording(agent=other.fingerprint, seed=seed, actions=tuple(actions), finished=player.over)
@@ -125,7 +125,7 @@ def _watch(player: Player, recording: Recording) -> tuple[Game, NDArray[np.float
 def _surest(
     leader: Agent,
     recording: Recording,
-    glimpses: Sequence[Glimpse],
+    surveyed: Sequence[SurveyedStep],
     watched: NDArray[np.float32],
     shared: int,
     length: int,
@@ -134,10 +134,10 @@ def _surest(
     """The steps at which each agent most prefers its own action to the other's. Their values have different units,
     so each preference counts by its rank in the game, and the weaker of the two decides."""
     words = np.array(action_words(leader.spec))
-    led = np.array([glimpse.logits for glimpse in glimpses])
+    led = np.array([seen.logits for seen in surveyed])
     own, theirs, steps = led.argmax(axis=1), watched.argmax(axis=1), np.arange(len(led))
     usable = (words[own] != words[theirs]) & (words[own] == words[list(recording.actions)])
-    usable &= [glimpse.in_play and glimpse.since <= step - shared for step, glimpse in enumerate(glimpses)]
+    usable &= [seen.in_play and seen.since <= step - shared for step, seen in enumerate(surveyed)]
     steps = steps[usable]
     gaps = [
         led[steps, own[steps]] - led[steps, theirs[steps]],

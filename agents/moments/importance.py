@@ -8,24 +8,24 @@ still to come, so it falls where the agent collects that reward, or loses the pr
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from agents.moments.survey import Glimpse
+from agents.moments.survey import SurveyedStep
 from agents.selection import Selection
 from agents.spec import AgentSpec
 
 FALL_SECONDS = 1.0  # a small critic's value jitters from one step to the next
 
-Measure = Callable[[Sequence[Glimpse], int], float]  # from a game's steps, and the number of one of them
+Measure = Callable[[Sequence[SurveyedStep], int], float]  # from a game's steps, and the number of one of them
 
 
-def action_spread(glimpses: Sequence[Glimpse], step: int) -> float:
+def action_spread(surveyed: Sequence[SurveyedStep], step: int) -> float:
     """How far the values of the best and the worst action lie apart."""
-    return max(glimpses[step].logits) - min(glimpses[step].logits)
+    return max(surveyed[step].logits) - min(surveyed[step].logits)
 
 
-def value_fall(glimpses: Sequence[Glimpse], step: int, steps: int) -> float:
+def value_fall(surveyed: Sequence[SurveyedStep], step: int, steps: int) -> float:
     """How far the critic's value falls over so many `steps` around this one, as far as the game has them."""
     first = step - steps // 2
-    before, after = glimpses[max(first, 0)].value, glimpses[min(first + steps, len(glimpses) - 1)].value
+    before, after = surveyed[max(first, 0)].value, surveyed[min(first + steps, len(surveyed) - 1)].value
     assert before is not None and after is not None
     return before - after
 

@@ -44,13 +44,13 @@ def _explicit_moments(
         steps = {number: place.step for number, place in enumerate(selection.at) if place.seed == seed}
         further = round(LONGEST_GAME * agent.spec.emulator.steps_per_second) if foils else 0
         last = max(selection.stop_at(max(steps.values()), scout.game), further)
-        [(game, glimpses)] = survey(agent, [seed], last + scout.horizon, patient=True)
-        spare += scout.candidates(game, glimpses) if foils else ()
+        [(game, surveyed)] = survey(agent, [seed], last + scout.horizon, patient=True)
+        spare += scout.candidates(game, surveyed) if foils else ()
         for number, step in steps.items():
-            if (stop := selection.stop_at(step, scout.game)) + scout.horizon > len(glimpses):
-                faults.append(f"Step {step} of seed {seed} is too late: that game ends after {len(glimpses)} steps.")
+            if (stop := selection.stop_at(step, scout.game)) + scout.horizon > len(surveyed):
+                faults.append(f"Step {step} of seed {seed} is too late: that game ends after {len(surveyed)} steps.")
                 continue
-            candidate = scout.at(game, glimpses, stop)
+            candidate = scout.at(game, surveyed, stop)
             moment = candidate.moment(replayer.measure(candidate) if replayer and candidate.answer else None)
             if fault := _fault(moment, candidate, scout, rejected):
                 faults.append(f"Step {step} of seed {seed} {fault}")

@@ -11,7 +11,7 @@ from agents.environments.naming import features_of
 from agents.moments.candidates import CandidateMoment, Scout
 from agents.moments.cues import Cues
 from agents.moments.replays import Replayer
-from agents.moments.survey import Game, Glimpse
+from agents.moments.survey import Game, SurveyedStep
 from agents.playing import Player, step_together
 from agents.selection import Selection
 from agents.spec import AgentSpec
@@ -47,18 +47,18 @@ class ActionScout(Scout):
         self._read, self._lasting = selection.horizon_steps(spec), selection.lasting_steps(spec)
         self.horizon = self.horizon and max(self._read, self._lasting if predicted else 1) - 1
 
-    def at(self, game: Game, glimpses: Sequence[Glimpse], stop: int, merit: float = 0) -> CandidateMoment:
-        last, start = glimpses[stop - 1], stop - self.length
+    def at(self, game: Game, surveyed: Sequence[SurveyedStep], stop: int, merit: float = 0) -> CandidateMoment:
+        last, start = surveyed[stop - 1], stop - self.length
         if not self.predicted:
             return CandidateMoment(game, start, stop, stop, merit, last.player, last.thumbnail)
-        clip = glimpses[start:stop]
-        blind, answer = {REPEATS: commonest(self._before(clip)) or ""}, self._move(glimpses, stop)
+        clip = surveyed[start:stop]
+        blind, answer = {REPEATS: commonest(self._before(clip)) or ""}, self._move(surveyed, stop)
         end = stop + self.horizon
         return CandidateMoment(
             game, start, stop, end, merit, last.player, last.thumbnail, answer, blind, self.cues(clip)
         )
 
-    def cues(self, clip: Sequence[Glimpse]) -> Cues:
+    def cues(self, clip: Sequence[SurveyedStep]) -> Cues:
         """What it did last, and the features with their changes. Without features, whatever is known of the objects."""
         cues = shares(self._before(clip), self.options)
         if not self._features:
@@ -74,40 +74,40 @@ class ActionScout(Scout):
     def _asked(self, stop: int) -> int:
         return stop - 1
 
-    def _did(self, glimpses: Sequence[Glimpse]) -> list[str]:
-        return [self._words[glimpse.action] for glimpse in glimpses]
+    def _did(self, surveyed: Sequence[SurveyedStep]) -> list[str]:
+        return [self._words[seen.action] for seen in surveyed]
 
-    def _before(self, clip: Sequence[Glimpse]) -> list[str]:
+    def _before(self, clip: Sequence[SurveyedStep]) -> list[str]:
         """The last actions that a viewer has seen take effect."""
         return self._did(clip[:-1][-self._read :])
 
-    def _move(self, glimpses: Sequence[Glimpse], stop: int) -> str | None:
-        return commonest(self._did(glimpses[stop - 1 : stop - 1 + self._read]))
+    def _move(self, surveyed: Sequence[SurveyedStep], stop: int) -> str | None:
+        return commonest(self._did(surveyed[stop - 1 : stop - 1 + self._read]))
 
-    def _lead(self, glimpses: Sequence[Glimpse], stop: int) -> tuple[float, float]:
+    def _lead(self, surveyed: Sequence[SurveyedStep], stop: int) -> tuple[float, float]:
         """The answer's mean chance over the horizon, and its lead over the next likeliest."""
-        if (answer := self._move(glimpses, stop)) is None:
+        if (answer := self._move(surveyed, stop)) is None:
             return 0, -1
-        chances = np.mean([one.chances for one in glimpses[stop - 1 : stop - 1 + self._read]], axis=0) @ self._makes
+        chances = np.mean([one.chances for one in surveyed[stop - 1 : stop - 1 + self._read]], axis=0) @ self._makes
         own = self.options.index(answer)
         return chances[own], chances[own] - np.delete(chances, own).max(initial=0)
 
-    def _clear(self, glimpses: Sequence[Glimpse], stop: int) -> bool:
+    def _clear(self, surveyed: Sequence[SurveyedStep], stop: int) -> bool:
         """Whether the answer is the action chosen on the last frame, and lasts, while the game is under way. An action
         that the agent drew against its own odds would only be replayed in vain."""
-        lasting = glimpses[stop - 1 : stop - 1 + self._lasting]
-        if {*self._did(lasting)} != {self._move(glimpses, stop)} or not all(one.askable for one in lasting):
+        lasting = surveyed[stop - 1 : stop - 1 + self._lasting]
+        if {*self._did(lasting)} != {self._move(surveyed, stop)} or not all(one.askable for one in lasting):
             return False
         if not self.selection.stability:
             return True
-        chance, lead = self._lead(glimpses, stop)
+        chance, lead = self._lead(surveyed, stop)
         return lead > 0 and (self._read > 1 or chance >= self.selection.stability - 0.05)
 
-    def _merit(self, glimpses: Sequence[Glimpse], stop: int, lot: float) -> float | None:
+    def _merit(self, surveyed: Sequence[SurveyedStep], stop: int, lot: float) -> float | None:
         if self.selection.select != "decisive":
-            return super()._merit(glimpses, stop, lot)
+            return super()._merit(surveyed, stop, lot)
         # A greedy agent is always sure, so its values decide between moments.
-        return self._lead(glimpses, stop)[1] + 1e-3 * glimpses[stop - 1].margin + 1e-9 * lot
+        return self._lead(surveyed, stop)[1] + 1e-3 * surveyed[stop - 1].margin + 1e-9 * lot
 
 
 class ActionReplayer(Replayer):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist, pdist
 
 from agents.moments.candidates import CandidateMoment
-from agents.moments.survey import Glimpse
+from agents.moments.survey import SurveyedStep
 
 Indices = NDArray[np.intp]
 Parts = tuple[NDArray[np.float32], NDArray[np.float32]]
@@ -56,7 +56,7 @@ class MomentPool:
     def _scaled(self, parts: Parts) -> NDArray[np.float32]:
         return np.hstack([part / scale for part, scale in zip(parts, self._scales, strict=True)])
 
-    def twins_of(self, scenes: Sequence[Glimpse], these: Indices) -> NDArray[np.bool_]:
+    def twins_of(self, scenes: Sequence[SurveyedStep], these: Indices) -> NDArray[np.bool_]:
         """(these,): whether each ends on nearly one of those scenes."""
         if not scenes or not len(these):
             return np.zeros(len(these), bool)
@@ -76,6 +76,6 @@ class MomentPool:
         return cdist(self._scenes[these], self._scenes[those])
 
 
-def _parts(scenes: Sequence[CandidateMoment | Glimpse]) -> Parts:
+def _parts(scenes: Sequence[CandidateMoment | SurveyedStep]) -> Parts:
     thumbnails, places = [scene.thumbnail for scene in scenes], [scene.player or (0, 0) for scene in scenes]
     return np.array(thumbnails), np.array(places, np.float32)

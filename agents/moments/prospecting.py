@@ -51,7 +51,7 @@ class Find(Frozen):
         return CandidateMoment(game, thumbnail=np.array(self.thumbnail, np.float32), **plain)
 
 
-class Haul(Frozen):
+class SearchedGame(Frozen):
     """What one game gave."""
 
     recording: Recording
@@ -70,7 +70,7 @@ def prospect(
     predicted: bool,
     foils: bool,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Haul:
+) -> SearchedGame:
     """Plays the selection's game of this number."""
     scout, rate = scout_for(agent.spec, selection, predicted), agent.spec.emulator.steps_per_second
     wanted = selection.finds_per_game
@@ -78,11 +78,11 @@ def prospect(
     steps = round(min(seconds, LONGEST_GAME) * rate) + scout.length
     # A random opening takes an agent off the route that it knows, so a summary would show worse play than its own.
     summary = selection.select in ("random", "highlights") and not (predicted or foils)
-    [(game, glimpses)] = survey(agent, [selection.game_seed(number)], steps, varied=not summary)
+    [(game, surveyed)] = survey(agent, [selection.game_seed(number)], steps, varied=not summary)
     moves = environment(agent.spec.game).moves
     # A viewer cannot judge a move without the ball, which a wall or the paddle can hide.
     needed = {BALL} & set(moves.watched.values()) if predicted and moves else set()
-    candidates = [one for one in scout.candidates(game, glimpses) if needed <= glimpses[one.stop - 1].places.keys()]
+    candidates = [one for one in scout.candidates(game, surveyed) if needed <= surveyed[one.stop - 1].places.keys()]
     answers = Counter(one.answer or "" for one in candidates if predicted and selection.asks_action(agent.spec.game))
     if predicted and candidates:
         options = usual_answers(scout.options, answers) if selection.balance else scout.options
@@ -92,7 +92,7 @@ def prospect(
         finds, tried = _best_finds(candidates, 3 * wanted), 0  # nothing is replayed, so more cost nothing
     gap = max(1, round(FOIL_SECONDS * rate))
     spares = {candidate.stop // gap: candidate for candidate in candidates} if foils else {}
-    return Haul(
+    return SearchedGame(
         recording=game.recording,
         candidates=len(candidates),
         tried=tried,

@@ -32,7 +32,7 @@ MOST_CUES = 32  # features that blind rules may read. Of a grid's hundreds, they
 
 
 @dataclass(frozen=True, slots=True)
-class Glimpse:
+class SurveyedStep:
     """One step."""
 
     in_play: bool
@@ -80,7 +80,7 @@ def saved(player: Player) -> bytes:
 
 def survey(
     agent: Agent, seeds: Sequence[int], steps: int, *, patient: bool = False, varied: bool = False
-) -> list[tuple[Game, list[Glimpse]]]:
+) -> list[tuple[Game, list[SurveyedStep]]]:
     """Plays one game for each seed, side by side, for at most `steps`. Unless `patient`, an idle game is given up.
     No clip of a `varied` game shows its opening."""
     watchers = [_Watcher(agent, seed, opening_actions(agent.spec, seed) if varied else ()) for seed in seeds]
@@ -95,15 +95,15 @@ def survey(
         forced = [watcher.opening[index] if index < len(watcher.opening) else None for watcher in going]
         for watcher, step in zip(going, step_together([watcher.player for watcher in going], forced), strict=True):
             watcher.note(step)
-    return [(watcher.game(), watcher.glimpses) for watcher in watchers]
+    return [(watcher.game(), watcher.surveyed) for watcher in watchers]
 
 
-def revisit(agent: Agent, moment: Moment) -> list[Glimpse]:
+def revisit(agent: Agent, moment: Moment) -> list[SurveyedStep]:
     """The steps of a moment's clip. Only what those screens tell is filled in rightly."""
     watcher = _Watcher(agent, moment.recording.seed)
     for step in replay(agent, moment.recording, moment.start, moment.stop):
         watcher.note(step)
-    return watcher.glimpses
+    return watcher.surveyed
 
 
 def replayed(agent: Agent, seed: int, steps: int) -> Iterator[Recording]:
@@ -116,7 +116,7 @@ class _Watcher:
     def __init__(self, agent: Agent, seed: int, opening: Sequence[int] = ()) -> None:
         self.agent, self.seed, self.opening, self.player = agent, seed, opening, Player(agent, seed)
         self.actions: list[int] = []
-        self.glimpses: list[Glimpse] = []
+        self.surveyed: list[SurveyedStep] = []
         self.saves: list[bytes] = []
         self.idle, self._objects, self._since = 0, 0, len(opening)
         self._lives, self._record = self.player.emulator.lives, environment(agent.spec.game)
@@ -150,14 +150,14 @@ class _Watcher:
                 guesses = pulls(step.game, sighting, player, crossing)
                 seen = places(step.game, sighting, player)
         else:
-            in_play = not self.glimpses or checksum != self.glimpses[-1].checksum
+            in_play = not self.surveyed or checksum != self.surveyed[-1].checksum
         if step.lives < self._lives or objects > self._objects + REFILL:
             self._since = max(step.index, self._since)
         chances, margin = self.agent.probabilities(step.logits), float(np.ptp(np.sort(step.logits)[-2:]))
         scene = in_play, player, self._since, guesses, crossing, step.value, self._thumbnail(step), checksum, seen
         features = dict(zip(self._read, step.observation.ravel()[self._read].tolist(), strict=True))
         decision = step.action, tuple(chances.tolist()), margin, features, tuple(step.logits.tolist())
-        self.glimpses.append(Glimpse(*scene, *decision, self.player.emulator.askable))
+        self.surveyed.append(SurveyedStep(*scene, *decision, self.player.emulator.askable))
         self.actions.append(step.action)
         self.idle = 0 if in_play else self.idle + 1
         self._lives, self._objects = step.lives, objects

@@ -14,7 +14,7 @@ from agents.agent import Agent
 from agents.environments.frames import Screen
 from agents.moments.candidates import CandidateMoment
 from agents.moments.cues import Cues
-from agents.moments.survey import Glimpse
+from agents.moments.survey import SurveyedStep
 from agents.playing import Step
 from saliency.explanation import Explanation
 from saliency.forecast import notes
@@ -46,7 +46,7 @@ class ActionSampler(Sampler):
         return scene, ActionCase(one.seed, str(one.answer), by_lot, fluke, {}, packed, one.cues, shown.shape)
 
     def _surprising(
-        self, found: Sequence[Sequence[CandidateMoment]], games: Sequence[Sequence[Glimpse]]
+        self, found: Sequence[Sequence[CandidateMoment]], games: Sequence[Sequence[SurveyedStep]]
     ) -> set[CandidateMoment]:
         """Those at which the best rule on one cue is wrong."""
         if not (candidates := [one for some in found for one in some]):

@@ -14,7 +14,7 @@ from agents.agent import Agent
 from agents.environments.frames import Screen
 from agents.moments.candidates import CandidateMoment
 from agents.moments.next_action import replayer_for, scout_for
-from agents.moments.survey import Game, Glimpse, survey
+from agents.moments.survey import Game, SurveyedStep, survey
 from agents.moments.tracking import Sighting, sight
 from agents.playing import Player, Step
 from agents.selection import MAX_EPISODES, Selection
@@ -80,7 +80,7 @@ class Sampler:
         for first in range(0, count, WAVE):
             played = survey(self._agent, seeds[first : first + WAVE], steps, varied=True)
             found = [list(self._scout.candidates(*game)) for game in played]
-            surprising = self._surprising(found, [glimpses for _, glimpses in played])
+            surprising = self._surprising(found, [surveyed for _, surveyed in played])
             for (game, _), candidates in zip(played, found, strict=True):
                 yield Batch(game, dict(self._cases(candidates, surprising)), self._scout.length, self._player)
 
@@ -108,12 +108,12 @@ class Sampler:
         return (landmarks(last.game, sightings[0]) // ALIKE).tobytes(), case
 
     def _surprising(
-        self, found: Sequence[Sequence[CandidateMoment]], games: Sequence[Sequence[Glimpse]]
+        self, found: Sequence[Sequence[CandidateMoment]], games: Sequence[Sequence[SurveyedStep]]
     ) -> set[CandidateMoment]:
         """Those at which the best rule on the player's own place or motion is wrong."""
         cues = {
-            one: np.append(one.player or (), np.subtract(one.player or (), glimpses[one.stop - 2].player or ()))
-            for candidates, glimpses in zip(found, games, strict=True)
+            one: np.append(one.player or (), np.subtract(one.player or (), surveyed[one.stop - 2].player or ()))
+            for candidates, surveyed in zip(found, games, strict=True)
             for one in candidates
         }
         if not cues:

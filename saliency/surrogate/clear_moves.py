@@ -54,13 +54,13 @@ def clear_moves(
     played = games = 0
     while played < steps:
         batch = list(islice(unplayed, min(FEWEST_GAMES, -(-(steps - played) // longest))))
-        for each, glimpses in survey(agent, batch, longest):
+        for each, surveyed in survey(agent, batch, longest):
             # A scout leaves out what it saw in earlier games, but a route counts as often as the agent takes it.
-            candidates = Scout(agent.spec, ANY_CLEAR_MOVE, True).candidates(each, glimpses)
+            candidates = Scout(agent.spec, ANY_CLEAR_MOVE, True).candidates(each, surveyed)
             answers = {candidate.stop - 1: candidate.answer for candidate in candidates}
             watched = enumerate(_watch(agent, each.recording))
             found += [(watcher.look(), step, answer) for step, watcher in watched if (answer := answers.get(step))]
-            played, games = played + len(glimpses), games + 1
+            played, games = played + len(surveyed), games + 1
             if progress:
                 progress(min(played, steps), steps)
     if not found:

@@ -8,6 +8,7 @@ from django import forms
 
 from agents.spec import Activation, AtariWrappers, Padding
 from studies.console.forms import Named, Upload
+from studies.jobs.console_payloads import AgentImport
 
 ASKED = ("activation", "atari_wrappers", "frame_skip", "normalise", "no_normalise")
 NO_SETTINGS = ("name", "file", "game", "normalise", "no_normalise", "network")
@@ -86,7 +87,7 @@ def settings_in(sent: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def as_sent(payload: Mapping[str, Any]) -> dict[str, Any]:
+def as_sent(payload: AgentImport) -> dict[str, Any]:
     """The form's values, from the job that it made."""
-    typed = {**payload["settings"], **{key: payload.get(key) for key in ("name", "game", "network", "no_normalise")}}
+    typed = payload.settings | payload.model_dump(include={"name", "game", "network", "no_normalise"})
     return typed | {"frame_skip": sorted(set(typed.get("frame_skip", ())))}

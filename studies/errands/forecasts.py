@@ -7,15 +7,15 @@ from django.conf import settings
 
 import saliency
 from studies.jobs import queue
+from studies.jobs.console_payloads import Forecast
 from studies.jobs.kinds import Progress
 from studies.models import Job
-from studies.rendering.frozen_agents import load_agent
-from studies.studyfile.forecast_plan import SharedMoments
+from studies.sources.agent.frozen_agents import load_agent
 from studies.workers.worker import work_once
 
 
-def forecast(job: Job, progress: Progress) -> dict[str, Any]:
-    parts, made = [SharedMoments.model_validate(part) for part in job.payload["parts"]], []
+def forecast(job: Job, progress: Progress, payload: Forecast) -> dict[str, Any]:
+    parts, made = payload.parts, []
 
     def give_way(number: int, done: int, total: int) -> None:
         """This may be the only worker, so between games it does the jobs that someone is waiting for."""
@@ -23,9 +23,9 @@ def forecast(job: Job, progress: Progress) -> dict[str, Any]:
         while queue.claimable().exclude(kind=job.kind).exists():
             work_once()
 
-    for number, (part, agent) in enumerate(zip(parts, job.payload["agents"], strict=True)):
+    for number, (part, agent) in enumerate(zip(parts, payload.agents, strict=True)):
         found = saliency.forecast_gains(
-            load_agent(**agent),
+            load_agent(agent),
             part.selection,
             dict(part.conditions),
             cache=settings.HOME / "cache",

@@ -4,19 +4,15 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 import analysis
 from agents import plugins
 from agents.errors import AgentError
-from analysis.design import Design
 from analysis.errors import AnalysisError
-from analysis.plan import Plan
 from analysis.power import advice
-from analysis.power.flow import TrialFlow
 from analysis.power.grid import power_grid
 from analysis.power.scenario import build_scenario
 from studies.export import export
+from studies.jobs.console_payloads import Power, Report
 from studies.jobs.kinds import Progress
 from studies.models import Job, Pool, Study
 from studies.participant.simulation import Crowd, simulate
@@ -27,9 +23,9 @@ RUNS = 1000  # as for the `power` command, so that both give the same figure
 
 
 def power(job: Job, progress: Progress) -> dict[str, Any]:
-    plugins.load()
-    design, plan = Design.model_validate(job.payload["design"]), Plan.model_validate(job.payload["plan"])
-    scenario = build_scenario(design, plan, TypeAdapter(TrialFlow).validate_python(job.payload["flow"]))
+    plugins.load()  # The payload is read only after this, since its plan may name a plugin's test.
+    payload = Power.model_validate(job.payload)
+    scenario = build_scenario(payload.design, payload.plan, payload.flow)
     points = power_grid(scenario, runs=RUNS, progress=progress)
     return {
         "power": advice.planned_point(scenario, points).power,
@@ -38,11 +34,11 @@ def power(job: Job, progress: Progress) -> dict[str, Any]:
     }
 
 
-def report(job: Job, progress: Progress) -> dict[str, Any]:
+def report(job: Job, progress: Progress, payload: Report) -> dict[str, Any]:
     """The data can be had even where the analysis cannot be done."""
-    study, pool = Study.objects.get(pk=job.payload["study"]), Pool(job.payload["pool"])
-    if protocol := job.payload.get("simulate"):
-        _simulate(study, protocol, progress)
+    study, pool = Study.objects.get(pk=payload.study), payload.pool
+    if payload.simulate:
+        _simulate(study, payload.simulate, progress)
     stem = study.slug if pool == Pool.REAL else f"{study.slug}-{pool}"
     with report_files.workroom(job) as folder:
         data, written, error = folder / f"{stem}-data", folder / f"{stem}-report", ""

@@ -5,20 +5,19 @@ from typing import Any
 
 from django.conf import settings
 
-from saliency.explanation import Explanation
 from saliency.inspecting.one_clip import Request, explain
+from studies.jobs.console_payloads import Try
 from studies.jobs.kinds import Progress
 from studies.models import Job
-from studies.rendering.frozen_agents import load_agent
+from studies.sources.agent.frozen_agents import load_agent
 from studies.storage.files import scratch
 
 
-def draw(job: Job, progress: Progress) -> dict[str, Any]:
-    asked = job.payload
-    agent, explanation = load_agent(**asked["agent"]), Explanation.model_validate(asked["explanation"])
+def draw(job: Job, progress: Progress, payload: Try) -> dict[str, Any]:
+    agent, explanation = load_agent(payload.agent), payload.explanation
     pace, stills = agent.spec.emulator.steps_per_second, explanation.layout == "stills"
-    span = round(asked["second"] * pace), max(1, round(asked["seconds"] * pace))
-    request = Request([agent], [explanation], asked["game"], *span, settings.HOME / "cache", settings.DEVICE)
+    span = round(payload.second * pace), max(1, round(payload.seconds * pace))
+    request = Request([agent], [explanation], payload.game, *span, settings.HOME / "cache", settings.DEVICE)
     with scratch() as folder:
         out = folder / ("moment.png" if stills else "moment.mp4")
         [panel], rendered = explain(request, out, progress=progress)

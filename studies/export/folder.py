@@ -34,7 +34,7 @@ from studies.models import Participant, Pool, Protocol, Study
 from studies.paper.description import write_description
 from studies.paper.supplement import supplement
 from studies.records.columns import OF_TRIAL
-from studies.rendering.rejections import replaced
+from studies.sources.games.rejections import replaced
 
 Progress = Callable[[int, int], None]
 WORKBOOK = "data.xlsx"

@@ -15,6 +15,7 @@ from studies.history import audit
 from studies.integrity import copies
 from studies.jobs import queue
 from studies.jobs.kinds import REFUSALS, Progress, call
+from studies.jobs.payloads import Mending
 from studies.models import Job, Protocol, StoredFile, Study
 from studies.rendering.work import files_of
 from studies.storage import hashes
@@ -35,12 +36,11 @@ REDRAWN = (
 LEAST_DIFFERENCE = 1.0  # mean, of 255: processors round differently, which comes to far less
 
 
-def mend(job: Job, progress: Progress) -> dict[str, Any]:
+def mend(job: Job, progress: Progress, payload: Mending) -> dict[str, Any]:
     """Why a file stays lost is kept with the file."""
-    stem = job.payload["stem"]
-    still_lost = StoredFile.objects.filter(name__startswith=stem).exclude(fault="")
+    still_lost = StoredFile.objects.filter(name__startswith=payload.stem).exclude(fault="")
     try:
-        _mend(stem, job.key, progress)
+        _mend(payload.stem, job.key, progress)
     except REFUSALS as error:
         still_lost.update(obstacle=sentence(error))
     except Exception as error:

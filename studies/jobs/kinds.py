@@ -1,21 +1,23 @@
 """The kinds of job, and the function that does each."""
 
+import inspect
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, get_type_hints
 
 from django.utils.module_loading import import_string
 
 from agents.errors import AgentError
 from analysis.errors import AnalysisError
 from saliency.errors import SaliencyError
+from studies.clip_sets import job_kinds
 from studies.errors import StudyError
 from studies.models import Job
-from studies.sources import job_kinds
 
 Progress = Callable[[int, int], None]
 REFUSALS = (StudyError, AgentError, SaliencyError, AnalysisError)  # which another try would meet again
 
-# Each is called with the job and a Progress, and imported on first use, since most of them load torch.
+# Each is imported on first use, since most of them load torch.
 # Each source of items brings kinds of its own.
 KINDS = {
     "mend": "studies.integrity.mending.mend",
@@ -29,5 +31,9 @@ KINDS = {
 
 
 def call(job: Job, progress: Progress) -> dict[str, Any]:
-    result: dict[str, Any] = import_string(KINDS.get(job.kind) or job_kinds()[job.kind])(job, progress)
+    """A function that has a parameter `payload` also gets the job's payload, as the model of its annotation."""
+    function = import_string(KINDS.get(job.kind) or job_kinds()[job.kind])
+    if "payload" in inspect.signature(function).parameters:
+        function = partial(function, payload=get_type_hints(function)["payload"].model_validate(job.payload))
+    result: dict[str, Any] = function(job, progress)
     return result

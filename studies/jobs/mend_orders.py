@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from studies.jobs import queue
+from studies.jobs.payloads import Mending
 from studies.models import Job, StoredFile
 from studies.storage import hashes
 
@@ -17,7 +18,7 @@ def mend(names: Iterable[str]) -> list[Job]:
     for name in names:
         StoredFile.objects.filter(name=name).exclude(obstacle="").update(obstacle="")
         stems[mend_key(name)] = hashes.stem_of(name)
-    jobs = [queue.enqueue(queue.MEND, key, {"stem": stem}) for key, stem in stems.items()]
+    jobs = [queue.enqueue(queue.MEND, key, Mending(stem=stem).stored()) for key, stem in stems.items()]
     for job in jobs:
         queue.requeue(Job.objects.filter(pk=job.pk).exclude(state__in=queue.UNFINISHED))
         job.refresh_from_db()

@@ -10,8 +10,8 @@ from analysis.phrases import counted, listed
 from studies.models import Item, PlayedGame
 from studies.protocols.content import Provenance
 from studies.protocols.frozen import FrozenProtocol
-from studies.rendering.keeping import game_among
-from studies.sources.describing import scoped
+from studies.sources.games.describing import scoped
+from studies.sources.games.keeping import game_among
 from studies.studyfile.flow import Trials
 
 MOST_COUNTED = 6  # right answers in a sentence

@@ -1,6 +1,7 @@
 """The registry for what a study file names, with what to tell a researcher whose plugin is missing."""
 
 import re
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from agents import plugins, registry
@@ -12,8 +13,8 @@ INSTALL = f"Install it, or name it in {plugins.VARIABLE}"
 
 
 class Registry(registry.Registry[Record]):
-    def __init__(self, kind: str) -> None:
-        super().__init__(kind, StudyError)
+    def __init__(self, kind: str, load: Callable[[], None] = plugins.load_light) -> None:
+        super().__init__(kind, StudyError, load)
 
     def add(self, name: str, record: Record, owner: str = "", description: Any = None) -> None:
         """A running study relies on its records, so not even their own module may replace them."""

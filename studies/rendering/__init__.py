@@ -1,2 +1,1 @@
-"""From a protocol to its stimuli. The `*_plan` modules say which jobs are needed and load nothing heavy; the others
-do those jobs."""
+"""From a protocol to its stimuli: what the plans and jobs of every source use."""

@@ -19,10 +19,9 @@ from studies.protocols.content import DraftItem, Remarks
 from studies.protocols.frozen import thaw
 from studies.protocols.published import published
 from studies.rendering.context import Rendering
-from studies.rendering.imported_plan import ResultsMissing
 from studies.rendering.keeping import Inputs, Kept
 from studies.rendering.page_plan import page_items, set_apart
-from studies.rendering.work import Waiting, Work, each
+from studies.rendering.work import FilesAwaited, Waiting, Work, each
 from studies.studyfile import StudyFile
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
@@ -60,8 +59,8 @@ def advance(pk: int) -> None:
         _check_headings(thaw(protocol).study, items)
     except Waiting:
         return
-    except ResultsMissing as error:
-        rendering.update(state=Protocol.State.FAILED, error=str(error), findings={"awaited": asdict(error.gaps)})
+    except FilesAwaited as error:
+        rendering.update(state=Protocol.State.FAILED, error=str(error), findings={"awaited": error.awaited})
         return
     except (StudyError, AgentError) as error:
         rendering.update(state=Protocol.State.FAILED, error=str(error))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from studies.jobs.payloads import Conversion
 from studies.models import Protocol
-from studies.protocols.content import Remarks
+from studies.protocols.content import DraftItem, Remarks
 from studies.rendering.keeping import Kept
 from studies.rendering.work import Work
 from studies.studyfile import Bundle
+from studies.studyfile.flow import Trials
 
 
 @dataclass(frozen=True)
@@ -20,4 +22,10 @@ class Rendering:
 
     def converted(self, file: str) -> dict[str, Any]:
         """The result of converting one of the study's own files."""
-        return self.work.result("convert", upload=self.protocol.uploads[file], name=file)
+        return self.work.result_of(Conversion(upload=self.protocol.uploads[file], name=file))
+
+    def drafts(self, trials: Trials) -> list[DraftItem]:
+        """A block's items without their stimuli, for a source whose items are the same under every condition."""
+        clips, deck = self.bundle.study.clips[trials.clips], self.bundle.deck(trials)
+        named = zip(clips.item_names(deck, self.bundle.condition(trials, ())), clips.scenes(deck), strict=True)
+        return [DraftItem(trials.deck, position, name, scene) for position, (name, scene) in enumerate(named)]

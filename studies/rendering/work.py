@@ -8,7 +8,9 @@ from django.db.models import QuerySet
 from pydantic_core import to_jsonable_python
 
 from saliency.explanation import VERSION
+from studies.errors import StudyError
 from studies.jobs import mend_orders, queue
+from studies.jobs.payloads import Payload
 from studies.models import Job, Protocol
 from studies.storage import hashes
 
@@ -18,6 +20,14 @@ Out = TypeVar("Out")
 
 class Waiting(Exception):
     """A job that is needed has not finished."""
+
+
+class FilesAwaited(StudyError):
+    """The researcher has to bring more files. `awaited` is kept among the protocol's findings."""
+
+    def __init__(self, message: str, awaited: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.awaited = awaited
 
 
 class Work:
@@ -37,6 +47,9 @@ class Work:
         if (result := self._job(kind, queue.digest(kind, VERSION, payload), payload).result) is None:
             raise Waiting
         return result
+
+    def result_of(self, payload: Payload) -> dict[str, Any]:
+        return self.result(payload.kind, **payload.stored())
 
     def _job(self, kind: str, key: str, payload: dict[str, Any]) -> Job:
         if key in self._jobs:

@@ -2,7 +2,7 @@
 
 import ipaddress
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -11,6 +11,7 @@ from studies import history
 from studies.errors import sentence
 from studies.fieldwork import endings, links
 from studies.jobs import queue
+from studies.jobs.console_payloads import Power
 from studies.models import Job, Protocol, Study
 from studies.protocols.frozen import frozen
 from studies.protocols.trial_flow import trial_flow
@@ -80,11 +81,10 @@ def _code(study: Study, protocol: Protocol) -> Check:
 def power(bundle: Bundle, places: int) -> Check:
     """With this many people, who after a resize are not the study file's `count`."""
     design = bundle.outline().model_copy(update={"participants": places})
-    asked = {"design": design.model_dump(mode="json"), "plan": bundle.analysis.model_dump(mode="json")}
-    asked["flow"] = asdict(trial_flow(bundle))
-    if sources := [plugin.source for plugin in plugins.described()]:
-        asked["plugins"] = {"sources": sources}  # one may have the plan's test, and be installed or mended later
-    job = queue.enqueue("power", queue.digest("power", asked), asked)
+    sources = [plugin.source for plugin in plugins.described()]
+    more = {"plugins": {"sources": sources}} if sources else {}
+    asked = Power(design=design, plan=bundle.analysis, flow=trial_flow(bundle), **more).stored()
+    job = queue.enqueue(Power.kind, queue.digest(Power.kind, asked), asked)
     if job.state == Job.State.FAILED:
         return Check("Power", "warning", f"It could not be simulated: {job.error}")
     if job.result is None:

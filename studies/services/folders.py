@@ -18,7 +18,7 @@ from filelock import FileLock
 from saliency.methods.imported import HEAT
 from studies.errors import StudyError
 from studies.models import Study
-from studies.sources.recorded_folder import RECORDING
+from studies.sources.recordings.folder import RECORDING
 from studies.studyfile.loading import FILE_NAME, MAX_TEXT_BYTES
 from studies.texts.folder import MAX_MEDIA_BYTES, MEDIA
 from studies.texts.tables import read_text

@@ -7,11 +7,11 @@ from saliency import explanation
 from saliency.forecast import results, wording
 from studies.errors import StudyError, sentence
 from studies.jobs import queue
+from studies.jobs.console_payloads import Forecast
+from studies.jobs.payloads import FrozenAgent
 from studies.models import Job
 from studies.studyfile import Bundle
 from studies.studyfile.forecast_plan import ForecastPlan, plan_forecast
-
-KIND = "forecast"
 
 
 @dataclass(frozen=True)
@@ -48,17 +48,14 @@ def start(bundle: Bundle) -> None:
     if not plan.parts:
         raise StudyError("this study has no block that can be forecast")
     key, payload = _request(bundle, plan)
-    if Job.objects.filter(kind=KIND, state__in=queue.UNFINISHED).exclude(key=key).exists():
+    if Job.objects.filter(kind=Forecast.kind, state__in=queue.UNFINISHED).exclude(key=key).exists():
         raise StudyError("another forecast is running, and the site makes one at a time. Try again in a few minutes")
-    queue.enqueue(KIND, key, payload)
+    queue.enqueue(Forecast.kind, key, payload)
     queue.requeue(Job.objects.filter(key=key, state=Job.State.FAILED))
 
 
 def _request(bundle: Bundle, plan: ForecastPlan) -> tuple[str, dict[str, Any]]:
     """The key and the payload. Neither holds the study's wording or size, so a forecast outlasts such edits."""
-    cards = [bundle.cards[part.agent] for part in plan.parts]
-    payload = {
-        "agents": [{"name": card.name, "fingerprint": card.fingerprint} for card in cards],
-        "parts": [part.model_dump(mode="json") for part in plan.parts],
-    }
-    return queue.digest(KIND, results.VERSION, explanation.VERSION, payload), payload
+    agents = [FrozenAgent.of(bundle.cards[part.agent]) for part in plan.parts]
+    payload = Forecast(agents=agents, parts=plan.parts).stored()
+    return queue.digest(Forecast.kind, results.VERSION, explanation.VERSION, payload), payload

@@ -17,13 +17,14 @@ from studies.models import Job, Protocol, Study
 from studies.protocols.content import Remarks
 from studies.protocols.frozen import thaw
 from studies.protocols.published import defaults_for, published
-from studies.rendering.agent_plan import AgentPlan
-from studies.rendering.imported_plan import MOMENT_FILE, Gaps, ImportedFiles, ImportPlan, Uses
 from studies.rendering.keeping import Inputs, Kept
-from studies.rendering.moment_plan import played
-from studies.rendering.rejections import Rejections
 from studies.rendering.work import Waiting, Work, files_of
 from studies.services import publish
+from studies.sources.agent.imported_plan import Gaps, ImportedFiles, ImportPlan, Uses
+from studies.sources.agent.moment_plan import played
+from studies.sources.agent.payloads import MomentFile
+from studies.sources.agent.plan import AgentPlan
+from studies.sources.games.rejections import Rejections
 from studies.storage import hashes
 from studies.studyfile import Bundle
 from studies.studyfile.defaults import with_defaults
@@ -62,7 +63,7 @@ class _Request:
         try:
             self.uses = AgentPlan(self._bundle, self._rejected, work, Remarks(), self._kept).shown(self._blocks)
             self.stored = ImportPlan(self._bundle, work).moment_files(self.uses)
-            if not _remake_lost(work.jobs.filter(kind=MOMENT_FILE)):
+            if not _remake_lost(work.jobs.filter(kind=MomentFile.kind)):
                 return None
         except Waiting:
             pass
@@ -89,11 +90,11 @@ def exchange(protocol: Protocol) -> Exchange | None:
     if protocol.state == Protocol.State.RENDERING or not (folders := thaw(protocol).imported_folders):
         return None
     awaited = protocol.findings.get("awaited")
-    return Exchange(folders, protocol.jobs.filter(kind=MOMENT_FILE).count(), Gaps(**awaited) if awaited else None)
+    return Exchange(folders, protocol.jobs.filter(kind=MomentFile.kind).count(), Gaps(**awaited) if awaited else None)
 
 
 def write_archive(protocol: Protocol, out: IO[bytes], *, only_missing: bool) -> None:
-    jobs = protocol.jobs.filter(kind=MOMENT_FILE)
+    jobs = protocol.jobs.filter(kind=MomentFile.kind)
     if only_missing:
         jobs = jobs.filter(payload__stem__in=protocol.findings.get("awaited", {}).get("stems", []))
     if not jobs.exists():
@@ -104,7 +105,7 @@ def write_archive(protocol: Protocol, out: IO[bytes], *, only_missing: bool) -> 
         for job in jobs.order_by("pk"):
             with (
                 default_storage.open(files_of(job)[0]) as source,
-                archive.open(f"{job.payload['stem']}.npz", "w", force_zip64=True) as target,
+                archive.open(f"{MomentFile.model_validate(job.payload).stem}.npz", "w", force_zip64=True) as target,
             ):
                 shutil.copyfileobj(source, target)
 

@@ -8,6 +8,7 @@ from studies import history
 from studies.errors import StudyError
 from studies.fieldwork import outcomes
 from studies.jobs import queue
+from studies.jobs.console_payloads import Report
 from studies.models import Errand, Job, Participant, Pool, Protocol, Study
 from studies.models.protocols import new_token
 from studies.services import report_files
@@ -32,7 +33,7 @@ def rehearse(study: Study, user: User, protocol: Protocol) -> Errand:
 def latest(study: Study) -> dict[str, Job]:
     """By pool."""
     forget_erased(study)
-    return {errand.job.payload["pool"]: errand.job for errand in _of(study).order_by("pk")}
+    return {Report.model_validate(errand.job.payload).pool.value: errand.job for errand in _of(study).order_by("pk")}
 
 
 def forget_erased(study: Study) -> None:
@@ -69,8 +70,9 @@ def outdated(study: Study, job: Job, candidate: Protocol | None) -> list[str]:
     """What has happened since a finished export and report were made. `candidate` is what a rehearsal would run."""
     if not job.result:
         return []
-    if (pool := Pool(job.payload["pool"])) == Pool.SIMULATED:
-        return ["The study has been changed."] if candidate and candidate.pk != job.payload.get("simulate") else []
+    payload = Report.model_validate(job.payload)
+    if (pool := payload.pool) == Pool.SIMULATED:
+        return ["The study has been changed."] if candidate and candidate.pk != payload.simulate else []
     if (then := job.result.get("tally")) is None:
         return ["Secondguess has been updated."]
     more = {name: count - then[name] for name, count in tally(study, pool).items()}
@@ -93,8 +95,8 @@ def _start(study: Study, user: User, pool: Pool, more: dict[str, int]) -> Errand
         if earlier.filter(job__state__in=queue.UNFINISHED).exists():
             raise StudyError("that report is being made already")
         discard(earlier)
-        payload = {"study": study.pk, "pool": pool.value, "withdrawn": _withdrawn(study, pool), **more}
-        return Errand.objects.create(job=queue.enqueue("report", new_token(), payload), user=user, study=study)
+        payload = Report(study=study.pk, pool=pool, withdrawn=_withdrawn(study, pool), **more).stored()
+        return Errand.objects.create(job=queue.enqueue(Report.kind, new_token(), payload), user=user, study=study)
 
 
 def _of(study: Study) -> QuerySet[Errand]:

@@ -11,8 +11,8 @@ from studies.models.protocols import ON_PAGES
 from studies.protocols.content import SEQUEL, Content, Provenance, Span, Swatch
 from studies.protocols.frozen import frozen, thaw
 from studies.questions import AskedQuestion
-from studies.rendering.rejections import Rejections, replaced
 from studies.services import drafts, publish
+from studies.sources.games.rejections import Rejections, replaced
 from studies.storage.files import scratch
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.posing import written_questions

@@ -18,11 +18,12 @@ from agents.environments import game_name
 from agents.errors import AgentError
 from studies.history import audit
 from studies.jobs import queue
+from studies.jobs.console_payloads import AgentImport, PackImport, Upload
 from studies.models import Errand, Job, Protocol
 from studies.models.protocols import new_token
 from studies.storage.files import agent_file, fetch
 
-IMPORTS = ("agent", "unpack")
+IMPORTS = (AgentImport.kind, PackImport.kind)
 ADDED = "Added the agent {}."
 
 
@@ -38,13 +39,14 @@ def receive_agent(
     if statistics:
         payload["normalise"] = default_storage.save(f"incoming/{new_token()}", statistics)
         payload["normalise_file"] = statistics.name
-    return receive("agent", user, file, **payload)
+    return receive(AgentImport, user, file, **payload)
 
 
-def receive(kind: str, user: User, file: UploadedFile, **payload: Any) -> Errand:
+def receive(model: type[Upload], user: User, file: UploadedFile, **more: Any) -> Errand:
     upload = default_storage.save(f"incoming/{(key := new_token())}", file)
+    payload = model(upload=upload, file=str(file.name), user=user.pk, **more)
     with transaction.atomic():
-        job = queue.enqueue(kind, key, payload | {"upload": upload, "file": file.name, "user": user.pk})
+        job = queue.enqueue(payload.kind, key, payload.stored())
         return Errand.objects.create(job=job, user=user)
 
 
@@ -95,7 +97,7 @@ def install(stored: str, target: Path) -> None:
 
 
 def _shelve(errand: Errand, stored: str) -> None:
-    name = errand.job.payload["name"]
+    name = AgentImport.model_validate(errand.job.payload).name
     try:
         install(stored, catalog.new_path(name, settings.AGENTS_FOLDER))
         audit.record(errand.user.username, ADDED.format(name))

@@ -1,8 +1,6 @@
 """Sources of items: the kinds of clip set. docs/extending/sources.md shows how to add one."""
 
-from studies.errors import InvalidStudy, Mistake
-from studies.sources.agent_clips import AgentClips
-from studies.sources.base import (
+from studies.clip_sets import (
     SOURCES,
     Condition,
     Deck,
@@ -13,9 +11,11 @@ from studies.sources.base import (
     phases,
     register,
 )
-from studies.sources.own_clips import OwnClips
-from studies.sources.puzzle_clips import PuzzleClips
-from studies.sources.recorded_clips import RecordedClips
+from studies.errors import InvalidStudy, Mistake
+from studies.sources.agent.clips import AgentClips
+from studies.sources.own_files.clips import OwnClips
+from studies.sources.puzzles.clips import PuzzleClips
+from studies.sources.recordings.clips import RecordedClips
 
 Ambiguity = Mistake  # what `Source.ambiguities` yields
 

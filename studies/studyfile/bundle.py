@@ -10,7 +10,7 @@ from analysis.data.flaws import Flaw
 from analysis.design import Design
 from analysis.plan import Plan
 from saliency.registry.record import Method
-from studies.sources import Condition, Deck, Materials
+from studies.clip_sets import Condition, Deck, Materials
 from studies.studyfile import imported
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.defaults import Defaults

@@ -12,9 +12,9 @@ from pydantic import (
 )
 from pydantic_core.core_schema import union_schema
 
+from studies.clip_sets import DEFAULT, SOURCES, Deck, Source, source_of
 from studies.errors import MissingPlugin
 from studies.records.keys import changed_since, is_stored
-from studies.sources import SOURCES, AgentClips, Deck, Source
 from studies.tasks import Scene
 
 
@@ -31,15 +31,13 @@ def _read(value: Any, info: ValidationInfo) -> Source:
     if isinstance(value, Source):
         return value
     keys = value if isinstance(value, dict) else {}
-    # A level may name the agent, so a set without any source's key is an agent's.
-    fitting = (source for key, source in SOURCES.items() if key in keys and source is not AgentClips)
-    source = next(fitting, AgentClips)
+    source = source_of(keys)
     try:
         return source.model_validate(value)
     except ValidationError as error:
         if not is_stored(info):
             raise
-        stranger = next((key for key in keys if source is AgentClips and key not in source.model_fields), None)
+        stranger = next((key for key in keys if source.key == DEFAULT and key not in source.model_fields), None)
         return Absent(
             why=str(SOURCES.missing(stranger) if stranger else changed_since(f"source {source.key!r}", error))
         )

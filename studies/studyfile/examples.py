@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from studies.clip_sets import Deck, Materials, Source
 from studies.errors import StudyError
 from studies.records.keys import STORED, Problem
-from studies.sources import Deck, Materials, Source
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import FlowStep, Trials
 from studies.studyfile.study import Entry, StudyFile

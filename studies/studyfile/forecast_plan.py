@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from agents.selection import Selection
 from agents.spec import Frozen
 from saliency.explanation import Explanation
+from studies.clip_sets import ShownAgent
 from studies.errors import StudyError, unknown
-from studies.sources.base import ShownAgent
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials

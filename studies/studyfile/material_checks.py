@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
+from studies.clip_sets import SOURCES
 from studies.records.keys import Path, Problem
-from studies.sources import SOURCES
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.flow import Trials
 from studies.studyfile.question_checks import key_problems

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from analysis.design import Block, Citation, Design, DesignFactor
+from studies.clip_sets import Deck
 from studies.questions.picking import Choice
-from studies.sources import Deck
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
 from studies.studyfile.question_columns import pages, totals

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from studies.clip_sets import OwnPanel, Source
 from studies.errors import unknown
 from studies.records.keys import Problem
-from studies.sources import OwnPanel, Source
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.flow import Trials
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from analysis.design import QuestionColumn, SurveyScale
+from studies.clip_sets import Deck
 from studies.questions import AskedQuestion, Column
 from studies.questions.likert import Composite
-from studies.sources import Deck
 from studies.studyfile.flow import Trials
 from studies.studyfile.posing import written_questions
 from studies.studyfile.question_columns import AskedSurvey, cells_at, scales

@@ -6,7 +6,7 @@ from agents import AgentError
 from agents.boards.positions import read_move, read_position, without_piece
 from agents.boards.puzzle_search import is_clear, kind_of
 from agents.boards.puzzles import write_puzzles
-from studies.sources.puzzle_table import read_puzzles
+from studies.sources.puzzles.table import read_puzzles
 from tests.support import ROOT, program
 
 START = chess.STARTING_FEN

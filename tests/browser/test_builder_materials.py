@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from studies.models import Role, Study
 from studies.services import accounts, drafts, folders
-from studies.sources.own_table import read_own_table
+from studies.sources.own_files.table import read_own_table
 from tests import kit
 from tests.browser.researching import click, follow, go, picture, press, start
 from tests.studies.console import lab

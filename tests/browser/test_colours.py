@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from saliency.drawing.video import write_video
-from studies.rendering import own_videos
-from studies.rendering.footage import encode
+from studies.sources.own_files import videos
+from studies.sources.own_files.footage import encode
 from tests.support import ROOT
 
 RED, GREEN, BLUE = (224, 32, 32), (32, 192, 64), (47, 184, 255)
@@ -25,7 +25,7 @@ def screen(page, path):
 
 
 def converted(source, out):
-    with own_videos.footage(source) as footage:
+    with videos.footage(source) as footage:
         encode(footage, out)
     return out
 

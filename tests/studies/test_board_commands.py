@@ -13,7 +13,7 @@ from saliency import SaliencyError
 from saliency.boards import chess_scores, chess_svg
 from studies.errors import StudyError
 from studies.management.puri import reproduce_puri
-from studies.sources.puzzle_table import read_puzzles
+from studies.sources.puzzles.table import read_puzzles
 from tests.support import program, public_data
 
 BACK_RANK = "r5k1/5ppp/8/8/8/8/5PPP/6K1 b - - 0 1"

@@ -10,9 +10,10 @@ from django.core.files.storage import default_storage
 from PIL import Image, ImageCms
 
 from studies.errors import StudyError
+from studies.jobs.payloads import Conversion
 from studies.models import Job
 from studies.protocols.content import Drawn
-from studies.rendering.own_media import convert
+from studies.sources.own_files.jobs import convert
 from studies.storage.files import store
 from tests.support import ROOT
 
@@ -21,8 +22,8 @@ RED, WHITE = (224, 32, 32), (255, 255, 255)
 
 
 def converted(path):
-    job = Job(key="a" * 64, payload={"upload": store(f"uploads/{path.name}", path), "name": path.name})
-    return Drawn.of(convert(job, None)).side.panels[0]
+    payload = Conversion(upload=store(f"uploads/{path.name}", path), name=path.name)
+    return Drawn.of(convert(Job(key="a" * 64), None, payload)).side.panels[0]
 
 
 def frames(panel):

@@ -3,7 +3,7 @@ import pytest
 
 from agents.boards.puzzles import Puzzle
 from studies.errors import StudyError
-from studies.sources.puzzle_table import read_puzzles
+from studies.sources.puzzles.table import read_puzzles
 from studies.studyfile import InvalidStudy, load
 from tests import kit
 

@@ -12,9 +12,9 @@ from saliency.errors import SaliencyError
 from saliency.registry import table
 from saliency.registry.parameters import Parameter
 from saliency.registry.record import Method
+from studies.clip_sets import Source, source_of
 from studies.questions import QUESTION_TYPES, Question
 from studies.records.keys import Part, labelled
-from studies.sources import SOURCES, AgentClips, Source
 from studies.studyfile.conditions import Level
 from studies.studyfile.flow import KINDS, FlowStep, Trials
 from studies.studyfile.question_types import type_of
@@ -194,7 +194,7 @@ def _of_level(values: dict[str, Any]) -> Iterator[Key]:
 
 
 def _of_clips(values: dict[str, Any]) -> Iterator[Key]:
-    source = next((each for key, each in SOURCES.items() if key in values and each is not AgentClips), AgentClips)
+    source = source_of(values)
     foreign = not source.__module__.startswith("studies.")
     return (replace(key, brought=foreign) for key in own_keys(source))
 

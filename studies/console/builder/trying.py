@@ -7,9 +7,10 @@ from studies.console.builder.desk import Desk
 from studies.console.builder.spots import Spot
 from studies.errors import StudyError
 from studies.jobs import queue
+from studies.jobs.console_payloads import Try
+from studies.jobs.payloads import FrozenAgent
 from studies.models import Job
 
-KIND = "try"
 KEPT, MOST_WAITING = 30, 3
 SECONDS = 2
 
@@ -34,16 +35,11 @@ def job_for(desk: Desk, level: Spot, moment: WantedMoment) -> Job:
         raise StudyError("no trials show an agent's clips under this level")
     if player.explanation.method and player.explanation.method.from_files:
         raise StudyError("this method shows files that were made for the chosen moments, so it cannot be tried")
-    card = bundle.cards[player.agent]
-    payload = {
-        "agent": {"name": card.name, "fingerprint": card.fingerprint},
-        "explanation": player.explanation.model_dump(mode="json", exclude_unset=True),
-        "seconds": SECONDS,
-        **moment.model_dump(),
-    }
-    key, tries = queue.digest(KIND, VERSION, payload), Job.objects.filter(kind=KIND)
+    agent = FrozenAgent.of(bundle.cards[player.agent])
+    payload = Try(agent=agent, explanation=player.explanation, seconds=SECONDS, **moment.model_dump()).stored()
+    key, tries = queue.digest(Try.kind, VERSION, payload), Job.objects.filter(kind=Try.kind)
     if not tries.filter(key=key).exists():
         if tries.filter(state__in=queue.UNFINISHED).count() >= MOST_WAITING:
             raise StudyError("other moments are still being drawn. Try again in a minute")
         tries.filter(pk__in=list(tries.order_by("-pk").values_list("pk", flat=True)[KEPT:])).delete()
-    return queue.enqueue(KIND, key, payload)
+    return queue.enqueue(Try.kind, key, payload)

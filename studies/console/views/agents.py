@@ -17,6 +17,7 @@ from studies.console.access import REFUSALS, page, researcher, user_of
 from studies.console.checkpoints import CheckpointUpload, as_sent, settings_in
 from studies.console.flags import without_flags
 from studies.errors import sentence
+from studies.jobs.console_payloads import AgentImport
 from studies.models import Errand, Job
 from studies.services import site_agents, uploads
 
@@ -58,7 +59,8 @@ def _delete(request: HttpRequest) -> None:
 
 def _refused(imports: list[Errand]) -> dict[str, Any]:
     """The form as it was sent for the newest import, if a worker has refused that."""
-    return as_sent(imports[0].job.payload) if imports and imports[0].job.state == Job.State.FAILED else {}
+    refused = imports and imports[0].job.state == Job.State.FAILED
+    return as_sent(AgentImport.model_validate(imports[0].job.payload)) if refused else {}
 
 
 def _described(user: User, card: catalog.Card) -> dict[str, Any]:

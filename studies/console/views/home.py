@@ -11,6 +11,7 @@ from studies.console import forms
 from studies.console.access import Visit, complain, member, page, researcher, user_of
 from studies.errors import StudyError
 from studies.history import audit
+from studies.jobs.console_payloads import PackImport
 from studies.models import Pool, Role, Study
 from studies.protocols import templates
 from studies.services import drafts, members, uploads
@@ -62,7 +63,7 @@ def _previews(template: str) -> list[str]:
 @researcher
 def import_pack(request: HttpRequest) -> HttpResponse:
     try:
-        uploads.receive("unpack", user_of(request), forms.sent(forms.Upload, request)["file"])
+        uploads.receive(PackImport, user_of(request), forms.sent(forms.Upload, request)["file"])
     except StudyError as error:
         complain(request, error)
     return redirect("console:home")

@@ -1,0 +1,1 @@
+"""The source `agent`: games that our agents play."""

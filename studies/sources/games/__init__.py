@@ -1,0 +1,1 @@
+"""What the sources `agent` and `recordings` share: clips of games, and their explanations."""

@@ -1,0 +1,194 @@
+"""From chosen moments to items: score the moments, find one colour scale a set, and draw every condition."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from agents.messages import Message, by_sentence
+from agents.recording import Recording
+from agents.selection import Moment, MomentSet
+from saliency.explanation import Explanation, LegendEntry
+from saliency.scale import Scale
+from studies.protocols.content import SEQUEL, Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
+from studies.rendering.work import Work, each, remembered
+from studies.sources.games.clips import GameClips
+from studies.sources.games.keeping import SetPart
+from studies.sources.games.payloads import ColourScale
+from studies.studyfile import Bundle
+from studies.studyfile.conditions import Cell
+from studies.studyfile.flow import Trials
+from studies.studyfile.parts import SEQUEL_SECONDS
+from studies.tasks import Scene
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedSide:
+    clips: str
+    agent: str
+    moments: tuple[Moment, ...]
+    explanation: Explanation
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedStimulus:
+    item: DraftItem
+    cell: Cell
+    sides: list[PlannedSide]
+
+
+class ClipPlan(ABC):
+    def __init__(self, bundle: Bundle, work: Work, findings: Remarks) -> None:
+        self._bundle, self._work, self._findings = bundle, work, findings
+        self._items: dict[tuple[str, str, str], DraftItem] = {}
+        self._sides: list[PlannedSide] = []
+        self._scale = remembered(self._find_scale)
+
+    @abstractmethod
+    def _sets(self, trials: Trials, cell: Cell, part: SetPart) -> dict[str, MomentSet]:
+        """The moments of each of the part's labels."""
+
+    @abstractmethod
+    def _scores_file(self, side: PlannedSide, moment: Moment) -> str | None: ...
+
+    @abstractmethod
+    def _draw(self, side: PlannedSide) -> Drawn: ...
+
+    @abstractmethod
+    def _draw_sequel(self, side: PlannedSide) -> Drawn:
+        """Of a plain side whose one moment may reach past the end of its game."""
+
+    @abstractmethod
+    def _rate(self, side: PlannedSide) -> float:
+        """Steps a second."""
+
+    def _game(self, side: PlannedSide) -> str:
+        """The environment's name, where it is known."""
+        return ""
+
+    def _games(self, side: PlannedSide) -> list[Recording]:
+        """Those that have to be stored, so that the side can be drawn again."""
+        return []
+
+    def _subject(self, trials: Trials, side: PlannedSide) -> str:
+        """What the agent steers. Where its next action is asked for, nothing is said to move."""
+        return ""
+
+    def _all_stimuli(self, blocks: list[Trials]) -> list[PlannedStimulus]:
+        wanted = [
+            (trials, cell, variant)
+            for trials in blocks
+            for (position, cell), variants in self._bundle.variants(trials).items()
+            if position == 0  # all items have the same
+            for variant in variants
+        ]
+        return [stimulus for some in each(lambda one: list(self._stimuli(*one)), wanted) for stimulus in some]
+
+    def _stimuli(self, trials: Trials, cell: Cell, variant: str) -> Iterator[PlannedStimulus]:
+        task, clips = trials.asking, self._bundle.study.clips[trials.clips]
+        assert isinstance(clips, GameClips)
+        deck, condition = self._bundle.deck(trials), self._bundle.condition(trials, cell)
+        cast, explanation = clips.cast(condition.changes), clips.explanation(deck, condition)
+        items, names = clips.planned_items(deck), clips.item_names(deck, condition)
+        parts = [SetPart(item.labels, variant, item.number if clips.join else 0) for item in items]
+        distinct = list(dict.fromkeys(parts))
+        chosen = dict(zip(distinct, each(partial(self._sets, trials, cell), distinct), strict=True))
+        matching = random.Random(trials.deck).sample(range(len(items)), (len(items) + 1) // 2)
+        for position, item in enumerate(items):
+            sides, sets = [], chosen[parts[position]]
+            for label in item.labels:
+                moments = sets[label].moments if clips.join else (sets[label].moments[item.number],)
+                sides.append(PlannedSide(trials.clips, cast[label], moments, explanation))
+            first, moment = sides[0], sides[0].moments[0]
+            scene: dict[str, Any] = {"label": item.label, "subject": self._subject(trials, first)}
+            if task.arrangement == "pair":
+                scene["options"] = item.labels
+            elif task.arrangement == "match":
+                scene["answer"] = "match" if position in matching else "mismatch"
+                mapped = moment if position in matching else moment.foil
+                assert mapped
+                stills = explanation.model_copy(update={"layout": "stills"})
+                sides = [_plain(first), PlannedSide(first.clips, first.agent, (mapped,), stills)]
+            elif task.predicted:
+                scene |= {"options": sets[item.label].options, "answer": moment.answer}
+            name = names[position]
+            draft = DraftItem(trials.deck, position, name, Scene(**scene), self._recipe(sides), variant=variant)
+            draft.games = [game for side in sides for game in self._games(side)]
+            yield PlannedStimulus(self._items.setdefault((trials.deck, name, variant), draft), cell, sides)
+
+    def _recipe(self, sides: list[PlannedSide]) -> Provenance:
+        spans = (self._span(side, moment) for side in sides for moment in side.moments)
+        return Provenance(spans=tuple(dict.fromkeys(spans)), stability=sides[0].moments[0].stability)
+
+    def _span(self, side: PlannedSide, moment: Moment) -> Span:
+        steps = {"start": moment.start, "stop": moment.stop, "paused": moment.paused}
+        return Span(agent=side.agent, seed=moment.recording.seed, key=moment.key, **steps)
+
+    def _placed(self, whole: list[PlannedStimulus]) -> list[PlannedStimulus]:
+        """The stimuli as they are drawn. From now on `_sides` has all their sides."""
+        stimuli = [replace(stimulus, sides=[*map(self._trimmed, stimulus.sides)]) for stimulus in whole]
+        self._sides = [side for stimulus in stimuli for side in stimulus.sides]
+        return stimuli
+
+    def _filled(self, stimuli: list[PlannedStimulus]) -> list[DraftItem]:
+        decks = {trials.deck for trials in self._bundle.study.blocks if trials.shows_sequel}
+        followed = {id(stimulus.item): stimulus for stimulus in stimuli if stimulus.item.deck in decks}
+        steps = [
+            *(partial(self._fill, one) for one in stimuli),
+            *(partial(self._follow, one) for one in followed.values()),
+        ]
+        each(lambda step: step(), steps)
+        return list(self._items.values())
+
+    def _trimmed(self, side: PlannedSide) -> PlannedSide:
+        """Without the steps before the first still, which need no scores."""
+        if side.explanation.layout != "stills" or side.explanation.whole_clip:
+            return side
+        (moment,) = side.moments
+        first = side.explanation.first_still_at(self._rate(side), moment.start, moment.stop)
+        return replace(side, moments=(moment.model_copy(update={"start": first}),))
+
+    def _fill(self, stimulus: PlannedStimulus) -> None:
+        drawn, last = each(self._draw, stimulus.sides), stimulus.sides[-1]
+        stimulus.item.thumbnail = stimulus.item.thumbnail or drawn[0].thumbnail
+        scale = self._scale(last.clips, last.agent, last.explanation)
+        legend = last.explanation.legend(self._game(last), Scale.model_validate(scale) if scale else None)
+        # An item lists the moments of all its variants, so each variant says which are its own.
+        own = {"spans": [span.model_dump() for span in stimulus.item.recipe.spans]} if stimulus.item.variant else {}
+        stimulus.item.stimuli[stimulus.cell] = Content(
+            sides=tuple(one.side for one in drawn),
+            legend=tuple(_swatch(entry, last.explanation) for entry in legend),
+            look={"explanation": last.explanation.model_dump(mode="json", exclude_none=True), "scale": scale, **own},
+        )
+
+    def _follow(self, stimulus: PlannedStimulus) -> None:
+        """Adds the sequel, which starts with the decision's step. It is plain, so one serves every condition."""
+
+        def draw(side: PlannedSide) -> Drawn:
+            last, steps = side.moments[-1], round(SEQUEL_SECONDS * self._rate(side))
+            after = last.model_copy(update={"start": last.stop - 1, "stop": last.stop + steps, "paused": False})
+            return self._draw_sequel(replace(_plain(side), moments=(after,)))
+
+        drawn = each(draw, stimulus.sides if stimulus.item.scene.options else stimulus.sides[:1])
+        stimulus.item.stimuli[SEQUEL] = Content(sides=tuple(one.side for one in drawn), look={"explanation": {}})
+
+    def _find_scale(self, clips: str, agent: str, explanation: Explanation) -> dict[str, Any] | None:
+        """One scale for all that an agent shows of a set, so that a faint map stays faint."""
+        if explanation.scoring is None:
+            return None
+        sides = [one for one in self._sides if (one.clips, one.agent, one.explanation) == (clips, agent, explanation)]
+        shown = [(side, moment) for side in sides for moment in side.moments]
+        parts = each(lambda pair: (str(self._scores_file(*pair)), pair[1].start, pair[1].stop), shown)
+        return self._work.result_of(ColourScale(explanation=explanation, parts=sorted(set(parts))))["scale"]
+
+
+def _swatch(entry: LegendEntry, explanation: Explanation) -> Swatch:
+    """The legend of a researcher's own files is in their words."""
+    as_it_is = isinstance(entry.text, Message) or explanation.from_files
+    return Swatch(colour=entry.colour, text=entry.text if as_it_is else by_sentence(entry.text), picture=entry.picture)
+
+
+def _plain(side: PlannedSide) -> PlannedSide:
+    return replace(side, explanation=Explanation(hide_score=side.explanation.hide_score))

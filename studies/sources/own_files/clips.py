@@ -1,0 +1,138 @@
+"""A researcher's own videos and pictures, listed in a table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from studies.clip_sets import Condition, Deck, Materials, OwnPanel, Source, register
+from studies.errors import InvalidStudy, Mistake, StudyError
+from studies.records.keys import FileName, Problem
+from studies.sources.own_files import ambiguities, checks
+from studies.sources.own_files.rows import OwnClip
+from studies.sources.own_files.table import OwnTable, read_own_table
+from studies.tasks import Scene
+
+
+@register
+class OwnClips(Source):
+    """Your own videos and pictures."""
+
+    key = "table"
+    words = "a `table` of your own clips"
+    headings = ("clip",)
+    arrangements = frozenset({"single", "pair", "match"})
+    files_by_level = True
+    jobs = {"Drawing clips": {"convert": "studies.sources.own_files.jobs.convert"}}
+
+    table: FileName = Field(
+        description="A CSV or xlsx table with the columns clip, condition, file and answer, and optionally panel, "
+        "text, after, agent, ask, options, group, variant and sequel. Files are found from its folder."
+    )
+
+    def read(self, materials: Materials) -> OwnTable:
+        return read_own_table(materials.levels, self.table, materials.texts[self.table])
+
+    def clips(self, materials: Materials) -> tuple[OwnClip, ...]:
+        return tuple(self.read(materials).clips.values())
+
+    def tables(self) -> Sequence[str]:
+        return [self.table]
+
+    def files(self, materials: Materials) -> Sequence[str]:
+        return [file for clip in self.clips(materials) for row in clip.rows for file in row.files]
+
+    def check_table(self, name: str, materials: Materials) -> None:
+        table = self.read(materials)
+        if mistakes := [*table.mistakes, *checks.file_mistakes(table, materials.folder)]:
+            raise InvalidStudy(mistakes)
+
+    def block_problems(self, deck: Deck) -> Iterator[Problem]:
+        for position, clip in enumerate(self.clips(deck.materials)):
+            for condition in deck.conditions:
+                try:
+                    versions = self._versions(deck, position, condition)
+                except StudyError:  # `condition_problems` says so
+                    continue
+                problems = (checks.arrangement_problem(clip, sides, deck, condition.name) for sides in versions)
+                if problem := next(filter(None, problems), None):
+                    yield ("clips",), problem
+                    break
+
+    def condition_problems(self, deck: Deck, condition: Condition) -> Iterator[Problem]:
+        yield from super().condition_problems(deck, condition)
+        for position in range(len(self.clips(deck.materials))):
+            try:
+                self._versions(deck, position, condition)
+            except StudyError as error:
+                yield (*deck.path, "table"), str(error)
+
+    def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
+        return ambiguities.ambiguities(self.table, self.read(deck.materials), deck, self.scenes(deck))
+
+    def warnings(self, deck: Deck) -> Iterator[str]:
+        for check in (checks.ignored, ambiguities.typos):
+            yield from check(self.table, self.read(deck.materials), deck, self.scenes(deck))
+
+    def scenes(self, deck: Deck) -> list[Scene]:
+        clips, spelt = self.clips(deck.materials), deck.task.spelling
+        # Sorted, since the order of the table would tell the first clip's answer.
+        answers = tuple(sorted({spelt(clip.answer) for clip in clips if clip.answer}))
+
+        def scene(clip: OwnClip) -> Scene:
+            agents = clip.agents if clip.paired or len(clip.agents) == 1 else ()
+            pair, answer = deck.task.arrangement == "pair", spelt(clip.answer) if clip.answer else None
+            if pair and answer:
+                answer = {agent.casefold(): agent for agent in agents}.get(answer.casefold(), answer)
+            return Scene(
+                label="-vs-".join(agents) or clip.name,
+                clip=clip.name if agents else "",
+                options=agents if pair else answers,
+                answer=answer,
+                ask=clip.ask,
+                offered=tuple(map(spelt, clip.options)),
+            )
+
+        return [*map(scene, clips)]
+
+    def item_names(self, deck: Deck, condition: Condition) -> list[str]:
+        return [clip.name for clip in self.clips(deck.materials)]
+
+    def columns(self, deck: Deck) -> dict[str, list[str]]:
+        clips = self.clips(deck.materials)
+        columns = {
+            "group": [clip.group for clip in clips],
+            "agent": [" and ".join(sorted(clip.agents)) for clip in clips],
+            "answer": [clip.answer for clip in clips],
+        }
+        return {name: values for name, values in columns.items() if any(values)}
+
+    def variant_names(self, deck: Deck, position: int, condition: Condition) -> Sequence[str]:
+        names = self.clips(deck.materials)[position].variants(condition)
+        return names if len(names) > 1 else ()
+
+    def sides(self, deck: Deck, position: int, condition: Condition) -> list[list[OwnPanel]]:
+        clip = self.clips(deck.materials)[position]
+        rows = clip.shown(condition, condition.variant or clip.variants(condition)[0])
+        if clip.paired:
+            sides = [[row for row in rows if row.agent == agent] for agent in clip.agents]
+            sides += filter(None, [[row for row in rows if not row.agent]])
+        else:
+            sides = [rows[:1], rows[1:]] if deck.task.arrangement == "match" else [rows]
+        return [[row.as_panel() for row in side] for side in sides]
+
+    def has_sequels(self, deck: Deck) -> bool:
+        return deck.task.arrangement != "pair" and all(clip.sequel for clip in self.clips(deck.materials))
+
+    def sequel(self, deck: Deck, position: int) -> str:
+        return self.clips(deck.materials)[position].sequel
+
+    def alike(self, deck: Deck, position: int, first: Condition, second: Condition) -> bool:
+        ones, others = (self._versions(deck, position, condition) for condition in (first, second))
+        return len(ones) == len(others) and all(
+            checks.same(one, other, deck.materials.folder) for one, other in zip(ones, others, strict=True)
+        )
+
+    def _versions(self, deck: Deck, position: int, condition: Condition) -> list[list[list[OwnPanel]]]:
+        variants = self.clips(deck.materials)[position].variants(condition)
+        return [self.sides(deck, position, replace(condition, variant=variant)) for variant in variants]

@@ -1,0 +1,79 @@
+"""The rows of a researcher's own table, and which of them show a clip under a condition."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from studies.clip_sets import Condition, OwnPanel
+from studies.errors import StudyError
+
+
+@dataclass(frozen=True)
+class OwnRow:
+    """One panel of a clip. Where `levels` or `variant` is empty, it serves all that have no closer row."""
+
+    line: int
+    levels: frozenset[str]
+    variant: str
+    agent: str
+    panel: str  # its heading
+    file: str  # relative to the study's folder, as is `after`
+    after: str  # the picture that a slider lays over `file`
+    text: str
+    sequel: str = ""  # of its clip
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.file, self.after, self.sequel)))
+
+    def as_panel(self) -> OwnPanel:
+        return OwnPanel(self.file, self.panel, self.text, self.after)
+
+
+@dataclass
+class OwnClip:
+    """What holds for a clip under every condition, and its rows."""
+
+    name: str
+    answer: str = ""
+    group: str = ""
+    ask: str = ""
+    sequel: str = ""
+    options: tuple[str, ...] = ()
+    rows: list[OwnRow] = field(default_factory=list)
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(row.agent for row in self.rows if row.agent))
+
+    @cached_property
+    def paired(self) -> bool:
+        """Whether agents are shown together, rather than one under each condition or variant."""
+        together = {(row.levels, row.variant, row.agent) for row in self.rows if row.agent}
+        return len(together) > len({(levels, variant) for levels, variant, _ in together})
+
+    def variants(self, condition: Condition) -> tuple[str, ...]:
+        """Those that are dealt among the people of this condition, or one empty name."""
+        named = dict.fromkeys(row.variant for row in self._fitting(condition) if row.variant)
+        return tuple(name for name in named if any(row.variant for row in self.shown(condition, name))) or ("",)
+
+    def shown(self, condition: Condition, variant: str = "") -> list[OwnRow]:
+        """For each agent and heading the row that fits most closely, in the order in which the table first has them."""
+        places: dict[tuple[str, str], list[OwnRow]] = {self._place(row): [] for row in self.rows}
+        for row in self._fitting(condition):
+            if row.variant in ("", variant):
+                places[self._place(row)].append(row)
+        ranked = [sorted(rows, key=_closeness, reverse=True) for rows in places.values() if rows]
+        if not ranked or any(len(rows) > 1 and _closeness(rows[0]) == _closeness(rows[1]) for rows in ranked):
+            count = "two rows that fit" if ranked else "no row for"
+            raise StudyError(f"the clip {self.name!r} has {count} the condition {condition.name!r}")
+        return [rows[0] for rows in ranked]
+
+    def _fitting(self, condition: Condition) -> list[OwnRow]:
+        return [row for row in self.rows if row.levels <= {*condition.levels}]
+
+    def _place(self, row: OwnRow) -> tuple[str, str]:
+        return (row.agent if self.paired else "", row.panel)
+
+
+def _closeness(row: OwnRow) -> tuple[int, bool]:
+    return len(row.levels), bool(row.variant)

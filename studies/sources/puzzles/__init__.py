@@ -1,0 +1,1 @@
+"""The source `puzzles`: chess puzzles."""

@@ -1,0 +1,24 @@
+"""The payloads of the jobs for chess puzzles."""
+
+from studies.jobs.payloads import Payload
+
+
+class EngineQuery(Payload, frozen=True):
+    kind = "engine"
+    asked: str  # when the protocol was made
+    needed: bool
+
+
+class Puzzle(Payload, frozen=True):
+    fen: str
+    move: str
+    engine: str | None = None  # the version that a worker must have
+
+
+class KeyCheck(Puzzle, frozen=True):
+    kind = "key"
+
+
+class BoardDrawing(Puzzle, frozen=True):
+    kind = "board"
+    method: str | None

@@ -1,0 +1,1 @@
+"""The source `recordings`: games that were played elsewhere."""
