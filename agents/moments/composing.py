@@ -82,12 +82,10 @@ class Composer:
         if not numbers or (played >= SEVERAL and not self._stability):
             return False
         candidates: list[CandidateMoment] = []
-        for searched in self._searched(numbers):
-            self._games.append(searched)
-            self._stability |= {
-                len(self._pool) + len(candidates) + i: f.stability for i, f in enumerate(searched.finds)
-            }
-            candidates += [find.candidate(Game(searched.recording, ())) for find in (*searched.finds, *searched.spares)]
+        for game in self._searched(numbers):
+            self._games.append(game)
+            self._stability |= {len(self._pool) + len(candidates) + i: f.stability for i, f in enumerate(game.finds)}
+            candidates += [find.candidate(Game(game.recording, ())) for find in (*game.finds, *game.spares)]
         self._pool.extend(candidates)
         if not played and self._selection.balance:
             self._options = usual_answers(self._options, sum((Counter(g.answers) for g in self._games), Counter()))
@@ -124,8 +122,8 @@ class Composer:
         return Shortfall(
             found=found,
             games=len(self._games),
-            candidates=sum(searched.candidates for searched in self._games) or len(self._pool),
-            tried=sum(searched.tried for searched in self._games),
+            candidates=sum(game.candidates for game in self._games) or len(self._pool),
+            tried=sum(game.tried for game in self._games),
             stable={option: answers.count(option) for option in self._options},
             limit_needed=next((one for one in limits if fitting(blind_limit=one) == self._selection.count), None),
             without_balance=fitting(balance=False),

@@ -66,7 +66,7 @@ class SetChoice(Search, frozen=True):
     games: list[str]
     rules: list[Json]
     rejected: list[str]
-    unlike: list[CutMoment]
+    unlike: list[CutMoment] = []
 
 
 class JointChoice(Payload, frozen=True):
