@@ -7,7 +7,7 @@ from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "secondguess.settings")
 
-app = Celery("secondguess", broker=settings.REDIS_URL, include=["studies.workers.celery_tasks"])
+app = Celery("secondguess", broker=settings.REDIS_URL, include=["studies.jobs.workers.celery_tasks"])
 app.conf.update(
     task_acks_late=True,
     task_ignore_result=True,

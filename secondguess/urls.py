@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
+from studies.operating.serving import health
 from studies.participant import entry, media, notices, taking_part, widgets
-from studies.serving import health
 
 STUDY, PERSON = r"^s/(?P<token>[0-9a-f]{32})", r"^p/(?P<token>[0-9a-f]{32})"
 PICTURE = "/picture/(?P<code>[0-9a-f]{32})$"

@@ -16,8 +16,8 @@ from analysis.phrases import counted
 from saliency.explanation import Explanation
 from saliency.registry.table import METHODS
 from studies.errors import Mistake, StudyError
-from studies.records.keys import Name, Part, Path, Problem
-from studies.records.registry import Registry
+from studies.kinds.keys import Name, Part, Path, Problem
+from studies.kinds.registry import Registry
 from studies.tasks import Scene, Task
 
 WRITTEN = {".md": "text", ".txt": "text", ".csv": "bars", ".tsv": "bars"}

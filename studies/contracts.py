@@ -14,9 +14,9 @@ from typing import Any
 
 from studies.clip_sets import SOURCES, Deck, Source
 from studies.errors import BadAnswer, StudyError
+from studies.kinds.keys import NAME_PATTERN
 from studies.questions import QUESTION_TYPES
 from studies.questions.base import Situation
-from studies.records.keys import NAME_PATTERN
 from studies.recruiters import RECRUITERS
 from studies.studyfile import load
 from studies.studyfile.flow import Trials

@@ -106,7 +106,7 @@ def jobs_in_this_process(monkeypatch, settings):
     from tests.studies.console import lab
 
     settings.REDIS_URL = ""  # with a broker, it would wait for Celery's workers
-    monkeypatch.setattr("studies.workers.embedded.Children.tend", lambda self: lab.work())
+    monkeypatch.setattr("studies.jobs.workers.embedded.Children.tend", lambda self: lab.work())
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -16,14 +16,14 @@ from django.test import Client
 from ruamel.yaml import YAML
 
 from saliency.drawing.video import write_video
-from studies.export import export
 from studies.fieldwork.links import entry_path
+from studies.jobs.workers.worker import work_once
 from studies.models import Participant, Pool
+from studies.outputs.export import export
 from studies.protocols.frozen import frozen
 from studies.protocols.published import as_published
 from studies.services import publish as publishing
 from studies.studyfile import load
-from studies.workers.worker import work_once
 
 LEVELS = ("plain", "saliency")
 TRIALS = {"task": "predict-action", "clips": "main"}

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from django.core.management import call_command
 
-from studies.export import export
 from studies.models import Pool
+from studies.outputs.export import export
 from studies.participant.simulation import Crowd, simulate
 from tests import kit
 from tests.servers import Running

@@ -96,7 +96,7 @@ def test_postgres_keeps_watch_on_our_connections(postgres, tmp_path):
 
 
 def test_doctor_fails_where_only_rendering_does(settings):
-    from studies.serving import doctor
+    from studies.operating.serving import doctor
 
     assert "rendered" in doctor._clip()
     settings.DEVICE = "nonesuch"
@@ -109,7 +109,7 @@ LAUNCHER = """#!/bin/sh
 # The worker is its child, as under python.exe of a virtual environment. It never ends for want of work.
 '{python}' -c "
 import sys, django; django.setup()
-from studies.workers import embedded; embedded.IDLE_SECONDS = 1e9
+from studies.jobs.workers import embedded; embedded.IDLE_SECONDS = 1e9
 from secondguess.cli import main; sys.argv[1:] = sys.argv[4:]; main()" "$@"
 echo $? > '{folder}/ended'
 """
@@ -117,7 +117,7 @@ PARENT = """
 import sys, time
 from studies.database import ensure_migrated
 from studies.models import Job
-from studies.workers.embedded import Children
+from studies.jobs.workers.embedded import Children
 ensure_migrated()
 sys.executable = {launcher!r}
 job, children = Job.objects.create(kind="unheard-of", key="k", payload={{}}), Children(1)

@@ -3,13 +3,13 @@
 from unittest.mock import patch
 
 from analysis.reading.export import read_export
-from studies.export import export
+from studies.jobs.rendering.keeping import Inputs
+from studies.jobs.rendering.page_plan import set_apart
 from studies.models import Pool
+from studies.outputs.export import export
 from studies.participant.simulation import simulate
 from studies.protocols import templates
 from studies.protocols.content import Content, DraftItem, Panel, Side
-from studies.rendering.keeping import Inputs
-from studies.rendering.page_plan import set_apart
 from tests import kit
 
 BLANK = Content(sides=(Side(panels=(Panel(kind="text", text="A clip."),)),))
@@ -24,7 +24,7 @@ def template(name, folder):
 
 
 def publish(file):
-    with patch("studies.rendering.assembly._plan", _drafts):
+    with patch("studies.jobs.rendering.assembly._plan", _drafts):
         return kit.publish(file)
 
 

@@ -23,7 +23,7 @@ urlpatterns = [path("", insert)]
 if __name__ == "__main__":
     settings.ROOT_URLCONF, settings.MIDDLEWARE = __name__, []
     django.setup()
-    from studies.serving.server import Server
+    from studies.operating.serving.server import Server
 
     server = Server("127.0.0.1", 0)
     print(json.dumps({"address": server.address}, indent=2), flush=True)

@@ -18,10 +18,10 @@ from django.db import connection, transaction
 from django.db.models import Max
 
 from saliency.drawing.video import write_video
+from studies.jobs.workers.worker import work_once
 from studies.models import Participant, Response, Slot, Stage, Study
 from studies.services import publish as publishing
 from studies.studyfile import load
-from studies.workers.worker import work_once
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "secondguess"]

@@ -20,9 +20,9 @@ from django.views.decorators.http import require_POST
 from agents.errors import AgentError
 from analysis.data.flaws import flaw_sentences
 from studies.errors import MissingPlugin, StudyError, sentence
-from studies.history import audit
-from studies.integrity import survey
+from studies.jobs.integrity import survey
 from studies.models import Role, Study
+from studies.protocols.history import audit
 from studies.protocols.published import published
 from studies.services import members
 from studies.services.folders import Received

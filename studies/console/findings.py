@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 from studies.console.builder import completion, faults, preview
-from studies.console.builder.desk import Desk
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import MOST_SHOWN
 from studies.fieldwork import watch
 from studies.protocols.summary import summarise
 from studies.studyfile import Bundle
-from studies.studyfile.advice import PLACEHOLDER
-from studies.studyfile.doubts import doubts
+from studies.studyfile.checks.advice import PLACEHOLDER
+from studies.studyfile.checks.doubts import doubts
 from studies.studyfile.loading import FILE_NAME
 from studies.texts.markup import pictured
 
@@ -18,17 +18,22 @@ from studies.texts.markup import pictured
 FRAME_SECONDS, MOMENT_SECONDS, OTHER_SECONDS = 0.009, 2, 1
 
 
-def of_text(desk: Desk, name: str) -> dict[str, Any]:
+def of_text(working: WorkingCopy, name: str) -> dict[str, Any]:
     """For the file that is open in the editor."""
-    text, shown = desk.open(name).text, sorted(desk.mistakes, key=lambda mistake: mistake.file != name)[:MOST_SHOWN]
-    spots = (desk.top and faults.spot_of(mistake, desk.top) for mistake in shown)
-    keys = (spot and (spot if spot.key.applies else spot.group).key for spot in spots)
-    return of_design(desk.bundle) | {
+    text, shown = (
+        working.open(name).text,
+        sorted(working.mistakes, key=lambda mistake: mistake.file != name)[:MOST_SHOWN],
+    )
+    nodes = (working.top and faults.node_of(mistake, working.top) for mistake in shown)
+    keys = (node and (node if node.key.applies else node.group).key for node in nodes)
+    return of_design(working.bundle) | {
         "name": name,
-        "preview": pictured(text, partial(preview.figure, desk.study, name)) if name.lower().endswith(".md") else None,
+        "preview": pictured(text, partial(preview.figure, working.study, name))
+        if name.lower().endswith(".md")
+        else None,
         "gaps": [number for number, line in enumerate(text.split("\n"), 1) if PLACEHOLDER.search(line)],
         "mistakes": list(zip(shown, keys, strict=True)),
-        "mistake_count": len(desk.mistakes),
+        "mistake_count": len(working.mistakes),
         "doubts": list(doubts(text))[:MOST_SHOWN] if name.lower().endswith(".yaml") else [],
         "keys": completion.keys_by_line(text) if name == FILE_NAME else {},
     }

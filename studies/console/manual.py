@@ -16,8 +16,8 @@ from markdown_it import MarkdownIt
 from pydantic import BaseModel
 
 from studies.console.builder import labels
+from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import SINGLE, Key, Shape, keys_of, methods, own_keys, parameter_key
-from studies.console.builder.spots import Spot
 from studies.errors import InvalidStudy
 from studies.protocols.templates import templates
 from studies.questions import QUESTION_TYPES, Question
@@ -75,9 +75,9 @@ def entry(name: str) -> KeyEntry | None:
     """`name` is Model.key, or for a method's parameter method.key."""
     for key, nested in _keys():
         if f"{key.owner}.{key.name}" == name:
-            spot, source = _examples().get(name, (None, ""))
-            example = _only(spot, spot.written) if spot else nested({key.name: _sample(key.shapes[0], key.default)})
-            return KeyEntry(key, labels.label_of(Spot(None, key)).text, "\n".join(spelling.block(example)), source)
+            node, source = _examples().get(name, (None, ""))
+            example = _only(node, node.written) if node else nested({key.name: _sample(key.shapes[0], key.default)})
+            return KeyEntry(key, labels.label_of(Node(None, key)).text, "\n".join(spelling.block(example)), source)
     return None
 
 
@@ -130,14 +130,14 @@ def _type_with(key: Key) -> dict[str, str]:
 
 
 @cache
-def _examples() -> dict[str, tuple[Spot, str]]:
+def _examples() -> dict[str, tuple[Node, str]]:
     """For each key the first place in the manual or a template that uses it."""
-    found: dict[str, tuple[Spot, str]] = {}
+    found: dict[str, tuple[Node, str]] = {}
     for text, source in _snippets():
         with suppress(InvalidStudy):
-            for spot in Spot(yamltext.parse(text).data).walk():
-                if spot.around and spot.position is None and isinstance(spot.around.written, dict):
-                    found.setdefault(f"{spot.key.owner}.{spot.key.name}", (spot, source))
+            for node in Node(yamltext.parse(text).data).walk():
+                if node.around and node.position is None and isinstance(node.around.written, dict):
+                    found.setdefault(f"{node.key.owner}.{node.key.name}", (node, source))
     return found
 
 
@@ -151,15 +151,15 @@ def _snippets() -> Iterator[tuple[str, str]]:
     yield from (((one.folder / FILE_NAME).read_text(encoding="utf-8"), "") for one in templates().values())
 
 
-def _only(spot: Spot, value: Any, depth: int = 0) -> Any:
+def _only(node: Node, value: Any, depth: int = 0) -> Any:
     """A value under the keys that lead to it, with the single values of its own group."""
-    if (around := spot.around) is None:
+    if (around := node.around) is None:
         return value
     if around.shape.kind == "list":
         return _only(around, [value] if isinstance(around.written, list) else value, depth + 1)
     beside = around.value.items() if not depth and around.around else ()
-    group = {name: each for name, each in beside if name == spot.name or len(spelling.inline(each)) < 80}
-    return _only(around, group | {spot.name: value}, depth + 1)
+    group = {name: each for name, each in beside if name == node.name or len(spelling.inline(each)) < 80}
+    return _only(around, group | {node.name: value}, depth + 1)
 
 
 def _sample(shape: Shape, default: str = "") -> Any:

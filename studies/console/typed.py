@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
 from studies.console.access import REFUSALS, View, Visit, member
-from studies.console.builder.desk import Desk, Edit, Typed
 from studies.console.builder.edits import Outcome, apply_all
 from studies.console.builder.trying import WantedMoment
+from studies.console.builder.working_copy import Edit, Typed, WorkingCopy
 from studies.errors import sentence
 from studies.models import Role, Study
 from studies.services import drafts, folders
@@ -32,7 +32,7 @@ class Posted(BaseModel):
     render: bool = False
 
     def applied(self, study: Study, *, find_slips: bool = True) -> Outcome:
-        return apply_all(self.edits, Desk(study, self.files, self.aside, find_slips=find_slips))
+        return apply_all(self.edits, WorkingCopy(study, self.files, self.aside, find_slips=find_slips))
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ def _subject(where: tuple[str | int, ...]) -> str:
     return str(where[1] if where[:1] == ("files",) and where[1:] else where[-1] if where else "what was sent")
 
 
-def conflicts(desk: Desk) -> list[Conflict]:
+def conflicts(working: WorkingCopy) -> list[Conflict]:
     """The files that someone else has saved since they were opened here."""
     found = []
-    for name, text in desk.unsaved.items():
-        saved = folders.read(desk.study, name)
-        if saved != text and folders.version(saved) != desk.files[name].version:
+    for name, text in working.unsaved.items():
+        saved = folders.read(working.study, name)
+        if saved != text and folders.version(saved) != working.files[name].version:
             yours, theirs = text.split("\n"), saved.split("\n")
             long = len(yours) + len(theirs) > MOST_COMPARED
             same = [] if long else SequenceMatcher(None, yours, theirs).get_matching_blocks()
@@ -82,12 +82,12 @@ def conflicts(desk: Desk) -> list[Conflict]:
     return found
 
 
-def standing(desk: Desk, refusals: Sequence[str] = ()) -> dict[str, object]:
+def standing(working: WorkingCopy, refusals: Sequence[str] = ()) -> dict[str, object]:
     """The part of a reply that `drafts.js` reads."""
-    files = {name: file.model_dump() | {"changed": file.changed} for name, file in desk.files.items()}
-    for name, text in desk.unsaved.items():
-        if folders.read(desk.study, name) == text:  # someone has saved the same
+    files = {name: file.model_dump() | {"changed": file.changed} for name, file in working.files.items()}
+    for name, text in working.unsaved.items():
+        if folders.read(working.study, name) == text:  # someone has saved the same
             files[name] = {"text": text, "version": folders.version(text), "changed": False}
-    html = render_to_string("console/conflicts.html", {"conflicts": conflicts(desk)})
+    html = render_to_string("console/conflicts.html", {"conflicts": conflicts(working)})
     refused = {"error": " ".join(dict.fromkeys(refusals))} if refusals else {}
-    return {"files": files, "aside": desk.aside, "conflicts": html} | refused
+    return {"files": files, "aside": working.aside, "conflicts": html} | refused

@@ -14,12 +14,12 @@ from studies.errors import TurnedAway
 from studies.fieldwork import enrol, starts
 from studies.fieldwork.enrol import Arrival
 from studies.fieldwork.forms import attempt_at
+from studies.fieldwork.responses.flags import TAKEN_OVER
 from studies.fieldwork.statements import participant_by, stages_from
-from studies.history import audit
 from studies.models import Participant, Study, Takeover
 from studies.protocols.frozen import frozen
+from studies.protocols.history import audit
 from studies.recruiters import RECRUITERS
-from studies.responses.flags import TAKEN_OVER
 from studies.texts.language import activate
 
 SILENCE = timedelta(minutes=5)

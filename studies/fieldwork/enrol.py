@@ -12,12 +12,12 @@ from django.core.signing import BadSignature
 from django.db.models import F, Q
 from django.utils import timezone
 
-from studies import history
 from studies.database import writing
 from studies.errors import TurnedAway
 from studies.fieldwork import places, starts
 from studies.fieldwork.links import entry_path, signer
 from studies.models import HistoryStep, Identity, Participant, Pool, Protocol, Stage, Study
+from studies.protocols import history
 from studies.protocols.design import assign, schedule
 from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.recruiters import RECRUITERS

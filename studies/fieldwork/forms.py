@@ -5,7 +5,7 @@ from dataclasses import replace
 from studies.models import Participant, Stage
 from studies.protocols.frozen import FrozenProtocol, levels_of
 from studies.questions import AskedQuestion
-from studies.studyfile.posing import Form, option_seed, pose, trial_forms
+from studies.studyfile.forms import Form, option_seed, pose, trial_forms
 from studies.texts.language import gettext
 
 

@@ -2,8 +2,8 @@
 
 from django.db.models import QuerySet
 
-from studies import history
 from studies.models import ErasedIdentity, Identity, Pool, Study
+from studies.protocols import history
 
 
 def erase(study: Study, identities: QuerySet[Identity]) -> int:

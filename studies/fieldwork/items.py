@@ -15,7 +15,7 @@ from studies.questions import AskedQuestion
 from studies.questions.base import CORRECT, SCORE
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import written_questions
+from studies.studyfile.forms import written_questions
 from studies.studyfile.question_columns import cells_at
 from studies.tasks import Scene
 from studies.texts.language import speaking

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from studies import history
 from studies.fieldwork import places
 from studies.models import Participant, Pool, Study
+from studies.protocols import history
 from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.studyfile.conditions import cell_name
 

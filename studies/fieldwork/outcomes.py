@@ -12,10 +12,10 @@ from analysis.data.changed_keys import key_sentences
 from analysis.plan import Plan
 from analysis.procedures import DEFAULT_COMPARISON, TESTS
 from analysis.stats.thresholds import MAX_UNSHARED, MIN_ITEMS
-from studies import history
 from studies.errors import StudyError
 from studies.fieldwork.scoring import Answer, Scoring, Trial
 from studies.models import Participant, Pool, Study
+from studies.protocols import history
 from studies.questions.base import SCORE
 
 Marks = dict[tuple[str, object], list[float]]  # by condition, and item or participant

@@ -13,14 +13,14 @@ from studies.database import writing
 from studies.errors import BadAnswer
 from studies.fieldwork import access
 from studies.fieldwork.forms import attempt_at, forms_at, seed_at, survey_at
+from studies.fieldwork.responses import viewings
+from studies.fieldwork.responses.answers import Report, Submission
+from studies.fieldwork.responses.flags import signs
+from studies.fieldwork.responses.marking import Marked, mark_part, mark_survey
 from studies.fieldwork.statements import record, save_viewings, stages_from
 from studies.models import Participant, Pool, Response, Slot, Stage
 from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.protocols.parts import ShownPart, parts_of
-from studies.responses import viewings
-from studies.responses.answers import Report, Submission
-from studies.responses.flags import signs
-from studies.responses.marking import Marked, mark_part, mark_survey
 from studies.studyfile.question_columns import part_times
 from studies.texts.language import activate
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from studies import history
 from studies.errors import StudyError
 from studies.models import HistoryStep, Pool, Study
+from studies.protocols import history
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from django.db.models import Count, F, QuerySet
 
-from studies import history
 from studies.fieldwork import places
 from studies.fieldwork.monitor import protocol_of
+from studies.fieldwork.responses.flags import raised
 from studies.fieldwork.scoring import Scoring
 from studies.models import Participant, Pool, Response, Stage, Study
+from studies.protocols import history
 from studies.protocols.frozen import frozen
-from studies.responses.flags import raised
 from studies.studyfile.study import Entry
 
 State = Participant.State

@@ -1,1 +1,1 @@
-"""The job queue, which lives in the database, and the kinds of job."""
+"""Work in the background: the queue, which lives in the database, its workers, rendering, and mending lost files."""

@@ -20,13 +20,13 @@ REFUSALS = (StudyError, AgentError, SaliencyError, AnalysisError)  # which anoth
 # Each is imported on first use, since most of them load torch.
 # Each source of items brings kinds of its own.
 KINDS = {
-    "mend": "studies.integrity.mending.mend",
-    "agent": "studies.errands.imports.agent",
-    "unpack": "studies.errands.imports.pack",
-    "power": "studies.errands.statistics.power",
-    "report": "studies.errands.statistics.report",
-    "try": "studies.errands.tries.draw",
-    "forecast": "studies.errands.forecasts.forecast",
+    "mend": "studies.jobs.integrity.mending.mend",
+    "agent": "studies.console.jobs.imports.agent",
+    "unpack": "studies.console.jobs.imports.pack",
+    "power": "studies.console.jobs.statistics.power",
+    "report": "studies.console.jobs.statistics.report",
+    "try": "studies.console.jobs.tries.draw",
+    "forecast": "studies.console.jobs.forecasts.forecast",
 }
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from analysis.data.flaws import flaw_sentences
-from studies import history
 from studies.errors import StudyError
-from studies.history import audit
 from studies.management.base import progress
 from studies.models import Protocol, Study
+from studies.protocols import history
+from studies.protocols.history import audit
 from studies.services import publish
 from studies.services.repair import make_whole
 from studies.sources import phases

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-from studies.upgrades.protocols import first_defaults
+from studies.storage.upgrades.protocols import first_defaults
 
 
 def fill(apps: Any, editor: Any) -> None:

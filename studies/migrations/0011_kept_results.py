@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import migrations
 
-from studies.upgrades import protocols as upgrade
+from studies.storage.upgrades import protocols as upgrade
 
 NO_RENDERING = ("mend", "agent", "unpack", "power", "report", "try", "forecast")
 OUTDATED = "Secondguess has been updated since these clips were rendered, and they were never published. Render again"

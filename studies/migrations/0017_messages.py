@@ -4,8 +4,8 @@ from typing import Any
 
 from django.db import migrations
 
-from studies.upgrades.protocols import own_strings
-from studies.upgrades.words import Reader
+from studies.storage.upgrades.protocols import own_strings
+from studies.storage.upgrades.words import Reader
 
 
 def store_messages(apps: Any, editor: Any) -> None:

@@ -1,6 +1,6 @@
 """The tables. They know nothing of the services, views and jobs that use them."""
 
-from studies.models.console import Candidate, Errand, Event, Membership, Role
+from studies.models.console import Candidate, ConsoleJob, Event, Membership, Role
 from studies.models.files import StoredFile
 from studies.models.history import HistoryStep
 from studies.models.jobs import Job
@@ -21,8 +21,8 @@ from studies.models.protocols import Item, PlayedGame, Protocol, Stimulus, Study
 
 __all__ = [
     "Candidate",
+    "ConsoleJob",
     "ErasedIdentity",
-    "Errand",
     "Event",
     "HistoryStep",
     "Identity",

@@ -42,10 +42,10 @@ class Event(models.Model):
     at = models.DateTimeField(auto_now_add=True)
 
 
-class Errand(models.Model):
+class ConsoleJob(models.Model):
     """A job that one researcher asked for: an import or a report."""
 
     job = models.OneToOneField(Job, models.CASCADE, related_name="+")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="errands")
-    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="errands")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="console_jobs")
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="console_jobs")
     settled = models.BooleanField(default=False)  # the web server has taken over what the worker left

@@ -1,4 +1,4 @@
-"""A study's history. Only `studies.history` reads and writes it."""
+"""A study's history. Only `studies.protocols.history` reads and writes it."""
 
 from django.db import models
 

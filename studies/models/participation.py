@@ -44,7 +44,9 @@ class Participant(models.Model):
     part = models.PositiveSmallIntegerField(default=0)  # of that stage, if it is a trial
     length = models.PositiveIntegerField()  # how many stages they have
     counts = models.JSONField(default=dict)  # of failed checks, and of what raises flags
-    viewings = models.JSONField(default=dict)  # of the current part, as `studies.responses.viewings` keeps them
+    viewings = models.JSONField(
+        default=dict
+    )  # of the current part, as `studies.fieldwork.responses.viewings` keeps them
     handed_over = models.BooleanField(default=False)  # their computer went to the next person, which closed their link
     consent = models.CharField(max_length=64)  # the hash of the text agreed to at `started_at`
     started_at = models.DateTimeField()

@@ -11,8 +11,9 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from studies.errors import TurnedAway
-from studies.fieldwork import access, enrol, following
+from studies.fieldwork import access, enrol
 from studies.fieldwork.endings import Exit, exit_for
+from studies.fieldwork.pay import following
 from studies.models import Participant, Pool, Study
 from studies.models.protocols import new_token
 from studies.participant import illustrations, throttle

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from studies.errors import TurnedAway
 from studies.fieldwork import access
 from studies.fieldwork.statements import stages_from
-from studies.integrity.serving import open_intact
+from studies.jobs.integrity.serving import open_intact
 from studies.models import Participant, Protocol
 from studies.participant import illustrations, pages
 from studies.protocols.frozen import frozen

@@ -10,13 +10,13 @@ from django.utils.safestring import mark_safe
 from studies.fieldwork import access
 from studies.fieldwork.endings import Exit, exit_of, on_shared_computer
 from studies.fieldwork.forms import attempt_at, forms_at, seed_at, survey_at
+from studies.fieldwork.responses import viewings
 from studies.fieldwork.statements import stages_from
 from studies.models import Participant, Response, Stage
 from studies.participant import illustrations, trials
 from studies.participant.stimuli import MEDIA
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import parts_of
-from studies.responses import viewings
 from studies.tasks.widget import SCRIPT, STYLE
 from studies.texts.language import activate
 

@@ -14,11 +14,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from studies.errors import BadAnswer, TurnedAway
 from studies.fieldwork import access, endings, respond
 from studies.fieldwork.links import entry_path
+from studies.fieldwork.responses.answers import Report, Submission
 from studies.models import Participant
 from studies.participant import pages
 from studies.participant.notices import notice, refusal
 from studies.protocols.frozen import frozen
-from studies.responses.answers import Report, Submission
 from studies.services import withdraw as withdrawal
 from studies.texts.language import activate
 

@@ -15,7 +15,7 @@ from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.protocols.parts import parts_of
 from studies.questions.of_trials import TaskQuestion
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import Form
+from studies.studyfile.forms import Form
 from studies.tasks.widget import OVERLAY, SCRIPT
 from studies.texts.language import gettext
 

@@ -1,1 +1,1 @@
-"""Protocols, which are frozen study files, and what follows from one: who sees what, and how long it takes."""
+"""Protocols, which are frozen study files: who sees what under one, and the history of which is in force."""

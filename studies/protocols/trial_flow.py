@@ -7,7 +7,7 @@ from studies.studyfile import Bundle
 from studies.studyfile.acting import acting_levels
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import written_questions
+from studies.studyfile.forms import written_questions
 from studies.studyfile.question_columns import cells_at
 from studies.studyfile.question_outline import block_columns
 from studies.tasks import Scene
@@ -41,9 +41,9 @@ def _items(bundle: Bundle, trials: Trials, cells: list[Cell]) -> dict[Cell, tupl
         keyed = deck.task.key(scene) or clips.finds_answers(deck)
         own = {"correct": keyed, **trials.follow_ups}
         filled = {column for column, present in own.items() if present}
-        for posed in written_questions(study, trials, cell, name, scene):
-            keys = {posed.question.name + CORRECT: posed.answer, posed.question.name + SCORE: posed.points}
-            filled |= {one.name for one in posed.columns if keys.get(one.name, ()) is not None}
+        for asked in written_questions(study, trials, cell, name, scene):
+            keys = {asked.question.name + CORRECT: asked.answer, asked.question.name + SCORE: asked.points}
+            filled |= {one.name for one in asked.columns if keys.get(one.name, ()) is not None}
         return tuple(sorted(of_block - filled))
 
     def items(cell: Cell) -> tuple[FlowItem, ...]:

@@ -10,9 +10,9 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
 from pydantic import Discriminator, Field, Tag
 
 from studies.errors import BadAnswer, StudyError
+from studies.kinds.keys import Line, Name, Only, Part
+from studies.kinds.registry import Registry
 from studies.questions.keys import Keys
-from studies.records.keys import Line, Name, Only, Part
-from studies.records.registry import Registry
 from studies.tasks import Cells, Scene
 from studies.tasks.widget import render
 from studies.texts.language import gettext

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from studies.errors import unknown
+from studies.kinds.keys import Line, Name, Only, Part
 from studies.questions.base import (
     CONTROLS,
     AskedQuestion,
@@ -21,7 +22,6 @@ from studies.questions.base import (
     tidy,
     wordings,
 )
-from studies.records.keys import Line, Name, Only, Part
 from studies.tasks import Cells, Option
 from studies.tasks.choosing import OPTIONS, options_context
 from studies.tasks.widget import render

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, model_validator
 
 from studies.errors import BadAnswer
+from studies.kinds.keys import Line
 from studies.questions.base import CONTROLS, AskedQuestion, Question, mood, register
 from studies.questions.keys import AnswerKey
-from studies.records.keys import Line
 from studies.texts.language import active, gettext, gettext_noop, number
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from studies.errors import BadAnswer, unknown
+from studies.kinds.keys import Line, labelled
 from studies.questions.base import (
     CONTROLS,
     ORDER,
@@ -23,7 +24,6 @@ from studies.questions.base import (
     tidy,
 )
 from studies.questions.keys import AnswerKey, PointsKey
-from studies.records.keys import Line, labelled
 from studies.tasks import Cells, Option
 from studies.tasks.choosing import OPTIONS, lettered, options_context
 from studies.tasks.compare_agents import UNDECIDED, sides

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 from urllib.parse import urljoin
 
-from studies.records.registry import Registry
+from studies.kinds.registry import Registry
 
 ID = re.compile(r"[A-Za-z0-9_.@-]{1,100}")  # which an unfilled placeholder, with its braces and % signs, is not
 UNBEGUN = ("no_consent", "incompatible")  # these endings need a code only where a site may ask for one

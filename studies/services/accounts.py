@@ -14,8 +14,8 @@ from django.utils.crypto import salted_hmac
 
 from studies.errors import StudyError
 from studies.fieldwork import links
-from studies.history import audit
 from studies.models import ProlificGrant
+from studies.protocols.history import audit
 from studies.services import members
 
 NAME = re.compile(r"[a-z0-9][a-z0-9@.+_-]{0,149}")

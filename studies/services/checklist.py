@@ -7,17 +7,18 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from agents import plugins
-from studies import history
 from studies.errors import sentence
 from studies.fieldwork import endings, links
 from studies.jobs import queue
 from studies.jobs.console_payloads import Power
 from studies.models import Job, Protocol, Study
+from studies.protocols import history
 from studies.protocols.frozen import frozen
 from studies.protocols.trial_flow import trial_flow
 from studies.recruiters import RECRUITERS
 from studies.services import drafts
-from studies.studyfile import Bundle, advice
+from studies.studyfile import Bundle
+from studies.studyfile.checks import advice
 
 ENOUGH_POWER = 0.8
 LOCAL_ENDINGS = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".test", ".invalid")

@@ -13,12 +13,12 @@ from django.db.models import QuerySet
 from agents.files import replacing
 from studies.errors import StudyError
 from studies.jobs import queue
+from studies.jobs.rendering.keeping import Inputs, Kept
+from studies.jobs.rendering.work import Waiting, Work, files_of
 from studies.models import Job, Protocol, Study
 from studies.protocols.content import Remarks
 from studies.protocols.frozen import thaw
 from studies.protocols.published import defaults_for, published
-from studies.rendering.keeping import Inputs, Kept
-from studies.rendering.work import Waiting, Work, files_of
 from studies.services import publish
 from studies.sources.agent.imported_plan import Gaps, ImportedFiles, ImportPlan, Uses
 from studies.sources.agent.moment_plan import played

@@ -11,19 +11,19 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 
-from studies import history
 from studies.errors import StudyError
-from studies.history import audit
 from studies.jobs import queue
+from studies.jobs.rendering.assembly import advance, unfinished
+from studies.jobs.workers.embedded import Children
 from studies.models import Candidate, Job, Protocol, Study
+from studies.protocols import history
+from studies.protocols.history import audit
 from studies.protocols.published import defaults_for
-from studies.rendering.assembly import advance, unfinished
 from studies.sources import phases
 from studies.storage import hashes
 from studies.storage.files import agent_file
 from studies.studyfile import Bundle, read, yamltext
 from studies.texts.folder import inside
-from studies.workers.embedded import Children
 
 Rejected = dict[str, dict[str, str]]
 PATIENCE_SECONDS = 20

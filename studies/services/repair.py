@@ -9,12 +9,12 @@ from pathlib import Path
 from django.conf import settings
 
 from studies.errors import StudyError
-from studies.integrity import copies, survey
-from studies.integrity.survey import Lost, Progress
 from studies.jobs import mend_orders, queue
+from studies.jobs.integrity import copies, survey
+from studies.jobs.integrity.survey import Lost, Progress
+from studies.jobs.workers.embedded import Children
 from studies.models import Job, Protocol
 from studies.storage import hashes
-from studies.workers.embedded import Children
 
 PATIENCE_SECONDS = 20
 LISTED = 20

@@ -4,20 +4,20 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 
-from studies import history
 from studies.errors import StudyError
 from studies.fieldwork import outcomes
 from studies.jobs import queue
 from studies.jobs.console_payloads import Report
-from studies.models import Errand, Job, Participant, Pool, Protocol, Study
+from studies.models import ConsoleJob, Job, Participant, Pool, Protocol, Study
 from studies.models.protocols import new_token
+from studies.protocols import history
 from studies.services import report_files
 
 POOLS = (Pool.REAL, Pool.PILOT, Pool.SIMULATED)
 MOST_SIMULATED = 200
 
 
-def request(study: Study, user: User, pool: Pool) -> Errand:
+def request(study: Study, user: User, pool: Pool) -> ConsoleJob:
     if not study.participants.filter(pool=pool).exists():
         raise StudyError("nobody has taken part yet")
     if pool == Pool.REAL and outcomes.hidden(study):
@@ -25,7 +25,7 @@ def request(study: Study, user: User, pool: Pool) -> Errand:
     return _start(study, user, pool, {})
 
 
-def rehearse(study: Study, user: User, protocol: Protocol) -> Errand:
+def rehearse(study: Study, user: User, protocol: Protocol) -> ConsoleJob:
     """A report on new simulated participants, who take the place of any earlier ones."""
     return _start(study, user, Pool.SIMULATED, {"simulate": protocol.pk})
 
@@ -33,7 +33,10 @@ def rehearse(study: Study, user: User, protocol: Protocol) -> Errand:
 def latest(study: Study) -> dict[str, Job]:
     """By pool."""
     forget_erased(study)
-    return {Report.model_validate(errand.job.payload).pool.value: errand.job for errand in _of(study).order_by("pk")}
+    return {
+        Report.model_validate(console_job.job.payload).pool.value: console_job.job
+        for console_job in _of(study).order_by("pk")
+    }
 
 
 def forget_erased(study: Study) -> None:
@@ -42,8 +45,8 @@ def forget_erased(study: Study) -> None:
     changed = 0
     for pool in POOLS:
         withdrawn = _withdrawn(study, pool)
-        for errand in _of(study).filter(job__payload__pool=pool).exclude(job__payload__withdrawn=withdrawn):
-            job, payload = errand.job, errand.job.payload | {"withdrawn": withdrawn}
+        for console_job in _of(study).filter(job__payload__pool=pool).exclude(job__payload__withdrawn=withdrawn):
+            job, payload = console_job.job, console_job.job.payload | {"withdrawn": withdrawn}
             state = Job.State.QUEUED if job.state in queue.UNFINISHED else job.state
             changed += Job.objects.filter(pk=job.pk, key=job.key).update(
                 key=new_token(), payload=payload, state=state, attempts=0, holder="", result=None
@@ -52,8 +55,8 @@ def forget_erased(study: Study) -> None:
         report_files.sweep()
 
 
-def discard(errands: QuerySet[Errand]) -> None:
-    Job.objects.filter(Q(kind="report") | ~Q(state=Job.State.RUNNING), pk__in=errands.values("job")).delete()
+def discard(console_jobs: QuerySet[ConsoleJob]) -> None:
+    Job.objects.filter(Q(kind="report") | ~Q(state=Job.State.RUNNING), pk__in=console_jobs.values("job")).delete()
     transaction.on_commit(report_files.sweep)
 
 
@@ -88,7 +91,7 @@ def outdated(study: Study, job: Job, candidate: Protocol | None) -> list[str]:
     return reasons + [history.describe(step) for step in later if step.kind != history.Kind.LOOK]
 
 
-def _start(study: Study, user: User, pool: Pool, more: dict[str, int]) -> Errand:
+def _start(study: Study, user: User, pool: Pool, more: dict[str, int]) -> ConsoleJob:
     with transaction.atomic():
         Study.objects.select_for_update(no_key=True).get(pk=study.pk)
         earlier = _of(study).filter(job__payload__pool=pool)
@@ -96,11 +99,11 @@ def _start(study: Study, user: User, pool: Pool, more: dict[str, int]) -> Errand
             raise StudyError("that report is being made already")
         discard(earlier)
         payload = Report(study=study.pk, pool=pool, withdrawn=_withdrawn(study, pool), **more).stored()
-        return Errand.objects.create(job=queue.enqueue(Report.kind, new_token(), payload), user=user, study=study)
+        return ConsoleJob.objects.create(job=queue.enqueue(Report.kind, new_token(), payload), user=user, study=study)
 
 
-def _of(study: Study) -> QuerySet[Errand]:
-    return study.errands.filter(job__kind="report").select_related("job")
+def _of(study: Study) -> QuerySet[ConsoleJob]:
+    return study.console_jobs.filter(job__kind="report").select_related("job")
 
 
 def _withdrawn(study: Study, pool: Pool) -> int:

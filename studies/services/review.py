@@ -15,7 +15,7 @@ from studies.services import drafts, publish
 from studies.sources.games.rejections import Rejections, replaced
 from studies.storage.files import scratch
 from studies.studyfile.conditions import cell_name
-from studies.studyfile.posing import written_questions
+from studies.studyfile.forms import written_questions
 from studies.tasks import Scene
 
 

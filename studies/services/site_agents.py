@@ -5,8 +5,8 @@ from django.contrib.auth.models import User
 
 from agents import catalog
 from studies.errors import StudyError
-from studies.history import audit
 from studies.models import Event, Study
+from studies.protocols.history import audit
 from studies.services import members, publish
 from studies.services.uploads import ADDED
 

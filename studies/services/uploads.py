@@ -16,11 +16,11 @@ from django.db.models import QuerySet
 from agents import catalog
 from agents.environments import game_name
 from agents.errors import AgentError
-from studies.history import audit
 from studies.jobs import queue
 from studies.jobs.console_payloads import AgentImport, PackImport, Upload
-from studies.models import Errand, Job, Protocol
+from studies.models import ConsoleJob, Job, Protocol
 from studies.models.protocols import new_token
+from studies.protocols.history import audit
 from studies.storage.files import agent_file, fetch
 
 IMPORTS = (AgentImport.kind, PackImport.kind)
@@ -29,7 +29,7 @@ ADDED = "Added the agent {}."
 
 def receive_agent(
     user: User, file: UploadedFile, name: str, game: str, statistics: UploadedFile | None, **chosen: Any
-) -> Errand:
+) -> ConsoleJob:
     catalog.new_path(name, settings.AGENTS_FOLDER)
     if not game and not (file.name or "").lower().endswith(catalog.SUFFIX):
         raise AgentError("this checkpoint does not tell its game. Name it (--game).")
@@ -42,37 +42,37 @@ def receive_agent(
     return receive(AgentImport, user, file, **payload)
 
 
-def receive(model: type[Upload], user: User, file: UploadedFile, **more: Any) -> Errand:
+def receive(model: type[Upload], user: User, file: UploadedFile, **more: Any) -> ConsoleJob:
     upload = default_storage.save(f"incoming/{(key := new_token())}", file)
     payload = model(upload=upload, file=str(file.name), user=user.pk, **more)
     with transaction.atomic():
         job = queue.enqueue(payload.kind, key, payload.stored())
-        return Errand.objects.create(job=job, user=user)
+        return ConsoleJob.objects.create(job=job, user=user)
 
 
-def imports(user: User, kind: str) -> QuerySet[Errand]:
+def imports(user: User, kind: str) -> QuerySet[ConsoleJob]:
     """The user's imports, until they are dismissed."""
     settle()
-    return user.errands.filter(job__kind=kind).select_related("job").order_by("-pk")
+    return user.console_jobs.filter(job__kind=kind).select_related("job").order_by("-pk")
 
 
 def dismiss(user: User, pk: int) -> None:
-    Job.objects.filter(pk__in=user.errands.filter(pk=pk, settled=True).values("job")).delete()
+    Job.objects.filter(pk__in=user.console_jobs.filter(pk=pk, settled=True).values("job")).delete()
 
 
 def settle() -> None:
     """Takes over what finished imports have left, and deletes their uploads."""
-    finished = Errand.objects.filter(settled=False, job__kind__in=IMPORTS).exclude(job__state__in=queue.UNFINISHED)
-    for errand in finished.select_related("job", "user"):
+    finished = ConsoleJob.objects.filter(settled=False, job__kind__in=IMPORTS).exclude(job__state__in=queue.UNFINISHED)
+    for console_job in finished.select_related("job", "user"):
         with transaction.atomic():
-            if not Errand.objects.filter(pk=errand.pk, settled=False).update(settled=True):
+            if not ConsoleJob.objects.filter(pk=console_job.pk, settled=False).update(settled=True):
                 continue
-            if errand.job.kind == "agent" and errand.job.result:
-                _shelve(errand, errand.job.result["file"])
-            elif errand.job.result:
-                for protocol in Protocol.objects.filter(study__slug=errand.job.result["slug"], from_pack=True):
-                    add_agents(protocol, errand.user.username)
-        for stored in filter(None, map(errand.job.payload.get, ("upload", "normalise"))):
+            if console_job.job.kind == "agent" and console_job.job.result:
+                _shelve(console_job, console_job.job.result["file"])
+            elif console_job.job.result:
+                for protocol in Protocol.objects.filter(study__slug=console_job.job.result["slug"], from_pack=True):
+                    add_agents(protocol, console_job.user.username)
+        for stored in filter(None, map(console_job.job.payload.get, ("upload", "normalise"))):
             default_storage.delete(stored)
 
 
@@ -96,11 +96,11 @@ def install(stored: str, target: Path) -> None:
         fetch(stored, Path(folder)).replace(target)
 
 
-def _shelve(errand: Errand, stored: str) -> None:
-    name = AgentImport.model_validate(errand.job.payload).name
+def _shelve(console_job: ConsoleJob, stored: str) -> None:
+    name = AgentImport.model_validate(console_job.job.payload).name
     try:
         install(stored, catalog.new_path(name, settings.AGENTS_FOLDER))
-        audit.record(errand.user.username, ADDED.format(name))
+        audit.record(console_job.user.username, ADDED.format(name))
     except AgentError as error:  # the name has been taken meanwhile
-        Job.objects.filter(pk=errand.job_id).update(state=Job.State.FAILED, error=str(error), result=None)
+        Job.objects.filter(pk=console_job.job_id).update(state=Job.State.FAILED, error=str(error), result=None)
     transaction.on_commit(lambda: default_storage.delete(stored))

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from studies import history
 from studies.database import wipe_log, writing
 from studies.errors import StudyError
-from studies.fieldwork import identities, pay_lists
+from studies.fieldwork import identities
 from studies.fieldwork.enrol import digest
-from studies.history import audit
+from studies.fieldwork.pay import pay_lists
 from studies.models import Identity, Participant, Pool, Response, Slot, Study
+from studies.protocols import history
 from studies.protocols.frozen import frozen
+from studies.protocols.history import audit
 from studies.recruiters import RECRUITERS
 from studies.services import erasures, report_files, reports
 

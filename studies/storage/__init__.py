@@ -1,1 +1,1 @@
-"""Stored files, and the hashes by which a damaged one is noticed."""
+"""Stored files, the hashes by which a damaged one is noticed, and upgrades of what earlier releases stored."""

@@ -5,7 +5,7 @@ from functools import cache
 
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell
-from studies.studyfile.posing import pose
+from studies.studyfile.forms import pose
 from studies.studyfile.question_columns import cells_at
 from studies.studyfile.study import Entry
 

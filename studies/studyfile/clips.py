@@ -14,7 +14,7 @@ from pydantic_core.core_schema import union_schema
 
 from studies.clip_sets import DEFAULT, SOURCES, Deck, Source, source_of
 from studies.errors import MissingPlugin
-from studies.records.keys import changed_since, is_stored
+from studies.kinds.keys import changed_since, is_stored
 from studies.tasks import Scene
 
 

@@ -8,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 from agents.selection import Selection
 from saliency.explanation import FILLED_IN, Explanation
 from saliency.registry import table
-from studies.records.keys import Name, Part
+from studies.kinds.keys import Name, Part
 
 MAX_LEVELS = 12
 Cell = tuple[str, ...]  # one level from each of several factors

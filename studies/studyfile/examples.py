@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from studies.clip_sets import Deck, Materials, Source
 from studies.errors import StudyError
-from studies.records.keys import STORED, Problem
+from studies.kinds.keys import STORED, Problem
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import FlowStep, Trials
 from studies.studyfile.study import Entry, StudyFile

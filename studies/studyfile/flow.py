@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from studies.kinds.keys import FileName, Line, Name, Only, Part, Path, changed_since, is_stored
 from studies.questions import Question
-from studies.records.keys import FileName, Line, Name, Only, Part, Path, changed_since, is_stored
 from studies.studyfile import parts as shared
 from studies.studyfile.parts import ASKING, SHOWING, TrialPart
 from studies.studyfile.question_types import type_of

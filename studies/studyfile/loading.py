@@ -10,21 +10,21 @@ from pydantic import ValidationError
 
 from agents.errors import AgentError
 from studies.errors import InvalidStudy, MissingPlugin, Mistake, StudyError
-from studies.records import keys
-from studies.records.keys import Problem
+from studies.kinds import keys
+from studies.kinds.keys import Problem
 from studies.studyfile import packed_agents, slips, survey_files, yamltext
-from studies.studyfile.advice import warnings
-from studies.studyfile.ambiguities import ambiguous_sets, set_identities, unfilled
 from studies.studyfile.bundle import Bundle
+from studies.studyfile.checks.advice import warnings
+from studies.studyfile.checks.ambiguities import ambiguous_sets, set_identities, unfilled
+from studies.studyfile.checks.design import design_problems
+from studies.studyfile.checks.leaks import leaked_predictions
+from studies.studyfile.checks.materials import consent_problems, material_problems
+from studies.studyfile.checks.names import unnamed
+from studies.studyfile.checks.pages import example_problems, label_problems, page_mistakes
+from studies.studyfile.checks.panels import panel_rule_problems
 from studies.studyfile.defaults import Defaults, with_defaults
-from studies.studyfile.design_checks import design_problems
-from studies.studyfile.leaks import leaked_predictions
-from studies.studyfile.material_checks import consent_problems, material_problems
 from studies.studyfile.methods import freeze_methods
 from studies.studyfile.mistakes import validate
-from studies.studyfile.name_checks import unnamed
-from studies.studyfile.page_checks import example_problems, label_problems, page_mistakes
-from studies.studyfile.panel_checks import panel_rule_problems
 from studies.studyfile.plan_plugins import plan_problems
 from studies.studyfile.study import StudyFile
 from studies.studyfile.surveys import Comprehension

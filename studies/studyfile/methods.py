@@ -14,7 +14,7 @@ from saliency.explanation import Explanation
 from saliency.registry import table
 from saliency.registry.record import Method
 from studies.errors import StudyError, unknown
-from studies.records.keys import Problem
+from studies.kinds.keys import Problem
 from studies.studyfile.conditions import KEYS, Cell, Level
 from studies.studyfile.study import StudyFile
 from studies.texts.tables import read_text

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from studies.errors import MOST_SHOWN, Mistake, nearest, unknown
-from studies.records.keys import CODE_PATTERN, NAME_PATTERN, Part, Path
+from studies.kinds.keys import CODE_PATTERN, NAME_PATTERN, Part, Path
 
 Model = TypeVar("Model", bound=BaseModel)
 PLAIN_WORDS = {

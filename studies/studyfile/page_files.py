@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from studies.errors import StudyError
-from studies.records.keys import Path
+from studies.kinds.keys import Path
 from studies.studyfile.study import Entry, StudyFile
 from studies.texts.folder import MEDIA, check_media
 from studies.texts.markup import IN_LABEL, mentions

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator
 
-from studies.records.keys import CODE_PATTERN, Line, Part, is_stored
+from studies.kinds.keys import CODE_PATTERN, Line, Part, is_stored
 from studies.recruiters import RECRUITERS
 from studies.recruiters.prolific import shortest_limit
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
+from studies.kinds.keys import Line, Part
 from studies.questions import Question
 from studies.questions.of_trials import HowSure, Why
-from studies.records.keys import Line, Part
 from studies.studyfile.question_types import AnyQuestion
 
 CLIP = "clip"  # what `panels` calls those that have no heading

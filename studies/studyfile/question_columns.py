@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from studies.kinds.keys import Path
 from studies.questions import AskedQuestion
 from studies.questions.base import CORRECT, SCORE, TOTAL
 from studies.questions.likert import Composite, Likert
-from studies.records.keys import Path
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import pose
+from studies.studyfile.forms import pose
 from studies.studyfile.study import Entry, StudyFile
 from studies.studyfile.surveys import Survey
 

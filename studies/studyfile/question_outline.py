@@ -8,7 +8,7 @@ from studies.clip_sets import Deck
 from studies.questions import AskedQuestion, Column
 from studies.questions.likert import Composite
 from studies.studyfile.flow import Trials
-from studies.studyfile.posing import written_questions
+from studies.studyfile.forms import written_questions
 from studies.studyfile.question_columns import AskedSurvey, cells_at, scales
 from studies.studyfile.study import StudyFile
 from studies.tasks import Scene

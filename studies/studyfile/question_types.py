@@ -14,9 +14,9 @@ from pydantic import (
 from pydantic_core.core_schema import union_schema
 
 from studies.errors import MissingPlugin
+from studies.kinds.keys import changed_since, is_stored
 from studies.questions import QUESTION_TYPES, AskedQuestion, Question
 from studies.questions.base import Situation
-from studies.records.keys import changed_since, is_stored
 
 DEFAULT = str(Question.model_fields["type"].default)
 

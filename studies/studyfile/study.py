@@ -10,9 +10,9 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from analysis.plan import Plan
 from studies.errors import MissingPlugin
+from studies.kinds.keys import FileName, Line, Name, Part, Path
 from studies.questions import Question
 from studies.questions.likert import Statement
-from studies.records.keys import FileName, Line, Name, Part, Path
 from studies.recruiters import RECRUITERS
 from studies.studyfile.clips import Absent, ClipSet
 from studies.studyfile.conditions import Cell, Factor, as_factors

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from studies.records.keys import Path
+from studies.kinds.keys import Path
 from studies.studyfile import yamltext
 
 

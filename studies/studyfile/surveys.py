@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from studies.errors import unknown
+from studies.kinds.keys import FileName, Line, Name, Part
 from studies.questions import Question
 from studies.questions.numbers import Number
-from studies.records.keys import FileName, Line, Name, Part
 from studies.studyfile.question_types import AnyQuestion
 from studies.texts.language import gettext, gettext_noop
 

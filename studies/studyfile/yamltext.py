@@ -10,7 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError, events
 
 from studies.errors import InvalidStudy, Mistake
-from studies.records.keys import Path
+from studies.kinds.keys import Path
 
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 16

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
 from studies.errors import BadAnswer, StudyError
-from studies.records.columns import RESERVED
-from studies.records.keys import Part, Problem
-from studies.records.registry import Registry
+from studies.kinds.columns import RESERVED
+from studies.kinds.keys import Part, Problem
+from studies.kinds.registry import Registry
 from studies.tasks.widget import Widget
 from studies.texts.language import gettext
 

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Discriminator, Field, NonNegativeInt, Tag
 from agents.environments.actions import action_message
 from agents.messages import capitalised
 from studies.errors import BadAnswer, unknown
-from studies.records.keys import Line, Problem, labelled
+from studies.kinds.keys import Line, Problem, labelled
 from studies.tasks.base import Cells, Scene, Task
 from studies.tasks.widget import CONTROLS, Widget
 from studies.texts.language import gettext, translated

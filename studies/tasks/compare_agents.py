@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
-from studies.records.keys import Problem
+from studies.kinds.keys import Problem
 from studies.tasks.base import Scene, register
 from studies.tasks.choosing import Declared, Option, OptionTask, declared, label_problems, lettered
 from studies.texts.language import gettext, gettext_noop

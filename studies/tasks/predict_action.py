@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agents.environments.actions import side
-from studies.records.keys import Problem
+from studies.kinds.keys import Problem
 from studies.tasks.base import Scene, register
 from studies.tasks.choosing import ListedOptions, Option, lettered
 from studies.texts.language import gettext

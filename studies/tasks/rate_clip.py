@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
-from studies.records.keys import Line, Problem
+from studies.kinds.keys import Line, Problem
 from studies.tasks.base import Cells, Scene, register
 from studies.tasks.choosing import Option, OptionTask
 from studies.texts.language import gettext, gettext_noop

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from studies.records.keys import Problem
+from studies.kinds.keys import Problem
 from studies.tasks.base import Scene, register
 from studies.tasks.chess_words import move_words, plain_move
 from studies.tasks.choosing import Option, OptionTask

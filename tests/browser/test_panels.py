@@ -10,9 +10,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from saliency.drawing.video import write_video
-from studies.export import export
 from studies.fieldwork.links import entry_path
 from studies.models import Participant
+from studies.outputs.export import export
 from tests import composed, kit
 from tests.browser import acting
 from tests.browser.researching import OPTIONS

@@ -4,7 +4,7 @@ import time
 
 from playwright.sync_api import expect
 
-from studies import history
+from studies.protocols import history
 from studies.services import accounts
 from tests import kit
 from tests.browser.researching import follow, press

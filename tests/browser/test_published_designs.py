@@ -12,9 +12,9 @@ from playwright.sync_api import expect
 from analysis.data.panel_use import too_little
 from analysis.reading.export import read_export
 from analysis.results.analysing import analyse
-from studies.export import export
 from studies.fieldwork.links import entry_path
 from studies.models import Pool
+from studies.outputs.export import export
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.services.withdraw import withdraw

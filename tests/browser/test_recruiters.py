@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from studies import history
 from studies.fieldwork.links import entry_path
 from studies.models import Participant
+from studies.protocols import history
 from tests import kit
 from tests.browser import acting
 

@@ -6,9 +6,9 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from studies import history
 from studies.fieldwork.links import entry_path
 from studies.models import Participant, Response
+from studies.protocols import history
 from tests import kit
 from tests.browser import acting
 

@@ -10,9 +10,9 @@ import pytest
 
 import analysis
 from saliency.surrogate import fitted
-from studies.export import export
 from studies.fieldwork.links import entry_path
 from studies.models import Pool
+from studies.outputs.export import export
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.templates import create, templates
 from tests import kit

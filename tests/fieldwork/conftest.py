@@ -2,7 +2,7 @@ from contextlib import AbstractContextManager
 
 import pytest
 
-from studies.fieldwork import following
+from studies.fieldwork.pay import following
 from tests import kit
 from tests.fieldwork.prolific import TOKEN, StandIn
 from tests.fieldwork.remote import Remote, write_pictures

@@ -9,8 +9,8 @@ import pytest
 
 from analysis import analyze_export
 from analysis.report.prose import methods
-from studies import history
-from studies.export import export
+from studies.outputs.export import export
+from studies.protocols import history
 from tests import kit
 
 CONSENT = {"consent": "consent.md"}

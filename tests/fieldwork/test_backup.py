@@ -10,9 +10,9 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection
 
-from studies.backup import backup, restore, schema
 from studies.errors import StudyError
 from studies.models import Event, Membership, StartCount, Study
+from studies.operating.backup import backup, restore, schema
 from studies.protocols.frozen import frozen
 from tests import kit
 from tests.fieldwork.remote import Remote, query

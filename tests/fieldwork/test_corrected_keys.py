@@ -10,10 +10,11 @@ from PIL import Image
 
 from analysis import analyze_export
 from analysis.report.prose import methods
-from studies import history
-from studies.fieldwork import outcomes, pay_lists
-from studies.fieldwork.payments import reconcile
+from studies.fieldwork import outcomes
+from studies.fieldwork.pay import pay_lists
+from studies.fieldwork.pay.payments import reconcile
 from studies.models import PayList, Pool, Response, Role
+from studies.protocols import history
 from studies.protocols.frozen import frozen
 from studies.services import withdraw
 from studies.tasks.choosing import OptionTask

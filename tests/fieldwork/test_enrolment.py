@@ -7,12 +7,12 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from studies import history
 from studies.fieldwork import monitor
 from studies.fieldwork.enrol import pass_path
 from studies.fieldwork.links import entry_path
 from studies.models import Identity, Participant, Pool, Slot
 from studies.participant.simulation import Crowd, simulate
+from studies.protocols import history
 from tests import kit
 
 PROLIFIC = {"count": 10, "recruiter": "prolific"}

@@ -15,7 +15,7 @@ from django.db import connection
 from analysis.reading.export import read_export, read_manifest
 from benchmarks.load.site import grow
 from studies.errors import StudyError
-from studies.export import export
+from studies.outputs.export import export
 from studies.services import withdraw
 from tests import kit
 from tests.support import program
@@ -86,7 +86,7 @@ def test_times_are_utc_with_their_offset(small, tmp_path, settings):
 
 
 def test_a_large_export_is_whole_and_needs_no_more_memory(small, tmp_path, monkeypatch):
-    monkeypatch.setattr("studies.export.rows.RESPONSES_AT_ONCE", 100)
+    monkeypatch.setattr("studies.outputs.export.rows.RESPONSES_AT_ONCE", 100)
     study, peaks = small(), []
     kit.Person(study).start().finish()
     for responses in (400, 4000):
@@ -112,7 +112,7 @@ def test_an_interrupted_export_leaves_the_earlier_one_and_nothing_else(small, tm
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("studies.export.materials.write_protocol", interrupt)
+    monkeypatch.setattr("studies.outputs.export.materials.write_protocol", interrupt)
     for folder in (out, out.with_name("new")):
         with pytest.raises(KeyboardInterrupt):
             export(study, folder)

@@ -10,10 +10,10 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from studies import history
 from studies.errors import StudyError, TurnedAway
 from studies.fieldwork import enrol, monitor
 from studies.models import Participant, Study
+from studies.protocols import history
 from tests import kit
 from tests.fieldwork.test_enrolment import run_out_of_time
 

@@ -26,14 +26,14 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from studies import history
-from studies.backup import backup, restore
 from studies.errors import StudyError, TurnedAway
 from studies.fieldwork import enrol, monitor, outcomes
 from studies.fieldwork.places import drop_overdue
 from studies.fieldwork.respond import respond
+from studies.fieldwork.responses.answers import Submission
 from studies.models import Identity, Job, Participant, Pool, Response, Study
-from studies.responses.answers import Submission
+from studies.operating.backup import backup, restore
+from studies.protocols import history
 from studies.services import reports
 from studies.services.withdraw import erase_identities, erase_person, withdraw
 from tests import kit

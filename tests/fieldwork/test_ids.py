@@ -3,10 +3,10 @@
 import pytest
 from django.test import Client
 
-from studies import history
 from studies.fieldwork import links, starts
 from studies.fieldwork.links import entry_path
 from studies.models import Event, Identity, Response, Takeover
+from studies.protocols import history
 from tests import kit
 
 CONSENT = {"consent": "consent.md"}

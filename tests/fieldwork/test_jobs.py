@@ -15,10 +15,10 @@ import psycopg2
 from django.utils import timezone
 
 from studies.jobs import queue
+from studies.jobs.workers.worker import work_once
 from studies.models import Job
 from studies.services import publish
 from studies.studyfile import load
-from studies.workers.worker import work_once
 from tests import kit
 from tests.fieldwork.remote import query
 from tests.servers import Redis, Running, wait_until

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from analysis import analyze_export
 from analysis.report.paper.sections import method_section
-from studies import history
-from studies.export import export
 from studies.models import Pool
+from studies.outputs.export import export
+from studies.protocols import history
 from studies.services.withdraw import erase_person, withdraw
 from tests import kit
 from tests.fieldwork.method_claims import Facts, blocks_as_written, verify
@@ -93,7 +93,7 @@ def take_part(study, fate, rng):
 
 def test_every_sentence_of_the_method_is_true_of_the_export(database, tmp_path, monkeypatch):
     monkeypatch.setattr("analysis.report.paper.stimuli.figures", lambda *_: ())  # drawing has its own tests
-    monkeypatch.setattr("studies.export.folder.supplement", lambda _: "")
+    monkeypatch.setattr("studies.outputs.export.folder.supplement", lambda _: "")
     said = Counter()
 
     @settings(max_examples=12, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck))

@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule, run_state_machine_as_test
 
 from studies.errors import StudyError, TurnedAway
-from studies.fieldwork import enrol, links, listings, pay_lists
-from studies.fieldwork.payments import reconcile
+from studies.fieldwork import enrol, links
+from studies.fieldwork.pay import listings, pay_lists
+from studies.fieldwork.pay.payments import reconcile
 from studies.fieldwork.respond import respond
+from studies.fieldwork.responses.answers import Submission
 from studies.fieldwork.runs import Run
 from studies.models import Participant
-from studies.responses.answers import Submission
 from studies.services.withdraw import erase_identities, withdraw
 from tests import kit
 from tests.fieldwork.test_history_machine import FILE, FILES, Fieldwork

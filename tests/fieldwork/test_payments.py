@@ -4,13 +4,14 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from studies import history
 from studies.errors import StudyError
-from studies.fieldwork import links, pay_lists
+from studies.fieldwork import links
 from studies.fieldwork.enrol import digest
-from studies.fieldwork.payments import reconcile
+from studies.fieldwork.pay import pay_lists
+from studies.fieldwork.pay.payments import reconcile
 from studies.fieldwork.runs import Run
 from studies.models import Identity, Role
+from studies.protocols import history
 from studies.recruiters.prolific import ProlificSubmission, read_submissions
 from studies.services import withdraw
 from tests import kit

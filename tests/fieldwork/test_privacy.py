@@ -10,12 +10,12 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.test import Client
 
-from studies import history
 from studies.database import snapshot
 from studies.errors import StudyError
 from studies.fieldwork import monitor
 from studies.fieldwork.links import entry_path
 from studies.models import Job, Pool, Response
+from studies.protocols import history
 from studies.services import reports, withdraw
 from tests import kit
 

@@ -11,11 +11,12 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from studies import history, packs
 from studies.errors import StudyError
-from studies.fieldwork import drafting, following, listings
 from studies.fieldwork.links import link
+from studies.fieldwork.pay import drafting, following, listings
 from studies.models import Event, Listing, Participant, Role
+from studies.outputs import packs
+from studies.protocols import history
 from studies.recruiters import prolific_api
 from studies.recruiters.prolific_api import ProlificApi, ProlificError
 from tests import kit

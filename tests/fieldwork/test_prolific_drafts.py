@@ -7,11 +7,11 @@ from decimal import Decimal
 import pytest
 from django.db import connection
 
-from studies import history
 from studies.errors import StudyError
-from studies.fieldwork import following, listings
-from studies.fieldwork.drafting import draft
+from studies.fieldwork.pay import following, listings
+from studies.fieldwork.pay.drafting import draft
 from studies.models import Event, Listing, Role
+from studies.protocols import history
 from studies.services import withdraw
 from tests import kit
 from tests.fieldwork.prolific import SCREEN_OUT, error

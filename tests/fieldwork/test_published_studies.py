@@ -16,20 +16,20 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from analysis import analyze_export
-from studies import history
-from studies.backup import restore
 from studies.errors import StudyError
-from studies.export import export
-from studies.integrity import mending
+from studies.jobs.integrity import mending
+from studies.jobs.workers.worker import work_once
 from studies.models import Job, Membership, Participant, Pool, Protocol, Stimulus, Study
-from studies.packs import pack, unpack
+from studies.operating.backup import restore
+from studies.outputs.export import export
+from studies.outputs.packs import pack, unpack
+from studies.protocols import history
 from studies.protocols.content import Content
 from studies.protocols.published import as_published
 from studies.services import publish
 from studies.storage import hashes
 from studies.studyfile import InvalidStudy, load
 from studies.texts.language import Phrasebook, speaking, translated
-from studies.workers.worker import work_once
 from tests import kit, lamp, recorded
 from tests.fieldwork.remote import Remote, query
 from tests.servers import Running

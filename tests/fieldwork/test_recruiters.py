@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 import pytest
 from django.test import Client
 
-from studies import history
 from studies.errors import StudyError
 from studies.fieldwork import links
 from studies.fieldwork.endings import ENDINGS
 from studies.fieldwork.links import entry_path
 from studies.models import Participant
+from studies.protocols import history
 from studies.recruiters import RECRUITERS
 from studies.studyfile import load
 from tests import kit

@@ -6,11 +6,12 @@ from collections import Counter
 import pytest
 from django.test import Client
 
-from studies import history
 from studies.fieldwork import places
 from studies.fieldwork.links import entry_path
 from studies.models import Participant
-from studies.studyfile import advice, load
+from studies.protocols import history
+from studies.studyfile import load
+from studies.studyfile.checks import advice
 from tests import kit
 from tests.fieldwork.test_recruiters import way_out
 

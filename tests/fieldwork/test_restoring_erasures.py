@@ -11,11 +11,11 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from studies import history
-from studies.backup import apply_erasures, backup, restore
 from studies.errors import StudyError
 from studies.fieldwork import links
 from studies.models import Identity, Invitation, Participant, Response, Study
+from studies.operating.backup import apply_erasures, backup, restore
+from studies.protocols import history
 from studies.services import withdraw
 from tests import kit
 from tests.fieldwork.remote import query

@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 
 from studies.fieldwork.links import entry_path
+from studies.fieldwork.responses import viewings
 from studies.models import Participant, Response
-from studies.responses import viewings
 from tests import kit
 
 LAB = {"count": 9, "recruiter": "lab"}

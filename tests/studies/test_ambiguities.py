@@ -3,7 +3,7 @@
 import pytest
 
 from analysis.reading.export import read_export
-from studies.export.writers import inert
+from studies.outputs.export.writers import inert
 from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.support import ROOT

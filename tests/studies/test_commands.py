@@ -68,7 +68,7 @@ def test_the_web_process_and_the_quick_commands_load_nothing_heavy(cli, tmp_path
     script = f"""
 import sys
 from secondguess.cli import main
-import secondguess.wsgi, secondguess.urls, studies.serving.server
+import secondguess.wsgi, secondguess.urls, studies.operating.serving.server
 for arguments in (["--help"], ["new", "predict-action", "n"], ["validate", "n"],
                   ["simulate", "small", "--participants", "1"], ["export", "small", "--simulated", "--out", "o"]):
     sys.argv[1:] = arguments

@@ -10,8 +10,8 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 from PIL import Image
 
-from studies import packs
 from studies.models import Participant, Stage, Stimulus, Study
+from studies.outputs import packs
 from studies.protocols.frozen import frozen
 from studies.protocols.summary import summarise
 from studies.studyfile import InvalidStudy, load

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from studies.fieldwork.links import entry_path
-from studies.history import steps
+from studies.protocols.history import steps
 from studies.studyfile import InvalidStudy, load
 from studies.tasks import TASKS, Scene
 from studies.texts import catalogue

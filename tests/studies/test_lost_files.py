@@ -7,11 +7,11 @@ from zipfile import ZipFile
 import pytest
 from django.core.files.storage import default_storage
 
-from studies import packs
-from studies.backup import lost_files
 from studies.errors import StudyError
-from studies.integrity import serving, survey
+from studies.jobs.integrity import serving, survey
 from studies.models import Job, Role, StoredFile
+from studies.operating.backup import lost_files
+from studies.outputs import packs
 from studies.services.repair import repair
 from studies.studyfile import InvalidStudy, load
 from tests import kit

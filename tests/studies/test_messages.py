@@ -22,8 +22,8 @@ from saliency.registry.table import METHODS
 from saliency.surrogate import cues, feature_tree, features, scales, sprites, words
 from saliency.surrogate.tree import Leaf, Split
 from studies.protocols.content import Content
+from studies.storage.upgrades.words import Reader
 from studies.texts.language import Phrasebook, speaking, translated
-from studies.upgrades.words import Reader
 
 GAMES = ("pong", "breakout", "ms_pacman", "space_invaders")
 

@@ -17,9 +17,9 @@ from django.core.management import call_command
 
 import agents
 from saliency import Scores
-from studies import packs
 from studies.errors import StudyError
 from studies.models import Job, Study
+from studies.outputs import packs
 from studies.protocols.frozen import frozen
 from studies.services import publish
 from studies.studyfile import InvalidStudy, load

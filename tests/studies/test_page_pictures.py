@@ -10,9 +10,9 @@ from django.test import Client
 from PIL import Image
 
 from studies.fieldwork.links import entry_path
-from studies.integrity import survey
+from studies.jobs.integrity import survey
 from studies.models import Protocol, Study
-from studies.packs import pack, unpack
+from studies.outputs.packs import pack, unpack
 from studies.protocols.frozen import frozen
 from studies.services import drafts, publish
 from studies.studyfile import InvalidStudy, load

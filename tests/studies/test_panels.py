@@ -13,8 +13,8 @@ from django.core.files.storage import default_storage
 from agents.storage import save
 from analysis.data.exclusions import exclude
 from analysis.reading.export import read_export
-from studies import packs
-from studies.export import export
+from studies.outputs import packs
+from studies.outputs.export import export
 from studies.protocols.frozen import frozen
 from studies.studyfile import InvalidStudy, load
 from tests import composed, kit

@@ -17,16 +17,16 @@ from analysis import analyze_export
 from saliency.boards import chess_svg
 from saliency.boards.pieces import DEEP
 from saliency.registry.table import METHODS
-from studies.export import export
+from studies.jobs.workers.worker import work_once
 from studies.models import Job, Pool, Protocol, Study
-from studies.paper.dealing import Dealt
-from studies.paper.stills import still
+from studies.outputs.export import export
+from studies.outputs.paper.dealing import Dealt
+from studies.outputs.paper.stills import still
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.protocols.templates import create
 from studies.services import publish
 from studies.studyfile.loading import load
-from studies.workers.worker import work_once
 from tests import kit
 from tests.analysis.test_commands import run
 from tests.typesetting import trouble

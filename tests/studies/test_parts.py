@@ -5,7 +5,7 @@ import re
 import pytest
 
 from studies.models import Pool
-from studies.paper.supplement import supplement
+from studies.outputs.paper.supplement import supplement
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.studyfile import InvalidStudy, load

@@ -6,10 +6,10 @@ import chess
 import pytest
 
 from studies.fieldwork import outcomes
+from studies.jobs.workers.worker import work_once
 from studies.models import Job, Response, Stimulus
 from studies.services import publish, review
 from studies.studyfile import load
-from studies.workers.worker import work_once
 from tests import kit
 from tests.support import program
 

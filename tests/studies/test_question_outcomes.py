@@ -11,11 +11,11 @@ from analysis.coding.scores import with_scores
 from analysis.power.scenario import build_scenario
 from analysis.reading.export import read_export
 from analysis.results.analysing import analyse
-from studies import history
 from studies.fieldwork import outcomes
-from studies.fieldwork.payments import reconcile
+from studies.fieldwork.pay.payments import reconcile
 from studies.models import Pool, Role
 from studies.participant.simulation import Crowd, simulate
+from studies.protocols import history
 from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.analysis.test_commands import run

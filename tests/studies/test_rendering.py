@@ -11,12 +11,12 @@ from django.core.files.storage import default_storage
 import agents
 import saliency
 from saliency.drawing.geometry import on_screen
+from studies.jobs.workers.worker import work_once
 from studies.models import Item, Job
 from studies.protocols.frozen import frozen
 from studies.services import review
 from studies.services.publish import freeze
 from studies.studyfile import load
-from studies.workers.worker import work_once
 from tests import kit
 from tests.agents.checkpoints import stable_baselines
 

@@ -4,7 +4,7 @@ import pytest
 
 from studies.protocols.templates import templates
 from studies.studyfile import InvalidStudy, check, yamltext
-from studies.studyfile.doubts import doubts
+from studies.studyfile.checks.doubts import doubts
 
 STUDY = """\
 slug: pilot

@@ -7,14 +7,14 @@ import zipfile
 import pytest
 
 from analysis.plan import Plan
-from studies import packs
 from studies.errors import StudyError
 from studies.models import Participant, Study
+from studies.outputs import packs
 from studies.protocols.frozen import frozen, thaw
+from studies.storage.upgrades.protocols import first_defaults
 from studies.studyfile import StudyFile, read
 from studies.studyfile.defaults import defaults_of, inherited, with_defaults
 from studies.studyfile.methods import explanation_keys
-from studies.upgrades.protocols import first_defaults
 from tests import kit
 from tests.support import ROOT
 

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from studies.models import Study
-from studies.packs import pack, unpack
+from studies.outputs.packs import pack, unpack
 from studies.services import drafts
 from studies.studyfile import InvalidStudy, load
 from tests import kit

@@ -14,9 +14,9 @@ from analysis.plan import Plan
 from analysis.plan.checks import known_outcomes
 from analysis.procedures import TESTS
 from studies.console.builder import labels
-from studies.console.builder.desk import Desk
+from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import methods
-from studies.console.builder.spots import Spot
+from studies.console.builder.working_copy import WorkingCopy
 from studies.recruiters import RECRUITERS
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
@@ -24,60 +24,60 @@ from studies.tasks import TASKS
 from studies.texts.workbooks import WORKBOOKS
 
 Offered = dict[str, str]  # values, each with its words
-Vocabulary = Callable[[Spot, Desk], Offered]
+Vocabulary = Callable[[Node, WorkingCopy], Offered]
 MOST_CELLS = 64
 
 
-def offered(spot: Spot, desk: Desk) -> Offered:
+def offered(node: Node, working: WorkingCopy) -> Offered:
     """For a single value. With none, anything may be typed."""
-    if vocabulary := spot.look_up(VALUES):
-        return vocabulary(spot, desk)
-    return _worded(spot, spot.shape.choices)
+    if vocabulary := node.look_up(VALUES):
+        return vocabulary(node, working)
+    return _worded(node, node.shape.choices)
 
 
-def offered_names(mapping: Spot, desk: Desk) -> Offered:
+def offered_names(mapping: Node, working: WorkingCopy) -> Offered:
     """For the names in a mapping."""
     vocabulary = mapping.look_up(NAMES) if all(entry.kind != "mapping" for entry in mapping.shape.entries) else None
-    return vocabulary(mapping, desk) if vocabulary else _worded(mapping, mapping.shape.choices)
+    return vocabulary(mapping, working) if vocabulary else _worded(mapping, mapping.shape.choices)
 
 
-def factors(top: Spot) -> list[list[str]]:
+def factors(top: Node) -> list[list[str]]:
     return [[str(level.name) for level in factor["levels"].parts] for factor in top["conditions"].parts]
 
 
-def cells(top: Spot) -> list[Cell]:
+def cells(top: Node) -> list[Cell]:
     return list(itertools.islice(itertools.product(*filter(None, factors(top))), MOST_CELLS))
 
 
-def blocks_on(top: Spot, clips: str) -> list[Spot]:
-    return [spot for spot in top["flow"].walk() if spot.shape.model is Trials and spot["clips"].value == clips]
+def blocks_on(top: Node, clips: str) -> list[Node]:
+    return [node for node in top["flow"].walk() if node.shape.model is Trials and node["clips"].value == clips]
 
 
-def options(question: Spot) -> Offered:
+def options(question: Node) -> Offered:
     written = question["options"]
     pairs = ((part.value if written.shape.kind == "list" else part.name, part.value) for part in written.parts)
     return {str(value): str(words or value) for value, words in pairs if value}
 
 
-def levels(spot: Spot, desk: Desk) -> Offered:
-    return _named(level for factor in factors(spot.top) for level in factor)
+def levels(node: Node, working: WorkingCopy) -> Offered:
+    return _named(level for factor in factors(node.top) for level in factor)
 
 
-def conditions(spot: Spot, desk: Desk) -> Offered:
-    return levels(spot, desk) | _named(cell_name(cell) for cell in cells(spot.top) if cell)
+def conditions(node: Node, working: WorkingCopy) -> Offered:
+    return levels(node, working) | _named(cell_name(cell) for cell in cells(node.top) if cell)
 
 
-def clip_sets(spot: Spot, desk: Desk) -> Offered:
-    return _named(str(part.name) for part in spot.top["clips"].parts)
+def clip_sets(node: Node, working: WorkingCopy) -> Offered:
+    return _named(str(part.name) for part in node.top["clips"].parts)
 
 
-def reported(spot: Spot, desk: Desk) -> Offered:
+def reported(node: Node, working: WorkingCopy) -> Offered:
     """All that a report can call by another name."""
-    named = _named(factor.name for factor in desk.design.factors) if desk.design else {}
-    return conditions(spot, desk) | named | _outcomes(spot, desk)
+    named = _named(factor.name for factor in working.design.factors) if working.design else {}
+    return conditions(node, working) | named | _outcomes(node, working)
 
 
-def agents(spot: Spot, desk: Desk) -> Offered:
+def agents(node: Node, working: WorkingCopy) -> Offered:
     with suppress(AgentError):
         return _named(card.name for card in catalog.cards(settings.AGENTS_FOLDER))
     return {}
@@ -87,25 +87,25 @@ def _named(names: Iterable[str]) -> Offered:
     return {name: name for name in names if name}
 
 
-def _worded(spot: Spot, values: Iterable[str]) -> Offered:
-    return {value: labels.value_words(spot.key.name, value) for value in values}
+def _worded(node: Node, values: Iterable[str]) -> Offered:
+    return {value: labels.value_words(node.key.name, value) for value in values}
 
 
 def _files(*endings: str) -> Vocabulary:
-    return lambda spot, desk: _named(name for name in desk.names if name.lower().endswith(endings))
+    return lambda node, working: _named(name for name in working.names if name.lower().endswith(endings))
 
 
-def _options(spot: Spot, desk: Desk) -> Offered:
-    return options(spot.group)
+def _options(node: Node, working: WorkingCopy) -> Offered:
+    return options(node.group)
 
 
-def _statements(spot: Spot, desk: Desk) -> Offered:
-    return _named(str(part.name) for part in spot.group["statements"].parts)
+def _statements(node: Node, working: WorkingCopy) -> Offered:
+    return _named(str(part.name) for part in node.group["statements"].parts)
 
 
-def _numbers(spot: Spot, desk: Desk) -> Offered:
+def _numbers(node: Node, working: WorkingCopy) -> Offered:
     """Those of the survey that a score stands in."""
-    questions = spot.group.group["questions"].parts
+    questions = node.group.group["questions"].parts
     return _named(name for q in questions for name in (q["name"].value, *(str(s.name) for s in q["statements"].parts)))
 
 
@@ -115,18 +115,18 @@ def _plan(data: dict[str, Any]) -> Plan | None:
     return None
 
 
-def _outcomes(spot: Spot, desk: Desk) -> Offered:
-    known = known_outcomes(_plan(spot.top.value) or Plan(), desk.design) if desk.design else ()
+def _outcomes(node: Node, working: WorkingCopy) -> Offered:
+    known = known_outcomes(_plan(node.top.value) or Plan(), working.design) if working.design else ()
     return {name: labels.VALUES.get(name, name) for name in known}
 
 
-def _tests(spot: Spot, desk: Desk) -> Offered:
+def _tests(node: Node, working: WorkingCopy) -> Offered:
     """Those with which the entry has no mistake, or else the fewest."""
-    entry, design = spot.group, desk.design
+    entry, design = node.group, working.design
     paired = entry.key.name == "compare"
 
     def mistakes(name: str) -> int:
-        plan = _plan(spot.replaced(name))
+        plan = _plan(node.replaced(name))
         return sum(path == entry.path[1:] for path, _ in plan.problems(design)) if plan and design else 0
 
     counts = {name: mistakes(name) for name, test in TESTS.items() if (test.covers == "pair") == paired}
@@ -134,18 +134,18 @@ def _tests(spot: Spot, desk: Desk) -> Offered:
     return {name: labels.plain(TESTS[name].wording.title) for name, count in counts.items() if count == fewest}
 
 
-def _blocks(spot: Spot, desk: Desk) -> Offered:
-    return _named(block.name for block in desk.design.scored_blocks) if desk.design else {}
+def _blocks(node: Node, working: WorkingCopy) -> Offered:
+    return _named(block.name for block in working.design.scored_blocks) if working.design else {}
 
 
-def _responses(spot: Spot, desk: Desk) -> Offered:
-    return _named(name for block in desk.design.scored_blocks for name in block.responses) if desk.design else {}
+def _responses(node: Node, working: WorkingCopy) -> Offered:
+    return _named(name for block in working.design.scored_blocks for name in block.responses) if working.design else {}
 
 
 VALUES: dict[str, Vocabulary] = {
-    "recruiter": lambda spot, desk: _worded(spot, RECRUITERS),
-    "Trials.task": lambda spot, desk: _worded(spot, TASKS),
-    "explain": lambda spot, desk: _named(methods()),
+    "recruiter": lambda node, working: _worded(node, RECRUITERS),
+    "Trials.task": lambda node, working: _worded(node, TASKS),
+    "explain": lambda node, working: _named(methods()),
     "AgentClips.agent": agents,
     "AgentClips.agents": agents,
     "Level.agent": agents,
@@ -170,7 +170,7 @@ VALUES: dict[str, Vocabulary] = {
     "outcomes": _outcomes,
     "outcome": _outcomes,
     "secondary": _outcomes,
-    "covariates": lambda spot, desk: _named(desk.design.personal if desk.design else ()),
+    "covariates": lambda node, working: _named(working.design.personal if working.design else ()),
     "block": _blocks,
     "response": _responses,
     "Comparison.test": _tests,

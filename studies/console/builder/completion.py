@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 
 from studies.console.builder import choices, labels
-from studies.console.builder.desk import Desk
+from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import SINGLE, keys_of
-from studies.console.builder.spots import Spot
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import InvalidStudy
 from studies.studyfile import slips, yamltext
 from studies.studyfile.flow import KINDS
@@ -15,7 +15,7 @@ from studies.studyfile.surveys import BUILT_IN
 MARK = "\N{SNOWMAN}"  # stands for the word that is being typed
 
 
-def completions(desk: Desk, before: str, after: str) -> list[dict[str, str]]:
+def completions(working: WorkingCopy, before: str, after: str) -> list[dict[str, str]]:
     """`before` and `after` are the study file on either side of the cursor."""
     before, rest = re.sub(r"[\w.+-]*$", "", before), after.partition("\n")[2]
     line, closing = before.rpartition("\n")[2], slips.unclosed(before)
@@ -23,11 +23,11 @@ def completions(desk: Desk, before: str, after: str) -> list[dict[str, str]]:
     typed = before + MARK + ": " * is_key + closing
     for text in (f"{typed}\n{rest}", typed):
         with suppress(InvalidStudy):
-            for spot in Spot(yamltext.parse(text).data).walk():
-                if is_key and isinstance(spot.value, dict) and MARK in spot.value:
-                    return _keys(spot)
-                if not is_key and spot.written == MARK:
-                    return _values(spot, desk)
+            for node in Node(yamltext.parse(text).data).walk():
+                if is_key and isinstance(node.value, dict) and MARK in node.value:
+                    return _keys(node)
+                if not is_key and node.written == MARK:
+                    return _values(node, working)
     return []
 
 
@@ -36,15 +36,15 @@ def keys_by_line(source: str) -> dict[int, list[tuple[str, str, str]]]:
     found: dict[int, list[tuple[str, str, str]]] = {}
     with suppress(InvalidStudy):
         document = yamltext.parse(source)
-        top = Spot(document.data)
+        top = Node(document.data)
         for path, line in document.lines.items():
-            if path and (key := (spot := top.nearest(path)).key).name == path[-1] and key.applies:
-                about = key.about or labels.label_of(spot).text
+            if path and (key := (node := top.nearest(path)).key).name == path[-1] and key.applies:
+                about = key.about or labels.label_of(node).text
                 found.setdefault(line, []).append((key.name, f"{key.owner}.{key.name}", about))
     return found
 
 
-def _keys(group: Spot) -> list[dict[str, str]]:
+def _keys(group: Node) -> list[dict[str, str]]:
     if (model := group.shape.model) is None:
         return []
     written = {name: value for name, value in group.value.items() if name != MARK}
@@ -56,11 +56,11 @@ def _keys(group: Spot) -> list[dict[str, str]]:
     ]
 
 
-def _values(spot: Spot, desk: Desk) -> list[dict[str, str]]:
-    if spot.shape.kind == "list":
-        spot = spot.parts[0]
-    if spot.shape.kind in SINGLE:
-        offered = {"true": "", "false": ""} if spot.shape.kind == "switch" else choices.offered(spot, desk)
+def _values(node: Node, working: WorkingCopy) -> list[dict[str, str]]:
+    if node.shape.kind == "list":
+        node = node.parts[0]
+    if node.shape.kind in SINGLE:
+        offered = {"true": "", "false": ""} if node.shape.kind == "switch" else choices.offered(node, working)
     else:
-        offered = dict.fromkeys(BUILT_IN if spot.name == "survey" else (), "Built in")
+        offered = dict.fromkeys(BUILT_IN if node.name == "survey" else (), "Built in")
     return [{"word": value, "text": value, "about": words * (words != value)} for value, words in offered.items()]

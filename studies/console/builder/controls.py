@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from studies.console.builder import blanks, choices, extras, labels
-from studies.console.builder.desk import Desk
 from studies.console.builder.faults import FieldError, title
+from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import SINGLE, SWITCHED
-from studies.console.builder.spots import Spot
+from studies.console.builder.working_copy import WorkingCopy
 from studies.studyfile.flow import FlowStep
 
 MOST_TICKS = 24
@@ -49,11 +49,11 @@ class Control:
 
 
 class Controls:
-    def __init__(self, desk: Desk, faults: list[FieldError], at: str) -> None:
+    def __init__(self, working: WorkingCopy, faults: list[FieldError], at: str) -> None:
         """`at` is the address of what the researcher is working on."""
-        self._desk, self._faults, self._at = desk, faults, at
+        self._working, self._faults, self._at = working, faults, at
 
-    def section(self, top: Spot, name: str) -> Control:
+    def section(self, top: Node, name: str) -> Control:
         if name:
             whole = self.of(top[name])
             if name == "analysis":  # to be weighed against the power
@@ -63,69 +63,69 @@ class Controls:
         self._fill(whole, [part for part in top.parts if part.name not in labels.SECTIONS])
         return whole
 
-    def of(self, spot: Spot) -> Control:
-        label, within = labels.label_of(spot), [fault for fault in self._faults if fault.lies_in(spot)]
-        control = Control(spot.address, label.text, in_use=spot.written is not None, troubled=bool(within))
-        if spot.position is None:
-            control.help = spot.key.about if label.help is None else label.help
-            control.entry_of = f"{spot.key.owner}.{spot.key.name}" * spot.key.applies
+    def of(self, node: Node) -> Control:
+        label, within = labels.label_of(node), [fault for fault in self._faults if fault.lies_in(node)]
+        control = Control(node.address, label.text, in_use=node.written is not None, troubled=bool(within))
+        if node.position is None:
+            control.help = node.key.about if label.help is None else label.help
+            control.entry_of = f"{node.key.owner}.{node.key.name}" * node.key.applies
         else:
-            self._as_entry(control, spot)
-        if spot.value is None or not (spot.key.applies or spot.key.about):
+            self._as_entry(control, node)
+        if node.value is None or not (node.key.applies or node.key.about):
             control.kind = "stray"
-        elif control.opens and not f"{self._at}/".startswith(f"{spot.address}/"):
+        elif control.opens and not f"{self._at}/".startswith(f"{node.address}/"):
             control.kind = "closed"
-        elif spot.shape.kind in SINGLE:
-            self._as_single(control, spot)
-        elif spot.shape.model:
+        elif node.shape.kind in SINGLE:
+            self._as_single(control, node)
+        elif node.shape.model:
             control.kind = "group"
-            self._fill(control, spot.parts)
+            self._fill(control, node.parts)
         else:
-            self._as_several(control, spot)
+            self._as_several(control, node)
         own = control.kind in ("group", "entries")
-        control.errors[:0] = [fault.text for fault in within if not own or fault.address == spot.address]
+        control.errors[:0] = [fault.text for fault in within if not own or fault.address == node.address]
         if control.kind not in ("stray", "closed"):
-            control.reshapes, control.extra = self._reshapes(spot), extras.under(spot, self._desk, self._at)
+            control.reshapes, control.extra = self._reshapes(node), extras.under(node, self._working, self._at)
         return control
 
-    def _as_entry(self, control: Control, spot: Spot) -> None:
-        assert spot.around and spot.position is not None
-        control.is_entry, control.label, control.opens = True, title(spot), spot.shape.model is FlowStep
-        if len(spot.around.parts) > spot.around.shape.length:
-            control.movable = spot.position > 0, spot.position < len(spot.around.parts) - 1
-        if isinstance(spot.name, str):
-            control.name = spot.name
-            if names := choices.offered_names(spot.around, self._desk):
-                control.names = _options(names, [spot.name])
+    def _as_entry(self, control: Control, node: Node) -> None:
+        assert node.around and node.position is not None
+        control.is_entry, control.label, control.opens = True, title(node), node.shape.model is FlowStep
+        if len(node.around.parts) > node.around.shape.length:
+            control.movable = node.position > 0, node.position < len(node.around.parts) - 1
+        if isinstance(node.name, str):
+            control.name = node.name
+            if names := choices.offered_names(node.around, self._working):
+                control.names = _options(names, [node.name])
 
-    def _as_single(self, control: Control, spot: Spot) -> None:
-        default = spot.key.default if spot.position is None else ""
-        value, offered = spot.value or default, choices.offered(spot, self._desk)
-        if spot.shape.kind == "switch":
+    def _as_single(self, control: Control, node: Node) -> None:
+        default = node.key.default if node.position is None else ""
+        value, offered = node.value or default, choices.offered(node, self._working)
+        if node.shape.kind == "switch":
             value, offered = SWITCHED.get(value.lower(), value), {"true": "Yes", "false": "No"}
             if default and value in offered:
                 control.kind, control.value = "switch", value
                 return
         if not offered:
-            control.value, control.default, control.numeric = spot.value, default, spot.shape.kind == "number"
-            control.kind = "lines" if "\n" in spot.value else "text"
+            control.value, control.default, control.numeric = node.value, default, node.shape.kind == "number"
+            control.kind = "lines" if "\n" in node.value else "text"
             return
-        needed = spot.key.required or spot.position is not None
-        empty = {} if default or (needed and value) else {"": "Choose…" if needed else _nothing(spot)}
+        needed = node.key.required or node.position is not None
+        empty = {} if default or (needed and value) else {"": "Choose…" if needed else _nothing(node)}
         control.kind, control.options = "select", _options(empty | offered, [value])
 
-    def _as_several(self, control: Control, spot: Spot) -> None:
-        shape, texts = spot.shape, all(isinstance(part.value, str) for part in spot.parts)
-        ordered = spot.key.name in ("answer", "agents")
+    def _as_several(self, control: Control, node: Node) -> None:
+        shape, texts = node.shape, all(isinstance(part.value, str) for part in node.parts)
+        ordered = node.key.name in ("answer", "agents")
         if shape.kind == "list" and texts and not shape.length and not ordered and shape.entries[0].kind == "text":
-            offered = choices.offered(Spot("", spot.key, spot, 0, 0), self._desk)
-            if len(offered) <= MOST_TICKS and (offered or spot.look_up(choices.VALUES) is not None):
-                control.kind, control.options = "ticks", _options(offered, [part.value for part in spot.parts])
+            offered = choices.offered(Node("", node.key, node, 0, 0), self._working)
+            if len(offered) <= MOST_TICKS and (offered or node.look_up(choices.VALUES) is not None):
+                control.kind, control.options = "ticks", _options(offered, [part.value for part in node.parts])
                 return
-        control.kind, control.adds = "entries", blanks.kinds(spot)
-        control.parts = [self.of(part) for part in spot.parts]
+        control.kind, control.adds = "entries", blanks.kinds(node)
+        control.parts = [self.of(part) for part in node.parts]
 
-    def _fill(self, control: Control, parts: list[Spot]) -> None:
+    def _fill(self, control: Control, parts: list[Node]) -> None:
         for part in sorted(parts, key=lambda part: (labels.rank(part) is None, labels.rank(part))):
             inner = self.of(part)
             if inner.kind == "group" and part.key.owner == FlowStep.__name__:  # the step's heading says what it is
@@ -136,13 +136,13 @@ class Controls:
             else:
                 (control.more if labels.rank(part) is None and part.key.applies else control.parts).append(inner)
 
-    def _reshapes(self, spot: Spot) -> list[tuple[int, str]]:
-        if spot.key.name == "ask" and spot.shape.kind == "text" and not choices.factors(spot.top):
+    def _reshapes(self, node: Node) -> list[tuple[int, str]]:
+        if node.key.name == "ask" and node.shape.kind == "text" and not choices.factors(node.top):
             return []
-        if spot.shape.kind == "switch" and SWITCHED.get(spot.value.lower()) != "true":
+        if node.shape.kind == "switch" and SWITCHED.get(node.value.lower()) != "true":
             return []
-        others = ((number, shape.kind) for number, shape in enumerate(spot.shapes) if shape != spot.shape)
-        worded = ((n, labels.RESHAPING.get(f"{spot.key.name}.{kind}") or labels.RESHAPING[kind]) for n, kind in others)
+        others = ((number, shape.kind) for number, shape in enumerate(node.shapes) if shape != node.shape)
+        worded = ((n, labels.RESHAPING.get(f"{node.key.name}.{kind}") or labels.RESHAPING[kind]) for n, kind in others)
         return list(worded)
 
 
@@ -152,5 +152,5 @@ def _options(offered: choices.Offered, chosen: list[str]) -> list[tuple[str, str
     return [(value, words, value in chosen) for value, words in every.items()]
 
 
-def _nothing(spot: Spot) -> str:
-    return "None" if spot.key.name in ("explain", "attention", "answer") else "Not set"
+def _nothing(node: Node) -> str:
+    return "None" if node.key.name in ("explain", "attention", "answer") else "Not set"

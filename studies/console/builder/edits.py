@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from studies.console.builder import blanks, grid_edits
-from studies.console.builder.desk import Desk, Edit
+from studies.console.builder.nodes import NOTHING, Node
 from studies.console.builder.renaming import rename
 from studies.console.builder.shapes import SINGLE
-from studies.console.builder.spots import NOTHING, Spot
 from studies.console.builder.switching import switched
+from studies.console.builder.working_copy import Edit, WorkingCopy
 from studies.errors import StudyError, sentence
 from studies.studyfile.flow import FlowStep
 
@@ -20,106 +20,108 @@ DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)")
 
 
 class Outcome(NamedTuple):
-    desk: Desk
-    going_on: str  # the address of the spot to go on at, if the last edit leads to one
+    working: WorkingCopy
+    going_on: str  # the address of the node to go on at, if the last edit leads to one
     refusals: list[str]
 
 
-def apply_all(edits: Iterable[Edit], desk: Desk) -> Outcome:
+def apply_all(edits: Iterable[Edit], working: WorkingCopy) -> Outcome:
     """In turn, to the files that they were made on. One that is refused changes nothing."""
     going_on, refusals = "", []
     for edit in edits:
         try:
-            going_on = _apply(edit, changed := desk.copy()) or ""
-            desk = changed
+            going_on = _apply(edit, changed := working.copy()) or ""
+            working = changed
         except StudyError as error:
             refusals.append(sentence(error))
-    return Outcome(desk.afresh(), going_on, refusals)
+    return Outcome(working.afresh(), going_on, refusals)
 
 
-def _apply(edit: Edit, desk: Desk) -> str | None:
+def _apply(edit: Edit, working: WorkingCopy) -> str | None:
     if len(edit.value) > LONGEST_VALUE or "\0" in edit.value:
         raise StudyError(f"a field takes plain text of up to {LONGEST_VALUE:,} characters")
-    if desk.top is None:
+    if working.top is None:
         raise StudyError("the study file cannot be read. Mend it in the text first")
-    spot = desk.top.at(edit.address)
+    node = working.top.at(edit.address)
     if edit.action in grid_edits.ACTIONS:
-        grid_edits.apply(edit, spot, desk)
+        grid_edits.apply(edit, node, working)
         return None
-    if spot.around is None or not (action := ACTIONS.get(edit.action)) or not action[0](spot):
+    if node.around is None or not (action := ACTIONS.get(edit.action)) or not action[0](node):
         raise StudyError("that cannot be done to this part of the study")
-    return action[1](spot, edit.value, desk)
+    return action[1](node, edit.value, working)
 
 
-def _set(spot: Spot, value: str, desk: Desk) -> None:
-    if spot.shape.kind == "number" and DECIMAL_COMMA.fullmatch(value):
+def _set(node: Node, value: str, working: WorkingCopy) -> None:
+    if node.shape.kind == "number" and DECIMAL_COMMA.fullmatch(value):
         value = value.replace(",", ".")
-    usual = spot.shape.kind == "switch" and spot.position is None and value == spot.key.default and not spot.written
-    data = spot.replaced("" if usual else value)
-    desk.store(switched(spot, data, desk) if spot.position is None and spot.group.around else data)
+    usual = node.shape.kind == "switch" and node.position is None and value == node.key.default and not node.written
+    data = node.replaced("" if usual else value)
+    working.store(switched(node, data, working) if node.position is None and node.group.around else data)
 
 
-def _tick(spot: Spot, value: str, desk: Desk) -> None:
-    desk.store(spot.replaced([*spot.value, value] if value not in spot.value else spot.value))
+def _tick(node: Node, value: str, working: WorkingCopy) -> None:
+    working.store(node.replaced([*node.value, value] if value not in node.value else node.value))
 
 
-def _untick(spot: Spot, value: str, desk: Desk) -> None:
-    desk.store(spot.replaced([each for each in spot.value if each != value]))
+def _untick(node: Node, value: str, working: WorkingCopy) -> None:
+    working.store(node.replaced([each for each in node.value if each != value]))
 
 
-def _add(spot: Spot, kind: str, desk: Desk) -> str:
-    if kind not in blanks.kinds(spot):
+def _add(node: Node, kind: str, working: WorkingCopy) -> str:
+    if kind not in blanks.kinds(node):
         raise StudyError("that cannot be added here")
-    place = len(spot.value)
-    if spot.shape.kind == "mapping":
-        name = blanks.new_name(spot, desk)
-        entry = blanks.new_entry(spot, kind, name, desk)
-        desk.store(spot.replaced(spot.value | {name: None if entry == {} and spot.shape.entries[0].model else entry}))
-        return f"{spot.address}/{place}"
-    if spot.shape.entries[0].model is FlowStep and not spot.path[1:]:  # a last page is the debriefing
-        place = 0 if kind == "consent" else place - (place > 2 and "page" in (spot.parts[-1].value or ()))
-    entries = [*spot.value[:place], blanks.new_entry(spot, kind, "", desk), *spot.value[place:]]
-    desk.store(spot.replaced(entries))
-    return f"{spot.address}/{place}"
+    place = len(node.value)
+    if node.shape.kind == "mapping":
+        name = blanks.new_name(node, working)
+        entry = blanks.new_entry(node, kind, name, working)
+        working.store(
+            node.replaced(node.value | {name: None if entry == {} and node.shape.entries[0].model else entry})
+        )
+        return f"{node.address}/{place}"
+    if node.shape.entries[0].model is FlowStep and not node.path[1:]:  # a last page is the debriefing
+        place = 0 if kind == "consent" else place - (place > 2 and "page" in (node.parts[-1].value or ()))
+    entries = [*node.value[:place], blanks.new_entry(node, kind, "", working), *node.value[place:]]
+    working.store(node.replaced(entries))
+    return f"{node.address}/{place}"
 
 
-def _remove(spot: Spot, _: str, desk: Desk) -> str:
-    assert spot.around
-    desk.store(spot.replaced(NOTHING))
-    return spot.around.address
+def _remove(node: Node, _: str, working: WorkingCopy) -> str:
+    assert node.around
+    working.store(node.replaced(NOTHING))
+    return node.around.address
 
 
-def _move(spot: Spot, way: str, desk: Desk) -> str:
-    assert spot.around and spot.position is not None
-    whole = spot.around.value
+def _move(node: Node, way: str, working: WorkingCopy) -> str:
+    assert node.around and node.position is not None
+    whole = node.around.value
     entries = list(whole.items() if isinstance(whole, dict) else whole)
-    place = max(0, min(len(entries) - 1, spot.position + (1 if way == "down" else -1)))
-    entries.insert(place, entries.pop(spot.position))
-    desk.store(spot.around.replaced(dict(entries) if isinstance(whole, dict) else entries))
-    return f"{spot.around.address}/{place}"
+    place = max(0, min(len(entries) - 1, node.position + (1 if way == "down" else -1)))
+    entries.insert(place, entries.pop(node.position))
+    working.store(node.around.replaced(dict(entries) if isinstance(whole, dict) else entries))
+    return f"{node.around.address}/{place}"
 
 
-def _reshape(spot: Spot, number: str, desk: Desk) -> None:
-    if number not in map(str, range(len(spot.shapes))):
+def _reshape(node: Node, number: str, working: WorkingCopy) -> None:
+    if number not in map(str, range(len(node.shapes))):
         raise StudyError("that value cannot be written in such a way")
-    desk.store(spot.replaced(blanks.reshaped(spot, spot.shapes[int(number)], desk)))
+    working.store(node.replaced(blanks.reshaped(node, node.shapes[int(number)], working)))
 
 
-def _picture(page: Spot, file: str, desk: Desk) -> None:
+def _picture(page: Node, file: str, working: WorkingCopy) -> None:
     """At the end of a page."""
     address = posixpath.relpath(file, posixpath.dirname(page.value) or ".")
-    desk.write(page.value, f"{desk.open(page.value).text.rstrip()}\n\n![{DESCRIBE}](<{address}>)\n".lstrip())
+    working.write(page.value, f"{working.open(page.value).text.rstrip()}\n\n![{DESCRIBE}](<{address}>)\n".lstrip())
 
 
-# Each with the spots that it suits.
-ACTIONS: dict[str, tuple[Callable[[Spot], bool], Callable[[Spot, str, Desk], str | None]]] = {
-    "set": (lambda spot: spot.shape.kind in SINGLE, _set),
-    "picture": (lambda spot: spot.shape.kind == "text" and bool(spot.value), _picture),
-    "tick": (lambda spot: spot.shape.kind == "list", _tick),
-    "untick": (lambda spot: spot.shape.kind == "list", _untick),
-    "add": (lambda spot: bool(spot.shape.entries) and spot.value is not None, _add),
-    "remove": (lambda spot: True, _remove),
-    "move": (lambda spot: spot.position is not None, _move),
-    "rename": (lambda spot: spot.position is not None and isinstance(spot.name, str), rename),
-    "reshape": (lambda spot: spot.value is not None, _reshape),
+# Each with the nodes that it suits.
+ACTIONS: dict[str, tuple[Callable[[Node], bool], Callable[[Node, str, WorkingCopy], str | None]]] = {
+    "set": (lambda node: node.shape.kind in SINGLE, _set),
+    "picture": (lambda node: node.shape.kind == "text" and bool(node.value), _picture),
+    "tick": (lambda node: node.shape.kind == "list", _tick),
+    "untick": (lambda node: node.shape.kind == "list", _untick),
+    "add": (lambda node: bool(node.shape.entries) and node.value is not None, _add),
+    "remove": (lambda node: True, _remove),
+    "move": (lambda node: node.position is not None, _move),
+    "rename": (lambda node: node.position is not None and isinstance(node.name, str), rename),
+    "reshape": (lambda node: node.value is not None, _reshape),
 }

@@ -8,9 +8,9 @@ from django.core.paginator import Paginator
 from django.template.loader import render_to_string
 
 from studies.console.builder import choices, own_answers
-from studies.console.builder.desk import Desk, Included
 from studies.console.builder.grid import PARTING, FileGrid
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import Included, WorkingCopy
 from studies.errors import StudyError, sentence
 from studies.questions.picking import Choice
 from studies.studyfile.conditions import cell_name
@@ -20,33 +20,33 @@ GRID_ROWS = 20  # on one page
 MOST_OFFERED = 400  # files in a menu. Of more, the name is typed and completed
 
 
-def under(spot: Spot, desk: Desk, at: str) -> str:
+def under(node: Node, working: WorkingCopy, at: str) -> str:
     """`at` is the address of what the researcher is working on. After a table's, it may give a page of its grid."""
-    if not (extra := spot.look_up(EXTRAS)) or not isinstance(spot.value, str):
+    if not (extra := node.look_up(EXTRAS)) or not isinstance(node.value, str):
         return ""
     try:
-        context = extra(spot, desk, at)
+        context = extra(node, working, at)
     except StudyError as error:
         return render_to_string("console/builder/refused.html", {"text": sentence(error)})
     template = f"console/builder/{extra.__name__.strip('_')}.html"
-    return render_to_string(template, context | {"address": spot.address, "study": desk.study}) if context else ""
+    return render_to_string(template, context | {"address": node.address, "study": working.study}) if context else ""
 
 
-def origin(survey: Spot) -> str:
+def origin(survey: Node) -> str:
     if isinstance(survey.written, Included):
         return f"These questions are kept in {survey.written.file}."
     return "This survey is built in. A change makes it your own copy." if isinstance(survey.written, str) else ""
 
 
-def _page(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
-    return {"name": spot.value, "file": desk.open(spot.value)} if spot.value else {}
+def _page(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
+    return {"name": node.value, "file": working.open(node.value)} if node.value else {}
 
 
-def _grid(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
-    if not spot.value:
+def _grid(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
+    if not node.value:
         return {}
-    grid = FileGrid(desk, spot.value)
-    clips, rows, gaps, questions = grid.clips(), [], [], own_answers.questions(spot)
+    grid = FileGrid(working, node.value)
+    clips, rows, gaps, questions = grid.clips(), [], [], own_answers.questions(node)
     for number, line in enumerate(grid.lines()):
         name, *rest = (grid.get(line[0], column) for column in PARTING)
         clip = clips[name.casefold()]
@@ -55,14 +55,14 @@ def _grid(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
         rows.append({"number": number, "name": name, "part": part, "answer": grid.answer(clip), "squares": squares})
         rows[-1]["questions"] = [_answering(question, grid.get(clip[0], "clip")) for question in questions]
         gaps += [number for _, square in squares if square.gap]
-    asked = re.fullmatch(re.escape(spot.address) + r"/(\d+)", at)
+    asked = re.fullmatch(re.escape(node.address) + r"/(\d+)", at)
     return {
         "grid": grid,
         "conditions": [cell_name(cell) for cell in grid.cells],
         "rows": Paginator(rows, GRID_ROWS).get_page(asked and asked[1]),
-        "marking": own_answers.has_task(spot) or any(grid.answers().values()),
+        "marking": own_answers.has_task(node) or any(grid.answers().values()),
         "questions": [question["name"].value for question in questions],
-        "takers": _takers(spot, grid),
+        "takers": _takers(node, grid),
         "gaps": len(gaps),
         "first_gap": gaps and gaps[0] // GRID_ROWS + 1,
         "files": grid.files,
@@ -70,7 +70,7 @@ def _grid(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
     }
 
 
-def _answering(question: Spot, clip: str) -> tuple[str, str, list[tuple[str, str]]]:
+def _answering(question: Node, clip: str) -> tuple[str, str, list[tuple[str, str]]]:
     """A question's name, its right answer for a clip, and the options to choose that from, if it is one of them."""
     right, single = own_answers.answer(question, clip), type_of(question.value) is Choice
     options = {"": "None"} | choices.options(question)
@@ -78,35 +78,35 @@ def _answering(question: Spot, clip: str) -> tuple[str, str, list[tuple[str, str
     return question["name"].value, right, list(options.items()) if single else []
 
 
-def _takers(table: Spot, grid: FileGrid) -> list[tuple[int, str]]:
+def _takers(table: Node, grid: FileGrid) -> list[tuple[int, str]]:
     """The questions that could take over the table's answers, where those mark nothing."""
     idle = not own_answers.has_task(table) and any(grid.answers().values())
     questions = enumerate(own_answers.questions(table) if idle else ())
     return [(column, question["name"].value) for column, question in questions if not question["answer"].written]
 
 
-def _hand_over(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
-    if spot.position is not None or not (table := spot.top["clips"][spot.group.group["clips"].value]["table"]).value:
+def _hand_over(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
+    if node.position is not None or not (table := node.top["clips"][node.group.group["clips"].value]["table"]).value:
         return {}
     addresses = [question.address for question in own_answers.questions(table)]
-    takers = [one for one in _takers(table, FileGrid(desk, table.value)) if addresses[one[0]] == spot.group.address]
+    takers = [one for one in _takers(table, FileGrid(working, table.value)) if addresses[one[0]] == node.group.address]
     return {"table": table.address, "takers": takers} if takers else {}
 
 
-def _upload(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
+def _upload(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
     return {"offered": True}
 
 
-def _power(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
+def _power(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
     return {"offered": True}
 
 
-def _trying(spot: Spot, desk: Desk, at: str) -> dict[str, Any]:
-    played = any(clips["agent"].key.owner for clips in spot.top["clips"].parts)
-    return {"offered": True} if spot.value and played else {}
+def _trying(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
+    played = any(clips["agent"].key.owner for clips in node.top["clips"].parts)
+    return {"offered": True} if node.value and played else {}
 
 
-EXTRAS: dict[str, Callable[[Spot, Desk, str], dict[str, Any]]] = {
+EXTRAS: dict[str, Callable[[Node, WorkingCopy, str], dict[str, Any]]] = {
     "FlowStep.consent": _page,
     "FlowStep.page": _page,
     "Survey.text": _page,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from studies.console.builder import labels
-from studies.console.builder.desk import Desk
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import MOST_SHOWN, sentence
 from studies.studyfile import Mistake
 from studies.studyfile.flow import KINDS, FlowStep
@@ -19,21 +19,21 @@ class FieldError:
     where: str
     text: str
 
-    def lies_in(self, spot: Spot) -> bool:
-        return f"{self.address}/".startswith(f"{spot.address}/")
+    def lies_in(self, node: Node) -> bool:
+        return f"{self.address}/".startswith(f"{node.address}/")
 
 
-def faults_of(desk: Desk, top: Spot) -> list[FieldError]:
-    return list(dict.fromkeys(_fault(mistake, top) for mistake in desk.mistakes[:MOST_SHOWN]))
+def faults_of(working: WorkingCopy, top: Node) -> list[FieldError]:
+    return list(dict.fromkeys(_fault(mistake, top) for mistake in working.mistakes[:MOST_SHOWN]))
 
 
-def spot_of(mistake: Mistake, top: Spot) -> Spot:
+def node_of(mistake: Mistake, top: Node) -> Node:
     if mistake.path or mistake.file == FILE_NAME:
         return top.nearest(mistake.path)
-    return next((spot for spot in top.walk() if spot.value == mistake.file), top)
+    return next((node for node in top.walk() if node.value == mistake.file), top)
 
 
-def title(entry: Spot) -> str:
+def title(entry: Node) -> str:
     """Of an entry in a list or a mapping."""
     assert entry.position is not None
     if entry.shape.model is not FlowStep:
@@ -46,24 +46,24 @@ def title(entry: Spot) -> str:
     return ": ".join(filter(None, [labels.STEPS.get(kind.key.name, labels.plain(kind.key.name)), name]))
 
 
-def _fault(mistake: Mistake, top: Spot) -> FieldError:
-    spot = spot_of(mistake, top)
-    text = mistake.text if mistake.key in (spot.key.name, spot.name) else mistake.message
-    if spot.around and (spot.written == "" or (spot.written is None and spot.key.required and spot.position is None)):
+def _fault(mistake: Mistake, top: Node) -> FieldError:
+    node = node_of(mistake, top)
+    text = mistake.text if mistake.key in (node.key.name, node.name) else mistake.message
+    if node.around and (node.written == "" or (node.written is None and node.key.required and node.position is None)):
         text = "please fill this in"
-    elif spot.written == []:
-        text = f"please add a {labels.label_of(spot).entry}"
-    elif isinstance(spot.written, list) and "" in spot.written:
+    elif node.written == []:
+        text = f"please add a {labels.label_of(node).entry}"
+    elif isinstance(node.written, list) and "" in node.written:
         text = "please fill in each, or remove those that are empty"
     elif mistake.file != FILE_NAME and not mistake.path:
         text = f"in line {mistake.line} of {mistake.file}, {text}"
-    return FieldError(spot.address, " › ".join(dict.fromkeys(_trail(spot))) or "The study", sentence(text))
+    return FieldError(node.address, " › ".join(dict.fromkeys(_trail(node))) or "The study", sentence(text))
 
 
-def _trail(spot: Spot) -> list[str]:
-    if spot.around is None:
+def _trail(node: Node) -> list[str]:
+    if node.around is None:
         return []
-    if spot.position is not None:
-        return [*_trail(spot.around), spot.name if isinstance(spot.name, str) else title(spot)]
-    wordy = spot.around.around and any(part.shape.model for part in spot.parts) and spot.shape.kind != "group"
-    return _trail(spot.around) + ([] if wordy or spot.key.name in KINDS else [labels.label_of(spot).text])
+    if node.position is not None:
+        return [*_trail(node.around), node.name if isinstance(node.name, str) else title(node)]
+    wordy = node.around.around and any(part.shape.model for part in node.parts) and node.shape.kind != "group"
+    return _trail(node.around) + ([] if wordy or node.key.name in KINDS else [labels.label_of(node).text])

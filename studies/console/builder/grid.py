@@ -12,10 +12,10 @@ from functools import cached_property
 from analysis.errors import AnalysisError
 from analysis.reading.rows import heading, open_text
 from studies.console.builder import choices
-from studies.console.builder.desk import Desk
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import StudyError
 from studies.services import folders
-from studies.studyfile.advice import PLACEHOLDER
+from studies.studyfile.checks.advice import PLACEHOLDER
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.loading import MAX_TEXT_BYTES
 from studies.studyfile.page_files import file_name
@@ -46,14 +46,14 @@ class Square:
 class FileGrid:
     """Columns that it does not show, and any notes above the header, stay as they are."""
 
-    def __init__(self, desk: Desk, name: str) -> None:
-        assert desk.top
-        self.desk, self.name, self.cells = desk, name, choices.cells(desk.top)
+    def __init__(self, working: WorkingCopy, name: str) -> None:
+        assert working.top
+        self.working, self.name, self.cells = working, name, choices.cells(working.top)
         self.editable = not is_workbook(name)
         if self.editable:
-            text = desk.open(name).text.strip("\n") or "clip,condition,file,answer"
+            text = working.open(name).text.strip("\n") or "clip,condition,file,answer"
         else:
-            text = workbook_text(inside(folders.folder_of(desk.study).resolve(), name), ["clip"], MAX_TEXT_BYTES)
+            text = workbook_text(inside(folders.folder_of(working.study).resolve(), name), ["clip"], MAX_TEXT_BYTES)
         try:
             table = open_text(name, text, ["clip"])
             self._rows = [list(cells) for _, cells in table.rows()]
@@ -62,12 +62,12 @@ class FileGrid:
         self._header, self._delimiter, lines = list(table.header), table.delimiter, text.split("\n")
         split = (next(csv.reader([line], delimiter=table.delimiter, skipinitialspace=True), []) for line in lines)
         self._notes = lines[: next((n for n, row in enumerate(split) if [*map(str.strip, row)] == table.header), 0)]
-        self._folder, self._stored = posixpath.dirname(name), set(desk.names)
+        self._folder, self._stored = posixpath.dirname(name), set(working.names)
 
     @property
     def files(self) -> list[str]:
         """The study's videos and pictures, as the table would name them."""
-        return self._media(self.desk.names)
+        return self._media(self.working.names)
 
     @property
     def used(self) -> set[str]:
@@ -77,8 +77,8 @@ class FileGrid:
     @cached_property
     def unused(self) -> list[str]:
         """The videos and pictures that no clip set and no page shows."""
-        used = {*_on_pages(self.desk), *(file for grid in _grids(self.desk) for file in grid.used)}
-        return self._media(name for name in self.desk.names if name not in used)
+        used = {*_on_pages(self.working), *(file for grid in _grids(self.working) for file in grid.used)}
+        return self._media(name for name in self.working.names if name not in used)
 
     @property
     def strays(self) -> list[Cells]:
@@ -186,7 +186,7 @@ class FileGrid:
         text, width = io.StringIO(), len(self._header)
         rows = ([*row, *[""] * (width - len(row))] for row in self._rows)
         csv.writer(text, delimiter=self._delimiter, lineterminator="\n").writerows([self._header, *rows])
-        self.desk.write(self.name, "\n".join([*self._notes, text.getvalue()]))
+        self.working.write(self.name, "\n".join([*self._notes, text.getvalue()]))
 
     @property
     def _answers(self) -> str:
@@ -237,21 +237,21 @@ def _clip_name(file: str, cell: Cell) -> str:
     return re.sub(r"[^\w .-]", "", rest.rstrip("/").rpartition("/")[2]).strip(" _.-")[:50]
 
 
-def rename_level(desk: Desk, old: str, new: str) -> None:
-    for grid in _grids(desk):
+def rename_level(working: WorkingCopy, old: str, new: str) -> None:
+    for grid in _grids(working):
         if grid.editable and grid.rename_level(old, new):
             grid.store()
 
 
-def _grids(desk: Desk) -> Iterator[FileGrid]:
-    for clips in desk.top["clips"].parts if desk.top else ():
+def _grids(working: WorkingCopy) -> Iterator[FileGrid]:
+    for clips in working.top["clips"].parts if working.top else ():
         with suppress(StudyError):  # the check reports a table that cannot be read
             if name := clips["table"].value:
-                yield FileGrid(desk, name)
+                yield FileGrid(working, name)
 
 
-def _on_pages(desk: Desk) -> Iterator[str]:
-    for spot in desk.top["flow"].walk() if desk.top else ():
-        if isinstance(page := spot.value, str) and page.lower().endswith(".md") and page in desk.names:
+def _on_pages(working: WorkingCopy) -> Iterator[str]:
+    for node in working.top["flow"].walk() if working.top else ():
+        if isinstance(page := node.value, str) and page.lower().endswith(".md") and page in working.names:
             with suppress(StudyError):  # the check reports a page that cannot be read
-                yield from (file_name(page, mention.address) for mention in mentions(desk.open(page).text))
+                yield from (file_name(page, mention.address) for mention in mentions(working.open(page).text))

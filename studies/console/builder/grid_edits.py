@@ -3,23 +3,23 @@
 from collections.abc import Callable
 
 from studies.console.builder import own_answers
-from studies.console.builder.desk import Desk, Edit
 from studies.console.builder.grid import FileGrid
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import Edit, WorkingCopy
 from studies.errors import StudyError
 
 
-def apply(edit: Edit, table: Spot, desk: Desk) -> None:
+def apply(edit: Edit, table: Node, working: WorkingCopy) -> None:
     if table.key.name != "table" or not table.value:
         raise StudyError("that cannot be done to this part of the study")
-    grid = FileGrid(desk, table.value)
+    grid = FileGrid(working, table.value)
     try:
         (OF_QUESTIONS.get(edit.action) or _change_table)(grid, edit, table)
     except IndexError:
         raise StudyError("that clip, condition or question is no longer there") from None
 
 
-def _change_table(grid: FileGrid, edit: Edit, table: Spot) -> None:
+def _change_table(grid: FileGrid, edit: Edit, table: Node) -> None:
     if not grid.editable:
         raise StudyError("only a table in CSV can be changed in the grid")
     before = grid.answers()
@@ -28,18 +28,18 @@ def _change_table(grid: FileGrid, edit: Edit, table: Spot) -> None:
     if gone := before.keys() - grid.answers().keys():
         names = dict.fromkeys(gone, edit.value if edit.action == "grid-rename" else "")
         if (data := own_answers.followed(table, names)) is not table.top.written:
-            grid.desk.store(data)
+            grid.working.store(data)
 
 
-def _answer_question(grid: FileGrid, edit: Edit, table: Spot) -> None:
+def _answer_question(grid: FileGrid, edit: Edit, table: Node) -> None:
     question, clip = own_answers.questions(table)[edit.column], grid.get(grid.clip_in(edit.row)[0], "clip")
-    grid.desk.store(own_answers.with_answer(question, grid.answers(), clip, edit.value))
+    grid.working.store(own_answers.with_answer(question, grid.answers(), clip, edit.value))
 
 
-def _hand_over(grid: FileGrid, edit: Edit, table: Spot) -> None:
+def _hand_over(grid: FileGrid, edit: Edit, table: Node) -> None:
     """The answers leave the table, so that they stand in one place."""
     answers = {clip: right for clip, right in grid.answers().items() if right}
-    grid.desk.store(own_answers.with_answers(own_answers.questions(table)[edit.column], answers))
+    grid.working.store(own_answers.with_answers(own_answers.questions(table)[edit.column], answers))
     if grid.editable and not own_answers.has_task(table):
         for clip in grid.clips().values():
             grid.set_answer(clip, "")

@@ -6,7 +6,7 @@ Tables are by `Model.key`, or by `key` for any model.
 import re
 from typing import NamedTuple
 
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
 
 
 class Label(NamedTuple):
@@ -204,20 +204,20 @@ STEPS = {"comprehension": "Comprehension check"}
 SOURCES = {"agent": "an agent's clips", "table": "my own files", "puzzles": "chess puzzles"}
 
 
-def label_of(spot: Spot) -> Label:
-    exact, name = f"{spot.key.owner}.{spot.key.name}", spot.key.name
+def label_of(node: Node) -> Label:
+    exact, name = f"{node.key.owner}.{node.key.name}", node.key.name
     return COMMON.get(exact) or RARE.get(exact) or COMMON.get(name) or RARE.get(name) or Label(plain(name))
 
 
-def rank(spot: Spot) -> int | None:
+def rank(node: Node) -> int | None:
     """A key's place before the fold, or None behind it."""
-    exact = f"{spot.key.owner}.{spot.key.name}"
-    listed = exact if exact in COMMON or exact in RARE else spot.key.name
+    exact = f"{node.key.owner}.{node.key.name}"
+    listed = exact if exact in COMMON or exact in RARE else node.key.name
     if listed in COMMON:
         return list(COMMON).index(listed)
-    checked = spot.key.name == "answer" and bool({"comprehension", "trials"} & {*spot.path})
-    crossed = exact == "Factor.name" and len(spot.top["conditions"].parts) > 1
-    return len(COMMON) if checked or crossed or spot.key.brought or (spot.key.required and listed not in RARE) else None
+    checked = node.key.name == "answer" and bool({"comprehension", "trials"} & {*node.path})
+    crossed = exact == "Factor.name" and len(node.top["conditions"].parts) > 1
+    return len(COMMON) if checked or crossed or node.key.brought or (node.key.required and listed not in RARE) else None
 
 
 def value_words(key: str, value: str) -> str:

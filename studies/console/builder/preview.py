@@ -10,8 +10,8 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from pydantic import ValidationError
 
-from studies.console.builder.desk import Desk
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import StudyError
 from studies.models import Study
 from studies.participant import pages
@@ -21,9 +21,9 @@ from studies.sources import OwnPanel
 from studies.studyfile import StudyFile
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import FlowStep, Trials
+from studies.studyfile.forms import pose, trial_forms
 from studies.studyfile.page_files import file_name
 from studies.studyfile.parts import TrialPart
-from studies.studyfile.posing import pose, trial_forms
 from studies.tasks import Scene
 from studies.tasks.widget import STYLE
 from studies.texts.catalogue import CODE
@@ -34,24 +34,24 @@ from studies.texts.markup import EXAMPLE_PARAGRAPH, pictured, pictured_labels
 LATER = '<p class="banner">Once the study is rendered, {} stands here.</p>'
 
 
-def document(desk: Desk, step: Spot, cell: Cell) -> str:
+def document(working: WorkingCopy, step: Node, cell: Cell) -> str:
     """A whole HTML page. Mistakes elsewhere in the study do not hold it back."""
-    wording = desk.unplanned.wording if desk.unplanned else Phrasebook(step.top["language"].value or "en")
+    wording = working.unplanned.wording if working.unplanned else Phrasebook(step.top["language"].value or "en")
     with speaking(wording if CODE.fullmatch(wording.language) else ENGLISH):
-        return _document(desk, step, cell)
+        return _document(working, step, cell)
 
 
-def _document(desk: Desk, step: Spot, cell: Cell) -> str:
+def _document(working: WorkingCopy, step: Node, cell: Cell) -> str:
     top = step.top
     simple = {part.name: part.written for part in top.parts if part.key.applies and isinstance(part.written, str)}
     alone = simple | {"participants": "1", "conditions": top["conditions"].written, "flow": [step.written]}
     try:
         study = StudyFile.model_validate(alone)
-        context = _step(desk, study, study.flow[0], cell)
+        context = _step(working, study, study.flow[0], cell)
     except (ValidationError, StudyError, LookupError):  # the last for a level that is not there
         context = {"notice": "The preview appears once this step has no mistakes."}
     html = render_to_string("console/builder/preview.html", context | {"title": top["title"].value})
-    return pictured_labels(html, partial(figure, desk.study, ""))
+    return pictured_labels(html, partial(figure, working.study, ""))
 
 
 def figure(study: Study, page: str, address: str, description: str) -> str:
@@ -63,16 +63,16 @@ def figure(study: Study, page: str, address: str, description: str) -> str:
     return format_html('<img class="picture" src="{}" alt="{}">', link, description)
 
 
-def _step(desk: Desk, study: StudyFile, step: FlowStep, cell: Cell) -> dict[str, Any]:
+def _step(working: WorkingCopy, study: StudyFile, step: FlowStep, cell: Cell) -> dict[str, Any]:
     if step.rounds:
         return {"notice": "Open one of the steps to see it."}
     if not study.applies(step, cell):
         return {"notice": "People in this condition do not get this step."}
     if step.trials:
-        return _trial(desk, study, step.trials, cell)
+        return _trial(working, study, step.trials, cell)
     text = ""
     if page := step.text_file:
-        text = pictured(desk.open(page).text, partial(figure, desk.study, page))
+        text = pictured(working.open(page).text, partial(figure, working.study, page))
         text = pages.LEGEND.sub(LATER.format("the legend of the condition's colours"), text)
         text = mark_safe(EXAMPLE_PARAGRAPH.sub(LATER.format("an example clip"), text))
     if step.consent:
@@ -83,24 +83,27 @@ def _step(desk: Desk, study: StudyFile, step: FlowStep, cell: Cell) -> dict[str,
     return {"template": "participant/page.html", "text": text}
 
 
-def _trial(desk: Desk, study: StudyFile, trials: Trials, cell: Cell) -> dict[str, Any]:
+def _trial(working: WorkingCopy, study: StudyFile, trials: Trials, cell: Cell) -> dict[str, Any]:
     """The set's first item, in each part that the file writes out."""
-    scene, bundle = Scene(options=("a", "b")), desk.unplanned
+    scene, bundle = Scene(options=("a", "b")), working.unplanned
     if bundle:
         scene = bundle.study.clips[trials.clips].scenes(bundle.deck(trials))[0]
     elif trials.asking.chooses:
         return {"notice": "The preview appears once the conditions, clips and flow have no mistakes."}
     forms, parts = trial_forms(study, trials, cell, "", scene), []
     for place, part in enumerate(trials.all_parts[: len(trials.parts) or 1]):
-        context = page_context(trials, forms, place) | {"stimulus": _stimulus(desk, trials, part, cell), "overlay": ""}
+        context = page_context(trials, forms, place) | {
+            "stimulus": _stimulus(working, trials, part, cell),
+            "overlay": "",
+        }
         parts.append(render_to_string("participant/trial.html", context))
     return {"parts": parts, "style": widget_file(trials, STYLE)}
 
 
-def _stimulus(desk: Desk, trials: Trials, part: TrialPart, cell: Cell) -> dict[str, Any]:
+def _stimulus(working: WorkingCopy, trials: Trials, part: TrialPart, cell: Cell) -> dict[str, Any]:
     what = "its sequel" if part.sequel else "the clip"
     sides = [[OwnPanel(text=f"Once the study is rendered, {what} stands here.")]]
-    if (bundle := desk.unplanned) and not part.sequel:
+    if (bundle := working.unplanned) and not part.sequel:
         clips, condition = bundle.study.clips[trials.clips], bundle.condition(trials, bundle.study.shown(part, cell))
         with suppress(StudyError):  # of a source that draws its items
             sides = [
@@ -108,14 +111,14 @@ def _stimulus(desk: Desk, trials: Trials, part: TrialPart, cell: Cell) -> dict[s
                 for side in clips.sides(bundle.deck(trials), 0, condition)
             ]
     titles = (*(trials.asking.titles or ("",) * len(sides)), "")
-    places = ([{"panel": _panel(desk, panel)} for panel in side] for side in sides)
+    places = ([{"panel": _panel(working, panel)} for panel in side] for side in sides)
     return {"sides": [{"title": gettext(title), "places": its} for title, its in zip(titles, places, strict=False)]}
 
 
-def _panel(desk: Desk, own: OwnPanel) -> dict[str, Any]:
+def _panel(working: WorkingCopy, own: OwnPanel) -> dict[str, Any]:
     if not own.file or own.written:
-        text = desk.open(own.file).text if own.written == "text" else own.text or f"The bars of {own.file}"
+        text = working.open(own.file).text if own.written == "text" else own.text or f"The bars of {own.file}"
         return {"is": Panel(kind="text", heading=own.heading, text=text)}
     video = own.file.lower().endswith(VIDEOS)
     panel = Panel(kind="video" if video else "image", heading=own.heading, text=own.text, width=4, height=3)
-    return {"is": panel, "addresses": [reverse("console:file", args=[desk.study.slug, own.file])]}
+    return {"is": panel, "addresses": [reverse("console:file", args=[working.study.slug, own.file])]}

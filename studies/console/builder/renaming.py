@@ -3,8 +3,8 @@
 from typing import Any
 
 from studies.console.builder import choices, grid
-from studies.console.builder.desk import Desk
-from studies.console.builder.spots import NOTHING, Spot
+from studies.console.builder.nodes import NOTHING, Node
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import StudyError
 from studies.models import Protocol
 from studies.protocols.published import published
@@ -19,9 +19,9 @@ NAMED_BY: dict[str, tuple[choices.Vocabulary, ...]] = {
 }
 
 
-def rename(spot: Spot, new: str, desk: Desk) -> None:
-    assert spot.around
-    mapping, old = spot.around, str(spot.name)
+def rename(node: Node, new: str, working: WorkingCopy) -> None:
+    assert node.around
+    mapping, old = node.around, str(node.name)
     if new == old:
         return
     if not new or new in mapping.value:
@@ -29,12 +29,12 @@ def rename(spot: Spot, new: str, desk: Desk) -> None:
     data = mapping.replaced({new if name == old else name: each for name, each in mapping.value.items()})
     naming = NAMED_BY.get(f"{mapping.key.owner}.{mapping.key.name}", ())
     if choices.clip_sets in naming:
-        data = _keep_items(data, spot.address, old, desk)
-        data = _keep_blocks(data, old, new, desk) if published(desk.study) else _rename_blocks(data, old, new)
+        data = _keep_items(data, node.address, old, working)
+        data = _keep_blocks(data, old, new, working) if published(working.study) else _rename_blocks(data, old, new)
     if choices.levels in naming:
-        grid.rename_level(desk, old, new)
-    within = spot.group.address if spot.key.name == "statements" else ""
-    desk.store(_followed(data, old, new, naming, within))
+        grid.rename_level(working, old, new)
+    within = node.group.address if node.key.name == "statements" else ""
+    working.store(_followed(data, old, new, naming, within))
 
 
 def _followed(data: Data, old: str, new: str, naming: tuple[choices.Vocabulary, ...], within: str = "") -> Data:
@@ -43,41 +43,41 @@ def _followed(data: Data, old: str, new: str, naming: tuple[choices.Vocabulary, 
     def swapped(text: str) -> str:
         return "+".join(new if part.strip() == old else part for part in text.split("+"))
 
-    for other in Spot(data).at(within).walk() if naming else ():
+    for other in Node(data).at(within).walk() if naming else ():
         if isinstance(other.value, str):
             if other.look_up(choices.VALUES) in naming and swapped(other.value) != other.value:
-                data = Spot(data).at(other.address).replaced(swapped(other.value))
+                data = Node(data).at(other.address).replaced(swapped(other.value))
         elif other.shape.kind == "mapping" and other.value and other.look_up(choices.NAMES) in naming:
-            data = Spot(data).at(other.address).replaced({swapped(name): each for name, each in other.value.items()})
+            data = Node(data).at(other.address).replaced({swapped(name): each for name, each in other.value.items()})
     return data
 
 
-def _keep_items(data: Data, address: str, old: str, desk: Desk) -> Data:
+def _keep_items(data: Data, address: str, old: str, working: WorkingCopy) -> Data:
     """A set that has been rendered keeps its first name in the file. So does one that takes another's first name,
     since the two would otherwise have the same games."""
-    clips = Spot(data).at(address)
+    clips = Node(data).at(address)
     if clips.value is None or not clips.around:
         return data
     if first := clips["first_named"].value:
         return clips["first_named"].replaced(NOTHING) if first == clips.name else data
-    rendered = _first_names(drafts.candidate(desk.study)) | _first_names(published(desk.study))
+    rendered = _first_names(drafts.candidate(working.study)) | _first_names(published(working.study))
     taken = any(other["first_named"].value == clips.name for other in clips.around.parts)
     return clips["first_named"].replaced(old) if old in rendered or taken else data
 
 
-def _keep_blocks(data: Data, old: str, new: str, desk: Desk) -> Data:
+def _keep_blocks(data: Data, old: str, new: str, working: WorkingCopy) -> Data:
     """A block goes by its clip set's name. Once there may be answers under that name, the block has to keep it."""
-    if (Spot(data)["clips"][new]["first_named"].value or new) not in _first_names(published(desk.study)):
+    if (Node(data)["clips"][new]["first_named"].value or new) not in _first_names(published(working.study)):
         return _rename_blocks(data, old, new)
-    for block in choices.blocks_on(Spot(data), old):
+    for block in choices.blocks_on(Node(data), old):
         name = block["name"].value or old
-        data = Spot(data).at(block["name"].address).replaced("" if name == new else name)
+        data = Node(data).at(block["name"].address).replaced("" if name == new else name)
     return data
 
 
 def _rename_blocks(data: Data, old: str, new: str) -> Data:
     """In the plan, where they go by their clip set's name."""
-    unnamed = any(not block["name"].value for block in choices.blocks_on(Spot(data), old))
+    unnamed = any(not block["name"].value for block in choices.blocks_on(Node(data), old))
     return _followed(data, old, new, (choices.VALUES["block"],)) if unnamed else data
 
 

@@ -13,8 +13,8 @@ from saliency.registry import table
 from saliency.registry.parameters import Parameter
 from saliency.registry.record import Method
 from studies.clip_sets import Source, source_of
+from studies.kinds.keys import Part, labelled
 from studies.questions import QUESTION_TYPES, Question
-from studies.records.keys import Part, labelled
 from studies.studyfile.conditions import Level
 from studies.studyfile.flow import KINDS, FlowStep, Trials
 from studies.studyfile.question_types import type_of

@@ -5,24 +5,24 @@ from contextlib import suppress
 from typing import Any
 
 from studies.console.builder import blanks
-from studies.console.builder.desk import Desk
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import InvalidStudy
 from studies.studyfile import spelling, yamltext
 
 
-def switched(choice: Spot, data: dict[str, Any], desk: Desk) -> dict[str, Any]:
+def switched(choice: Node, data: dict[str, Any], working: WorkingCopy) -> dict[str, Any]:
     """`choice` is the key as it was, and `data` the file with its new value."""
-    before, after = choice.group, Spot(data).nearest(choice.group.path)
+    before, after = choice.group, Node(data).nearest(choice.group.path)
     had, has = ({part.name for part in group.parts if part.key.applies} for group in (before, after))
     if had == has or after.path != before.path:
         return data
     # The names make sure that nothing comes back into another part that has moved to this address.
     owner = repr((before.address, before.name, before["name"].written, before["clips"].written))
-    earlier = _aside(desk, owner)
+    earlier = _aside(working, owner)
     known = {name: each for name, each in earlier.items() if name not in had or name in before.value}
     known |= {name: each for name, each in before.value.items() if name != choice.name or not earlier}
-    desk.aside[owner] = "\n".join(spelling.block(known)) if known else ""
+    working.aside[owner] = "\n".join(spelling.block(known)) if known else ""
 
     values = {name: each for name, each in known.items() if name in has - had}
     values |= {name: each for name, each in blanks.stripped(after).items() if name not in had - has}
@@ -32,8 +32,8 @@ def switched(choice: Spot, data: dict[str, Any], desk: Desk) -> dict[str, Any]:
     return after.replaced(blanks.completed(after, in_order))
 
 
-def _aside(desk: Desk, owner: str) -> dict[str, Any]:
+def _aside(working: WorkingCopy, owner: str) -> dict[str, Any]:
     with suppress(InvalidStudy):
-        if isinstance(values := yamltext.parse(desk.aside.get(owner, "")).data, dict):
+        if isinstance(values := yamltext.parse(working.aside.get(owner, "")).data, dict):
             return values
     return {}

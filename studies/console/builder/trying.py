@@ -3,8 +3,8 @@
 from pydantic import BaseModel, Field
 
 from saliency.explanation import VERSION
-from studies.console.builder.desk import Desk
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import WorkingCopy
 from studies.errors import StudyError
 from studies.jobs import queue
 from studies.jobs.console_payloads import Try
@@ -20,9 +20,9 @@ class WantedMoment(BaseModel):
     second: float = Field(5, ge=0, le=600)  # at which the clip starts
 
 
-def job_for(desk: Desk, level: Spot, moment: WantedMoment) -> Job:
+def job_for(working: WorkingCopy, level: Node, moment: WantedMoment) -> Job:
     """With the agent of the first block that shows the level. The clip is the job's result, so it leaves no file."""
-    if (bundle := desk.unplanned) is None:
+    if (bundle := working.unplanned) is None:
         raise StudyError("mend the mistakes in the conditions, clips and flow first")
     players = (
         player

@@ -15,8 +15,8 @@ from django.shortcuts import redirect
 from studies.console import forms
 from studies.console.access import administrator, complain, page, researcher, user_of
 from studies.errors import StudyError
-from studies.history import audit
 from studies.models import Event
+from studies.protocols.history import audit
 from studies.services import accounts
 
 

@@ -18,7 +18,7 @@ from studies.console.checkpoints import CheckpointUpload, as_sent, settings_in
 from studies.console.flags import without_flags
 from studies.errors import sentence
 from studies.jobs.console_payloads import AgentImport
-from studies.models import Errand, Job
+from studies.models import ConsoleJob, Job
 from studies.services import site_agents, uploads
 
 
@@ -33,8 +33,8 @@ def agents(request: HttpRequest) -> HttpResponse:
             return redirect("console:agents")
     except REFUSALS as error:
         messages.error(request, without_flags(sentence(error)))
-    for errand in imports:
-        errand.job.error = without_flags(errand.job.error)
+    for console_job in imports:
+        console_job.job.error = without_flags(console_job.job.error)
     typed = request.POST.dict() if "game" in request.POST else _refused(imports)
     return page(
         request,
@@ -57,7 +57,7 @@ def _delete(request: HttpRequest) -> None:
     messages.success(request, site_agents.delete(user_of(request), str(request.POST["delete"])))
 
 
-def _refused(imports: list[Errand]) -> dict[str, Any]:
+def _refused(imports: list[ConsoleJob]) -> dict[str, Any]:
     """The form as it was sent for the newest import, if a worker has refused that."""
     refused = imports and imports[0].job.state == Job.State.FAILED
     return as_sent(AgentImport.model_validate(imports[0].job.payload)) if refused else {}

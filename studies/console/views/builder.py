@@ -10,9 +10,9 @@ from studies.console import findings
 from studies.console.access import Visit, member
 from studies.console.builder import choices, labels, preview, trying
 from studies.console.builder.controls import Controls
-from studies.console.builder.desk import Desk
 from studies.console.builder.faults import faults_of
-from studies.console.builder.spots import Spot
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import WorkingCopy
 from studies.console.typed import Posted, scripted, standing
 from studies.errors import StudyError
 from studies.jobs import queue
@@ -27,7 +27,7 @@ from studies.studyfile.loading import FILE_NAME
 def builder(visit: Visit) -> HttpResponse:
     uploads.settle()
     drafts.ensure_folder(study := visit.study)
-    context = _forms(Desk(study, {}, find_slips=False), visit.request.GET.get("at", "")[:500], 0)
+    context = _forms(WorkingCopy(study, {}, find_slips=False), visit.request.GET.get("at", "")[:500], 0)
     edited = (protocol := drafts.candidate(study)) and drafts.differs(study, protocol)
     return visit.page("builder", edited=edited, **context)
 
@@ -35,10 +35,15 @@ def builder(visit: Visit) -> HttpResponse:
 @scripted
 def edit(visit: Visit, sent: Posted) -> dict[str, object]:
     """Nothing is saved here. The reply has the changed text, and the forms as they now are."""
-    desk, going_on, refusals = sent.applied(visit.study, find_slips=False)
-    context = _forms(desk, at := going_on if going_on.startswith("flow") else sent.at, sent.cell)
+    working, going_on, refusals = sent.applied(visit.study, find_slips=False)
+    context = _forms(working, at := going_on if going_on.startswith("flow") else sent.at, sent.cell)
     html = render_to_string("console/builder/forms.html", context | {"study": visit.study})
-    return standing(desk, refusals) | {"html": html, "at": at, "focus": going_on, "preview": context.get("preview", "")}
+    return standing(working, refusals) | {
+        "html": html,
+        "at": at,
+        "focus": going_on,
+        "preview": context.get("preview", ""),
+    }
 
 
 @scripted
@@ -52,7 +57,7 @@ def upload(visit: Visit, sent: Posted) -> dict[str, object]:
 
 @scripted
 def power(visit: Visit, sent: Posted) -> dict[str, object]:
-    if (bundle := Desk(visit.study, sent.files, find_slips=False).bundle) is None:
+    if (bundle := WorkingCopy(visit.study, sent.files, find_slips=False).bundle) is None:
         return {"text": "The power is worked out once the study has no mistakes."}
     if Job.objects.filter(kind="power", state__in=queue.UNFINISHED).count() > 1:  # of designs since edited
         return {"text": "Working out the power…", "waiting": True}
@@ -64,41 +69,41 @@ def power(visit: Visit, sent: Posted) -> dict[str, object]:
 
 @scripted
 def try_moment(visit: Visit, sent: Posted) -> dict[str, object]:
-    desk = Desk(visit.study, sent.files, find_slips=False)
-    if desk.top is None or not sent.at or (spot := desk.top.at(sent.at)).key.name != "explain":
+    working = WorkingCopy(visit.study, sent.files, find_slips=False)
+    if working.top is None or not sent.at or (node := working.top.at(sent.at)).key.name != "explain":
         raise StudyError("choose a level's method to try")
-    job = trying.job_for(desk, spot.group, sent.moment)
+    job = trying.job_for(working, node.group, sent.moment)
     if job.state == Job.State.FAILED:
         job.delete()  # so that it can be tried again
         raise StudyError(job.error)
     return job.result or {"waiting": True, "progress": job.progress}
 
 
-def _forms(desk: Desk, at: str, cell: int) -> dict[str, Any]:
+def _forms(working: WorkingCopy, at: str, cell: int) -> dict[str, Any]:
     section = first if (first := at.partition("/")[0]) in labels.SECTIONS else ""
     context: dict[str, Any] = {"at": at, "section": section, "name": FILE_NAME, "in_forms": True}
-    if (top := desk.top) is None:
-        return context | {"mistakes": [(one, None) for one in desk.mistakes], "mistake_count": len(desk.mistakes)}
-    faults, cells = faults_of(desk, top), choices.cells(top)
+    if (top := working.top) is None:
+        return context | {"mistakes": [(one, None) for one in working.mistakes], "mistake_count": len(working.mistakes)}
+    faults, cells = faults_of(working, top), choices.cells(top)
     troubled = {name if (name := fault.address.partition("/")[0]) in labels.SECTIONS else "" for fault in faults}
-    context |= findings.of_design(desk.bundle) | {
+    context |= findings.of_design(working.bundle) | {
         "sections": [(name, title, name in troubled) for name, title in labels.SECTIONS.items()],
-        "control": Controls(desk, faults, at).section(top, section),
+        "control": Controls(working, faults, at).section(top, section),
         "faults": faults,
-        "source": desk.open(FILE_NAME).text,
-        "blind": section == "analysis" and desk.design is None,
+        "source": working.open(FILE_NAME).text,
+        "blind": section == "analysis" and working.design is None,
     }
     if step := _open_step(top, at):
         cell = min(cell, len(cells) - 1)
         context |= {"cells": [*map(cell_name, cells)], "cell": cell}
-        context["preview"] = preview.document(desk, step, cells[cell])
+        context["preview"] = preview.document(working, step, cells[cell])
     return context
 
 
-def _open_step(top: Spot, at: str) -> Spot | None:
+def _open_step(top: Node, at: str) -> Node | None:
     found, parts = None, at.split("/")
     with suppress(StudyError):
         for length in range(2, len(parts) + 1):
-            if (spot := top.at("/".join(parts[:length]))).shape.model is FlowStep:
-                found = spot
+            if (node := top.at("/".join(parts[:length]))).shape.model is FlowStep:
+                found = node
     return found

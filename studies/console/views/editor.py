@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from studies.console import findings, forms
 from studies.console.access import Visit, action, complain, member
 from studies.console.builder import completion
-from studies.console.builder.desk import Desk, Typed
+from studies.console.builder.working_copy import Typed, WorkingCopy
 from studies.console.typed import Posted, conflicts, scripted, standing
 from studies.errors import StudyError, sentence
 from studies.models import Role
@@ -44,7 +44,7 @@ def editor(visit: Visit) -> HttpResponseBase:
             return redirect("console:editor", study.slug)
         saved = ""
     text, protocol = saved if text is None else text, drafts.candidate(study)
-    desk = Desk(study, {name: Typed.model_construct(text=text, version=opened or folders.version(saved))})
+    working = WorkingCopy(study, {name: Typed.model_construct(text=text, version=opened or folders.version(saved))})
     return visit.page(
         "editor",
         files=folders.listing(study),
@@ -52,8 +52,8 @@ def editor(visit: Visit) -> HttpResponseBase:
         version=folders.version(saved),
         protocol=protocol,
         edited=protocol and drafts.differs(study, protocol),
-        conflicts=conflicts(desk),
-        **findings.of_text(desk, name),
+        conflicts=conflicts(working),
+        **findings.of_text(working, name),
     )
 
 
@@ -74,22 +74,24 @@ def check(visit: Visit) -> HttpResponse:
     if not form.is_valid() or len(form.cleaned_data["text"]) > MAX_TEXT_BYTES:
         return HttpResponse(status=400)
     name, typed = form.cleaned_data["name"], Typed(text=form.cleaned_data["text"], version="")
-    return render_page(visit.request, "console/findings.html", findings.of_text(Desk(visit.study, {name: typed}), name))
+    return render_page(
+        visit.request, "console/findings.html", findings.of_text(WorkingCopy(visit.study, {name: typed}), name)
+    )
 
 
 @scripted
 def check_all(visit: Visit, sent: Posted) -> dict[str, object]:
     """With every file that is not saved yet."""
-    desk, _, refusals = sent.applied(visit.study)
-    html = render_to_string("console/findings.html", findings.of_text(desk, sent.at or FILE_NAME))
-    return standing(desk, refusals) | {"html": html}
+    working, _, refusals = sent.applied(visit.study)
+    html = render_to_string("console/findings.html", findings.of_text(working, sent.at or FILE_NAME))
+    return standing(working, refusals) | {"html": html}
 
 
 @scripted
 def complete(visit: Visit, sent: Posted) -> dict[str, object]:
-    desk = Desk(visit.study, sent.files, find_slips=False)
-    text = desk.open(FILE_NAME).text
-    return {"words": completion.completions(desk, text[: sent.cursor], text[sent.cursor :])}
+    working = WorkingCopy(visit.study, sent.files, find_slips=False)
+    text = working.open(FILE_NAME).text
+    return {"words": completion.completions(working, text[: sent.cursor], text[sent.cursor :])}
 
 
 @scripted
@@ -97,19 +99,19 @@ def save_all(visit: Visit, sent: Posted) -> dict[str, object]:
     """Nothing is saved while one file is in conflict, since the files have to fit each other."""
     if sent.edits:
         raise StudyError("nothing was saved, since changes from the forms were still on their way. Save again")
-    desk = Desk(visit.study, sent.files, sent.aside)
-    if conflicts(desk):
-        return standing(desk) | {"error": "Nothing was saved, since someone else has changed the same file."}
+    working = WorkingCopy(visit.study, sent.files, sent.aside)
+    if conflicts(working):
+        return standing(working) | {"error": "Nothing was saved, since someone else has changed the same file."}
     try:
-        for name, text in desk.unsaved.items():
+        for name, text in working.unsaved.items():
             if text != folders.read(visit.study, name):
-                folders.save(visit.study, name, text, desk.files[name].version)
+                folders.save(visit.study, name, text, working.files[name].version)
                 visit.record(f"Saved {name}.")
         if sent.render:
             _freeze(visit)
     except StudyError as error:
-        return standing(desk) | {"error": sentence(error)}
-    return standing(desk) | {"next": reverse("console:review", args=[visit.study.slug]) if sent.render else ""}
+        return standing(working) | {"error": sentence(error)}
+    return standing(working) | {"next": reverse("console:review", args=[visit.study.slug]) if sent.render else ""}
 
 
 @member(Role.COLLABORATOR)

@@ -6,14 +6,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from studies import history
 from studies.console import forms
 from studies.console.access import Visit, complain, member, page, researcher, user_of
 from studies.errors import StudyError
-from studies.history import audit
 from studies.jobs.console_payloads import PackImport
 from studies.models import Pool, Role, Study
-from studies.protocols import templates
+from studies.protocols import history, templates
+from studies.protocols.history import audit
 from studies.services import drafts, members, uploads
 from studies.studyfile import read
 

@@ -2,13 +2,14 @@
 
 from django.http import HttpResponse
 
-from studies import history
 from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.console.views.review import shown_protocol
 from studies.errors import StudyError
-from studies.fieldwork import drafting, endings, links, listings
+from studies.fieldwork import endings, links
+from studies.fieldwork.pay import drafting, listings
 from studies.models import HistoryStep, Protocol, Role, Study
+from studies.protocols import history
 from studies.protocols.frozen import frozen
 from studies.recruiters import RECRUITERS
 from studies.services import accounts, checklist, drafts, forecasts

@@ -3,12 +3,12 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from studies import history
 from studies.console.access import Visit, action, member
 from studies.fieldwork import outcomes, watch
 from studies.fieldwork.monitor import Group, filling, groups, protocol_of
 from studies.fieldwork.scoring import Scoring
 from studies.models import Pool, Role
+from studies.protocols import history
 
 FLAG_NAMES = {
     "paste": "Pasted text",

@@ -4,14 +4,15 @@ from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 
-from studies import history
 from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.errors import StudyError
-from studies.fieldwork import pay_lists, runs
-from studies.fieldwork import payments as paying
+from studies.fieldwork import runs
+from studies.fieldwork.pay import pay_lists
+from studies.fieldwork.pay import payments as paying
+from studies.fieldwork.responses.flags import raised
 from studies.models import Pool, Role
-from studies.responses.flags import raised
+from studies.protocols import history
 from studies.services import withdraw
 from studies.storage.files import scratch
 from studies.texts.tables import read_text

@@ -6,12 +6,13 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
-from studies import history, packs
 from studies.console.access import Visit, action, member
 from studies.errors import StudyError
 from studies.fieldwork import outcomes
 from studies.jobs.queue import UNFINISHED
 from studies.models import Pool, Protocol, Role, Study
+from studies.outputs import packs
+from studies.protocols import history
 from studies.services import drafts, reports
 
 TITLES = {Pool.REAL: "main study", Pool.PILOT: "pilot", Pool.SIMULATED: "rehearsal"}

@@ -8,10 +8,10 @@ from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.errors import StudyError
 from studies.fieldwork import enrol
-from studies.integrity import survey
 from studies.jobs import mend_orders
+from studies.jobs.integrity import survey
 from studies.models import Item, Pool, Protocol, Role, Stimulus
-from studies.paper.supplement import supplement as all_pages
+from studies.outputs.paper.supplement import supplement as all_pages
 from studies.participant.media import send
 from studies.protocols.content import Content
 from studies.protocols.frozen import frozen

@@ -9,8 +9,8 @@ from django.shortcuts import redirect
 from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.errors import StudyError
-from studies.history import audit
 from studies.models import Role
+from studies.protocols.history import audit
 from studies.services import accounts, drafts, members
 
 

@@ -14,7 +14,7 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, help="a new file, such as backup.zip")
 
     def run(self, **options: Any) -> Result:
-        from studies.backup import backup, lost_files
+        from studies.operating.backup import backup, lost_files
         from studies.services.repair import listed
 
         with progress("Checking files") as report:

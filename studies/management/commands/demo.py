@@ -20,12 +20,12 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Result:
         from studies.fieldwork.links import link
-        from studies.history import audit
         from studies.management.publishing import publish_and_wait
         from studies.models import Role
+        from studies.operating.serving.server import Server
         from studies.protocols import templates
+        from studies.protocols.history import audit
         from studies.services import accounts, members
-        from studies.serving.server import Server
         from studies.studyfile import load
 
         server, folder = Server("127.0.0.1", options["port"]), settings.STUDIES_FOLDER / "demo"

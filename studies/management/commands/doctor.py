@@ -19,9 +19,9 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Result:
         from studies.database import ensure_migrated
-        from studies.integrity.survey import needed
+        from studies.jobs.integrity.survey import needed
+        from studies.operating.serving.doctor import examine
         from studies.services.repair import listed, repair
-        from studies.serving.doctor import examine
 
         mended = []
         if options["mend"] or options["mend_from"]:

@@ -17,7 +17,7 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Result:
         from studies.fieldwork.links import find
-        from studies.history.audit import record_command
+        from studies.protocols.history.audit import record_command
         from studies.services.withdraw import erase_identities, erase_person
 
         study, note = find(options["slug"]), "Exports and backups made earlier still hold them."

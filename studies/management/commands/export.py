@@ -19,10 +19,10 @@ class Command(base.Command):
         parser.add_argument("--xlsx", action="store_true", help="also write the tables as one workbook")
 
     def run(self, **options: Any) -> Result:
-        from studies.export import export
         from studies.fieldwork.links import find
-        from studies.history.audit import record_command
         from studies.models import Pool
+        from studies.outputs.export import export
+        from studies.protocols.history.audit import record_command
 
         study, out = find(options["slug"]), options["out"]
         pool = Pool.SIMULATED if options["simulated"] else Pool.PILOT if options["pilot"] else Pool.REAL

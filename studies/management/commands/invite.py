@@ -15,7 +15,7 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Result:
         from studies.fieldwork.links import find, invite
-        from studies.history.audit import record_command
+        from studies.protocols.history.audit import record_command
 
         links = invite(study := find(options["slug"]), options["count"])
         record_command(f"Made {len(links):,} personal links.", study)

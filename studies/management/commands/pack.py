@@ -29,8 +29,8 @@ class Command(base.Command):
 
     def _export(self, slug: str, out: Path, under_review: bool) -> Result:
         from studies.fieldwork.links import find
-        from studies.history.audit import record_command
-        from studies.packs import pack
+        from studies.outputs.packs import pack
+        from studies.protocols.history.audit import record_command
         from studies.services.publish import candidate
         from studies.services.repair import make_whole
 
@@ -49,8 +49,8 @@ class Command(base.Command):
 
     def _import(self, options: dict[str, Any]) -> Result:
         from studies.fieldwork import links
-        from studies.history.audit import COMMAND_LINE
-        from studies.packs import unpack
+        from studies.outputs.packs import unpack
+        from studies.protocols.history.audit import COMMAND_LINE
         from studies.services import accounts, publish, uploads
 
         protocol = unpack(options["file"], accounts.find(options["owner"]) if options["owner"] else None)

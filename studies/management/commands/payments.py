@@ -7,7 +7,7 @@ from studies.management import base
 from studies.management.base import Result, whole_number
 
 if TYPE_CHECKING:
-    from studies.fieldwork.payments import Payments
+    from studies.fieldwork.pay.payments import Payments
 
 MARKS = {
     "--mark-paid": "record that you have paid the lists with these numbers, so that nobody is offered that pay again",
@@ -34,10 +34,11 @@ class Command(base.Command):
         parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
 
     def run(self, **options: Any) -> Result:
-        from studies.fieldwork import pay_lists, runs
+        from studies.fieldwork import runs
         from studies.fieldwork.links import find
-        from studies.fieldwork.payments import MAX_BYTES, reconcile
-        from studies.history.audit import record_command
+        from studies.fieldwork.pay import pay_lists
+        from studies.fieldwork.pay.payments import MAX_BYTES, reconcile
+        from studies.protocols.history.audit import record_command
         from studies.texts.tables import read_text
 
         study, file = find(options["slug"]), options["file"]

@@ -10,8 +10,8 @@ from analysis.errors import AnalysisError
 from analysis.plan import Plan
 from analysis.power.flow import TrialFlow
 from studies.management import base
-from studies.paper.dealing import Dealt
-from studies.paper.scores import meanings
+from studies.outputs.paper.dealing import Dealt
+from studies.outputs.paper.scores import meanings
 
 
 class Command(base.Command):

@@ -47,9 +47,10 @@ class Command(base.Command):
         parsers["follow"].add_argument("id", help="the study's ID on Prolific")
 
     def run(self, **options: Any) -> Result:
-        from studies import history
-        from studies.fieldwork import drafting, links, listings
-        from studies.history.audit import record_command
+        from studies.fieldwork import links
+        from studies.fieldwork.pay import drafting, listings
+        from studies.protocols import history
+        from studies.protocols.history.audit import record_command
         from studies.services.checklist import judge_address
 
         study = links.find(options["slug"])
@@ -75,9 +76,10 @@ class Command(base.Command):
         return Result(text, data | {"places": made.places, "barred": made.barred, "warnings": made.listing.warnings})
 
     def _status(self, study: "Study") -> Result:
-        from studies import history
-        from studies.fieldwork import following, listings, places
+        from studies.fieldwork import places
+        from studies.fieldwork.pay import following, listings
         from studies.models import Pool
+        from studies.protocols import history
 
         last, client, rows, lines = history.now(study), listings.api(), [], []
         for listing in listings.current(last):

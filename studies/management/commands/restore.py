@@ -23,7 +23,7 @@ class Command(base.Command):
         )
 
     def run(self, **options: Any) -> Result:
-        from studies.backup import apply_erasures, restore
+        from studies.operating.backup import apply_erasures, restore
 
         if not options["file"]:
             if not options["erasures"]:

@@ -14,7 +14,7 @@ class Command(base.Command):
         parser.add_argument("--port", type=whole_number(0, 65535), default=8000)
 
     def run(self, **options: Any) -> Result:
-        from studies.serving.server import Server
+        from studies.operating.serving.server import Server
 
         server = Server(options["host"], options["port"])
         return Result(f"Serving at {server.address}. Ctrl-C stops it.", {"address": server.address}, then=server.run)

@@ -33,11 +33,11 @@ class Command(base.Command):
                 action.add_argument("count", type=whole_number(1, 100_000))
 
     def run(self, **options: Any) -> Result:
-        from studies import history
         from studies.fieldwork import endings, links, monitor
-        from studies.history import audit
         from studies.models import Pool, Study
+        from studies.protocols import history
         from studies.protocols.frozen import frozen
+        from studies.protocols.history import audit
 
         if options["action"] == "list":
             found = list(Study.objects.exclude(protocol=None).order_by("slug").values("slug", "state"))
@@ -81,7 +81,7 @@ class Command(base.Command):
 
 
 def _history(study: "Study") -> Result:
-    from studies import history
+    from studies.protocols import history
 
     steps = history.record(study)
     lines = [f"{step.at:%Y-%m-%d %H:%M} UTC  {step.actor}: {history.describe(step)}" for step in steps]

@@ -20,7 +20,7 @@ class Command(base.Command):
     def run(self, **options: Any) -> Result:
         from analysis.files import write_text
         from studies.management.publishing import rendered
-        from studies.paper.supplement import supplement
+        from studies.outputs.paper.supplement import supplement
         from studies.protocols.frozen import frozen
         from studies.protocols.published import as_published
         from studies.studyfile import load

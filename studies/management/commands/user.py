@@ -30,7 +30,7 @@ class Command(base.Command):
     def run(self, **options: Any) -> Result:
         from django.contrib.auth.models import User
 
-        from studies.history import audit
+        from studies.protocols.history import audit
         from studies.services import accounts
 
         if options["action"] == "list":

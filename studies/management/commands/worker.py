@@ -22,7 +22,7 @@ class Command(base.Command):
         parser.add_argument("--child-of", type=int, help=SUPPRESS)  # from a server that runs on through an upgrade
 
     def run(self, **options: Any) -> Result:
-        from studies.workers import embedded
+        from studies.jobs.workers import embedded
 
         os.environ.update(embedded.ONE_THREAD | dict(os.environ))
         if not settings.REDIS_URL:

@@ -11,7 +11,7 @@ from agents.selection import Seed, Selection, unshared, without_default
 from analysis.data.description import named
 from saliency.explanation import Explanation
 from studies.clip_sets import Condition, Deck, ShownAgent, Source, register
-from studies.records.keys import Name, Path, Problem, labelled
+from studies.kinds.keys import Name, Path, Problem, labelled
 from studies.sources.games import describing
 from studies.sources.games.clips import EXAMPLE_SECONDS, NOT_IN_EXAMPLES, GameClips
 from studies.tasks import Scene

@@ -12,8 +12,8 @@ from saliency.methods.imported import HEAT, SUFFIXES, subfolder
 from studies.errors import StudyError
 from studies.jobs.payloads import FrozenAgent
 from studies.jobs.queue import digest
+from studies.jobs.rendering.work import FilesAwaited, Work, each, remembered
 from studies.protocols.content import Remarks
-from studies.rendering.work import FilesAwaited, Work, each, remembered
 from studies.sources.agent.payloads import CutMoment, ImportedScores, MomentFile
 from studies.studyfile import Bundle
 from studies.studyfile.imported import HOW_TO_GET_MOMENTS

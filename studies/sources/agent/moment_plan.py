@@ -9,9 +9,9 @@ from agents.recording import Recording
 from agents.selection import LARGE_SET, ON_THE_SET, Moment, MomentSet, Selection
 from studies.errors import StudyError
 from studies.jobs.payloads import FrozenAgent, Json
+from studies.jobs.rendering.keeping import Kept
+from studies.jobs.rendering.work import Work, each
 from studies.protocols.content import Remarks, Span
-from studies.rendering.keeping import Kept
-from studies.rendering.work import Work, each
 from studies.sources.agent import payloads
 from studies.sources.agent.clips import AgentClips
 from studies.sources.games.clips import variant

@@ -8,10 +8,10 @@ from agents.recording import Recording
 from agents.selection import Moment, MomentSet, controlled
 from saliency.explanation import Explanation, Scoring
 from studies.jobs.payloads import FrozenAgent
+from studies.jobs.rendering.context import Rendering
+from studies.jobs.rendering.keeping import Kept
+from studies.jobs.rendering.work import Work, each, remembered
 from studies.protocols.content import DraftItem, Drawn, Remarks
-from studies.rendering.context import Rendering
-from studies.rendering.keeping import Kept
-from studies.rendering.work import Work, each, remembered
 from studies.sources.agent.imported_plan import ImportPlan, NamedMoment
 from studies.sources.agent.moment_plan import MomentPlan, played
 from studies.sources.agent.payloads import ClipDrawing, CutMoment, MomentScores, ScoredMoment, SequelDrawing

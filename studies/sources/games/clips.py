@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from saliency.explanation import STILL_GAP, Explanation
 from studies.clip_sets import Condition, Deck, Effort, Source
-from studies.records.keys import Problem
+from studies.kinds.keys import Problem
 from studies.tasks import Scene
 from studies.tasks.compare_agents import TITLES
 

@@ -8,9 +8,9 @@ import saliency
 from saliency.parts import has_parts, render_parts
 from saliency.shot import Drawable
 from studies.jobs.kinds import Progress
+from studies.jobs.rendering.pictures import store_picture, store_thumbnail
 from studies.models import Job
 from studies.protocols.content import Drawn, Panel
-from studies.rendering.pictures import store_picture, store_thumbnail
 from studies.sources.games.method_panels import captioned, store_parts
 from studies.sources.games.payloads import ColourScale, Drawing
 from studies.storage.files import fetch, scratch, store

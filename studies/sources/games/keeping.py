@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from agents.recording import Recording
 from agents.selection import Moment, MomentSet
+from studies.jobs.rendering.keeping import Kept
+from studies.jobs.rendering.work import each
 from studies.protocols.content import DraftItem, Remarks, Span
-from studies.rendering.keeping import Kept
-from studies.rendering.work import each
 from studies.sources.games.clips import GameClips
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials

@@ -10,8 +10,8 @@ from saliency.explanation import Explanation
 from saliency.parts import Film, Timeline
 from saliency.rendering import caption
 from saliency.shot import Drawable, Shot
+from studies.jobs.rendering.pictures import store_thumbnail
 from studies.protocols.content import Bar, BarChart, Drawn, Panel, Side, timeline_of
-from studies.rendering.pictures import store_thumbnail
 from studies.storage.files import store
 
 

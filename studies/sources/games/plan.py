@@ -12,8 +12,8 @@ from agents.recording import Recording
 from agents.selection import Moment, MomentSet
 from saliency.explanation import Explanation, LegendEntry
 from saliency.scale import Scale
+from studies.jobs.rendering.work import Work, each, remembered
 from studies.protocols.content import SEQUEL, Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
-from studies.rendering.work import Work, each, remembered
 from studies.sources.games.clips import GameClips
 from studies.sources.games.keeping import SetPart
 from studies.sources.games.payloads import ColourScale

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from studies.clip_sets import Condition, Deck, Materials, OwnPanel, Source, register
 from studies.errors import InvalidStudy, Mistake, StudyError
-from studies.records.keys import FileName, Problem
+from studies.kinds.keys import FileName, Problem
 from studies.sources.own_files import ambiguities, checks
 from studies.sources.own_files.rows import OwnClip
 from studies.sources.own_files.table import OwnTable, read_own_table

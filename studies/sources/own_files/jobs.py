@@ -8,9 +8,9 @@ import av
 from studies.errors import StudyError
 from studies.jobs.kinds import Progress
 from studies.jobs.payloads import Conversion
+from studies.jobs.rendering.pictures import store_picture, store_thumbnail
 from studies.models import Job
 from studies.protocols.content import Drawn, Panel, Side
-from studies.rendering.pictures import store_picture, store_thumbnail
 from studies.sources.own_files import pictures, videos
 from studies.sources.own_files.footage import Footage, encode
 from studies.storage.files import fetch, scratch, store

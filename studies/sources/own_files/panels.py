@@ -7,9 +7,9 @@ from django.core.files.storage import default_storage
 
 from studies.clip_sets import OwnPanel
 from studies.errors import StudyError
+from studies.jobs.rendering.context import Rendering
+from studies.jobs.rendering.work import each
 from studies.protocols.content import Bar, BarChart, Content, Drawn, Panel, Side
-from studies.rendering.context import Rendering
-from studies.rendering.work import each
 from studies.sources.own_files.bars import read_bars
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from studies.clip_sets import Condition, OwnPanel
+from studies.jobs.rendering.context import Rendering
+from studies.jobs.rendering.work import each
 from studies.protocols.content import SEQUEL, DraftItem, Panel
-from studies.rendering.context import Rendering
-from studies.rendering.work import each
 from studies.sources.own_files.panels import OwnPanels
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import cell_name

@@ -8,7 +8,7 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from studies.errors import InvalidStudy, Mistake, StudyError, unknown
-from studies.records.keys import NAME_PATTERN
+from studies.kinds.keys import NAME_PATTERN
 from studies.sources.own_files.rows import OwnClip, OwnRow
 from studies.texts.tables import Row, read_rows
 

@@ -11,7 +11,7 @@ from saliency.boards.names import BOARD_METHODS
 from saliency.registry.table import METHODS
 from studies.clip_sets import Condition, Deck, Materials, Source, register
 from studies.errors import StudyError, unknown
-from studies.records.keys import FileName, Problem
+from studies.kinds.keys import FileName, Problem
 from studies.tasks import Scene
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from typing import Any
 
 from agents.messages import Message
 from saliency.boards.names import BOARD_LEGEND, ENGINE_METHODS
+from studies.jobs.rendering.context import Rendering
+from studies.jobs.rendering.work import each
 from studies.models import Stimulus
 from studies.protocols.content import Content, DraftItem, Drawn, Swatch
 from studies.protocols.published import published
-from studies.rendering.context import Rendering
-from studies.rendering.work import each
 from studies.sources.puzzles.payloads import BoardDrawing, EngineQuery, KeyCheck
 from studies.storage import hashes
 from studies.studyfile.conditions import Cell

@@ -16,7 +16,7 @@ from saliency.explanation import Explanation
 from saliency.methods.imported import subfolder
 from studies.clip_sets import Condition, Deck, Materials, Source, register
 from studies.errors import Mistake
-from studies.records.keys import Name, Problem, labelled
+from studies.kinds.keys import Name, Problem, labelled
 from studies.sources.games import describing
 from studies.sources.games.clips import EXAMPLE_SECONDS, NOT_IN_EXAMPLES, GameClips
 from studies.sources.recordings import checks

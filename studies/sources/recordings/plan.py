@@ -11,9 +11,9 @@ from agents.recorded.picking import Picking
 from agents.recording import Recording
 from agents.selection import Moment, MomentSet
 from studies.jobs.payloads import Json
+from studies.jobs.rendering.context import Rendering
+from studies.jobs.rendering.work import each, remembered
 from studies.protocols.content import DraftItem, Drawn, Span
-from studies.rendering.context import Rendering
-from studies.rendering.work import each, remembered
 from studies.sources.games.clips import variant
 from studies.sources.games.keeping import KeptMoments, SetPart
 from studies.sources.games.plan import ClipPlan, PlannedSide

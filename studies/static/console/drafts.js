@@ -155,7 +155,7 @@ export function saveWith(update) {
     announce(null);
     while (waiting()) if (!(await update()) || !element("refusal").hidden) return;
     writing = true;
-    const reply = await exchange(element("desk").dataset.save, { render: event.submitter?.id === "render" });
+    const reply = await exchange(element("save-bar").dataset.save, { render: event.submitter?.id === "render" });
     if (!reply) return;
     refuse(reply.error);
     if (reply.next) return location.assign(reply.next);

@@ -31,7 +31,7 @@ document.querySelectorAll("[data-live]").forEach(schedule);
 
 // Text that is not saved waits in this browser: see drafts.js.
 const kept = document.getElementById("kept");
-if (kept && !document.getElementById("desk")) kept.hidden = !localStorage.getItem(kept.dataset.key);
+if (kept && !document.getElementById("save-bar")) kept.hidden = !localStorage.getItem(kept.dataset.key);
 
 addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;

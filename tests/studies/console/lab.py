@@ -10,10 +10,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 
+from studies.jobs.workers.worker import work_once
 from studies.models import Membership, Study
 from studies.services import drafts, folders
 from studies.studyfile import yamltext
-from studies.workers.worker import work_once
 from tests import kit
 
 PROLIFIC = {"count": 4, "recruiter": "prolific", "codes": {"completed": "DONE42"}}

@@ -16,9 +16,9 @@ from saliency.registry.record import Method
 from studies.console import manual
 from studies.console.builder import choices, completion, labels, preview
 from studies.console.builder.controls import Controls
-from studies.console.builder.desk import Desk
+from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import keys_of
-from studies.console.builder.spots import Spot
+from studies.console.builder.working_copy import WorkingCopy
 from studies.models import Protocol
 from studies.protocols.templates import templates
 from studies.questions import QUESTION_TYPES
@@ -62,13 +62,13 @@ def fillings(shape, inside=()):
 
 
 def test_every_key_of_the_schema_gets_a_field_and_an_entry_in_the_manual(owner):
-    desk, found = Desk(owner.draft(items=0), {}), {}
-    for data in fillings(desk.top.shape):
-        for group in (spot for spot in Spot(data).walk() if spot.shape.model):
-            for spot in group.parts:
-                name = spot.key.owner if group.shape.model is Source else group.shape.model.__name__, spot.name
+    working, found = WorkingCopy(owner.draft(items=0), {}), {}
+    for data in fillings(working.top.shape):
+        for group in (node for node in Node(data).walk() if node.shape.model):
+            for node in group.parts:
+                name = node.key.owner if group.shape.model is Source else group.shape.model.__name__, node.name
                 if name not in found:
-                    found[name] = Controls(desk, [], spot.address).of(spot)
+                    found[name] = Controls(working, [], node.address).of(node)
     assert schema_keys() - found.keys() == set()
     for (_, key), control in found.items():
         assert control.kind != "stray" and "_" not in control.label, key
@@ -85,14 +85,14 @@ def test_no_label_or_menu_is_for_a_key_that_is_gone():
 
 @pytest.mark.parametrize("template", list(templates()))
 def test_the_forms_show_all_of_a_template(owner, template):
-    desk = Desk(drafts.create(template, "small", owner.user), {})
-    assert desk.mistakes == [] and not any(name.endswith(".py") or "/" in name for name in desk.names)
-    for spot in desk.top.walk():
-        assert spot.value is not None and spot.key.applies, spot.path
-        if spot.around and spot.written and "survey" not in spot.path:  # a built-in survey would be written out
-            assert spot.replaced(spot.written) == desk.top.written, spot.path
-    for step in (spot for spot in desk.top["flow"].walk() if spot.shape.model is FlowStep):
-        assert "The preview appears" not in preview.document(desk, step, desk.bundle.study.cells()[-1]), step.path
+    working = WorkingCopy(drafts.create(template, "small", owner.user), {})
+    assert working.mistakes == [] and not any(name.endswith(".py") or "/" in name for name in working.names)
+    for node in working.top.walk():
+        assert node.value is not None and node.key.applies, node.path
+        if node.around and node.written and "survey" not in node.path:  # a built-in survey would be written out
+            assert node.replaced(node.written) == working.top.written, node.path
+    for step in (node for node in working.top["flow"].walk() if node.shape.model is FlowStep):
+        assert "The preview appears" not in preview.document(working, step, working.bundle.study.cells()[-1]), step.path
 
 
 def test_a_plugin_s_parameters_and_a_task_s_keys_appear(forms, owner, monkeypatch):
@@ -216,7 +216,7 @@ def test_nothing_is_saved_while_one_file_is_in_conflict(owner):
 )
 def test_completion_offers_what_may_stand_at_the_cursor(typed, offered, withheld):
     rest = "\nclips: {main: {}}\nconditions: {levels: {plain: {}, heat: {}}}\n" + "flow: []" * ("flow" not in typed)
-    words = [one["word"] for one in completion.completions(Desk(None, {}), typed, rest)]
+    words = [one["word"] for one in completion.completions(WorkingCopy(None, {}), typed, rest)]
     assert offered in words and withheld not in words
 
 

@@ -11,11 +11,11 @@ import saliency
 from saliency.forecast.results import Forecast
 from studies.errors import StudyError
 from studies.jobs import queue
+from studies.jobs.workers.worker import work_once
 from studies.models import Job, Study
 from studies.services import forecasts
 from studies.studyfile import load
 from studies.studyfile.forecast_plan import plan_forecast
-from studies.workers.worker import work_once
 from tests import kit
 from tests.studies.console import lab
 
@@ -106,7 +106,9 @@ def test_the_checklist_offers_a_forecast_and_nothing_waits_for_it(owner, monkeyp
     def refuse(*_, **__):
         raise saliency.SaliencyError("too few moments")
 
-    monkeypatch.setattr("studies.errands.statistics.power", lambda *_: {"power": 1, "advice": "", "assumptions": []})
+    monkeypatch.setattr(
+        "studies.console.jobs.statistics.power", lambda *_: {"power": 1, "advice": "", "assumptions": []}
+    )
     owner.draft(**PLAYED)
     owner.render()
     assert "Run the forecast" in owner.read("launch") and not Job.objects.filter(kind="forecast").exists()

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from studies import history
 from studies.models import Participant, Study
+from studies.protocols import history
 from tests import kit
 from tests.studies.console import lab
 from tests.studies.console.test_launch import ANALYSED, launched
@@ -14,7 +14,7 @@ from tests.studies.console.test_launch import ANALYSED, launched
 
 @pytest.fixture(autouse=True)
 def rough_power(monkeypatch):
-    monkeypatch.setattr("studies.errands.statistics.RUNS", 20)
+    monkeypatch.setattr("studies.console.jobs.statistics.RUNS", 20)
 
 
 def test_a_pilot_is_paused_and_closed_and_a_second_has_its_own_figures(owner):

@@ -7,9 +7,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from analysis import analyze_export
-from studies import history
 from studies.fieldwork import outcomes, watch
 from studies.models import Participant, Pool, Role, Study
+from studies.protocols import history
 from studies.services.checklist import judge_address
 from tests import kit
 from tests.studies.console import lab

@@ -5,10 +5,10 @@ import zipfile
 import pytest
 from django.urls import reverse
 
-from studies import packs
 from studies.errors import StudyError
 from studies.models import Job, Study
-from studies.packs import archive
+from studies.outputs import packs
+from studies.outputs.packs import archive
 from studies.protocols.frozen import frozen
 from tests import kit
 from tests.studies.console import lab

@@ -11,13 +11,13 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 import analysis
-from studies import history
-from studies.errands import statistics
-from studies.export import materials
+from studies.console.jobs import statistics
 from studies.jobs import queue
+from studies.jobs.workers.worker import work_once
 from studies.models import Job, Role
+from studies.outputs.export import materials
+from studies.protocols import history
 from studies.services import report_files, withdraw
-from studies.workers.worker import work_once
 from tests import kit
 from tests.studies.console import lab
 

@@ -13,12 +13,12 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 from agents import catalog
-from studies import packs
 from studies.console.checkpoints import CheckpointUpload
 from studies.console.flags import without_flags
-from studies.export import export
 from studies.management.commands import agent as agent_command
 from studies.models import Job, Protocol, Study
+from studies.outputs import packs
+from studies.outputs.export import export
 from studies.services import drafts
 from tests import kit
 from tests.agents.checkpoints import CleanRL, TwoHeads, model_of, saved
@@ -44,7 +44,7 @@ def test_a_bad_checkpoint_is_refused_with_its_cause(owner, tmp_path):
     assert "Did you mean pong" in upload(owner, "mine", b"x", game="pnog")
     assert "weights.safetensors could not be imported" in upload(owner, "mine", b"no weights", game="pong")
     assert not list(tmp_path.rglob("*.safetensors")) and not list((tmp_path / "site/files/incoming").iterdir())
-    page = owner.client.post(reverse("console:dismiss"), {"number": owner.user.errands.get().pk, "page": "agents"})
+    page = owner.client.post(reverse("console:dismiss"), {"number": owner.user.console_jobs.get().pk, "page": "agents"})
     assert "could not be imported" not in lab.words(owner.client.get(page.url))
 
 
@@ -191,7 +191,7 @@ def test_the_form_answers_what_the_importer_asks(owner, settings, tmp_path, monk
 def test_a_card_keeps_its_try_and_an_idle_agent_can_be_deleted(owner, settings, monkeypatch):
     monkeypatch.setattr("agents.formats.tryout.SECONDS", 2)  # in which nobody scores
     upload(owner, "mine", catalog.find("pong").path.read_bytes())
-    owner.client.post(reverse("console:dismiss"), {"number": owner.user.errands.get().pk})
+    owner.client.post(reverse("console:dismiss"), {"number": owner.user.console_jobs.get().pk})
     colleague = lab.Researcher("colleague")
     page = lab.words(colleague.client.get(reverse("console:agents")))
     assert "mine plays no clearly better than chance" in page and "Short try 0, against 0 for random actions" in page

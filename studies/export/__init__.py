@@ -1,5 +1,0 @@
-"""A study's data as a Psych-DS folder, written in bounded memory."""
-
-from studies.export.folder import export
-
-__all__ = ["export"]

@@ -1,0 +1,83 @@
+"""What a person has seen of their current trial's part, over all the pages that have shown it.
+
+Every reload, tab or device is another page. Each reports its own totals, so a report that comes twice counts once.
+"""
+
+from typing import Any, NotRequired, TypedDict
+
+from studies.fieldwork.responses import panel_use
+from studies.fieldwork.responses.answers import Report, Submission
+from studies.protocols.parts import ShownPart
+
+MOST_PAGES = 200  # for one trial. No limit on replays is as high
+
+
+class PageViewing(TypedDict):
+    serial: int
+    played: int
+    watched: float | None
+    shown_at: float | None  # when the last frame first showed there, in seconds by the server's clock
+    panels: NotRequired[list[panel_use.Use]]
+    in_time: NotRequired[dict[str, Any]]
+
+
+Pages = dict[str, PageViewing]
+
+
+def noted(pages: Pages, report: Report, now: float) -> Pages:
+    """With this report, unless a later one from its page has overtaken it."""
+    before = pages.get(report.page)
+    if before["serial"] >= report.serial if before else len(pages) >= MOST_PAGES:
+        return pages
+    shown_at = before["shown_at"] if before else None
+    if shown_at is None and report.clock_ms is not None:
+        shown_at = now - report.clock_ms / 1000
+    page = PageViewing(serial=report.serial, played=report.played, watched=report.watched, shown_at=shown_at)
+    page["panels"] = [use.model_dump(exclude_defaults=True) for use in report.panels]
+    if report.in_time:
+        page["in_time"] = report.in_time.model_dump()
+    return pages | {report.page: page}
+
+
+def elsewhere(pages: Pages, now: float, asking: str = "") -> dict[str, Any]:
+    """Of the other pages: their viewings, the time since the first of them showed the last frame, and the newest answer
+    that was entered there in time."""
+    others = [page for name, page in pages.items() if name != asking]
+    start = min((page["shown_at"] for page in others if page["shown_at"] is not None), default=None)
+    clock_ms = None if start is None else max(0, round(1000 * (now - start), 1))
+    in_time = max((page["in_time"] for page in others if "in_time" in page), key=lambda one: one["rt_ms"], default=None)
+    return {"played": sum(page["played"] for page in others), "clock_ms": clock_ms, "in_time": in_time}
+
+
+def overall(pages: Pages, sent: Submission) -> dict[str, float]:
+    """The export's columns that take all pages together. A script may answer without ever having reported."""
+    played = sum(page["played"] for page in pages.values())
+    shares = [sent.viewing.watched, *(page["watched"] for page in pages.values())]
+    columns = {
+        "clip_viewings": played if sent.report else None,
+        "replays": max(0, played - 1) if sent.report else played + sent.viewing.replays,
+        "watched": max((share for share in shares if share is not None), default=None),
+    }
+    return {name: value for name, value in columns.items() if value is not None}
+
+
+def of_panels(pages: Pages, part: ShownPart, flipped: bool) -> dict[str, Any]:
+    uses = (page.get("panels", []) for page in pages.values())
+    found = panel_use.columns(part.content, part.swapped(flipped), part.keys.player == "free", uses)
+    for row in found.get("panel_use", ()):
+        row |= {"revealed": True} if part.after_answers else {}
+        row |= {"part": part.place + 1} if part.trials.parts else {}
+    return found
+
+
+def with_last(pages: Pages, sent: Submission, now: float) -> Pages:
+    fits = sent.report and (sent.report.position, sent.report.attempt) == (sent.position, sent.attempt)
+    return noted(pages, sent.report.model_copy(update={"in_time": None}), now) if sent.report and fits else pages
+
+
+def carried_on(pages: Pages) -> Pages:
+    """For a part that stays on the same clip. Its viewings still count, and its clock starts anew."""
+    return {
+        name: PageViewing(serial=page["serial"], played=page["played"], watched=page["watched"], shown_at=None)
+        for name, page in pages.items()
+    }

@@ -1,0 +1,1 @@
+"""What tasks, questions, sources and recruiters share: their registry, their keys, and exported columns."""

@@ -1,0 +1,1 @@
+"""Keeping an installation running: the web server, its checks, and backups."""

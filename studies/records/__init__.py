@@ -1,1 +1,0 @@
-"""What tasks, sources and recruiters share: their registry, their keys in a study file, and exported columns."""

@@ -1,0 +1,85 @@
+"""Mistakes and warnings about a block's `sample` and `strata`, and about its stimuli's variants."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from analysis.plan.untestable import untestable
+from studies.errors import unknown
+from studies.kinds.keys import Path, Problem
+from studies.studyfile.bundle import Bundle
+from studies.studyfile.conditions import cell_name
+from studies.studyfile.flow import Trials
+
+
+def sample_problems(bundle: Bundle, trials: Trials, path: Path) -> Iterator[Problem]:
+    items, columns = len(bundle.scenes(trials)), bundle.columns(trials)
+    if trials.sample is None:
+        if trials.strata is not None:
+            yield (*path, "strata"), "`strata` needs `sample`, the number of items that one person gets"
+    elif trials.sample > items:
+        yield (*path, "sample"), f"the clip set {trials.clips!r} has {items} items, so nobody can get {trials.sample}"
+    elif trials.strata is None:
+        return
+    elif not columns:
+        yield (*path, "strata"), f"the items of {trials.clips!r} have no {trials.strata!r}, nor any other column"
+    elif trials.strata not in columns:
+        yield (*path, "strata"), unknown("column", trials.strata, columns)
+    elif "" in (values := columns[trials.strata]):
+        name = bundle.study.clips[trials.clips].item_names(bundle.deck(trials), bundle.condition(trials, ()))
+        yield (*path, "strata"), f"the item {name[values.index('')]!r} has no {trials.strata}"
+    else:
+        sizes = Counter(values)
+        (each, left), (smallest, count) = divmod(trials.sample, len(sizes)), sizes.most_common()[-1]
+        if left:
+            yield (*path, "sample"), f"{trials.strata} has {len(sizes)} values, so `sample` must be a multiple of that"
+        elif each > count:
+            yield (*path, "sample"), f"this takes {each} items of each {trials.strata}, and {smallest!r} has {count}"
+
+
+def variant_problems(bundle: Bundle, trials: Trials, path: Path) -> Iterator[Problem]:
+    study, variants = bundle.study, bundle.variants(trials)
+    if any(any(names) for names in variants.values()):
+        for place, factor in enumerate(study.conditions):
+            if factor.name == "variant":
+                yield ("conditions", place, "name"), "'variant' is a column of the export where clips have variants"
+    for place, part in enumerate(trials.all_parts):
+        for position, cell in variants:
+            here, main = (variants.get((position, study.shown(one, cell)), []) for one in (part, trials))
+            if any(here) and main and here != main and not part.sequel:
+                key = ("parts", place) if place < len(trials.parts) else ("reveal",)
+                shown = [cell_name(study.shown(one, cell)) for one in (part, trials)]
+                problem = (
+                    f"`{key[0]}` shows the variant that was just seen, so {shown[0]!r} needs those of {shown[1]!r}"
+                )
+                yield (*path, *key), f"{problem}, or none"
+                return
+
+
+def sample_warnings(bundle: Bundle, trials: Trials) -> Iterator[str]:
+    if trials.practice:
+        return
+    study, strata = bundle.study, Counter(bundle.strata(trials))
+    people = study.participants.count // len(study.cells("between" if trials.repeat else None))
+    if trials.sample:
+        if len(set(strata.values())) > 1:
+            yield (
+                f"the strata of {trials.block!r} have {min(strata.values())} to {max(strata.values())} items, so "
+                "those of a small one are seen more often"
+            )
+        if (views := people * trials.sample / len(strata) / max(strata.values())) < 2:
+            yield (
+                f"an item of {trials.block!r} is seen by {views:.1f} people under each condition. The default test "
+                "needs 2 to treat items as random. Raise `sample` or `participants`, or use fewer items"
+            )
+    elif (most := max(map(len, bundle.variants(trials).values()), default=0)) > max(people, 1):
+        yield f"{trials.block!r} has {most} variants of a clip that {people} people see, so nobody gets some of them"
+
+
+def untestable_warnings(bundle: Bundle) -> Iterator[str]:
+    study, counts = bundle.study, {}
+    for trials in study.blocks:
+        variants, items = bundle.variants(trials), range(len(bundle.scenes(trials)))
+        for cell in study.cells():
+            shown = study.shown(trials, cell)
+            counts[trials.block, cell_name(cell)] = [len(variants.get((item, shown), ())) for item in items]
+    yield from untestable(study.analysis, bundle.outline(), counts)
