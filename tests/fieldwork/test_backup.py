@@ -161,3 +161,22 @@ def test_a_backup_from_before_a_migration_is_brought_up_to_date(home, small, tmp
     wipe(home)
     assert ("studies", "0008_reveals") not in restore(tmp_path / "old.zip").contents.migrations
     assert (state(home), schema.applied()) == (before, now)
+
+
+def test_the_use_of_a_revealed_panel_is_kept_by_the_migration_to_parts(home, small, tmp_path):
+    flow = [{"trials": kit.TRIALS | {"condition": "plain", "reveal": True, "player": "free"}}]
+    kit.Person(study := small(items=2, flow=flow)).start().finish()
+    now, seen = schema.applied(), {"page": {"serial": 1, "panels": [{"watched": 1, "pauses": 3}]}}
+    try:
+        schema.migrate_to([step for step in now if step[0] != "studies" or step[1] < "0016"])
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT MIN(id) FROM studies_response")
+            cursor.execute(
+                "INSERT INTO studies_reveal (response_id, viewings) VALUES (%s, %s)",
+                [*cursor.fetchone(), json.dumps(seen)],
+            )
+    finally:
+        schema.migrate_to(now)
+    kit.exported(study, tmp_path / "out")
+    [row] = kit.read_csv(next((tmp_path / "out").rglob("*panels*.csv")))
+    assert row == row | {"trial": "1", "revealed": "1", "pauses": "3", "used": "1"}

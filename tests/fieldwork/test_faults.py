@@ -111,7 +111,8 @@ def test_a_large_body_is_refused_before_it_is_sent(on_sqlite):
 def test_a_killed_export_leaves_nothing_to_download(on_sqlite, tmp_path):
     on_sqlite.person("exported").start().finish()
     script = (
-        "import os, django; django.setup(); from studies.outputs.export import materials; from secondguess.cli import main;"
+        "import os, django; django.setup(); from studies.outputs.export import materials;"
+        "from secondguess.cli import main;"
         "materials.describe = lambda *_: os.kill(os.getpid(), 9); main()"
     )
     command = [sys.executable, "-c", script, "export", "small", "--out", tmp_path / "out"]
