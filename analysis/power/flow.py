@@ -1,7 +1,7 @@
 """A study's blocks of trials, with all that decides who answers what. Readable without pandas."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import cycle, product
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Showing:
 
     items: tuple[FlowItem, ...]
     acting: str  # the condition that bears on their answers. Before conditions differ it is not their own
+    acting_on: dict[str, str] = field(default_factory=dict)  # by column, for parts of a trial that show other levels
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,8 @@ class TrialFlow:
             sizes[deck], before = wanted and rounds * own + sorted(filled)[last] + 1, before + len(filled)
         return replace(self, steps=tuple(step.resized(sizes[step.deck]) for step in self.steps if sizes[step.deck]))
 
-    def deal(self, design: Design, people: int) -> Iterator[DealtTrial]:
-        """The trials of the first slots, as enrolment deals them but for their order."""
+    def deal(self, design: Design, people: int, column: str = "") -> Iterator[DealtTrial]:
+        """The trials of the first slots, as enrolment deals them but for their order. `acting` is for `column`."""
         cells = conditions_by_group(design)
         for person, step in product(range(people), self.steps):
             own = cells[group_of(person, len(cells), self.seed)]
@@ -107,9 +108,8 @@ class TrialFlow:
                     variant = item.variants[
                         many > 1 and variant_of(many, position, showing, self.seed, sampled=sampled)
                     ]
-                    yield DealtTrial(
-                        person, own[within], shown.acting, step.block, step.deck, item.name, variant, item.lacks
-                    )
+                    acting = shown.acting_on.get(column, shown.acting)
+                    yield DealtTrial(person, own[within], acting, step.block, step.deck, item.name, variant, item.lacks)
 
     def _positions(self, column: str) -> dict[str, set[int]]:
         decks: dict[str, set[int]] = {}

@@ -131,7 +131,7 @@ class DealtStudy:
     @cached_property
     def _trial_table(self) -> pd.DataFrame:
         scenario = self.scenario
-        dealt = scenario.flow_with(self.items).deal(scenario.design, self.participants)
+        dealt = scenario.flow_with(self.items).deal(scenario.design, self.participants, scenario.column)
         rows = pd.DataFrame([one for one in dealt if scenario.column not in one.lacks], columns=DealtTrial._fields)
         # As in an export, the first deck keeps a name that several have.
         decks = rows.deck.map({step.deck: place for place, step in reversed([*enumerate(scenario.flow.steps)])})

@@ -18,7 +18,7 @@ from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import ShownPart, parts_of
 from studies.questions import AskedQuestion
 from studies.questions.of_trials import TaskQuestion
-from studies.studyfile.acting import acting_levels
+from studies.studyfile.acting import acting_in_part, acting_levels
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
 from studies.studyfile.parts import TrialPart
@@ -69,8 +69,7 @@ class Chooser:
         """Whether they know the answer, and their choice. Someone who is asked the same again answers as before."""
         task, shown, study = trials.asking, self._protocol.stimuli[stage.stimulus_id or 0], self._protocol.study
         levels, item = self._acting[stage.entry, levels_of(stage.condition)], f"{self._crowd.seed}:{shown.item}"
-        if part and part.fixed_levels != trials.fixed_levels:  # then it is what this part shows that counts
-            levels = study.shown(part, levels_of(stage.condition))
+        levels = (part and acting_in_part(study, trials, part, levels_of(stage.condition))) or levels
         asked = shown.deck, shown.item, shown.variant, levels, stage.flipped, repr(trials.parameters)
         if asked not in self._chosen:
             logit = self.ability + _deviation(item, ITEM_SD)

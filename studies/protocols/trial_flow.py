@@ -4,10 +4,10 @@ from analysis.power.flow import FlowItem, Showing, TrialFlow, TrialStep
 from studies.protocols.design import dealing_rules
 from studies.questions.base import CORRECT, SCORE
 from studies.studyfile import Bundle
-from studies.studyfile.acting import acting_levels
+from studies.studyfile.acting import acting_in_part, acting_levels
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
-from studies.studyfile.forms import written_questions
+from studies.studyfile.forms import trial_forms, written_questions
 from studies.studyfile.question_columns import cells_at
 from studies.studyfile.question_outline import block_columns
 from studies.tasks import Scene
@@ -19,12 +19,27 @@ def trial_flow(bundle: Bundle) -> TrialFlow:
     for entry in study.entries:
         if (trials := entry.step.trials) and not trials.practice:
             showings = {
-                cell_name(cell): Showing(items, cell_name(acting[entry.index, cell]))
+                cell_name(cell): Showing(
+                    items, cell_name(acting[entry.index, cell]), _by_part(bundle, trials, cell, items)
+                )
                 for cell, items in _items(bundle, trials, cells_at(study, entry)).items()
             }
             rules = dealing_rules(study, entry, decks, bundle.all_strata)
             steps.append(TrialStep(trials.block, trials.deck, rules, showings))
     return TrialFlow(tuple(steps), study.participants.seed)
+
+
+def _by_part(bundle: Bundle, trials: Trials, cell: Cell, items: tuple[FlowItem, ...]) -> dict[str, str]:
+    """The acting condition of each column that is asked for under other levels than the trial's main part has."""
+    study = bundle.study
+    found: dict[str, str] = {}
+    for place, part in enumerate(trials.all_parts):
+        if part.asks and (levels := acting_in_part(study, trials, part, cell)):
+            scenes = zip(items, bundle.scenes(trials), strict=True)
+            forms = (trial_forms(study, trials, cell, item.name, scene)[place] for item, scene in scenes)
+            written = (column.name for form in forms for asked in form.written for column in asked.columns)
+            found |= dict.fromkeys([*written, *part.follow_ups], cell_name(levels))
+    return found
 
 
 def _items(bundle: Bundle, trials: Trials, cells: list[Cell]) -> dict[Cell, tuple[FlowItem, ...]]:

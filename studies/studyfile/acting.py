@@ -5,9 +5,11 @@ from functools import cache
 
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell
+from studies.studyfile.flow import Trials
 from studies.studyfile.forms import pose
+from studies.studyfile.parts import TrialPart
 from studies.studyfile.question_columns import cells_at
-from studies.studyfile.study import Entry
+from studies.studyfile.study import Entry, StudyFile
 
 
 def acting_levels(bundle: Bundle) -> dict[tuple[int, Cell], Cell]:
@@ -70,3 +72,8 @@ def acting_levels(bundle: Bundle) -> dict[tuple[int, Cell], Cell]:
         if entry.step.trials
         for cell in cells_at(study, entry)
     }
+
+
+def acting_in_part(study: StudyFile, trials: Trials, part: TrialPart, cell: Cell) -> Cell | None:
+    """In a part that shows other levels than the trial's main one, it is those that count. None for any other."""
+    return study.shown(part, cell) if part.fixed_levels != trials.fixed_levels else None

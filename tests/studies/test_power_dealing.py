@@ -139,6 +139,14 @@ def test_a_pretest_has_no_effect_to_find_and_a_test_after_learning_has_all_of_it
     assert before.power < both.power < after.power and "does not act on 50% of the trials" in repr(both)
 
 
+def test_a_question_that_comes_before_a_trials_explanation_has_no_effect_to_find(tmp_path):
+    before, after = (KEYED | {"name": name, "answer": "l"} for name in ("before", "after"))
+    parts = [{"condition": "plain", "questions": [before]}, {"questions": [after]}]
+    flow = [{"trials": {"clips": "main", "parts": parts}}]
+    first, second = (power(tmp_path, flow=flow, analysis={"outcomes": f"{n}_correct"}) for n in ("before", "after"))
+    assert first.power < 0.07 and second.power == approx(power(tmp_path).power, abs=0.05)
+
+
 def test_simulated_people_gain_only_once_they_have_seen_an_explanation(database, tmp_path):
     flow = [block("pre", condition="plain"), block("learn", repeat=True), block("post", condition="plain", repeat=True)]
     study = unrendered.publish(kit.write_study(tmp_path / "study", items=6, flow=flow))
