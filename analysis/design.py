@@ -97,6 +97,11 @@ class Design(ExportedModel):
         filled = (name for block in self.blocks for name in block.outcomes)
         return tuple(name for name in dict.fromkeys(filled) if name not in (*TRIAL_OUTCOMES, "reason"))
 
+    def not_offering(self, response: str | None) -> tuple[str, ...]:
+        """The blocks in which nobody can give this response, so that their answers are no "no" to it."""
+        lacking = (block for block in self.blocks if block.responses and response not in block.responses)
+        return () if response is None else tuple(block.name for block in lacking)
+
     def question_columns(self, *kinds: str) -> dict[str, QuestionColumn]:
         """Those of these kinds, outside practice."""
         return {c.name: c for block in self.scored_blocks for c in block.columns if c.kind in kinds}

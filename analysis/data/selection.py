@@ -33,6 +33,8 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
             if names:
                 rows = rows[rows[column].isin(names)]
     if question.response is not None and "response" in rows:
+        if lacking := data.design.not_offering(question.response):
+            rows = rows[~rows.block.isin(lacking)]
         value = (rows.response == question.response).astype(float).where(rows.response.notna())
     else:
         value = rows.get(value_column(question.outcome), pd.Series(np.nan, rows.index))

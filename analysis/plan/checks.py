@@ -39,7 +39,7 @@ def blocks_of(question: ResearchQuestion, plan: Plan, design: Design) -> list[Bl
     column = plan.codes[question.outcome].text if question.outcome in plan.codes else question.outcome
     named = [block for block in design.scored_blocks if not question.blocks or block.name in question.blocks]
     if question.response is not None:
-        return [block for block in named if not block.responses or question.response in block.responses]
+        return [block for block in named if block.name not in design.not_offering(question.response)]
     return [block for block in named if column in (*block.outcomes, *(own.name for own in block.columns))]
 
 

@@ -92,6 +92,8 @@ def _calls(data: Dataset, question: ResearchQuestion, df: tuple[float, ...]) -> 
     for column, names in (("block", question.blocks), ("item", question.items)):
         rows = f"subset({rows}, {column} %in% {literal(names)})" if names and not personal else rows
     by_response = question.response is not None and data.manifest is not None
+    if by_response and (lacking := design.not_offering(question.response)):
+        rows = f"subset({rows}, !block %in% {literal(lacking)})"
     outcome = "response" if by_response else _column(data, value_column(question.outcome))
     options = f"{literal(outcome)}, {literal(sample.kind)}" + f", response = {literal(question.response)}" * by_response
     if test.covers == "each":

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from analysis import analyze_export
 from analysis.coding.scores import with_scores
 from analysis.power.scenario import build_scenario
 from analysis.reading.export import read_export
@@ -120,3 +121,13 @@ def test_right_answers_and_points_earn_a_bonus_and_show_in_the_console(small):
     analyst = lab.Researcher("eve", study, Role.ANALYST)
     assert "objects_score: a mean of 0.15 over 2 answers" in lab.words(analyst.get("monitor"))
     assert "Which objects? Points: paddle 1 Which side? Answer: Right" in lab.words(analyst.get("review"))
+
+
+def test_the_share_of_a_response_is_of_the_blocks_that_offer_it(small, tmp_path):
+    flow = [{"trials": kit.TRIALS}, {"trials": {"task": "rate-clip", "clips": "main", "name": "ratings"}}]
+    study = small(items=2, flow=flow, analysis={"compare": [{"levels": PAIR, "response": "left"}]})
+    for _ in range(4):
+        kit.Person(study).start().finish(choice=0)
+    kit.exported(study, tmp_path / "out")
+    [found] = analyze_export(tmp_path / "out").comparisons
+    assert [mean.value for mean in found.means] == [1, 1]
