@@ -25,7 +25,10 @@ def install(tmp_path, monkeypatch):
     def version(name):
         script = tmp_path / "engine"
         real = program("stockfish", "/usr/games")
-        script.write_text(f'#!/bin/sh\necho "id name {name}"\nexec {real}\n')
+        renamed = f'"id name "*) echo "id name {name}"'
+        script.write_text(
+            f'#!/bin/sh\n{real} | while read -r line; do case $line in {renamed};; *) echo "$line";; esac; done\n'
+        )
         script.chmod(0o755)
         monkeypatch.setenv("STOCKFISH_PATH", str(script))
 
