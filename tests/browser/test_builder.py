@@ -75,8 +75,7 @@ def test_a_study_is_built_in_forms_alone_and_goes_on_to_its_report(console, site
     tests = second.get_by_label("Test", exact=True).locator("option").evaluate_all("all => all.map(one => one.value)")
     assert "mann-whitney" in tests and "wilcoxon" not in tests  # which needs the same people twice
     while page.locator("#power:not([data-done])").count():
-        with page.expect_response("**/power"):
-            pass
+        page.wait_for_timeout(500)
         lab.work()
     expect(page.locator("#power")).to_contain_text("% power")
     look(page, "builder-plan")

@@ -110,6 +110,7 @@ def test_a_survey_survives_a_reload_and_keys_do_what_the_page_says(small, site, 
     press(page, "ArrowLeft", "4", "Enter")
     expect(page.locator(".verdict")).to_have_text("Correct. The answer was: Left")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    expect(page.locator(".next")).to_be_enabled()
     press(page, "Enter")
     page.wait_for_selector("#stage[data-position='2']")
     expect(page.locator("[name=reason]")).to_have_value("")

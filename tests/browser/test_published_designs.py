@@ -151,7 +151,7 @@ def test_huber_2023_logs_sliders_and_leaves_out_who_moves_too_few(visit, page):
             assert in_sight(page, ".stimulus")
             page.locator(".wipe input").nth(2).press("End")
             assert [shade(page.locator(".frame").nth(n)) > 200 for n in (1, 2)] == [False, True]
-        elif page.locator("[data-type=agent]").count():
+        elif page.get_by_label("Agent A").count():
             assert [side.locator(".slider").count() for side in page.locator(".side").all()] == [5, 5]
             shades = [shade(side.locator(".frame").first) for side in page.locator(".side").all()]
             page.locator("[name=q1]").nth(shades.index(max(shades))).check()  # the later agent is brighter

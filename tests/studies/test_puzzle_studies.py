@@ -47,13 +47,13 @@ def puzzles(*rows, **block):
 
 def play(study, fen, move):
     legal = sorted(one.uci() for one in chess.Board(fen).legal_moves)
-    return kit.Person(study).start().answer(choice=legal.index(move))
+    return kit.Person(study).start().past_feedback(choice=legal.index(move))
 
 
 def test_every_checkmate_is_right_even_without_an_engine(small, tmp_path, monkeypatch):
     monkeypatch.setenv("STOCKFISH_PATH", str(tmp_path / "absent"))
     study = small(**puzzles(f"{TWO_MATES},a1a8", feedback=True))
-    said = [play(study, TWO_MATES, move)["stage"]["html"] for move in ("a1a8", "d1d8", "d1d7")]
+    said = [play(study, TWO_MATES, move) for move in ("a1a8", "d1d8", "d1d7")]
     assert ["Correct." in html for html in said] == [True, True, False]
     assert "rook from a1 to a8 (Ra8) or rook from d1 to d8 (Rd8)" in said[2]
     (warning,) = study.protocol.findings["warnings"]
@@ -96,7 +96,7 @@ def test_a_refuted_key_is_a_warning_and_an_equal_mate_is_right_through_amendment
 def test_an_equally_short_mate_is_marked_right_and_a_longer_one_wrong(small, install):
     install("Stockfish 1")
     study = small(**puzzles(f"{LADDER},a2a7", feedback=True))
-    assert ["Correct." in play(study, LADDER, move)["stage"]["html"] for move in ("b1b7", "b1b6")] == [True, False]
+    assert ["Correct." in play(study, LADDER, move) for move in ("b1b7", "b1b6")] == [True, False]
 
 
 def test_another_engine_draws_a_new_study_anew_and_leaves_an_amended_one_alone(small, install):

@@ -140,7 +140,11 @@ def test_no_other_set_shows_an_answer_and_a_rejected_clip_is_replaced_alone(data
         for span in spans(before, name)
         for step in range(span["start"], span["stop"] + (name != "summary"))
     ]
-    [example] = [job.payload["shots"][0] for job in Job.objects.filter(kind="recorded clip").order_by("pk")][-1:]
+    [example] = before.items.get(deck__contains="example").recipe["spans"]
+    drawn = [job.payload["shots"][0] for job in Job.objects.filter(kind="recorded clip")]
+    sequels = [one for one in drawn if one["start"] + 1 in [span["stop"] for span in spans(before, "practice")]]
+    decisions = {span["stop"] - 1 for span in spans(before, "main")}
+    assert len(sequels) == 2 and not any(decisions & {*range(one["start"], one["stop"])} for one in sequels)
     used += range(example["start"], example["stop"] + 1)
     assert len(used) == len(set(used)) == 3 * 5 + 6 * 6
     first, *kept = spans(before, "main")

@@ -2,9 +2,10 @@
 
 import random
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from agents.messages import Message, by_sentence
@@ -163,12 +164,23 @@ class ClipPlan(ABC):
             look={"explanation": last.explanation.model_dump(mode="json", exclude_none=True), "scale": scale, **own},
         )
 
+    @cached_property
+    def _asked_steps(self) -> dict[tuple[str, int], set[int]]:
+        """By game, the decisions that are some item's answer."""
+        steps = defaultdict(set)
+        for moment in (moment for side in self._sides for moment in side.moments if moment.answer is not None):
+            steps[moment.recording.agent, moment.recording.seed].add(moment.stop - 1)
+        return steps
+
     def _follow(self, stimulus: PlannedStimulus) -> None:
-        """Adds the sequel, which starts with the decision's step. It is plain, so one serves every condition."""
+        """Adds the sequel, which starts with the decision's step. It is plain, so one serves every condition. It ends
+        before any later decision of its game that people are asked about."""
 
         def draw(side: PlannedSide) -> Drawn:
             last, steps = side.moments[-1], round(SEQUEL_SECONDS * self._rate(side))
-            after = last.model_copy(update={"start": last.stop - 1, "stop": last.stop + steps, "paused": False})
+            later = (step for step in self._asked_steps[last.recording.agent, last.recording.seed] if step >= last.stop)
+            stop = min([last.stop + steps, *later])
+            after = last.model_copy(update={"start": last.stop - 1, "stop": stop, "paused": False})
             return self._draw_sequel(replace(_plain(side), moments=(after,)))
 
         drawn = each(draw, stimulus.sides if stimulus.item.scene.options else stimulus.sides[:1])
