@@ -100,6 +100,10 @@ def pytest_collection_finish():
     gc.freeze()  # what the tests import stays, and need not be searched for garbage again
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # or no emulator is freed at exit, and ale-py warns of each
+
+
 @pytest.fixture
 def jobs_in_this_process(monkeypatch, settings):
     """A command that waits for jobs does them itself, since a worker would not find this test's database."""
