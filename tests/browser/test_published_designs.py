@@ -191,7 +191,7 @@ def test_towers_2025_gives_16_of_80_with_shuffled_options(visit, page):
         taken.look(page)
         if page.locator(".trial").count():
             assert in_sight(page, ".stimulus", ".next")
-            page.get_by_role("button", name="Eat all the dots").click()
+            page.get_by_role("radio", name="Eat all the dots").click()
 
     acting.finish(page, look=look)
     person, trials, panels = taken.tables()

@@ -64,7 +64,8 @@ def test_a_template_runs_from_new_to_its_report(name, database, site, page, swit
     assert re.fullmatch("[A-Z]{8}", acting.finish(page, look=look))
     assert not [secret for secret in secrets for html in seen if secret in html]
     if name.startswith("iyer"):
-        assert all('fill="#ffe100"' in html for html in seen)  # the legend shows Ms. Pac-Man's yellow ring
+        ringed = ['fill="#ffe100"' in html for html in seen]  # the legend shows Ms. Pac-Man's yellow ring
+        assert ringed == ["what happened next" not in html for html in seen]  # and a sequel is plain
     tables = kit.exported(study, tmp_path / "real")
     assert [row["state"] for row in tables["participants"]] == ["completed"]
     assert {row["status"] for row in tables["trials"]} == {"answered"}
