@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 from functools import partial
 
@@ -53,11 +54,12 @@ def either_cli(request, tmp_path):
 
 
 @pytest.fixture
-def database(transactional_db):
-    """An empty database in this process, with real commits."""
+def database(transactional_db, settings):
+    """An empty database in this process, with real commits, and no study's folder."""
     from studies.protocols.frozen import frozen
 
     frozen.cache_clear()
+    shutil.rmtree(settings.STUDIES_FOLDER, ignore_errors=True)
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ def test_submissions_are_sorted_into_approve_review_and_bonus(small):
     take_part(study, "careless", attentive=False)
     withdraw.withdraw(take_part(study, "gone").row)
     for name in ("halfway", "returned"):
-        kit.Person(study, f"?PROLIFIC_PID={name}").start().answer()
+        kit.Person(study, f"?PROLIFIC_PID={name}").start().past_feedback()
     waiting = [(name, "AWAITING REVIEW", "done") for name in ("GOOD", "flagged", "careless", "gone", "halfway", "who")]
     rest = [("nocode", "AWAITING REVIEW", "NOCODE"), ("declined", "AWAITING_REVIEW", "NOPE"), ("paid", "APPROVED", "")]
     rest += [("timedout", "TIMED-OUT", ""), ("returned", "RETURNED", ""), ("rejected", "REJECTED", "DONE")]

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from studies.models import Pool
+from studies.models import Pool, Study
+from studies.outputs import packs
 from studies.outputs.paper.supplement import supplement
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
@@ -144,3 +145,12 @@ def test_a_sequel_or_a_panel_that_is_not_there_is_named(database, tmp_path):
         load(kit.write_study(tmp_path, **study_of(PARTS) | {"files": {}}))
     protocol = kit.render(kit.write_study(tmp_path, **study_of([PARTS[1] | {"panels": ["Wyh"]}])))
     assert "there is no panel 'Wyh'" in protocol.error
+
+
+def test_a_pack_keeps_the_sequels(small, tmp_path):
+    study = small(**study_of(PARTS))
+    with (tmp_path / "pack.zip").open("wb") as file:
+        packs.pack(study.protocol, file)
+    before = [one.content.seconds for one in frozen(study.protocol_id).sequels]
+    Study.objects.all().delete()
+    assert [one.content.seconds for one in frozen(packs.unpack(tmp_path / "pack.zip").pk).sequels] == before == [0.5]

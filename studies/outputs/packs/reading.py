@@ -14,6 +14,7 @@ from studies.models import Item, Membership, PlayedGame, Protocol, Role, Stimulu
 from studies.models.protocols import ON_PAGES
 from studies.outputs.packs.archive import extract
 from studies.outputs.packs.contents import Index, stimulus_key
+from studies.protocols.content import SEQUEL
 from studies.protocols.history import audit
 from studies.services.folders import place
 from studies.services.publish import protocol_hash
@@ -92,9 +93,14 @@ def _check_items(index: Index, bundle: Bundle) -> None:
     if bundle.page_files or any(item.deck.startswith(ON_PAGES) for item in index.items):
         wanted |= _on_pages(bundle)
     found = [(item.deck, item.position, condition) for item in index.items for condition in item.stimuli]
+    # Practice has sequels unless an earlier release drew it. A part that names the sequel cannot do without.
+    needed = {trials.deck for trials in bundle.study.blocks if trials.needs_sequel}
+    sequels = {(deck, position) for deck, position, key in found if key.startswith(cell_name(SEQUEL))}
+    found = [one for one in found if not one[2].startswith(cell_name(SEQUEL))]
     contents = [content for item in index.items for content in item.stimuli.values()]
     if (
         sorted(found) != sorted(wanted)
+        or any(deck in needed and (deck, position) not in sequels for deck, position, _ in wanted)
         or len({(item.deck, item.name) for item in index.items if item.stimuli}) < len(index.items)
         or not all(content.sides and all(side.panels for side in content.sides) for content in contents)
         or not all(name.startswith("stimuli/") for name in index.shown)
