@@ -38,7 +38,8 @@ def _method(explanation: Explanation, methods: list[Method], cite: Cite, pixels:
     method, values = methods[0], explanation.arguments
     known, legend = values | {"sees": "pixels" if pixels else "features"}, method.legend
     keys = [each.name for one in methods for each in one.parameters if each.applies(known)]
-    unsaid = [key for key in keys if f"{{{key}}}" not in legend + method.negative_legend and values[key] is not None]
+    quoted = "" if method.summary else legend + method.negative_legend
+    unsaid = [key for key in keys if f"{{{key}}}" not in quoted and values[key] is not None]
     settings = [f"{key.replace('_', ' ')} = {_value(values[key])}" for key in unsaid]
     legend = legend or " ".join(dict(method.targets)[name].text for name in explanation.targets if method.targets)
     for key, value in values.items():

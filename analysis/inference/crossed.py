@@ -20,7 +20,7 @@ AT_CHANCE = "As in a score test, the variance is scaled to what chance implies."
 POOLED = "A small condition varies little near floor or ceiling, so its variance is raised toward the pooled one."
 MIXED_VARIANTS = (
     "People saw different mixes of variants, or nearly all the same, so nothing shows how much the variants matter, "
-    "and there is no p-value. The result of t-test covers these variants only."
+    "and there is no p-value."
 )
 
 
@@ -45,7 +45,7 @@ def tested(blank: Finding, arms: Arms, coefficients: Sequence[float], null: floa
     result = arms.under_null(plain, coefficients, null)
     means = tuple(arms.mean(index) for index in range(len(arms.names)))
     found = replace(blank, means=means, participants=arms.participants, random_items=arms.random_items)
-    found = replace(found, random_variants=arms.grouped is not None, averaged=arms.averaged)
+    found = replace(found, variants="pooled" if arms.grouped else None, averaged=arms.averaged)
     if arms.mixed_variants:
         return replace(found, note=MIXED_VARIANTS)
     if not result.error[0]:

@@ -7,6 +7,8 @@ from analysis.inference.question import ResearchQuestion
 from analysis.stats.result import Estimate, Test
 
 Verdict = Literal["difference", "negligible", "inconclusive", "not significant", "described", "no test"]
+# How a test met variants that people shared: those people were one case, the variants had a random effect, or neither.
+Variants = Literal["pooled", "modelled", "fixed"]
 DIFFERENCES = ("difference", "ratio")  # the names of an effect in the outcome's own units
 
 
@@ -30,7 +32,11 @@ class Finding:
     smallest_effect: float | None = None
     alpha: float = 0.05
     equivalence: bool = False  # a small p means that the difference is negligible
-    random_variants: bool = False  # people who saw the same variants counted as one
+    variants: Variants | None = None  # None if nobody shared any, or if random items hold their variance
+
+    @property
+    def random_variants(self) -> bool:
+        return self.variants in ("pooled", "modelled")
 
     @property
     def p(self) -> float | None:
@@ -88,6 +94,7 @@ class Finding:
             "participants": self.participants,
             "items_random": bool(self.random_items),
             "variants_random": self.random_variants,
+            "variants_fixed": self.variants == "fixed",
             "planned": self.planned,
             "family": "secondary" if self.secondary else "primary",
             "against": question.against,

@@ -13,7 +13,7 @@ from analysis.inference.crossed import MIXED_VARIANTS
 from analysis.inference.finding import Finding
 from analysis.inference.sample import Arms
 from analysis.phrases import listed, natural
-from analysis.stats.intervals import exponentiated
+from analysis.stats.intervals import agreeing, exponentiated
 from analysis.stats.layout import MIN_ITEMS, Groups, distinct
 from analysis.stats.mixed import AT_ZERO, MixedFit, RandomEffect, fit_mixed
 from analysis.stats.p_values import tail
@@ -125,7 +125,7 @@ def logistic_finding(blank: Finding, arms: Arms) -> Finding:
     df = model.df(fit, arms.participants)
     critical = stats.t.ppf(0.975, df)
     log_odds = Estimate("log odds ratio", slope, slope - critical * error, slope + critical * error)
-    means, difference = _shares(model, fit, covariance, arms.names, critical)
+    means, difference = _shares(model, fit, covariance, arms.names, critical, log_odds)
     effects = (exponentiated(log_odds, "odds ratio", "ratio"), log_odds, difference)
     p = tail(slope / error, df, blank.question.alternative)
     return replace(
@@ -135,6 +135,7 @@ def logistic_finding(blank: Finding, arms: Arms) -> Finding:
         averaged="the mixed model's share over all participants and items" + arms.sample.adjustment,
         participants=arms.participants,
         random_items=model.items,
+        variants="modelled" if any(effect.name == "variant" for effect in model.random) else None,
     )
 
 
@@ -151,7 +152,12 @@ def _need_variants(arms: Arms) -> None:
 
 
 def _shares(
-    model: MixedModel, fit: MixedFit, covariance: np.ndarray, names: tuple[str, ...], critical: float
+    model: MixedModel,
+    fit: MixedFit,
+    covariance: np.ndarray,
+    names: tuple[str, ...],
+    critical: float,
+    log_odds: Estimate,
 ) -> tuple[tuple[Estimate, ...], Estimate]:
     """Each condition's share, averaged over the random effects, and their difference by the delta method."""
     sides = np.array([[1, 0.5], [1, -0.5]])
@@ -166,7 +172,14 @@ def _shares(
     shares, gradient = curves @ MASSES, (curves * (1 - curves))[:, 0] @ MASSES * [1, -1]
     value, margin = shares[0, 0] - shares[1, 0], critical * np.sqrt(gradient @ covariance @ gradient)
     means = tuple(Estimate(name, *ends, unit="share") for name, ends in zip(names, shares, strict=True))  # type: ignore[misc]
-    return means, Estimate("difference", value, value - margin, value + margin, "raw")
+
+    def difference_at(slope: float) -> float:
+        first, second = special.expit(fit.coefficients[0] + slope * sides[:, 1:] + spread * NODES) @ MASSES
+        return float(first - second)
+
+    return means, agreeing(
+        Estimate("difference", value, value - margin, value + margin, "raw"), log_odds, difference_at
+    )
 
 
 def _random_part(model: MixedModel, fit: MixedFit) -> str:

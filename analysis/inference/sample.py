@@ -12,7 +12,7 @@ from analysis.design import EVERYONE, Design, factor_column, value_column
 from analysis.phrases import listed
 from analysis.stats.crossed import Contrast, contrast
 from analysis.stats.intervals import exponentiated, wilson
-from analysis.stats.layout import CrossedLayout, lay_out
+from analysis.stats.layout import CrossedLayout, Groups, distinct, lay_out
 from analysis.stats.result import Estimate, Undefined
 from analysis.stats.shares import score_form
 from analysis.stats.variants import NONE, by_variant, variant_groups, variants_are_the_unit
@@ -172,6 +172,18 @@ def split(sample: Sample, names: Sequence[str]) -> Arms:
     grouped = by_variant(layout, person, group, cell)
     mixed = grouped is None and variants_are_the_unit(layout, group)
     return Arms(sample, tuple(names), layout, np.kron(np.eye(len(names)), np.ones(each) / each), grouped, mixed)
+
+
+def shares_variants(sample: Sample, names: Sequence[str]) -> bool:
+    """Whether some people of these conditions, or of any if none is named, were dealt the same variant."""
+    rows = sample.rows[np.any([sample.within(name) for name in names], axis=0)] if names else sample.rows
+    if rows.empty or not {"variant", "variant_group"} & set(rows):
+        return False
+    person = rows.participant.cat.codes.to_numpy(int)
+    columns = (rows[column] for factor in sample.design.varied if (column := factor_column(factor.name)) in rows)
+    cell = Groups(np.zeros_like(person), *(pd.factorize(column)[0] + 1 for column in columns)).of
+    group = _variant_groups(rows, person, cell)
+    return bool((dealt := group != NONE).any() and distinct(person[dealt], group[dealt]).max() > 1)
 
 
 def _variant_groups(rows: pd.DataFrame, person: np.ndarray, cell: np.ndarray) -> np.ndarray:

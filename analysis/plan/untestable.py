@@ -1,4 +1,4 @@
-"""Finds, before anyone takes part, the planned tests that could give no valid p-value. Readable without pandas."""
+"""Finds, before anyone takes part, the planned tests that cannot treat variants as random. Readable without pandas."""
 
 from collections.abc import Iterator, Mapping
 from itertools import repeat
@@ -24,30 +24,61 @@ def untestable(plan: Plan, design: Design, variants: VariantCounts) -> Iterator[
         if (test := TESTS[question.test]).unit == "both" and (why := _reason(question, plan, design, variants)):
             about = f" ({listed(question.levels)})" if question.levels else ""
             yield f"the test {test.name} of {question.measure}{about} will give no p-value: {why}"
+    for name in _ignoring_variants(plan, design, variants):
+        yield (
+            f"the test {name} takes the variants as fixed, so its result will hold for those shown only. As a claim "
+            "about others its p-value is too small. The default test treats them as random"
+        )
 
 
-def _reason(question: ResearchQuestion, plan: Plan, design: Design, variants: VariantCounts) -> str:
-    surveyed = is_personal(question.outcome, plan, design) or question.outcome in design.rounds
-    blocks = design.scored_blocks if surveyed else blocks_of(question, plan, design)
+def _ignoring_variants(plan: Plan, design: Design, variants: VariantCounts) -> list[str]:
+    """The names of the planned tests that take people as independent cases, although they are dealt variants."""
+    asked = questions(plan, design) if all(name in TESTS for name in plan.test_names) else []
+    by_person = [question for question in asked if TESTS[question.test].unit == "participant"]
+    return list(dict.fromkeys(one.test for one in by_person if any(_dealt(one, plan, design, variants))))
+
+
+def has_enough_items(question: ResearchQuestion, plan: Plan, design: Design) -> bool:
+    """Whether a test could treat the question's items as random."""
+    if _surveyed(question, plan, design):
+        return False
+    blocks = blocks_of(question, plan, design)
     named = {name for block in blocks for name in block.item_names}  # blocks may repeat each other's items
     unnamed = sum(block.sampled_from or block.items for block in blocks if not block.item_names)
-    if not surveyed and (len(question.items) or len(named) + unnamed) >= MIN_ITEMS:
-        return ""
+    return (len(question.items) or len(named) + unnamed) >= MIN_ITEMS
+
+
+def _surveyed(question: ResearchQuestion, plan: Plan, design: Design) -> bool:
+    return is_personal(question.outcome, plan, design) or question.outcome in design.rounds
+
+
+def _dealt(
+    question: ResearchQuestion, plan: Plan, design: Design, variants: VariantCounts
+) -> Iterator[list[tuple[Block, int]]]:
+    """For each compared group of people: the block and the number of variants of each item that has several."""
+    surveyed = _surveyed(question, plan, design)
+    blocks = design.scored_blocks if surveyed else blocks_of(question, plan, design)
     for cells in _cells_by_group(question, design, surveyed):
-        dealt = [
+        yield [
             (block, count)
             for block in blocks
             for cell in cells
             for name, count in zip(block.item_names or repeat(""), variants.get((block.name, cell), ()), strict=False)
             if count > 1 and (surveyed or not question.items or not name or name in question.items)
         ]
+
+
+def _reason(question: ResearchQuestion, plan: Plan, design: Design, variants: VariantCounts) -> str:
+    if has_enough_items(question, plan, design):
+        return ""
+    surveyed = _surveyed(question, plan, design)
+    for dealt in _dealt(question, plan, design, variants):
         counts = {count for _, count in dealt}
         sampled = (surveyed or len(question.items) != 1) and any(block.sampled_from for block, _ in dealt)
         if (len(counts) > 1 or sampled) and gcd(*(_separate_samples(block) for block, _ in dealt)) == 1:
             return (
                 "people get different mixes of variants, so nothing shows how much the variants matter. Give all "
-                "items as many variants and let a `sample` divide its set, or name `t-test`, whose result covers "
-                "these variants only"
+                "items as many variants and let a `sample` divide its set"
             )
         if counts and min(counts) < (least := TESTS[question.test].needs.variants):
             return f"with fewer than {MIN_ITEMS} items it needs {least} variants. The default test needs two"

@@ -11,6 +11,7 @@ from analysis.power.scenario import Scenario, build_scenario
 from analysis.power.study import DealtStudy
 from analysis.results import wording
 from analysis.results.printout import columns
+from analysis.stats.thresholds import MIN_ITEMS
 
 
 def planned_point(scenario: Scenario, points: list[Point]) -> Point:
@@ -36,6 +37,8 @@ def assumptions(scenario: Scenario, runs: int) -> Iterator[str]:
     scale = {"share": " in logits", "time": " of log time"}.get(scenario.kind, "")
     parts = [f"{name.replace('_', ' ')} {value:.2g}" for name, value in vars(spread).items() if value is not None]
     yield f"Standard deviations{scale} ({scenario.source}): {', '.join(parts)}."
+    if not scenario.survey_columns and (scenario.test.unit != "both" or scenario.items < MIN_ITEMS):
+        yield "Items are not random in this test as planned, so the difference is taken to be the same for each."
     yield from _dealing(scenario)
     holm = f" (Holm's strictest step for {scenario.tests} planned tests)" * (scenario.tests > 1)
     yield f"Level: {scenario.alpha:.3g}{holm}, {question.alternative}. {runs:,} simulated studies for each size."
@@ -84,9 +87,9 @@ def advice(scenario: Scenario, points: list[Point]) -> Iterator[str]:
         yield f"As planned, the study has {planned.power:.0%} power."
     if planned.unit == "variant":
         yield "People who see the same variants count as one, so the number of variants limits what people add."
-    elif planned.unit == "participant":
+    elif planned.unit == "participant" and not planned.no_test:
         yield "The participant is the unit, so its conclusion will cover these clips only."
-    if planned.power >= ENOUGH:
+    if planned.power >= ENOUGH or all(point.no_test for point in points):
         return
     power = {(p.participants, p.items): p.power for p in points}
     total = planned_total(scenario)

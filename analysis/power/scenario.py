@@ -101,7 +101,8 @@ def build_scenario(
     baseline = (accuracy or USUAL_ACCURACY) if binary else 0.0
     if len(arms) == 1:
         baseline = next(chance for block in blocks if (chance := block.chance_of(question.outcome)) is not None)
-    if any(len(item.variants) > 1 for step in flow.steps for one in step.showings.values() for item in one.items):
+    shown = (item for step in flow.steps for one in step.showings.values() for item in one.items)
+    if test.unit == "both" and any(len(item.variants) > 1 for item in shown):
         # A pilot of a few items cannot tell this from how its items differ, so it is always assumed.
         usual = _assumed_spread(kind, float(np.hypot(spread.latent, spread.residual or 0)), design)
         spread = replace(spread, variant=usual.item_by_condition)

@@ -32,6 +32,8 @@ TEST = StatisticalTest(
         method="Against chance, participants and items are both random (Clark, 1973), with the variance of the quasi-F "
         "ratio and Satterthwaite's degrees of freedom. As in a score test, the variance of an accuracy is scaled to "
         "what chance implies.",
+        method_by_participant="Against chance, the variance of an accuracy is scaled to what chance implies, as in a "
+        "score test.",
         aim="{outcome} {differs} chance{where}",
     ),
     covers="each",

@@ -32,6 +32,7 @@ WORDING = Wording(
     method="With both participants and items random, a result generalises beyond the clips shown (Clark, 1973). The "
     "variance of an effect is its by-participant variance plus its by-item variance less the residual variance that "
     "both contain, as in the quasi-F ratio, with Satterthwaite's degrees of freedom.",
+    method_by_participant="",
     caveat="With fewer than six items, or one value a person, the participant is the unit.",
 )
 POWER = Power(p_values=p_values, unlimited=True)

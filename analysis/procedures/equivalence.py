@@ -50,6 +50,7 @@ TEST = StatisticalTest(
         title="two one-sided tests of equivalence",
         noun="a test of equivalence",
         method=WORDING.method,
+        method_by_participant="",
         caveat=WORDING.caveat,
         aim="{outcome} in {a} is equivalent to that in {b}",
     ),

@@ -12,6 +12,11 @@ from analysis.stats.thresholds import MIN_MODELLED_VARIANTS
 if TYPE_CHECKING:
     from analysis.inference.sample import Sample
 
+FITTING = (
+    "It is fitted by Laplace's approximation with GPBoost (Sigrist, 2022), and its effect is tested by Wald's t with "
+    "containment degrees of freedom, less one."
+)
+
 
 def run(blank: Finding, sample: Sample) -> Finding:
     from analysis.inference.by_person import need_yes_or_no
@@ -29,9 +34,11 @@ TEST = StatisticalTest(
     wording=Wording(
         title="logistic mixed model",
         method="The mixed model has random intercepts for participants and items, and a random slope for each factor "
-        "that varies within them, without correlations. It is fitted by Laplace's approximation with GPBoost "
-        "(Sigrist, 2022), and its effect is tested by Wald's t with containment degrees of freedom, less one.",
-        caveat="Items are random from six on. A singular fit is reported as such, and a failed fit gives no test.",
+        f"that varies within them, without correlations. {FITTING}",
+        method_by_participant="The mixed model has random intercepts for participants, and a random slope for each "
+        f"factor that varies within them, without correlations. It has no term for items. {FITTING}",
+        caveat="In the mixed model, items are random from six on, and so are variants. A singular fit is reported as "
+        "such, and a failed fit gives no test.",
     ),
     unit="both",
     needs=Needs(yes_or_no=True, columns=("participant",), variants=MIN_MODELLED_VARIANTS),

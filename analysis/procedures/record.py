@@ -46,11 +46,15 @@ class Wording:
     noun: str = "this test"  # in messages, before "needs"
     about: str = ""  # in the reference of the study file
     method: str = ""  # sentences for the report's methods, and for the preregistration
+    method_by_participant: str | None = None  # in place of those where items were not random, if they then differ
     caveat: str = ""  # a further sentence for the preregistration
     aim: str = ""  # the hypothesis. It may hold {outcome}, {a}, {b}, {against}, {differs}, {where} and {factors}
     claim: str = ""  # follows "Evidence that", for a test that compares no means. It may hold {outcome} and {against}
     null: float | None = 0.0  # an effect below this speaks against `claim`; None if either direction supports it
     place: str = "in the {} condition"  # where a mean was found
+
+    def method_with(self, *, random_items: bool) -> str:
+        return self.method if random_items or self.method_by_participant is None else self.method_by_participant
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,11 @@ TEST = StatisticalTest(
     name="response-times",
     run=run,
     wording=Wording(
-        title="geometric mean", about="typical times", method=WORDING.method, aim="response times are described{where}"
+        title="geometric mean",
+        about="typical times",
+        method=WORDING.method,
+        method_by_participant="",
+        aim="response times are described{where}",
     ),
     covers="each",
     unit="both",

@@ -13,6 +13,13 @@ from analysis.results import wording
 from analysis.results.outcomes import meaning, size_of_interest
 
 PREDICTED = {"less": "lower", "greater": "higher"}
+VARIANTS = {
+    "pooled": "In a test that was pooled by variant, participants who saw the same variants formed one unit, so that "
+    "variants were treated as random.",
+    "modelled": "Variants had random effects of their own in the mixed model.",
+    "fixed": "A test that took each participant as an independent case treated the variants as fixed, so its result "
+    "holds for the variants shown only.",
+}
 
 
 def outcome_sentences(findings: Sequence[Finding], data: Dataset, recorded: Mapping[str, str]) -> Iterator[str]:
@@ -49,23 +56,22 @@ def comparison_sentences(findings: Sequence[Finding], data: Dataset) -> Iterator
             yield f"For {listed(names)}, we compared {listed(each)}, by the {test}."
         else:
             yield f"For {listed(names)}, we used the {test}{f' ({listed(each)})' if each else ''}."
-    untested: dict[str, list[str]] = defaultdict(list)
+    untested: dict[tuple[str, str], list[str]] = defaultdict(list)
     for found in (found for found in findings if not _ran(found)):
         about = ", ".join(filter(None, [wording.outcome_name(found.question), wording.subject(found)]))
-        untested[found.notes].append(f"the {find_test(found.question.test).wording.title} ({about})")
-    for why, tests in untested.items():
-        yield f"We could not run {listed(tests)}. [{why or 'Say why.'}]"
+        untested[find_test(found.question.test).wording.title, found.notes].append(about)
+    for (title, why), abouts in untested.items():
+        yield f"We could not run the {title} ({'; '.join(abouts)}). [{why or 'Say why.'}]"
 
 
 def model_sentences(findings: Sequence[Finding]) -> Iterator[str]:
     made = [(find_test(found.question.test), found) for found in findings if _ran(found)]
-    explained = (test for test, found in made if found.random_items or test.unit != "both")
-    yield from dict.fromkeys(test.wording.method for test in explained if test.wording.method)
+    methods = (test.wording.method_with(random_items=bool(found.random_items)) for test, found in made)
+    yield from filter(None, dict.fromkeys(methods))
     yield from _averages([found for _, found in made if found.averaged])
-    if any(found.random_variants for _, found in made):
-        yield "Participants who saw the same variants formed one unit, so that variants were treated as random."
-    if any(test.unit != "item" and not found.random_items and not found.random_variants for test, found in made):
-        yield "A test with the participant as the unit supports conclusions about the items shown only."
+    yield from (sentence for kind, sentence in VARIANTS.items() if any(found.variants == kind for _, found in made))
+    if any(test.unit != "item" and not found.random_items for test, found in made):
+        yield "A test that does not treat items as random supports conclusions about the items shown only."
 
 
 def correction_sentences(findings: Sequence[Finding], alpha: float) -> Iterator[str]:

@@ -115,7 +115,8 @@ def analyse(everyone: Dataset, extra: Plan | None = None) -> Results:
     without = [] if same else _family(loose, asked, planned=frozen)
     if extra is not None:
         comparisons += _family(replace(data, plan=extra), questions(extra, data.design), planned=False)
-    exploratory = [found for question in _further(data, asked) for found in answer(data, question)] if frozen else []
+    further = dict.fromkeys([*_with_variants_random(comparisons, asked), *_further(data, asked)] if frozen else [])
+    exploratory = [found for question in further for found in answer(data, question)]
     return Results(
         data=data,
         flow=cleaned.flow,
@@ -145,6 +146,13 @@ def _family(data: Dataset, asked: list[ResearchQuestion], *, planned: bool) -> l
         for index, p in zip(family, holm([findings[index].p for index in family]), strict=True):
             findings[index] = replace(findings[index], p_adjusted=p)
     return findings
+
+
+def _with_variants_random(findings: list[Finding], asked: list[ResearchQuestion]) -> list[ResearchQuestion]:
+    """The default test of each comparison whose own test covers only the variants shown."""
+    fixed = [found.question for found in findings if found.variants == "fixed" and found.means and not found.follow_up]
+    again = [replace(one, test=DEFAULT_COMPARISON) for one in fixed if find_test(one.test).covers == "pair"]
+    return [question for question in again if question not in asked]
 
 
 def _further(data: Dataset, asked: list[ResearchQuestion]) -> list[ResearchQuestion]:

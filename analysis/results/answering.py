@@ -1,5 +1,6 @@
 """Answers a question from a data set: picks the rows, runs the test, and turns a refusal into a sentence."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite
 
@@ -8,7 +9,7 @@ from analysis.data.selection import take
 from analysis.errors import AnalysisError
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
-from analysis.inference.sample import Sample
+from analysis.inference.sample import Sample, shares_variants
 from analysis.phrases import counted
 from analysis.plan.questions import covariates, smallest_effect
 from analysis.procedures import find_test
@@ -50,7 +51,7 @@ def _answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
 
 
 def _with_losses(found: Finding, sample: Sample, needed: str) -> Finding:
-    if not (lost := sample.missing_in([name for name in (found.a, found.b) if name] or found.question.levels)):
+    if not (lost := sample.missing_in(_conditions(found))):
         return found
     lack = f"{counted(lost, 'row')} without {needed} {'is' if lost == 1 else 'are'} left out."
     return replace(found, note=f"{found.note} {lack}".strip())
@@ -62,7 +63,20 @@ def _attempt(blank: Finding, sample: Sample) -> list[Finding]:
             found = find_test(blank.question.test).run(blank, sample)
         except Undefined as why:
             return [replace(blank, note=str(why))]
-        return [_shown(one, sample) for one in ([found] if isinstance(found, Finding) else found)]
+        made = [found] if isinstance(found, Finding) else found
+        return [_with_variants(_shown(one, sample), sample) for one in made]
+
+
+def _with_variants(found: Finding, sample: Sample) -> Finding:
+    """A test that takes people as independent cases says nothing of variants that they did not see."""
+    if found.p is None or found.variants or find_test(found.question.test).unit != "participant":
+        return found
+    names = [name for name in _conditions(found) if sample.design.locate(name)]
+    return replace(found, variants="fixed") if shares_variants(sample, names) else found
+
+
+def _conditions(found: Finding) -> Sequence[str]:
+    return [name for name in (found.a, found.b) if name] or found.question.levels
 
 
 def _shown(found: Finding, sample: Sample) -> Finding:

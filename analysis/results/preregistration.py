@@ -9,7 +9,8 @@ from analysis.phrases import listed
 from analysis.plan import methods_text
 from analysis.plan.questions import covariates, questions, smallest_effect
 from analysis.plan.schema import Plan
-from analysis.procedures import find_test
+from analysis.plan.untestable import has_enough_items
+from analysis.procedures import crossed, find_test
 from analysis.results import wording
 from analysis.results.outcomes import meaning, size_of_interest
 
@@ -31,9 +32,10 @@ def preregistration(
     power: str = "",
     dealing: Sequence[str] = (),
     recorded: Mapping[str, str] | None = None,
+    warnings: Sequence[str] = (),
 ) -> str:
     """Markdown, under the headings that registries ask for. `dealing` are sentences on how items meet the conditions
-    within participants, and `recorded` says by column what surveys and tasks record."""
+    within participants, and `recorded` says by column what surveys and tasks record. `warnings` are about the plan."""
     asked = questions(plan, design)
     sections = {
         "Data collection so far": ["[Say whether any data, including a pilot's, have been collected.]"],
@@ -52,7 +54,7 @@ def preregistration(
             *(labelled(sentence, plan.labels) for sentence in dealing),
             *methods_text.survey_sentences(design),
         ],
-        "Analysis": list(_analysis(asked, design, plan)),
+        "Analysis": [*_analysis(asked, design, plan), *(f"[Change the plan, or say that {one}.]" for one in warnings)],
         "Exclusions": [
             *methods_text.exclusion_sentences(plan.exclude),
             "Results are reported with and without the optional exclusions, and dropout is reported by condition.",
@@ -92,7 +94,9 @@ def _hypothesis(question: ResearchQuestion, design: Design, plan: Plan) -> str:
     names = [question.label(name) for name in covariates(plan, question)]
     adjusted = f", in a model that adjusts for {listed(names)}" if names else ""
     verb = "Described" if test.describes else "Tested"
-    return f"{text[0].upper()}{text[1:]}. {verb} by the {test.wording.title}{sided}{adjusted}{follow}."
+    few = not has_enough_items(question, plan, design)
+    title = (few and test.wording.title_by_participant) or test.wording.title
+    return f"{text[0].upper()}{text[1:]}. {verb} by the {title}{sided}{adjusted}{follow}."
 
 
 def _outcome(question: ResearchQuestion, design: Design, plan: Plan, recorded: Mapping[str, str]) -> str:
@@ -105,10 +109,12 @@ def _outcome(question: ResearchQuestion, design: Design, plan: Plan, recorded: M
 
 def _analysis(asked: list[ResearchQuestion], design: Design, plan: Plan) -> Iterator[str]:
     tested = [question for question in asked if not find_test(question.test).describes]
-    worded = [find_test(question.test).wording for question in tested]
-    yield from dict.fromkeys(text for words in worded for text in (words.method, words.caveat) if text)
-    if any(block.variants for block in design.scored_blocks) and any(words.title_by_participant for words in worded):
-        yield "Where the participant would be the unit, those who saw the same variants count as one."
+    worded = [(find_test(one.test).wording, has_enough_items(one, plan, design)) for one in tested]
+    told = (text for words, enough in worded for text in (words.method_with(random_items=enough), words.caveat))
+    yield from filter(None, dict.fromkeys(told))
+    pooling = any(words.caveat == crossed.WORDING.caveat for words, _ in worded)
+    if pooling and any(block.variants for block in design.scored_blocks):
+        yield "Where too few items make the participant the unit, those who saw the same variants count as one."
     if any(covariates(plan, question) for question in asked):
         yield "A numeric covariate is entered linearly, and any other category by category."
     if any(question.outcome in plan.codes for question in asked):

@@ -11,6 +11,7 @@ from analysis.stats.result import Estimate, Unit
 OUTCOMES = {"correct": "accuracy", "rt_ms": "response time", "duration_s": "duration in seconds"}
 JOINS = re.compile("( × | − | under | and | at |^half in )")
 THESE_CLIPS = "The conclusion covers these clips only."
+THESE_VARIANTS = "The test took the variants as fixed, so with other variants the result may differ."
 
 
 def number(value: float, unit: Unit = "raw", *, signed: bool = False) -> str:
@@ -66,14 +67,14 @@ def outcome_name(question: ResearchQuestion, *, scoped: bool = True) -> str:
 
 def test_name(finding: Finding) -> str:
     words = find_test(finding.question.test).wording
-    if finding.random_variants:
+    if finding.variants == "pooled":
         return f"{words.title_by_participant or words.title}, pooled by variant"
     return words.title if finding.random_items else words.title_by_participant or words.title
 
 
 def short_test_name(finding: Finding) -> str:
     words = find_test(finding.question.test).wording
-    if words.title_by_participant and finding.random_variants:
+    if words.title_by_participant and finding.variants == "pooled":
         return "by variant"
     if words.title_by_participant and finding.test and not finding.random_items:
         return "by participant"
@@ -187,9 +188,11 @@ def _place(finding: Finding, name: str) -> str:
 
 
 def qualification(finding: Finding) -> str:
-    """What a null result does and does not show."""
-    if finding.test is None:
-        return ""
+    """What a result does and does not show."""
+    return f"{_null_reading(finding)} {THESE_VARIANTS * (finding.variants == 'fixed')}".strip() if finding.test else ""
+
+
+def _null_reading(finding: Finding) -> str:
     matters = f"the smallest effect of interest ({bound(finding)})"
     direction = "" if finding.question.alternative == "two-sided" else " in the predicted direction"
     if finding.equivalence:

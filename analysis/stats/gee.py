@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special, stats
 
 from analysis.stats.crossed import contrast
-from analysis.stats.intervals import exponentiated
+from analysis.stats.intervals import agreeing, exponentiated
 from analysis.stats.layout import lay_out
 from analysis.stats.p_values import tail
 from analysis.stats.result import Estimate, Test, Undefined
@@ -48,7 +48,12 @@ def logistic_gee(
     slope, error_of_slope = fit.params[1], np.sqrt(covariance[1, 1])
     log_odds = Estimate("", slope, slope - critical * error_of_slope, slope + critical * error_of_slope)
     *shares, difference = _shares(design, fit.params, covariance, critical)
-    effects = (exponentiated(log_odds, "odds ratio", "ratio"), difference)
+    midway = design @ fit.params + (0.5 - in_a) * slope
+
+    def difference_at(slope: float) -> float:
+        return float(np.mean(special.expit(midway + slope / 2) - special.expit(midway - slope / 2)))
+
+    effects = (exponentiated(log_odds, "odds ratio", "ratio"), agreeing(difference, log_odds, difference_at))
     t = slope / error_of_slope
     return Test(effects, "t", t, (df,), tail(t, df, alternative)), shares
 

@@ -1,6 +1,7 @@
 """95% intervals that several tests share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import optimize, stats
@@ -53,3 +54,13 @@ def exponentiated(estimate: Estimate, name: str, unit: Unit) -> Estimate:
 def varies(values: np.ndarray, size: float | None = None) -> bool:
     """Whether values differ by more than rounding error, judged against `size` or their own."""
     return bool(np.ptp(values) > 1e-9 * (np.abs(values).max() if size is None else size))
+
+
+def agreeing(difference: Estimate, log_odds: Estimate, difference_at: Callable[[float], float]) -> Estimate:
+    """The delta method's interval of a difference can exclude zero where the test's interval does not, or the reverse.
+    Such an end becomes the difference that the model gives at the same end of the log odds ratio."""
+    low, high = (
+        difference_at(tested) if own is not None and tested is not None and own * tested < 0 else own
+        for own, tested in ((difference.low, log_odds.low), (difference.high, log_odds.high))
+    )
+    return replace(difference, low=low, high=high)

@@ -1,23 +1,30 @@
 """Designs in which a plain t statistic finds too much or too little. benchmarks/calibration.py measures many more."""
 
+import re
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import stats
+from scipy import special, stats
 
 from analysis import analyze_export, analyze_table
 from analysis.design import Design
 from analysis.plan import Plan
 from analysis.plan.untestable import untestable
+from analysis.report import prose
+from analysis.results.preregistration import preregistration
 from analysis.sampling import hand, nth_variant
 from analysis.stats.ceiling import chance_interval
 from analysis.stats.crossed import contrast
+from analysis.stats.gee import logistic_gee
 from analysis.stats.layout import lay_out
 from analysis.stats.shares import score_form
 from analysis.stats.simulation import SimulatedTrials, Spread, arrange, draw
 from analysis.stats.variants import NONE, by_variant, variant_groups
 from tests.analysis.exports import BETWEEN, answers, everyone, write_export
+from tests.support import program
 
 DIFFERENCE, RUNS = np.array([1.0, -1.0]), 4000
 
@@ -37,7 +44,7 @@ def with_variants(folder, plain, saliency=None, **plan):
     names = [of(*numbers).astype(str) if of else "" for of in (plain, saliency)]
     trials["variant"] = np.where(trials.overlay == "plain", *names)
     people = everyone(trials).assign(trust=np.random.default_rng(0).normal(size=48))
-    block = {"name": "main", "task": "x", "items": 3, "outcomes": ["correct"], "variants": {"plain": 3}}
+    block = {"name": "main", "task": "x", "items": 3, "outcomes": ["correct"], "variants": {"plain": 3}, "chance": 0.5}
     write_export(folder, trials, people, design={"blocks": [block], "measures": ["trust"]}, plan=plan)
     return analyze_export(folder).comparisons[0], trials.merge(people[["participant", "trust"]])
 
@@ -154,3 +161,55 @@ def test_how_people_differ_changes_nothing_where_it_cancels_from_the_effect():
         contrast(layout, DIFFERENCE, values + sd * rng.normal(size=(40, 1))[trials.person]) for sd in (0, 3)
     )
     assert (unlike.estimate, unlike.error) == (approx(alike.estimate), approx(alike.error, rel=0.03))
+
+
+@pytest.mark.parametrize(("test", "outcome"), [("t-test", "correct"), ("gee", "correct"), ("mann-whitney", "trust")])
+def test_a_test_that_takes_variants_as_fixed_says_so_and_has_the_default_test_beside_it(tmp_path, test, outcome):
+    plan = {"outcomes": outcome, "compare": [{"levels": ["saliency", "plain"], "test": test}]}
+    default, _ = with_variants(tmp_path / "default", of(3), outcomes=outcome)
+    found, _ = with_variants(tmp_path / "named", of(3), **plan)
+    results = analyze_export(tmp_path / "named")
+    assert found.to_json()["variants_fixed"] and not default.to_json()["variants_fixed"]
+    assert "took the variants as fixed" in prose.results_paragraphs(results)[0]
+    assert "holds for the variants shown only" in prose.methods(results)["Analysis"]
+    assert (results.exploratory[0].p, results.exploratory[0].variants) == (default.p, "pooled")
+    (warning,) = untestable(results.data.plan, results.data.design, {("main", "plain"): [3] * 3})
+    assert f"{test} takes the variants as fixed" in warning
+    draft = preregistration("", results.data.design, results.data.plan, warnings=[warning])
+    assert warning in draft and "count as one" not in draft
+
+
+@pytest.mark.parametrize("variants", [of(1), of(48)])
+def test_variants_that_everyone_or_nobody_shares_are_not_called_fixed(tmp_path, variants):
+    found, _ = with_variants(tmp_path, variants, compare=[{"levels": ["saliency", "plain"], "test": "t-test"}])
+    assert found.p is not None and found.variants is None
+
+
+def test_with_few_items_the_method_and_the_preregistration_describe_the_tests_that_run(tmp_path):
+    plan = {"compare": [{"levels": ["saliency", "plain"], "test": "glmm"}], "tests": ["chance"]}
+    found, _ = with_variants(tmp_path, of(6), **plan)
+    results = analyze_export(tmp_path)
+    method = prose.methods(results)["Analysis"]
+    assert found.random_variants and "Variants had random effects" in method
+    for text in (method, preregistration("", results.data.design, results.data.plan)):
+        assert "no term for items" in text and "Wald's t" in text and "score test" in text
+        assert "crossed random factors" not in text
+
+
+@pytest.mark.parametrize("outcome", ["correct", "trust"])
+def test_the_r_script_treats_a_few_variants_as_random_too(tmp_path, outcome):
+    with_variants(tmp_path / "export", of(3), outcomes=outcome)
+    analyze_export(tmp_path / "export", tmp_path / "out")
+    done = subprocess.run([program("Rscript"), tmp_path / "out" / "model.R"], capture_output=True, text=True)
+    assert re.search(r"^ variant +dealt +\d", done.stdout, re.MULTILINE), done.stdout + done.stderr
+
+
+def test_the_interval_of_a_difference_in_shares_agrees_with_the_test_of_the_odds_ratio():
+    # With 92.5% against 42.5% among eight people, the delta method alone excludes zero.
+    person = np.repeat(np.arange(8), 10)
+    values = (np.tile(np.arange(10), 8) < np.array([10, 10, 10, 7, 7, 5, 3, 2])[person]).astype(float)
+    test, _ = logistic_gee(values, person < 4, person, np.empty((80, 0)))
+    ratio, difference = test.effects
+    assert test.p > 0.05 and difference.value == approx(0.5, abs=1e-4)
+    middle, half = special.logit([0.925, 0.425]).mean(), np.log(ratio.low) / 2
+    assert difference.low == approx(special.expit(middle + half) - special.expit(middle - half), abs=1e-4)

@@ -431,7 +431,7 @@ def averaged(facts, words):
     return set(re.split("; (?:or )?", words)) <= {one.averaged for one in facts.findings}
 
 
-@claim(r"A test with the participant as the unit supports conclusions about the items shown only\.")
+@claim(r"A test that does not treat items as random supports conclusions about the items shown only\.")
 def these_items(facts):
     return any(one.test and not one.random_items for one in facts.findings)
 

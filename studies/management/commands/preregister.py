@@ -12,6 +12,7 @@ from analysis.power.flow import TrialFlow
 from studies.management import base
 from studies.outputs.paper.dealing import Dealt
 from studies.outputs.paper.scores import meanings
+from studies.studyfile.checks.samples import untestable_warnings
 
 
 class Command(base.Command):
@@ -33,7 +34,7 @@ class Command(base.Command):
             raise AnalysisError(f"{out} exists and may hold your own words. Delete it, or choose another name.")
         plugins.load()
         facts: dict[str, Any] = {"dealing": list(Dealt(study).sentences("sees")), "recorded": meanings(study.study)}
-        design = study.outline()
+        design, facts["warnings"] = study.outline(), list(untestable_warnings(study))
         power = _power(design, study.analysis, trial_flow(study))
         draft = preregistration(study.title, design, study.analysis, power=power, **facts)
         if out:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
+from analysis.phrases import counted
 from studies.management import base
 from studies.management.base import Result
 
@@ -28,7 +29,7 @@ class Command(base.Command):
             f"{bundle.slug} is valid.\n"
             f"  conditions    {', '.join(size.conditions)}\n"
             f"  participants  {size.participants:,} ({size.per_group:,} a group)\n"
-            f"  each person   {size.trials:,} trials, about {size.minutes:.0f} minutes\n"
+            f"  each person   {size.trials:,} trials, about {counted(round(size.minutes), 'minute')}\n"
             f"  stimuli       {size.stimuli:,}"
         )
         return Result(text, {"slug": bundle.slug, "valid": True, "warnings": bundle.warnings, **asdict(size)})
