@@ -34,7 +34,7 @@ def p_values(studies: SimulatedStudies) -> np.ndarray:
 
 TEST = participant_test(
     "fisher",
-    "Fisher's exact test",
+    "Fisher exact test",
     independent=compare,
     needs=Needs(instead="mcnemar", one_answer=True, yes_or_no=True),
     power=Power(p_values=p_values),

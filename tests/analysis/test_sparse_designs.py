@@ -11,6 +11,7 @@ from scipy import stats
 from analysis import analyze_export
 from analysis.plan import Plan
 from analysis.plan.methods_text import block_sentences
+from analysis.power.advice import assumptions
 from analysis.power.flow import TrialFlow
 from analysis.power.scenario import build_scenario
 from analysis.stats.simulation import Spread
@@ -76,3 +77,10 @@ def test_the_methods_say_what_each_person_got_and_an_anova_by_item_is_refused():
     assert "has 80 items, of which each person gets 16 (as many from each of 4 strata)" in sampled
     assert varied.startswith("In plain, its items have up to 10 variants")
     assert "with `sample` nobody does" in Plan(tests=[{"test": "anova", "by": "item"}]).problems(study)[0][1]
+
+
+@pytest.mark.parametrize(("test", "simulated"), [("crossed", True), ("t-test", False)])
+def test_power_names_a_variance_of_variants_only_where_it_simulates_one(test, simulated):
+    plan = Plan(compare=[{"levels": ["saliency", "plain"], "test": test}])
+    text = " ".join(assumptions(build_scenario(design(items=3, variants={"plain": 3}), plan), 1))
+    assert ("variant 0.5" in text) == simulated and "the same for each" in text

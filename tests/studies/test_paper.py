@@ -14,8 +14,11 @@ from PIL import Image
 
 from agents.boards.stockfish import DEPTH
 from analysis import analyze_export
+from analysis.references import cite
 from saliency.boards import chess_svg
 from saliency.boards.pieces import DEEP
+from saliency.describing import describe
+from saliency.explanation import Explanation
 from saliency.registry.table import METHODS
 from studies.jobs.workers.worker import work_once
 from studies.models import Job, Pool, Protocol, Study
@@ -154,6 +157,11 @@ def test_each_protocol_that_people_took_has_a_supplement_even_if_a_clip_is_lost(
     assert "This file is missing." in new
 
 
+def test_a_parameter_that_only_the_legend_names_is_told_where_a_summary_replaces_the_legend(monkeypatch):
+    monkeypatch.setitem(METHODS, "perturbation", METHODS["perturbation"].model_copy(update={"legend": "{stride} px"}))
+    assert "stride = 7" in describe(Explanation(explain="perturbation", stride=7), cite)
+
+
 def test_the_depths_that_a_method_section_gives_are_the_engines():
     assert METHODS["sarfa"].chess_summary.endswith(f"depth {DEPTH}")
     assert METHODS["sarfa-deep"].chess_summary.endswith(f"depth {DEEP.depth}")
@@ -182,6 +190,7 @@ def test_the_method_says_what_made_a_highlight(keys, words, tmp_path):
         ("predict-action", {"predicts": "action"}, "surest of its next action", "large move"),
         ("lander", {}, "a multilayer perceptron that chose its action through hidden layers of 64 and 64", "mlp"),
         ("lander", {}, "perturbation saliency", "blur"),
+        ("iyer-2018-prediction", {}, "(a ring around the player) with object saliency", "3 stills with"),
     ],
 )
 def test_the_method_says_how_a_set_was_really_chosen(template, keys, words, wrong, tmp_path):

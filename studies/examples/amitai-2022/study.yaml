@@ -51,5 +51,6 @@ flow:
 
 analysis:
   outcomes: [correct, faster_correct]
+  labels: {correct: accuracy on lanes, faster_correct: accuracy on speed}
   compare:
     - [disagreements, highlights]

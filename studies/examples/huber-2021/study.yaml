@@ -87,3 +87,4 @@ analysis:
     - {levels: [highlights+saliency, random+saliency], outcome: correct, block: comparison, test: mann-whitney, alternative: greater}
     - {levels: [random+saliency, random+plain], outcome: correct, block: comparison, test: mann-whitney, alternative: greater}
     - {levels: [highlights+saliency, highlights+plain], outcome: correct, block: comparison, test: mann-whitney, alternative: greater}
+  labels: {objects_score_total: object score}

@@ -178,7 +178,9 @@ class AgentClips(Selection, GameClips):
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         spec = deck.materials.cards[next(iter(self.cast(condition.changes).values()))].spec
-        words = describing.look(deck, self.explanation(deck, condition), pixels=not spec.features)
+        explanation = self.explanation(deck, condition)
+        drawn = explanation.model_copy(update={"mark_player": explanation.marks_player(spec.game)})
+        words = describing.look(deck, drawn, pixels=not spec.features)
         return words + (f", played by “{agent}”" if (agent := condition.changes.get("agent")) else "")
 
     def _agents(self, deck: Deck) -> list[str]:
