@@ -62,7 +62,7 @@ class FrozenProtocol:
     @cached_property
     def _index(self) -> dict[tuple[str, int, str], dict[str, Shown]]:
         index: dict[tuple[str, int, str], dict[str, Shown]] = {}
-        for shown in sorted((*self.stimuli.values(), *self.sequels), key=lambda shown: shown.variant):
+        for shown in sorted(self.stimuli.values(), key=lambda shown: shown.variant):
             index.setdefault((shown.deck, shown.position, shown.condition), {})[shown.variant] = shown
         return index
 
@@ -89,9 +89,13 @@ class FrozenProtocol:
         variants = self._index[deck, position, cell_name(cell)]
         return variants.get(variant) or next(iter(variants.values()))
 
+    @cached_property
+    def _sequels(self) -> dict[tuple[str, str, str], Shown]:
+        return {(one.deck, one.item, one.variant): one for one in self.sequels}
+
     def sequel(self, shown: Shown) -> Shown | None:
-        stored = (shown.deck, shown.position, cell_name(SEQUEL)) in self._index
-        return self.find(shown.deck, shown.position, SEQUEL, shown.variant) if stored else None
+        """By the item's name, since levels with agents of their own have different items at one position."""
+        return self._sequels.get((shown.deck, shown.item, shown.variant))
 
     def dealt(self, trials: Trials, position: int, cell: Cell, showing: int) -> Shown:
         variants, seed = (

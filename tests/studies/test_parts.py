@@ -5,11 +5,12 @@ import re
 import pytest
 
 from studies.models import Pool
+from studies.outputs.paper.blocks import aspects
 from studies.outputs.paper.supplement import supplement
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.studyfile import InvalidStudy, load
-from tests import kit
+from tests import kit, recorded
 
 BEFORE, AFTER = ({"name": name, "ask": f"{name}?", "options": ["left", "right"], "answer": "left"} for name in "ab")
 PARTS = [
@@ -144,3 +145,17 @@ def test_a_sequel_or_a_panel_that_is_not_there_is_named(database, tmp_path):
         load(kit.write_study(tmp_path, **study_of(PARTS) | {"files": {}}))
     protocol = kit.render(kit.write_study(tmp_path, **study_of([PARTS[1] | {"panels": ["Wyh"]}])))
     assert "there is no panel 'Wyh'" in protocol.error
+
+
+def test_levels_with_moments_of_their_own_get_their_own_sequels_and_never_share_a_trial(database, tmp_path):
+    levels = {"any": None, "best": {"select": "highlights"}}
+    with pytest.raises(InvalidStudy, match="'any' has other moments than 'best'"):
+        block = kit.TRIALS | {"parts": [{"condition": "any"}, {"task": True}]}
+        load(recorded.write_study(tmp_path, levels=levels, blocks=[block]))
+    file = recorded.write_study(tmp_path, levels=levels, blocks=[kit.TRIALS | {"practice": True}], count=1)
+    protocol, decisions = frozen(recorded.rendered(file).pk), set()
+    for shown in protocol.stimuli.values():
+        clip, sequel = (recorded.places({"file": one.content.files[0]}) for one in (shown, protocol.sequel(shown)))
+        assert sequel[0] == clip[-1]
+        decisions.add(clip[-1])
+    assert len(decisions) == 2

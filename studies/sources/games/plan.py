@@ -135,7 +135,9 @@ class ClipPlan(ABC):
 
     def _filled(self, stimuli: list[PlannedStimulus]) -> list[DraftItem]:
         decks = {trials.deck for trials in self._bundle.study.blocks if trials.shows_sequel}
-        followed = {id(stimulus.item): stimulus for stimulus in stimuli if stimulus.item.deck in decks}
+        # Everyone gets one sequel, so it hides the score if any level does.
+        hiding_last = sorted(stimuli, key=lambda stimulus: stimulus.sides[0].explanation.hide_score)
+        followed = {id(stimulus.item): stimulus for stimulus in hiding_last if stimulus.item.deck in decks}
         steps = [
             *(partial(self._fill, one) for one in stimuli),
             *(partial(self._follow, one) for one in followed.values()),

@@ -42,17 +42,21 @@ def variant_problems(bundle: Bundle, trials: Trials, path: Path) -> Iterator[Pro
         for place, factor in enumerate(study.conditions):
             if factor.name == "variant":
                 yield ("conditions", place, "name"), "'variant' is a column of the export where clips have variants"
+    clips, deck = study.clips[trials.clips], bundle.deck(trials)
+    names = {condition.levels: clips.item_names(deck, condition) for condition in deck.conditions}
     for place, part in enumerate(trials.all_parts):
-        for position, cell in variants:
-            here, main = (variants.get((position, study.shown(one, cell)), []) for one in (part, trials))
-            if any(here) and main and here != main and not part.sequel:
-                key = ("parts", place) if place < len(trials.parts) else ("reveal",)
-                shown = [cell_name(study.shown(one, cell)) for one in (part, trials)]
-                problem = (
-                    f"`{key[0]}` shows the variant that was just seen, so {shown[0]!r} needs those of {shown[1]!r}"
-                )
-                yield (*path, *key), f"{problem}, or none"
-                return
+        key = ("parts", place) if place < len(trials.parts) else ("reveal",)
+        for position, cell in () if part.sequel else variants:
+            cells = [study.shown(one, cell) for one in (part, trials)]
+            (here, main), shown = (variants.get((position, one), []) for one in cells), [*map(cell_name, cells)]
+            if any(here) and main and here != main:
+                problem = f"shows the variant that was just seen, so {shown[0]!r} needs those of {shown[1]!r}, or none"
+            elif here and main and clips.finds_answers(deck) and names[cells[0]] != names[cells[1]]:
+                problem = f"shows one moment throughout a trial, and {shown[0]!r} has other moments than {shown[1]!r}"
+            else:
+                continue
+            yield (*path, *key), f"`{key[0]}` {problem}"
+            return
 
 
 def sample_warnings(bundle: Bundle, trials: Trials) -> Iterator[str]:
