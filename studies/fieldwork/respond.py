@@ -138,7 +138,7 @@ def _add_part(
         response.data |= viewings.of_panels(pages, part, stage.flipped)
         if (elapsed := _elapsed(participant, now)) is not None:
             response.data["server_ms"] = round(1000 * elapsed)
-    elif pages and (part.keys.asks or not part.rests):
+    elif pages and not (part.rests and part.after_answers):
         uses = {name: {"panels": page.get("panels", [])} for name, page in pages.items()}
         response.other_parts = (response.other_parts or {}) | {str(part.place): uses}
     following = parts[part.place + 1 :]

@@ -76,7 +76,10 @@ ITEMS = {
 
 # Only studies that have variants, or groups of items, get these. So others may still call a factor so.
 VARIANT = "Which of the item's stimuli under this condition was dealt. Empty where there is only one."
-PART = "The part of the trial that showed the panel, from 1. Empty in a block without `parts`."
+PART = (
+    "The part of the trial that showed the panel, from 1. Later parts that stayed on it add to its row. Empty in a "
+    "block without `parts`."
+)
 GROUP = "Its group, as the table of clips gives it."
 # Follows the name of a column that was scored again by a corrected key. No name of a researcher's holds an @.
 ORIGINAL = "@original"

@@ -159,3 +159,14 @@ def test_levels_with_moments_of_their_own_get_their_own_sequels_and_never_share_
         assert sequel[0] == clip[-1]
         decisions.add(clip[-1])
     assert len(decisions) == 2
+
+
+def test_a_clip_that_stays_through_several_parts_has_one_row_of_panel_use(small, tmp_path):
+    parts = [{"questions": [BEFORE]}, {"feedback": True}, {"task": "predict-action"}, {"confidence": True}]
+    study = small(**study_of(parts))
+    person = kit.Person(study).start()
+    for attempt, use in enumerate([{"plays": 1, "watched": 1}, {"plays": 1, "watched": 0.5}, {}, {}]):
+        report = {"position": 0, "attempt": attempt, "page": str(attempt), "serial": 1}
+        person.answer(fields={"q0": ["0"]}, report=report | {"panels": [use | {"visible_ms": 100}]})
+    [row] = (row for row in kit.exported(study, tmp_path / "out")["panels"] if row["kind"] == "video")
+    assert row == row | {"part": "1", "used": "1", "plays": "2", "watched": "1.0", "visible_ms": "400"}

@@ -42,6 +42,13 @@ def columns(content: Content, swapped: bool, free: bool, pages: Iterable[Sequenc
     return {"panel_use": rows, **totals}
 
 
+def joined(first: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """The row of a panel that stayed on the page for a later part."""
+    both = (first.keys() & later.keys()) - {"place", "side", "heading", "kind", "part", "used"}
+    row = later | first | {name: _united(name, [first[name], later[name]]) for name in both}
+    return row | {"used": _used(row)}
+
+
 def _united(name: str, values: list[float]) -> float:
     return max(values, default=0) if name == "watched" else sum(values)
 

@@ -3,6 +3,7 @@
 Every reload, tab or device is another page. Each reports its own totals, so a report that comes twice counts once.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
 from studies.fieldwork.responses import panel_use
@@ -68,6 +69,20 @@ def of_panels(pages: Pages, part: ShownPart, flipped: bool) -> dict[str, Any]:
         row |= {"revealed": True} if part.after_answers else {}
         row |= {"part": part.place + 1} if part.trials.parts else {}
     return found
+
+
+def panel_rows(
+    parts: Sequence[ShownPart], main: list[dict[str, Any]], others: Mapping[str, Pages], flipped: bool
+) -> list[dict[str, Any]]:
+    """Of a whole trial. A part that stays on the clip adds to the rows before it, or the clip would seem unwatched."""
+    rows: dict[tuple[int, int], dict[str, Any]] = {}
+    for part in parts:
+        later = of_panels(others.get(str(part.place), {}), part, flipped).get("panel_use", ())
+        showing = max(one.place for one in parts[: part.place + 1] if not one.rests)
+        for row in main if part.place == part.trials.main_place else later:
+            key = showing, row["place"]
+            rows[key] = panel_use.joined(rows[key], row) if key in rows else row
+    return list(rows.values())
 
 
 def with_last(pages: Pages, sent: Submission, now: float) -> Pages:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from studies.fieldwork.responses.flags import raised
-from studies.fieldwork.responses.viewings import of_panels
+from studies.fieldwork.responses.viewings import panel_rows
 from studies.fieldwork.scoring import OF_TASK, Answer, Scoring
 from studies.kinds.columns import ORIGINAL
 from studies.models import Participant, Pool, Response
@@ -102,10 +102,9 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
             "answered_at": _time(created_at),
         }
         trial |= {"variant": shown.variant} if shown.variant else {}
-        for place, pages in (others or {}).items():
-            used = of_panels(pages, parts_of(protocol, index, stimulus, condition)[int(place)], flipped)
-            rows = [*data.get("panel_use", ()), *used.get("panel_use", ())]
-            data["panel_use"] = sorted(rows, key=lambda row: row.get("part", 0))
+        if others:
+            shown_parts = parts_of(protocol, index, stimulus, condition)
+            data["panel_use"] = panel_rows(shown_parts, data.get("panel_use", []), others, flipped)
         marks = scoring.marks(answer)
         if scoring.changed_keys:
             trial |= {column + ORIGINAL: mark for column, mark in scoring.original_marks(answer).items()}
