@@ -110,14 +110,10 @@ def _stored_before(participant: Participant, protocol: FrozenProtocol, stage: St
     except (BadAnswer, IndexError, Response.DoesNotExist):
         return False
     if trials and sent.attempt == trials.main_place:
-        marked.data |= {"rt_ms": _response_time(sent)}
+        marked.data |= {"rt_ms": marked.rt_ms}
         if response.status != marked.status:
             return False
     return all(response.data.get(name) == value for name, value in marked.data.items())
-
-
-def _response_time(sent: Submission) -> float | None:
-    return round(sent.rt_ms, 1) if sent.status == "answered" and sent.rt_ms is not None else None
 
 
 def _add_part(
@@ -129,7 +125,7 @@ def _add_part(
     pages = viewings.with_last(participant.viewings, sent, now.timestamp())
     response.data |= marked.data | {"pasted": sent.pasted or response.data.get("pasted", False)}
     if column := (part_times(trials) | {trials.main_place: "rt_ms"}).get(part.place):
-        response.data[column] = _response_time(sent)
+        response.data[column] = marked.rt_ms
     if part.place <= trials.main_place:
         response.created_at = now
     if part.place == trials.main_place:

@@ -26,7 +26,8 @@ c0,saliency,Why,,Because of the ball.,,
 
 
 def study_of(parts, **keys):
-    flow = [{"trials": {"clips": "main", "options": ["left", "right"], "parts": parts} | keys}]
+    block = {"clips": "main", "options": ["left", "right"], "parts": parts} | keys
+    flow = [{"trials": {key: value for key, value in block.items() if value is not None}}]
     return {"items": 2, "flow": flow, "files": {"clips.csv": TABLE}}
 
 
@@ -170,3 +171,16 @@ def test_a_clip_that_stays_through_several_parts_has_one_row_of_panel_use(small,
         person.answer(fields={"q0": ["0"]}, report=report | {"panels": [use | {"visible_ms": 100}]})
     [row] = (row for row in kit.exported(study, tmp_path / "out")["panels"] if row["kind"] == "video")
     assert row == row | {"part": "1", "used": "1", "plays": "2", "watched": "1.0", "visible_ms": "400"}
+
+
+def test_a_part_in_which_a_person_has_no_question_has_no_clock_and_no_response_time(small, tmp_path):
+    parts = [{"condition": "plain", "questions": [BEFORE]}, {"questions": [AFTER | {"only": ["saliency"]}]}]
+    study, limits = small(**study_of(parts, time_limit=5, options=None)), {}
+    for _ in range(2):
+        person = kit.Person(study).start()
+        [limits[person.row.condition]] = re.findall('time-limit="(.*?)"', person.past_feedback(fields={"q0": ["0"]}))
+    assert limits == {"plain": "", "saliency": "5.0"}
+    times = {
+        row["condition"]: (row["rt_ms_part1"], row["rt_ms"]) for row in kit.exported(study, tmp_path / "out")["trials"]
+    }
+    assert times == {"plain": ("900.0", ""), "saliency": ("900.0", "900.0")}

@@ -22,6 +22,7 @@ class Marked:
     data: dict[str, Any] = field(default_factory=dict)
     correct: bool | None = None
     status: str = "answered"
+    rt_ms: float | None = None
     attention_failed: int = 0
     screened_out: bool = False
 
@@ -34,6 +35,9 @@ def mark_part(part: TrialPart, form: Form, sent: Submission) -> Marked:
     marked = _marked(form.questions, sent.fields, late)
     correct, marked.status = marked.data.pop("correct", None), sent.status
     marked.correct = None if correct is None else bool(correct)
+    # Where `only` has left a person no question, the time until they went on is no response time.
+    if form.questions and not late and sent.rt_ms is not None:
+        marked.rt_ms = round(sent.rt_ms, 1)
     return marked
 
 
