@@ -73,6 +73,8 @@ def _trial_html(protocol: FrozenProtocol, participant: Participant, stage: Stage
     if parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition)[place].keys.feedback:
         response, forms = stage.responses.get(), forms_at(protocol, stage, seed)[:place]
         own = [form for earlier, form in enumerate(forms) if access.reaches(participant, stage.position, earlier)]
+        # A part whose clip failed to play has asked nothing.
+        own = [form for form in own if all(asked.question.name in response.data for asked in form.written)]
         late = bool(own) and response.status == Response.Status.TIMEOUT
         feedback = trials.feedback_html(own, response.data | {"correct": response.correct}, late)
     html = trials.part_html(protocol, stage, place, seed, feedback).replace(MEDIA, _media(participant, stage.position))

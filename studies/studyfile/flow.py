@@ -1,6 +1,6 @@
 """The `flow:` key: what a participant goes through, in order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -113,10 +113,6 @@ class Trials(Part):
         """Blocks with the same task and clip set share their items."""
         return f"{self.task}/{self.clips}"
 
-    @property
-    def gives_feedback(self) -> bool:
-        return any(part.feedback for part in self.parts) or (self.practice if self.feedback is None else self.feedback)
-
     @cached_property
     def homes(self) -> list[int]:
         """The parts that could ask what the block itself asks: the one with `task`, or those that do nothing else."""
@@ -144,7 +140,8 @@ class Trials(Part):
             parts.append(part.changed(**keys))
         if self.reveal:
             parts.append(TrialPart(player=self.player))
-        if self.gives_feedback and not any(part.feedback for part in parts):
+        wanted = self.practice if self.feedback is None else self.feedback
+        if wanted and not _tell_answer(parts):
             after = 1 + max((place for place, part in enumerate(parts) if part.asks), default=0)
             if after == len(parts):
                 parts.append(self._looking_back(parts[-1]))
@@ -156,6 +153,10 @@ class Trials(Part):
         sequel = self.practice and self.task in TASKS and TASKS[self.task].predicted
         kept = {key: getattr(last, key) for key in ("condition", "panels", "player", "replays", "sequel")}
         return TrialPart().changed(**kept | ({"sequel": True, "replays": None} if sequel else {}))
+
+    @property
+    def gives_feedback(self) -> bool:
+        return _tell_answer(self.all_parts)
 
     @property
     def needs_sequel(self) -> bool:
@@ -193,6 +194,12 @@ class Trials(Part):
     @cached_property
     def follow_ups(self) -> dict[str, Question]:
         return {name: question for part in self.all_parts for name, question in part.follow_ups.items()}
+
+
+def _tell_answer(parts: Sequence[TrialPart]) -> bool:
+    """Feedback that comes before the task, or beside it, is about other questions."""
+    start = next((place + 1 for place, part in enumerate(parts) if part.task), 0)
+    return any(part.feedback for part in parts[start:])
 
 
 def _listed(value: Any) -> list[Any]:

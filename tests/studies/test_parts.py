@@ -184,3 +184,23 @@ def test_a_part_in_which_a_person_has_no_question_has_no_clock_and_no_response_t
         row["condition"]: (row["rt_ms_part1"], row["rt_ms"]) for row in kit.exported(study, tmp_path / "out")["trials"]
     }
     assert times == {"plain": ("900.0", ""), "saliency": ("900.0", "900.0")}
+
+
+def test_feedback_before_the_task_neither_replaces_its_own_nor_excuses_a_leak(small, tmp_path):
+    parts = [{"questions": [BEFORE]}, {"feedback": True}, {"task": "predict-action"}]
+    study = small(**study_of(parts, practice=True))
+    assert "Correct." in kit.Person(study).start().past_feedback(fields={"q0": ["1"]}, choice=0)
+    protocol = frozen(study.protocol_id)
+    said = aspects(protocol, protocol.study.blocks[0])["feedback"]
+    assert said.endswith("came in part 2 and after the last part, while the clip played on.")
+    block = {"clips": "main", "parts": parts}
+    with pytest.raises(InvalidStudy, match="gives away the answer"):
+        load(recorded.write_study(tmp_path, levels={"bars": recorded.recorded("values")}, blocks=[block]))
+
+
+def test_a_question_whose_clip_failed_gets_no_verdict(small):
+    parts = [{"task": "predict-action"}, {"condition": "plain", "questions": [AFTER]}, {"feedback": True}]
+    person = kit.Person(small(**study_of(parts))).start()
+    person.answer(choice=0)
+    html = person.answer(status="playback_failure")["stage"]["html"]
+    assert "Correct." in html and "Not this time." not in html

@@ -181,12 +181,13 @@ def _feedback(protocol: FrozenProtocol, trials: Trials, shown: Sequence[Shown]) 
         marked = any(asked.answer is not None or asked.points is not None for asked in questions)
         return marked or bool(trials.asking.feedback(one.scene, False, {}))
 
-    if not trials.gives_feedback or not any(found := list(map(told, shown))):
+    places = [place for place, part in enumerate(trials.all_parts) if part.feedback]
+    if not places or not any(found := list(map(told, shown))):
         return "There was no feedback."
-    place = next(place for place, part in enumerate(trials.all_parts) if part.feedback)
-    if place < len(trials.parts):
-        return f"Part {place + 1} gave feedback on the answers before it that had a key."
-    sequel = trials.all_parts[place].sequel and all(map(protocol.sequel, shown))
-    return (
-        f"Feedback followed each answer{' that had a key' * (not all(found))}{', while the clip played on' * sequel}."
-    )
+    sequel = trials.all_parts[places[-1]].sequel and all(map(protocol.sequel, shown))
+    if not trials.parts:
+        keyed = " that had a key" * (not all(found))
+        return f"Feedback followed each answer{keyed}{', while the clip played on' * sequel}."
+    added = f"after the last part{', while the clip played on' * sequel}"
+    when = (f"in part {place + 1}" if place < len(trials.parts) + trials.reveal else added for place in places)
+    return f"Feedback on the trial's earlier answers that had a key came {listed(when)}."
