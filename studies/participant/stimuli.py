@@ -24,13 +24,20 @@ def described(protocol: FrozenProtocol, part: ShownPart, flipped: bool) -> dict[
     layout, titles = laid.layout, (*_titles(protocol, part, flipped), "", "")
 
     def panels(side: Side) -> Iterator[dict[str, Any] | None]:
-        first_video = next((panel for panel in side.panels if panel.seconds and keys.shows(panel.heading)), None)
+        pictures = [panel for panel in side.panels if panel.files and keys.shows(panel.heading)]
+        first_video = next((panel for panel in pictures if panel.seconds), None)
         for number, panel in enumerate(side.panels, start=1):
             if not keys.shows(panel.heading):
                 yield None
                 continue
             addresses = [f"{MEDIA}{next(numbers)}" for _ in panel.files]
-            yield {"is": panel, "number": number, "addresses": addresses, "transport": free and panel is first_video}
+            yield {
+                "is": panel,
+                "number": number,
+                "addresses": addresses,
+                "transport": free and panel is first_video,
+                "last": bool(pictures) and panel is pictures[-1],  # on which a task's overlay lies
+            }
 
     def filled(side: Side, shares: dict[Position, float], room: SideLayout, title: str) -> dict[str, Any]:
         held = dict(zip(shares, panels(side), strict=True))

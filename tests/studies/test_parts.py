@@ -204,3 +204,9 @@ def test_a_question_whose_clip_failed_gets_no_verdict(small):
     person.answer(choice=0)
     html = person.answer(status="playback_failure")["stage"]["html"]
     assert "Correct." in html and "Not this time." not in html
+
+
+def test_a_tasks_overlay_lies_on_the_last_picture_that_its_part_shows(small, monkeypatch):
+    monkeypatch.setattr("studies.participant.trials.OVERLAY", "controls.html")
+    person = explained(small(**study_of([{"task": "predict-action", "panels": ["clip"]}])))
+    assert person.stage["html"].count('class="overlay"') == 1
