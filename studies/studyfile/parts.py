@@ -91,7 +91,7 @@ class TrialPart(Part):
     @property
     def fixed_levels(self) -> frozenset[str]:
         """Those that `condition` names."""
-        return frozenset(() if self.condition is None else map(str.strip, self.condition.split("+")))
+        return frozenset(map(str.strip, self.condition.split("+")) if self.condition else ())
 
     @property
     def view(self) -> object:

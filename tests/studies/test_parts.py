@@ -210,3 +210,14 @@ def test_a_tasks_overlay_lies_on_the_last_picture_that_its_part_shows(small, mon
     monkeypatch.setattr("studies.participant.trials.OVERLAY", "controls.html")
     person = explained(small(**study_of([{"task": "predict-action", "panels": ["clip"]}])))
     assert person.stage["html"].count('class="overlay"') == 1
+
+
+def test_a_part_can_empty_the_blocks_keys_as_it_must_where_late_answers_are_to_be_left_out(tmp_path):
+    def loaded(**own):
+        keys = study_of([{"questions": [BEFORE]} | own, PARTS[1]], time_limit=5, condition="plain")
+        return load(kit.write_study(tmp_path, **keys, analysis={"exclude": {"timeouts": "missing"}}))
+
+    with pytest.raises(InvalidStudy, match="a late answer in this one would count as wrong"):
+        loaded()
+    parts = loaded(time_limit=None, condition="").study.blocks[0].all_parts
+    assert [(part.time_limit, part.fixed_levels) for part in parts] == [(None, set()), (5, {"plain"})]
