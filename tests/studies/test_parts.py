@@ -169,7 +169,8 @@ def test_a_clip_that_stays_through_several_parts_has_one_row_of_panel_use(small,
     for attempt, use in enumerate([{"plays": 1, "watched": 1}, {"plays": 1, "watched": 0.5}, {}, {}]):
         report = {"position": 0, "attempt": attempt, "page": str(attempt), "serial": 1}
         person.answer(fields={"q0": ["0"]}, report=report | {"panels": [use | {"visible_ms": 100}]})
-    [row] = (row for row in kit.exported(study, tmp_path / "out")["panels"] if row["kind"] == "video")
+    kit.exported(study, tmp_path / "out")
+    [row] = (row for row in kit.read_csv(next(tmp_path.rglob("*panels*.csv"))) if row["kind"] == "video")
     assert row == row | {"part": "1", "used": "1", "plays": "2", "watched": "1.0", "visible_ms": "400"}
 
 
@@ -178,7 +179,8 @@ def test_a_part_in_which_a_person_has_no_question_has_no_clock_and_no_response_t
     study, limits = small(**study_of(parts, time_limit=5, options=None)), {}
     for _ in range(2):
         person = kit.Person(study).start()
-        [limits[person.row.condition]] = re.findall('time-limit="(.*?)"', person.past_feedback(fields={"q0": ["0"]}))
+        html = person.answer(fields={"q0": ["0"]})["stage"]["html"]
+        [limits[person.finish(fields={"q0": ["0"]}).row.condition]] = re.findall('time-limit="(.*?)"', html)
     assert limits == {"plain": "", "saliency": "5.0"}
     times = {
         row["condition"]: (row["rt_ms_part1"], row["rt_ms"]) for row in kit.exported(study, tmp_path / "out")["trials"]
