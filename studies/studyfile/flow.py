@@ -137,7 +137,7 @@ class Trials(Part):
             if place in self.homes:
                 keys |= {key: getattr(part, key) or getattr(self, key) for key in ASKING}
                 keys |= {"task": self.task_chooses, "questions": (*self.questions, *part.questions)}
-            parts.append(part.changed(**keys))
+            parts.append(part.changed(**keys | {"player": part.player or self.player}))
         if self.reveal:
             parts.append(TrialPart(player=self.player))
         wanted = self.practice if self.feedback is None else self.feedback

@@ -62,7 +62,7 @@ Condition = Annotated[
     ),
 ]
 ASKING = ("ask", "questions", "confidence", "reason")
-SHOWING = ("time_limit", "replays", "player", "condition")
+SHOWING = ("time_limit", "replays", "condition")
 
 
 class TrialPart(Part):
@@ -80,9 +80,9 @@ class TrialPart(Part):
     )
     sequel: bool = Field(False, description="Plays on from the decision, without any explanation.")
     feedback: bool = Field(False, description="Shows the right answers to the parts before it.")
-    time_limit: TimeLimit = None
-    replays: Replays = None
-    player: Player = "fixed"
+    time_limit: TimeLimit = Field(None, description="Seconds to choose in this part. Default: the block's.")
+    replays: Replays = Field(None, description="How often its clip may be replayed. Default: the block's.")
+    player: Player | None = Field(None, description="Whether people can pause and scrub here. Default: the block's.")
 
     @property
     def asks(self) -> bool:

@@ -35,7 +35,7 @@ def part_problems(study: StudyFile, trials: Trials) -> Iterator[Problem]:
         timed = place != trials.main_place and trials.all_parts[place].time_limit
         if timed and study.analysis.exclude.timeouts == "missing" and any(any(one.keys) for one in part.questions):
             problem = "`timeouts: missing` is about the main part, so a late answer in this one would count as wrong"
-            yield _path(trials, place, "time_limit"), f"{problem}. Give this part an empty `time_limit`"
+            yield _path(trials, place, "time_limit"), f"{problem}. Give `time_limit` to the main part alone"
         for key in ("condition", "panels") if part.sequel else ():
             if getattr(part, key):
                 yield (*here, key), f"the sequel is the same for everyone, so `{key}` would have no effect"
