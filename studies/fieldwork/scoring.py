@@ -35,6 +35,12 @@ class Answer(NamedTuple):
     correct: bool | None
     data: Cells
 
+    def reached(self, question: str) -> bool:
+        """Someone may leave, and a clip may fail, between two parts."""
+        if question == TASK:
+            return self.status in (Response.Status.ANSWERED, Response.Status.TIMEOUT)
+        return question in self.data
+
 
 class Turn(NamedTuple):
     """A protocol, from when newcomers got it."""
@@ -109,10 +115,10 @@ class Scoring:
         people, differing = defaultdict(set), defaultdict(set)
         earlier = {protocol for protocol, _, _ in self.items} - {self.protocol.pk}
         for answer in self.answers(protocol__in=earlier):
-            if not (trial := self.trial(answer)).now or answer.status == Response.Status.PLAYBACK_FAILURE:
+            if not (trial := self.trial(answer)).now:
                 continue
             original, corrected = self.original_marks(answer), self._corrections(answer)
-            for name, now in trial.now.items():
+            for name, now in (pair for pair in trial.now.items() if answer.reached(pair[0])):
                 for column in _differing(then := trial.then[name], now):
                     keys = then.keys.get(column), now.keys.get(column)
                     change = trial.item.name, column, *keys, trial.since[column], trial.block.practice
@@ -180,6 +186,6 @@ def _differing(first: Asking, second: Asking) -> list[str]:
 
 def _task_marks(asking: Asking, answer: Answer) -> Cells:
     correct = answer.correct
-    if asking.accepted is not None and answer.status in (Response.Status.ANSWERED, Response.Status.TIMEOUT):
+    if asking.accepted is not None and answer.reached(TASK):
         correct = answer.data.get("response") in asking.accepted if asking.accepted else None
     return {"answer_key": asking.block.asking.key(asking.scene), "correct": correct}

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from studies.fieldwork.scoring import Scoring
 from studies.models import Pool
 from studies.outputs.paper.blocks import aspects
 from studies.outputs.paper.supplement import supplement
@@ -223,3 +224,19 @@ def test_a_part_can_empty_the_blocks_keys_as_it_must_where_late_answers_are_to_b
         loaded()
     parts = loaded(time_limit=None, condition="").study.blocks[0].all_parts
     assert [(part.time_limit, part.fixed_levels) for part in parts] == [(None, set()), (5, {"plain"})]
+
+
+def test_a_corrected_key_counts_those_who_answered_its_part_and_they_go_on_from_there(small, tmp_path):
+    def parts(key):
+        return study_of([{"questions": [one | {"answer": key}]} for one in (BEFORE, AFTER)], options=None)
+
+    study = small(**parts("left"))
+    failed, midway = kit.Person(study).start(), kit.Person(study).start()
+    for person in (failed, midway):
+        person.answer(fields={"q0": ["1"]})
+    failed.answer(status="playback_failure")
+    study = small(amend=True, **parts("right"))
+    assert [(one.column, one.people) for one in Scoring.of(study, Pool.REAL).changed_keys] == [("a_correct", 2)]
+    midway.answer(fields={"q0": ["1"]})
+    rows = kit.exported(study, tmp_path / "out")["trials"]
+    assert [(row["a_correct"], row["b_correct"]) for row in rows] == [("1", ""), ("1", "1")]

@@ -124,7 +124,7 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
 def _missed(scoring: Scoring, answer: Answer) -> list[str]:
     """The marks of questions in a part that failed to play."""
     asked = scoring.trial(answer).then.items()
-    return [column for name, one in asked if one.posed and name not in answer.data for column in one.keys]
+    return [column for name, one in asked if one.posed and not answer.reached(name) for column in one.keys]
 
 
 def _time(moment: datetime) -> str:
