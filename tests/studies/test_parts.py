@@ -116,7 +116,7 @@ def test_simulation_and_the_supplement_go_through_every_part(small, tmp_path):
     assert simulate(study, 4, Crowd()) == 4
     rows = kit.exported(study, tmp_path / "out", Pool.SIMULATED)["trials"]
     assert len(rows) == 4 and all(row["a"] and row["response"] and row["confidence"] for row in rows)
-    assert set(re.findall(r"item 1, (part \d[^<]*?) ?<", supplement(frozen(study.protocol_id)))) == {
+    assert set(re.findall(r"item 1, (part \d[^<]*?)\s*<", supplement(frozen(study.protocol_id)))) == {
         "part 1",
         "part 2",
         "part 3, after a wrong answer",
