@@ -4,13 +4,15 @@ import re
 
 import pytest
 
+from studies.fieldwork.scoring import Scoring
 from studies.models import Pool, Study
 from studies.outputs import packs
+from studies.outputs.paper.blocks import aspects
 from studies.outputs.paper.supplement import supplement
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.studyfile import InvalidStudy, load
-from tests import kit
+from tests import kit, recorded
 
 BEFORE, AFTER = ({"name": name, "ask": f"{name}?", "options": ["left", "right"], "answer": "left"} for name in "ab")
 PARTS = [
@@ -26,7 +28,8 @@ c0,saliency,Why,,Because of the ball.,,
 
 
 def study_of(parts, **keys):
-    flow = [{"trials": {"clips": "main", "options": ["left", "right"], "parts": parts} | keys}]
+    block = {"clips": "main", "options": ["left", "right"], "parts": parts} | keys
+    flow = [{"trials": {key: value for key, value in block.items() if value is not None}}]
     return {"items": 2, "flow": flow, "files": {"clips.csv": TABLE}}
 
 
@@ -114,7 +117,7 @@ def test_simulation_and_the_supplement_go_through_every_part(small, tmp_path):
     assert simulate(study, 4, Crowd()) == 4
     rows = kit.exported(study, tmp_path / "out", Pool.SIMULATED)["trials"]
     assert len(rows) == 4 and all(row["a"] and row["response"] and row["confidence"] for row in rows)
-    assert set(re.findall(r"item 1, (part \d[^<]*?) ?<", supplement(frozen(study.protocol_id)))) == {
+    assert set(re.findall(r"item 1, (part \d[^<]*?)\s*<", supplement(frozen(study.protocol_id)))) == {
         "part 1",
         "part 2",
         "part 3, after a wrong answer",
@@ -154,3 +157,96 @@ def test_a_pack_keeps_the_sequels(small, tmp_path):
     before = [one.content.seconds for one in frozen(study.protocol_id).sequels]
     Study.objects.all().delete()
     assert [one.content.seconds for one in frozen(packs.unpack(tmp_path / "pack.zip").pk).sequels] == before == [0.5]
+
+
+def test_levels_with_moments_of_their_own_get_their_own_sequels_and_never_share_a_trial(database, tmp_path):
+    levels = {"any": None, "best": {"select": "highlights"}}
+    with pytest.raises(InvalidStudy, match="'any' has other moments than 'best'"):
+        block = kit.TRIALS | {"parts": [{"condition": "any"}, {"task": True}]}
+        load(recorded.write_study(tmp_path, levels=levels, blocks=[block]))
+    file = recorded.write_study(tmp_path, levels=levels, blocks=[kit.TRIALS | {"practice": True}], count=1)
+    protocol, decisions = frozen(recorded.rendered(file).pk), set()
+    for shown in protocol.stimuli.values():
+        clip, sequel = (recorded.places({"file": one.content.files[0]}) for one in (shown, protocol.sequel(shown)))
+        assert sequel[0] == clip[-1]
+        decisions.add(clip[-1])
+    assert len(decisions) == 2
+
+
+def test_a_clip_that_stays_through_several_parts_has_one_row_of_panel_use(small, tmp_path):
+    parts = [{"questions": [BEFORE]}, {"feedback": True}, {"task": "predict-action"}, {"confidence": True}]
+    study = small(**study_of(parts))
+    person = kit.Person(study).start()
+    for attempt, use in enumerate([{"plays": 1, "watched": 1}, {"plays": 1, "watched": 0.5}, {}, {}]):
+        report = {"position": 0, "attempt": attempt, "page": str(attempt), "serial": 1}
+        person.answer(fields={"q0": ["0"]}, report=report | {"panels": [use | {"visible_ms": 100}]})
+    kit.exported(study, tmp_path / "out")
+    [row] = (row for row in kit.read_csv(next(tmp_path.rglob("*panels*.csv"))) if row["kind"] == "video")
+    assert row == row | {"part": "1", "used": "1", "plays": "2", "watched": "1.0", "visible_ms": "400"}
+
+
+def test_a_part_in_which_a_person_has_no_question_has_no_clock_and_no_response_time(small, tmp_path):
+    parts = [{"condition": "plain", "questions": [BEFORE]}, {"questions": [AFTER | {"only": ["saliency"]}]}]
+    study, limits = small(**study_of(parts, time_limit=5, options=None)), {}
+    for _ in range(2):
+        person = kit.Person(study).start()
+        html = person.answer(fields={"q0": ["0"]})["stage"]["html"]
+        [limits[person.finish(fields={"q0": ["0"]}).row.condition]] = re.findall('time-limit="(.*?)"', html)
+    assert limits == {"plain": "", "saliency": "5.0"}
+    times = {
+        row["condition"]: (row["rt_ms_part1"], row["rt_ms"]) for row in kit.exported(study, tmp_path / "out")["trials"]
+    }
+    assert times == {"plain": ("900.0", ""), "saliency": ("900.0", "900.0")}
+
+
+def test_feedback_before_the_task_neither_replaces_its_own_nor_excuses_a_leak(small, tmp_path):
+    parts = [{"questions": [BEFORE]}, {"feedback": True}, {"task": "predict-action"}]
+    study = small(**study_of(parts, practice=True))
+    assert "Correct." in kit.Person(study).start().past_feedback(fields={"q0": ["1"]}, choice=0)
+    protocol = frozen(study.protocol_id)
+    said = aspects(protocol, protocol.study.blocks[0])["feedback"]
+    assert said.endswith("came in part 2 and after the last part, while the clip played on.")
+    block = {"clips": "main", "parts": parts}
+    with pytest.raises(InvalidStudy, match="gives away the answer"):
+        load(recorded.write_study(tmp_path, levels={"bars": recorded.recorded("values")}, blocks=[block]))
+
+
+def test_a_question_whose_clip_failed_gets_no_verdict(small):
+    parts = [{"task": "predict-action"}, {"condition": "plain", "questions": [AFTER]}, {"feedback": True}]
+    person = kit.Person(small(**study_of(parts))).start()
+    person.answer(choice=0)
+    html = person.answer(status="playback_failure")["stage"]["html"]
+    assert "Correct." in html and "Not this time." not in html
+
+
+def test_a_tasks_overlay_lies_on_the_last_picture_that_its_part_shows(small, monkeypatch):
+    monkeypatch.setattr("studies.participant.trials.OVERLAY", "controls.html")
+    person = explained(small(**study_of([{"task": "predict-action", "panels": ["clip"]}])))
+    assert person.stage["html"].count('class="overlay"') == 1
+
+
+def test_a_part_can_empty_the_blocks_keys_as_it_must_where_late_answers_are_to_be_left_out(tmp_path):
+    def loaded(**own):
+        keys = study_of([{"questions": [BEFORE]} | own, PARTS[1]], time_limit=5, condition="plain")
+        return load(kit.write_study(tmp_path, **keys, analysis={"exclude": {"timeouts": "missing"}}))
+
+    with pytest.raises(InvalidStudy, match="a late answer in this one would count as wrong"):
+        loaded()
+    parts = loaded(time_limit=None, condition="").study.blocks[0].all_parts
+    assert [(part.time_limit, part.fixed_levels) for part in parts] == [(None, set()), (5, {"plain"})]
+
+
+def test_a_corrected_key_counts_those_who_answered_its_part_and_they_go_on_from_there(small, tmp_path):
+    def parts(key):
+        return study_of([{"questions": [one | {"answer": key}]} for one in (BEFORE, AFTER)], options=None)
+
+    study = small(**parts("left"))
+    failed, midway = kit.Person(study).start(), kit.Person(study).start()
+    for person in (failed, midway):
+        person.answer(fields={"q0": ["1"]})
+    failed.answer(status="playback_failure")
+    study = small(amend=True, **parts("right"))
+    assert [(one.column, one.people) for one in Scoring.of(study, Pool.REAL).changed_keys] == [("a_correct", 2)]
+    midway.answer(fields={"q0": ["1"]})
+    rows = kit.exported(study, tmp_path / "out")["trials"]
+    assert [(row["a_correct"], row["b_correct"]) for row in rows] == [("1", ""), ("1", "1")]

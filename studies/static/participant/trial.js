@@ -57,7 +57,7 @@ function submitted(form) {
 function sayLate(form) {
   const after = form.querySelector(".after");
   const note = Object.assign(document.createElement("p"), { className: "verdict wrong late" });
-  note.textContent = after.dataset.late;
+  note.textContent = after.dataset.timedOut;
   after.replaceChildren(note);
   form.querySelector(".next").disabled = false;
   after.scrollIntoView({ block: "nearest" });
