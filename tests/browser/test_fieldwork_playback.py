@@ -75,11 +75,10 @@ def test_a_missing_corrupt_or_stalled_clip_offers_a_retry_and_is_no_wrong_answer
 
 def test_skipping_to_the_end_unlocks_nothing_and_a_preloaded_short_clip_does(small, site, page):
     page.add_init_script(SKIP_TO_END)
-    with page.expect_response("**/media/1/0") as preloaded:
-        acting.agree(page, site + entry_path(small(items=2)))
+    acting.agree(page, site + entry_path(small(items=2)))
     expect(page.locator(".status")).to_have_text("Please watch the whole clip.")
     assert page.locator("[name=choice]").first.is_disabled()
-    preloaded.value.finished()
+    page.wait_for_function("() => performance.getEntries().some((entry) => entry.name.endsWith('/media/1/0'))")
     page.route("**/media/**", lambda route: route.abort())
     page.locator(".play").click()
     assert acting.finish(page)
