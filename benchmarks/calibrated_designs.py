@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.design import Design, DesignFactor, factor_column
 from analysis.inference.sample import Sample
+from analysis.reliance import defined_columns
 from analysis.sampling import hand, nth_variant
 from analysis.stats.layout import MIN_ITEMS
-from analysis.stats.simulation import Assignment, SimulatedTrials, Spread, arrange
+from analysis.stats.simulation import Assignment, SimulatedTrials, Spread, arrange, logit_for
 from analysis.stats.variants import NONE
 
 USUAL = Spread(participant=0.6, item=1.0, item_by_condition=0.5)
@@ -38,6 +40,8 @@ class SimulatedDesign:
     sample: int = 0  # of the items, for each person
     strata: int = 1
     variants: tuple[int, ...] = ()  # in each cell
+    reliance: str = ""  # an advice column, which only some trials have
+    first_right: tuple[float, float] = (0.6, 0.6)  # in each cell
 
     @property
     def name(self) -> str:
@@ -80,6 +84,13 @@ def dealt(
     other = "each" if counts[0] == counts[1] else f"against {counts[1] or 'none'}"
     note = f"{counts[0]} variants {other}{note}"
     return SimulatedDesign(assignment, people, items, note, variants=counts, **keys)
+
+
+def advised(
+    assignment: Assignment, people: int, items: int, outcome: str, note: str = "", **more: Any
+) -> SimulatedDesign:
+    spread = USUAL if assignment == "between" else SLOPES
+    return SimulatedDesign(assignment, people, items, f"advice, `{outcome}`{note}", spread, reliance=outcome, **more)
 
 
 def against_chance(people: int, items: int, options: int, **more: Any) -> SimulatedDesign:
@@ -185,12 +196,25 @@ VARIED = [
     dealt("latin", 60, 4, (3, 0)),
     dealt("latin", 60, 4, (2, 3)),
 ]
+ADVISED = [
+    *(advised("between", people, items, "over_reliance") for people, items in ((10, 12), (30, 12), (100, 40))),
+    advised("between", 30, 12, "under_reliance", baseline=0.15),
+    advised("between", 30, 12, "switched"),
+    *(advised("between", people, items, "rair") for people, items in ((10, 12), (30, 12), (100, 40))),
+    advised("between", 30, 20, "rair", ", first answers 50% and 75% right", first_right=(0.5, 0.75)),
+    *(advised("between", people, items, "rsr") for people, items in ((15, 12), (30, 12), (100, 20))),
+    advised("latin", 40, 16, "over_reliance"),
+    advised("latin", 40, 24, "rair"),
+    advised("latin", 40, 24, "rsr"),
+]
 
 
 def pattern(case: SimulatedDesign, rng: np.random.Generator) -> SimulatedTrials:
     dealing = case.sample or case.variants
     trials = _deal(case, rng) if dealing else arrange(case.assignment, case.people, case.items, len(case.weights))
     keep = rng.random(len(trials.cell)) >= case.missing
+    if case.reliance:
+        keep &= _defined(case, trials, rng)
     if case.fewer:
         keep &= trials.person < case.people + case.fewer
     if case.dropout:
@@ -198,6 +222,22 @@ def pattern(case: SimulatedDesign, rng: np.random.Generator) -> SimulatedTrials:
         stops = rng.random(people)[trials.person] < np.array(case.dropout)[trials.cell]
         keep &= ~stops | (trials.item < rng.integers(0, case.items, people)[trials.person])  # all in one order
     return replace(trials, item=trials.item + case.own_items * case.items * trials.cell).keep(keep)
+
+
+def _defined(case: SimulatedDesign, trials: SimulatedTrials, rng: np.random.Generator) -> np.ndarray:
+    """The trials that have the outcome. There are two answers, and the key is True. A quarter of each person's advice
+    is wrong, on items that rotate, and first answers depend on the person and the item."""
+    turn = trials.person // 2 if case.assignment == "latin" else trials.person % case.people
+    place = trials.item // 2 if case.assignment == "latin" else trials.item
+    advice = (turn + place) % 4 > 0
+    spread = replace(USUAL, item_by_condition=0)
+    logits = np.array([logit_for(share, spread) for share in case.first_right])[trials.cell]
+    for who, sd in ((trials.person, spread.participant), (trials.item, spread.item)):
+        logits += rng.normal(0, sd, who.max() + 1)[who]
+    first = rng.random(len(logits)) < special.expit(logits)
+    return np.array(
+        [defined_columns(*given, True)[case.reliance] for given in zip(first.tolist(), advice.tolist(), strict=True)]
+    )
 
 
 def _deal(case: SimulatedDesign, rng: np.random.Generator) -> SimulatedTrials:

@@ -6,7 +6,7 @@ python benchmarks/calibration.py [--runs 10000] [--only WORDS] [--keep FILE]
 from functools import partial
 
 import numpy as np
-from calibrated_designs import FULL, SAMPLED, VARIED, SimulatedDesign, as_sample, pattern
+from calibrated_designs import ADVISED, FULL, SAMPLED, VARIED, SimulatedDesign, as_sample, pattern
 from calibration_runs import conclude, kept, misses, parser, with_interval
 from scipy import stats
 
@@ -77,7 +77,7 @@ def _rounded_means(means: np.ndarray, spread: Spread) -> np.ndarray:
 def main() -> None:
     options = parser(__doc__, 10_000).parse_args()
     runs, missed, seconds = max(options.runs // PATTERNS, 1) * PATTERNS, [], 0.0
-    for cases in (FULL, SAMPLED, VARIED):
+    for cases in (FULL, SAMPLED, VARIED, ADVISED):
         print(f"\n| {HEADER.replace('|', ' | ')} |\n|---{'|--:' * HEADER.count('|')}|")
         for case in (case for case in cases if options.only in case.name):
             found = kept(options.keep, f"crossed {runs} {case.label}", partial(measure, case, runs))

@@ -1,6 +1,7 @@
 """Picks the rows that answer one question."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from analysis.design import factor_column, value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Kind, Sample
 from analysis.plan.questions import is_personal
+from analysis.reliance import defined_column
 from analysis.stats.layout import Groups
 from analysis.stats.variants import NONE, variant_groups
 
@@ -32,6 +34,9 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
         for column, names in (("block", question.blocks), ("item", question.items)):
             if names:
                 rows = rows[rows[column].isin(names)]
+    defined = rows.get(defined_column(question.outcome))
+    if defined is not None:  # a trial on which the outcome is undefined is not missing it
+        rows = rows[defined]
     if question.response is not None and "response" in rows:
         if lacking := data.design.not_offering(question.response):
             rows = rows[~rows.block.isin(lacking)]
@@ -53,7 +58,11 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
     rated = data.manifest is not None and question.outcome in data.design.amounts
     yes_or_no = bool(value.dropna().isin((0, 1)).all()) and not rated
     kind: Kind = "time" if timed else "share" if yes_or_no else "number"
-    return Sample(rows[complete], kind, data.design, tuple(covariates), int((~complete).sum()), rows[~complete])
+    sample = Sample(rows[complete], kind, data.design, tuple(covariates), int((~complete).sum()), rows[~complete])
+    if defined is None:
+        return sample
+    in_scope = replace(sample, rows=rows)
+    return replace(sample, undefined=tuple(cell for cell in sample.conditions if not in_scope.within(cell).any()))
 
 
 def _variant_groups(rows: pd.DataFrame, data: Dataset) -> np.ndarray:

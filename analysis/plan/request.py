@@ -10,6 +10,7 @@ from analysis.errors import AnalysisError
 from analysis.plan.schema import Plan
 from analysis.procedures import DEFAULT_COMPARISON, RELIABILITY, TESTS, not_installed
 from analysis.procedures.record import StatisticalTest
+from analysis.reliance import COLUMNS
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class AnalysisRequest:
     participant: str | None = None
     item: str | None = None
     trial: str | None = None
+    first: str | None = None
+    advice: str | None = None
+    final: str | None = None
     answer_key: str | None = None
     confidence: str | None = None
     chance: float | None = None
@@ -58,7 +62,15 @@ class AnalysisRequest:
         """None where only a scale's reliability is asked for."""
         return TESTS.get(self.test_name)
 
+    def is_made(self, column: str | None) -> bool:
+        """Whether this is an advice column, which is worked out and not read."""
+        return bool(self.final) and column in COLUMNS
+
     def missing_in(self, column: str) -> list[str]:
+        return [] if self.is_made(column) else self.codes_in(column)
+
+    def codes_in(self, column: str) -> list[str]:
+        """What stands for no value in a column of the file."""
         return [text.removeprefix(f"{column}=") for text in self.missing]
 
     def plan(self, design: Design, pairs: list[tuple[str, str]], base: Plan) -> Plan:

@@ -15,7 +15,7 @@ from analysis.errors import AnalysisError
 from analysis.phrases import unknown
 from analysis.plan.request import AnalysisRequest, split_pair
 from analysis.plan.schema import Plan
-from analysis.reading import doubts, marks, people, words
+from analysis.reading import advice, doubts, marks, people, words
 from analysis.reading.conditions import find_pair, read_factors
 from analysis.reading.files import FILE, ROW, read_files, whose
 from analysis.reading.sheet import Sheet
@@ -31,6 +31,7 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset
     for option in (*needed_options, *([request.by.replace("half", "trial")] if request.by else [])):
         if getattr(request, option, None) in (None, ()):
             raise AnalysisError(f"this test on a table needs --{option.replace('_', '-')}.")
+    advice.check_options(request)
     wide = not request.outcome and not request.condition and bool(request.compare)
     if not request.outcome and not wide:
         raise AnalysisError("name the table's columns: --outcome COLUMN --condition COLUMN --compare A:B.")
@@ -43,11 +44,15 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset
         measures.append(name)
     doubts.check_keep(request)
     warnings: list[str] = []
-    sheet, dropped = _read_rows(paths, request, measures, warnings)
+    sheet, dropped, answers = _read_rows(paths, request, measures, warnings)
     trials, factors = read_factors(sheet, request.condition, warnings)
     conditions, trials = trials, trials.assign(**_columns(sheet, request, measures))
     _check_values(sheet, trials, request, measures, warnings)
     answered = trials[[value_column(name) for name in measures]].notna().any(axis=1)
+    if answers is not None:
+        warnings += advice.about_answers(sheet, answers, request)
+        made = advice.trial_columns(sheet, answers)
+        trials, answered = trials.assign(**made[made.columns.difference(trials.columns)]), answers.final.notna()
     doubts.ask_about_kinds(sheet.cells[answered], conditions[answered], request)
     warnings += doubts.about_unfinished(sheet.cells[answered], request, [*request.condition, *measures])
     trials["participant"] = _participants(sheet, conditions[answered], request, warnings)
@@ -68,6 +73,9 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset
     pairs = [find_pair(text, design) for text in request.compare]
     simulated = "simulated" in sheet.cells and bool(sheet.cells.simulated.str.lower().isin(["1", "true"]).any())
     plan = request.plan(design, pairs, Plan())
+    if answers is not None:
+        warnings += advice.about_trials(trials, design, measures)
+        plan = advice.fitted(plan, trials, design, request)
     source = paths[0] if len(paths) == 1 else Path(os.path.commonpath([path.resolve() for path in paths]))
     return Dataset(sheet.name, source, design, plan, trials, None, None, simulated, dict(+dropped), tuple(warnings))
 
@@ -80,21 +88,31 @@ def _refuse_if_empty(rows: pd.DataFrame, sheet: Sheet, dropped: Counter[str]) ->
 
 def _read_rows(
     paths: list[Path], request: AnalysisRequest, measures: list[str], warnings: list[str]
-) -> tuple[Sheet, Counter[str]]:
+) -> tuple[Sheet, Counter[str], pd.DataFrame | None]:
+    """The rows to analyse, why others are left out, and with `--final` the answers and the advice."""
     filters = [tuple(part.strip() for part in text.partition("=")[::2]) for text in request.where]
     if not all("=" in text for text in request.where):
         raise AnalysisError("--where takes a column, an equals sign and a value, as in --where block=main.")
     person = None if request.participant == ROW else request.participant
-    roles = [*request.condition, person, request.item, request.answer_key, request.confidence]
+    roles = [
+        *request.condition,
+        person,
+        request.item,
+        None if request.final else request.answer_key,
+        request.confidence,
+    ]
     named = [name for name in (*dict.fromkeys(measures), *roles, *request.covariate) if name]
-    if twice := [name for name, times in Counter(named).items() if times > 1]:
+    sources = list(advice.sources(request).values())
+    if twice := [name for names in (named, sources) for name, times in Counter(names).items() if times > 1]:
         raise AnalysisError(f"the column {twice[0]} is named for two purposes.")
     required = [*named, *(column for column, _ in filters), *([request.trial] if request.trial else [])]
+    required = list(dict.fromkeys([*(name for name in required if not request.is_made(name)), *sources]))
     sheet, about_files = read_files(paths, required, [*EXPORT_COLUMNS, *doubts.COLUMNS], request)
     warnings += about_files
-    dropped, cells = Counter(sheet.skipped), sheet.cells
-    _refuse_if_empty(cells, sheet, dropped)
-    rules = {}
+    dropped = Counter(sheet.skipped)
+    _refuse_if_empty(sheet.cells, sheet, dropped)
+    sheet, answers = advice.with_columns(sheet, request, warnings) if sources else (sheet, None)
+    cells, rules = sheet.cells, {}
     if all(column in cells for column in EXPORT_COLUMNS):  # our own trial table
         rules = {"practice": numbers(sheet, "practice") != 1, "playback failure": cells.status != "playback_failure"}
     for column, value in filters:
@@ -112,7 +130,7 @@ def _read_rows(
         given = labels(cells[column], lambda text: label(text).lower())
         dropped[f"no {column}"] += len(cells) - len(cells := cells[given.notna() & ~given.isin(absent)])
     _refuse_if_empty(cells, sheet, dropped)
-    return replace(sheet, cells=cells), dropped
+    return replace(sheet, cells=cells), dropped, None if answers is None else answers.loc[cells.index]
 
 
 def _participants(sheet: Sheet, answered: pd.DataFrame, request: AnalysisRequest, warnings: list[str]) -> pd.Series:
@@ -168,7 +186,7 @@ def _columns(sheet: Sheet, request: AnalysisRequest, measures: list[str]) -> dic
         columns[value_column(name)] = values
     for role, column in (("trial", request.trial), (value_column("confidence"), request.confidence)):
         columns |= {role: numbers(sheet, column, request.decimal, request.missing_in(column))} if column else {}
-    if request.answer_key:
+    if request.answer_key and not request.final:
         columns["signal"] = _outcome(sheet, request.answer_key, request)
     return columns
 

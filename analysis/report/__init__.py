@@ -19,7 +19,7 @@ from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
 from analysis.procedures import TESTS
 from analysis.procedures.registry import blamed_on
-from analysis.report import figures, items, prose, rscript
+from analysis.report import figures, items, prose, reliance, rscript
 from analysis.report.flowchart import flowchart
 from analysis.report.originals import CAPTIONS
 from analysis.report.paper import paper_files
@@ -27,6 +27,7 @@ from analysis.report.paper.sections import method_section
 from analysis.report.tables import tables
 from analysis.results import wording
 from analysis.results.analysing import Results
+from analysis.results.reliance import definitions
 from analysis.results.summaries import in_tables
 from analysis.stats.result import Undefined
 
@@ -100,6 +101,7 @@ def _files(results: Results, out: Path) -> dict[str, str | bytes]:
         method=method,
         supplement="method/supplement.html" in files,
         paragraphs=prose.results_paragraphs(results),
+        definitions=list(definitions(data)),
         wording=wording,
     )
     return files
@@ -134,6 +136,7 @@ def _drawings(results: Results) -> Iterator[canvas.Drawing | None]:
         ]
         if 0 < len(findings) <= MAX_EFFECTS and not summaries[0].table:
             yield figures.effects(f"effects-{number}", findings)
+    yield from reliance.drawings(results.data)
     tested = [found for found in (*results.comparisons, *results.exploratory) if found.test]
     for test in TESTS.values():
         if test.figure and (question := next((f.question for f in tested if f.question.test == test.name), None)):

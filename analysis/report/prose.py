@@ -16,6 +16,7 @@ from analysis.report import sample_sizes, tests_used
 from analysis.report.tables import sensitivity_pairs
 from analysis.results import wording
 from analysis.results.analysing import Results
+from analysis.results.reliance import definitions
 
 SYMBOL = re.compile(r"(?<![\w“'&#])(t|F|U|V|p|z|d|dz|r|n|N|b|k)(?=\(\d| (=|&lt;|&gt;) )")
 
@@ -61,6 +62,7 @@ def _analysis(results: Results, recorded: Mapping[str, str]) -> Iterator[str]:
         yield from key_sentences(manifest.changed_keys, manifest.plan, manifest.history)
         yield from tests_used.outcome_sentences(findings, data, recorded)
         yield from ["The plan had no test."] * (not findings)
+    yield from definitions(data)
     yield from tests_used.comparison_sentences(findings, data)
     yield from tests_used.model_sentences(findings)
     with_follow_ups = [found for found in results.comparisons if found.planned == bool(manifest)]

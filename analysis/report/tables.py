@@ -1,6 +1,7 @@
 """The report's tables."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from itertools import pairwise
 
 from analysis.data import history
@@ -8,7 +9,7 @@ from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
 from analysis.report.originals import original_table
 from analysis.report.table import ReportTable
-from analysis.results import wording
+from analysis.results import reliance, wording
 from analysis.results.analysing import Results
 from analysis.results.summaries import SPREADS, what_means_are
 from analysis.stats.result import Estimate
@@ -29,6 +30,7 @@ def tables(results: Results) -> dict[str, ReportTable]:
         ),
         _findings("exploratory", "Exploratory tests.", further),
         _conditions(results),
+        _reliance(results),
         _sensitivity(results),
         _flow(results),
         _protocols(results),
@@ -48,6 +50,12 @@ def tables(results: Results) -> dict[str, ReportTable]:
         original_table(results),
     ]
     return {table.name: table for table in made if table and table.rows}
+
+
+def _reliance(results: Results) -> ReportTable:
+    counts = reliance.reliance_counts(results.data)
+    header, *rows = reliance.count_rows(counts, results.data)
+    return ReportTable("reliance", reliance.CAPTION, ("Measure", *header[1:]), rows, list(map(asdict, counts)))
 
 
 def _p(p: float | None) -> str:

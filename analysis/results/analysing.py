@@ -18,7 +18,7 @@ from analysis.plan.checks import blocks_of
 from analysis.plan.questions import is_personal, questions
 from analysis.plan.schema import Plan
 from analysis.procedures import DEFAULT_COMPARISON, TESTS, find_test
-from analysis.results import frames, wording
+from analysis.results import frames, reliance, wording
 from analysis.results.answering import answer
 from analysis.results.imbalance import imbalance_warnings
 from analysis.results.summaries import ConditionSummary, summaries
@@ -55,15 +55,22 @@ class Results:
         """Unrounded, under the names that `to_json` has."""
         tests = ("comparisons", "without_exclusions", "exploratory")
         rest = {key: self.to_json()[key] for key in ("conditions", "other_means", "reliability", "flow")}
+        rest |= self._reliance
         tables = {key: frames.findings_frame(getattr(self, key)) for key in tests}
         return tables | {key: pd.json_normalize(rows) for key, rows in rest.items()}
 
     @property
+    def _reliance(self) -> dict[str, Any]:
+        counts = reliance.reliance_counts(self.data)
+        return {"reliance": [asdict(count) for count in counts]} if counts else {}
+
+    @property
     def remarks(self) -> list[str]:
-        """What follows the tests in a printout: reliability, rows left out, and warnings."""
+        """What follows the tests in a printout: reliability, what advice columns mean, rows left out, and warnings."""
         alphas = [(r.scale, r.alpha, r.note) for r in self.reliabilities]
         alphas += [(a.code, a.alpha, a.note) for a in self.data.agreements]
         lines = [f"{name}: {f'{a.name} = {wording.with_interval(a)}' if a else note}" for name, a, note in alphas]
+        lines += reliance.definitions(self.data)
         if dropped := self.data.dropped:
             lines.append("Rows left out: " + "; ".join(f"{why}: {rows:,}" for why, rows in dropped.items()) + ".")
         return lines + [f"Warning: {warning}" for warning in self.warnings]
@@ -95,6 +102,7 @@ class Results:
             "other_means": [summary.to_json() for summary in self.summaries if summary.table],
             "reliability": [asdict(reliability) for reliability in self.reliabilities],
             "agreement": [asdict(agreement) for agreement in self.data.agreements],
+            **self._reliance,
             "flow": [asdict(flow) for flow in self.flow],
             "by_protocol": [asdict(cohort) for cohort in self.cohorts],
             "history": [step.model_dump(mode="json") for step in manifest.history] if manifest else [],

@@ -14,6 +14,7 @@ from analysis.phrases import counted
 from analysis.plan.questions import covariates, smallest_effect
 from analysis.procedures import find_test
 from analysis.procedures.registry import blamed_on
+from analysis.results.reliance import first_accuracy, why_undefined
 from analysis.stats.result import Undefined
 
 
@@ -44,10 +45,17 @@ def _answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
         blanks = [replace(blank, a=name) for name in question.levels or sample.conditions]
     else:
         blanks = [blank]
-    findings = [found for one in blanks for found in _attempt(one, sample)]
+    findings = [found for one in blanks for found in _where_defined(one, sample, data)]
     if test.follow_ups:
         findings += [found for one, rows in test.follow_ups(blank, sample) for found in _attempt(one, rows)]
     return [_with_losses(found, sample, " or ".join([question.measure, *sample.covariates])) for found in findings]
+
+
+def _where_defined(blank: Finding, sample: Sample, data: Dataset) -> list[Finding]:
+    if why := why_undefined(data, blank.question, _conditions(blank)):
+        return [replace(blank, note=why)]
+    beside = first_accuracy(data, blank.question, _conditions(blank))
+    return [replace(one, note=f"{one.note} {beside}".strip()) if beside else one for one in _attempt(blank, sample)]
 
 
 def _with_losses(found: Finding, sample: Sample, needed: str) -> Finding:

@@ -51,7 +51,14 @@ class Command(base.Command):
         add("--order", metavar="A,B,C", help="answers in words, from lowest to highest, scored from 1")
         add("--categorical", action="append", metavar="COL", help="a covariate whose numbers stand for categories")
         add("--trial", metavar="COL", help="the order of a person's trials")
-        add("--answer-key", metavar="COL", help="whether yes was right, for roc and signal-detection")
+        add("--first", metavar="COL", help="the answer before the advice, if there was one")
+        add("--advice", metavar="COL", help="the advised answer")
+        add("--final", metavar="COL", help="the answer after the advice; makes outcomes such as over_reliance")
+        add(
+            "--answer-key",
+            metavar="COL",
+            help="with --final, the right answer; for roc and signal-detection, whether yes was right",
+        )
         add("--confidence", metavar="COL", help="for calibration")
         add("--chance", type=share, metavar="X", help="the share that guessing gets right, for chance and binomial")
         add("--where", action="append", metavar="COL=VALUE", help="only these rows; may be repeated")

@@ -1,0 +1,93 @@
+"""Counts of what people did with advice, by condition. They describe trials, and no test rests on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.data.dataset import Dataset
+from analysis.design import value_column
+from analysis.inference.question import ResearchQuestion
+from analysis.inference.sample import Sample
+from analysis.phrases import counted, listed
+from analysis.reliance import COLUMNS, defined_column
+
+CAPTION = "Answers and advice, in trials. A test weights people and items, so its means can differ from these shares."
+# By name: whether the first answer was right, and the label of the share whose final answer is not the same.
+CHANGES = {"corrected": (0, "right after a wrong first answer"), "spoiled": (1, "wrong after a right first answer")}
+
+
+@dataclass(frozen=True)
+class RelianceCount:
+    measure: str
+    condition: str
+    count: int
+    trials: int
+
+    @property
+    def text(self) -> str:
+        return f"{self.count:,} of {self.trials:,} ({self.count / self.trials:.0%})" if self.trials else "–"
+
+
+def by_condition(data: Dataset) -> dict[str, pd.DataFrame]:
+    """Each cell's advice columns under their plain names, and `kept`. Empty for data without advice."""
+    if defined_column("followed") not in data.trials:
+        return {}
+    sample, plain = Sample(data.trials, "share", data.design), {value_column(name): name for name in COLUMNS}
+    table = data.trials[[*plain, "kept"]].rename(columns=plain)
+    return {name: table[chosen] for name in sample.conditions if (chosen := sample.within(name)).any()}
+
+
+def reliance_counts(data: Dataset) -> tuple[RelianceCount, ...]:
+    counts = []
+    for condition, rows in by_condition(data).items():
+        measures = {name: rows[name] for name in COLUMNS}
+        measures |= {name: (rows.correct[rows.first_correct == was] - was).abs() for name, (was, _) in CHANGES.items()}
+        counts += [RelianceCount(name, condition, int(one.sum()), int(one.count())) for name, one in measures.items()]
+    defined = {count.measure for count in counts if count.trials}
+    return tuple(count for count in counts if count.measure in defined)
+
+
+def count_rows(counts: Sequence[RelianceCount], data: Dataset) -> list[tuple[str, ...]]:
+    """A row for each measure and a column for each condition, with the header first."""
+    label = ResearchQuestion("", "", labels=data.plan.labels).label
+    names = {name: f"{column.label} ({name})" for name, column in COLUMNS.items()}
+    names |= {name: words for name, (_, words) in CHANGES.items()}
+    rows = [
+        (names[measure], *(count.text for count in counts if count.measure == measure))
+        for measure in dict.fromkeys(count.measure for count in counts)
+    ]
+    return [("measure", *map(label, dict.fromkeys(count.condition for count in counts))), *rows]
+
+
+def definitions(data: Dataset) -> Iterator[str]:
+    """What each advice column among the outcomes is, and on how many trials it is defined."""
+    for name in (*data.plan.outcomes, *data.plan.secondary):
+        if (defined := data.trials.get(defined_column(name))) is not None:
+            column, trials = COLUMNS[name], counted(len(defined), "trial")
+            where = f", on the {defined.sum():,} of {trials} in which {column.defined}" * (not defined.all())
+            yield f"The outcome “{data.plan.labels.get(name, name)}” is {column.meaning}{where}."
+
+
+def first_accuracy(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
+    """First answers decide which trials such an outcome has, so a reader needs their accuracy beside it."""
+    name = question.outcome
+    if defined_column(name) not in data.trials or not COLUMNS[name].needs_first or name == "first_correct":
+        return ""
+    sample, right = Sample(data.trials, "share", data.design), data.trials[value_column("first_correct")]
+    shares = {one: right[sample.within(one)].mean() for one in conditions or sample.conditions}
+    parts = [f"{share:.0%} in {question.label(one)}" for one, share in shares.items() if pd.notna(share)]
+    return f"Of the first answers, the share that was right is {listed(parts)}." if len(parts) > 1 else ""
+
+
+def why_undefined(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
+    """A sentence if one of these conditions has no trial on which the outcome is defined."""
+    if (defined := data.trials.get(defined_column(question.outcome))) is None:
+        return ""
+    sample, column = Sample(data.trials, "share", data.design), COLUMNS[question.outcome]
+    for name in conditions:
+        if (chosen := sample.within(name)).any() and not defined[chosen].any():
+            if column.needs_first and not data.trials[defined_column("first_correct")][chosen].any():
+                return f"There are no first answers in {question.label(name)}, so this outcome is not defined there."
+            return f"This outcome is defined where {column.defined}, and {question.label(name)} has no such trial."
+    return ""
