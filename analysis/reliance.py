@@ -38,7 +38,7 @@ COLUMNS = {
 
 
 def advice_columns(first: Hashable, advice: Hashable, final: Hashable, key: Hashable) -> dict[str, bool | None]:
-    """Each of `COLUMNS`, or None where it is undefined. An answer, advice or key that a trial lacks is given as None."""
+    """Each of `COLUMNS`, or None where it is undefined. What a trial lacks is given as None."""
     first_right, advice_right, followed = _same(first, key), _same(advice, key), _same(final, advice)
     return {
         "first_correct": first_right,

@@ -83,6 +83,8 @@ def bring(page, small):
         Path("sessions").mkdir()
         for person, rows in pd.read_csv("trials.csv").groupby("id"):
             rows.to_csv(f"sessions/{person}.csv")
+    elif page == "reliance.md":
+        shutil.copy(ROOT / "tests/analysis/data/advice.csv", "decisions.csv")
     elif page == "recordings.md":
         Path("games").mkdir()
     elif page == "reproduce.md":

@@ -1,13 +1,12 @@
 """Picks the rows that answer one question."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.data.dataset import Dataset
-from analysis.design import factor_column, value_column
+from analysis.design import Design, factor_column, value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Kind, Sample
 from analysis.plan.questions import is_personal
@@ -58,11 +57,18 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
     rated = data.manifest is not None and question.outcome in data.design.amounts
     yes_or_no = bool(value.dropna().isin((0, 1)).all()) and not rated
     kind: Kind = "time" if timed else "share" if yes_or_no else "number"
-    sample = Sample(rows[complete], kind, data.design, tuple(covariates), int((~complete).sum()), rows[~complete])
-    if defined is None:
-        return sample
-    in_scope = replace(sample, rows=rows)
-    return replace(sample, undefined=tuple(cell for cell in sample.conditions if not in_scope.within(cell).any()))
+    design = data.design if defined is None else with_levels_of(rows, data.design)
+    return Sample(rows[complete], kind, design, tuple(covariates), int((~complete).sum()), rows[~complete])
+
+
+def with_levels_of(rows: pd.DataFrame, design: Design) -> Design:
+    """Without the levels in which no trial can have the outcome. A factor that would have one level left keeps all."""
+    factors = []
+    for factor in design.factors:
+        present = set(rows[factor_column(factor.name)].unique())
+        levels = tuple(level for level in factor.levels if level in present)
+        factors.append(factor.model_copy(update={"levels": levels}) if len(levels) > 1 else factor)
+    return design.model_copy(update={"factors": tuple(factors)})
 
 
 def _variant_groups(rows: pd.DataFrame, data: Dataset) -> np.ndarray:

@@ -51,7 +51,7 @@ def compare_all(
         averaged=sample.mean_of(OF_PARTICIPANTS),
         left_out=left_out,
         participants=len(table),
-        note=f"{len(left_out):,} participants without an answer in every condition are left out." * bool(left_out),
+        note=f"{len(left_out):,} participants without a value in every condition are left out." * bool(left_out),
     )
 
 

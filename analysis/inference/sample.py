@@ -31,7 +31,6 @@ class Sample:
     missing: int = 0  # rows in scope that lack the outcome or a covariate
     lacking: pd.DataFrame | None = None  # those rows
     against: "Sample | None" = None  # the second measure of a correlation
-    undefined: tuple[str, ...] = ()  # cells in which no trial can have the outcome
 
     def within(self, name: str) -> np.ndarray:
         """Which rows belong to a level or cell."""
@@ -79,8 +78,7 @@ class Sample:
     def conditions(self) -> tuple[str, ...]:
         """The cells of the factors that these rows have."""
         present = [f for f in self.design.varied if self.rows.get(factor_column(f.name), pd.Series()).notna().any()]
-        cells = self.design.model_copy(update={"factors": tuple(present)}).cells
-        return tuple(cell for cell in cells if cell not in self.undefined)
+        return self.design.model_copy(update={"factors": tuple(present)}).cells
 
     def show(self, estimate: Estimate, *, difference: bool) -> Estimate:
         """Gives a mean, or a difference of means, the units of the outcome."""

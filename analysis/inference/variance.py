@@ -41,7 +41,7 @@ def analysis_of_variance(blank: Finding, sample: Sample) -> list[Finding]:
     except Undefined as why:
         return [replace(blank, note=str(why))]
     lost = rows.participant.nunique() - len(complete)
-    note = f"{lost:,} participants without an answer in every cell are left out." if lost else ""
+    note = f"{lost:,} participants without a value in every cell are left out." if lost else ""
     kept = rows.participant.cat.codes.isin(complete.index.get_level_values(0)).to_numpy()
     means = []
     for name in sample.conditions:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.data.selection import with_levels_of
 from analysis.design import Design, factor_column, value_column
 from analysis.errors import AnalysisError
 from analysis.phrases import listed
@@ -125,7 +126,7 @@ def about_answers(sheet: Sheet, answers: pd.DataFrame, request: AnalysisRequest)
         if role in ("advice", "answer_key") and values.dtype == object and name not in COLUMNS:
             spellings = pd.Series(labels(sheet.cells[name][values.index]).cat.categories)
             if len(alike := spellings[spellings.str.casefold().duplicated()]):
-                yield f"In the column {name}, answers that differ only in letter case are one, such as {_examples(alike)}."
+                yield f"In {name}, answers that differ only in letter case are one, such as {_examples(alike)}."
 
 
 def _examples(values: pd.Series) -> str:
@@ -155,13 +156,8 @@ def fitted(plan: Plan, trials: pd.DataFrame, design: Design, request: AnalysisRe
         entries = []
         for name in outcomes:
             rows = trials[trials[defined_column(name)]] if name in COLUMNS else trials
-            for factor in design.varied:
-                present = set(rows[factor_column(factor.name)].unique())
-                levels = [level for level in factor.levels if level in present]
-                # With one level left, the comparisons stay, and their results say why there is no test.
-                first, *others = levels if len(levels) > 1 else factor.levels
-                entries += [
-                    compare[0].model_copy(update={"levels": (one, first), "outcome": (name,)}) for one in others
-                ]
+            factors = with_levels_of(rows, design).varied
+            pairs = [(level, factor.levels[0]) for factor in factors for level in factor.levels[1:]]
+            entries += [compare[0].model_copy(update={"levels": pair, "outcome": (name,)}) for pair in pairs]
         compare = tuple(entries)
     return plan.model_copy(update={"labels": names | plan.labels, "compare": compare})

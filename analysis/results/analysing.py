@@ -80,7 +80,8 @@ class Results:
         return "\n".join([self._heading, *lines, *self.remarks])
 
     def _repr_html_(self) -> str:
-        return frames.as_html(self._heading, self.summaries, self.comparisons, self.remarks)
+        counts = reliance.count_rows(reliance.reliance_counts(self.data), self.data)
+        return frames.as_html(self._heading, self.summaries, self.comparisons, self.remarks, counts)
 
     @property
     def _heading(self) -> str:

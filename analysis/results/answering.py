@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from math import isfinite
 
 from analysis.data.dataset import Dataset
@@ -14,7 +15,7 @@ from analysis.phrases import counted
 from analysis.plan.questions import covariates, smallest_effect
 from analysis.procedures import find_test
 from analysis.procedures.registry import blamed_on
-from analysis.results.reliance import first_accuracy, why_undefined
+from analysis.results.reliance import remarks, why_undefined
 from analysis.stats.result import Undefined
 
 
@@ -45,24 +46,25 @@ def _answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
         blanks = [replace(blank, a=name) for name in question.levels or sample.conditions]
     else:
         blanks = [blank]
-    findings = [found for one in blanks for found in _where_defined(one, sample, data)]
-    if test.follow_ups:
-        findings += [found for one, rows in test.follow_ups(blank, sample) for found in _attempt(one, rows)]
-    return [_with_losses(found, sample, " or ".join([question.measure, *sample.covariates])) for found in findings]
+    findings, needed = [], " or ".join([question.measure, *sample.covariates])
+    follow_ups = test.follow_ups(blank, sample) if test.follow_ups else ()
+    for one, rows in chain(((one, sample) for one in blanks), follow_ups):
+        if why := why_undefined(data, question, _conditions(one)):
+            findings.append(replace(one, note=why))
+            continue
+        beside = remarks(data, question, _conditions(one))
+        findings += [_noted(_with_losses(found, sample, needed), beside) for found in _attempt(one, rows)]
+    return findings
 
 
-def _where_defined(blank: Finding, sample: Sample, data: Dataset) -> list[Finding]:
-    if why := why_undefined(data, blank.question, _conditions(blank)):
-        return [replace(blank, note=why)]
-    beside = first_accuracy(data, blank.question, _conditions(blank))
-    return [replace(one, note=f"{one.note} {beside}".strip()) if beside else one for one in _attempt(blank, sample)]
+def _noted(found: Finding, sentence: str) -> Finding:
+    return replace(found, note=f"{found.note} {sentence}".strip()) if sentence else found
 
 
 def _with_losses(found: Finding, sample: Sample, needed: str) -> Finding:
     if not (lost := sample.missing_in(_conditions(found))):
         return found
-    lack = f"{counted(lost, 'row')} without {needed} {'is' if lost == 1 else 'are'} left out."
-    return replace(found, note=f"{found.note} {lack}".strip())
+    return _noted(found, f"{counted(lost, 'row')} without {needed} {'is' if lost == 1 else 'are'} left out.")
 
 
 def _attempt(blank: Finding, sample: Sample) -> list[Finding]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.inference.finding import Finding
 from analysis.results import wording
+from analysis.results.reliance import CAPTION
 from analysis.results.summaries import SPREADS, ConditionSummary, in_tables, what_means_are
 
 
@@ -15,12 +16,19 @@ def findings_frame(findings: Sequence[Finding]) -> pd.DataFrame:
 
 
 def as_html(
-    title: str, summaries: Sequence[ConditionSummary], findings: Sequence[Finding], remarks: Sequence[str]
+    title: str,
+    summaries: Sequence[ConditionSummary],
+    findings: Sequence[Finding],
+    remarks: Sequence[str],
+    reliance: Sequence[Sequence[str]],
 ) -> str:
+    """`reliance` has its header first."""
     parts = [f"<p><strong>{escape(title)}</strong></p>"]
     for rows in in_tables(summaries):
         header, *cells = summary_rows(rows)
         parts += [pd.DataFrame(cells, columns=header).to_html(index=False), _text(what_means_are(rows), SPREADS)]
+    if reliance[1:]:
+        parts += [pd.DataFrame(reliance[1:], columns=reliance[0]).to_html(index=False), _text(CAPTION)]
     planned = any(found.planned for found in findings)
     tests = [
         {

@@ -69,7 +69,14 @@ def definitions(data: Dataset) -> Iterator[str]:
             yield f"The outcome “{data.plan.labels.get(name, name)}” is {column.meaning}{where}."
 
 
-def first_accuracy(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
+def remarks(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
+    """What stands beside a test of these conditions, or of all if none is named."""
+    levels = [] if conditions else [level for factor in data.design.varied for level in factor.levels]
+    outside = (why_undefined(data, question, [level]) for level in levels)
+    return " ".join(filter(None, [*outside, _first_accuracy(data, question, conditions)]))
+
+
+def _first_accuracy(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
     """First answers decide which trials such an outcome has, so a reader needs their accuracy beside it."""
     name = question.outcome
     if defined_column(name) not in data.trials or not COLUMNS[name].needs_first or name == "first_correct":
@@ -77,7 +84,7 @@ def first_accuracy(data: Dataset, question: ResearchQuestion, conditions: Sequen
     sample, right = Sample(data.trials, "share", data.design), data.trials[value_column("first_correct")]
     shares = {one: right[sample.within(one)].mean() for one in conditions or sample.conditions}
     parts = [f"{share:.0%} in {question.label(one)}" for one, share in shares.items() if pd.notna(share)]
-    return f"Of the first answers, the share that was right is {listed(parts)}." if len(parts) > 1 else ""
+    return f"First accuracy was {listed(parts)}." if len(parts) > 1 else ""
 
 
 def why_undefined(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
