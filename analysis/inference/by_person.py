@@ -52,7 +52,8 @@ def compare(
     else:
         run = independent
     count = len(both) or len(everyone)
-    note = f"{len(everyone) - count:,} participants in only one condition are left out." * (count < len(everyone))
+    lost = len(everyone) - count
+    note = f"{lost:,} participants with a value in only one condition are left out." * bool(lost)
     categories = categories and sample.kind != "share"
     described = () if categories else (participants_mean(sample, first, a), participants_mean(sample, second, b))
     found = replace(blank, means=described, participants=count, note=note)

@@ -95,7 +95,11 @@ def _are_numbers(texts: set[str]) -> bool:
 
 def trial_columns(sheet: Sheet, answers: pd.DataFrame) -> pd.DataFrame:
     """What `Dataset.trials` gets: each advice column, where it is defined, and whether the first answer was kept."""
-    kept = (answers["first"] == answers.final).astype(float).where(answers[["first", "final"]].notna().all(axis=1))
+    kept = (
+        (answers["first"] == answers.final)
+        .astype(float)
+        .where(answers[["first", "advice", "final"]].notna().all(axis=1))
+    )
     values = {value_column(name): numbers(sheet, name) for name in COLUMNS}
     return answers.drop(columns=list(ROLES)).assign(**values, kept=kept)
 
