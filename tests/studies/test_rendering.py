@@ -164,3 +164,19 @@ def test_each_game_is_a_job_and_a_rejection_plays_none_again(publish, short_game
     assert [key in first for key in second] == [True, False, True]
     numbers = [job.payload["number"] for job in Job.objects.filter(kind="game")]
     assert sorted(numbers) == list(range(len(numbers)))
+
+
+def test_the_sequel_of_a_move_ends_with_the_paddle_where_the_key_says(publish, short_games):
+    def paddle(frame):
+        row = frame[round(len(frame) * 191 / 210)]
+        inside = slice(len(row) // 18, -len(row) // 18)  # the walls' feet are red too
+        return np.flatnonzero(row[inside, 0] - row[inside, 1] > 70).mean()
+
+    easy = {"agent": "breakout", "seconds": 0.5, "replays": 5, "stability": 0, "episodes": 1, "blind_limit": 1}
+    study, _ = publish({"plain": None}, {"main": easy | {"count": 4}}, [{"trials": kit.TRIALS | {"practice": True}}])
+    protocol = frozen(study.protocol_id)
+    for shown in protocol.stimuli.values():
+        sequel = protocol.sequel(shown)
+        moved = paddle(decoded(sequel)[-1]) - paddle(decoded(shown)[-1])
+        assert (moved > 0, abs(moved) > 15) == (shown.scene.answer == "right", True)
+        assert sequel.content.seconds == pytest.approx(0.6, abs=0.1)

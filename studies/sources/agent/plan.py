@@ -68,6 +68,10 @@ class AgentPlan(ClipPlan):
         by_action = trials.asking.predicted and played(self._bundle.study)[side.clips].asks_action(self._game(side))
         return "" if by_action else controlled(self._game(side))
 
+    def _horizon_steps(self, side: PlannedSide) -> int:
+        clips, spec = played(self._bundle.study)[side.clips], self._bundle.cards[side.agent].spec
+        return 0 if clips.asks_action(spec.game) else clips.horizon_steps(spec)
+
     def _rate(self, side: PlannedSide) -> float:
         return self._bundle.cards[side.agent].spec.emulator.steps_per_second
 

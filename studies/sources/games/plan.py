@@ -77,6 +77,10 @@ class ClipPlan(ABC):
         """What the agent steers. Where its next action is asked for, nothing is said to move."""
         return ""
 
+    def _horizon_steps(self, side: PlannedSide) -> int:
+        """Over how many steps its answer is read, where that is a move and not a single action."""
+        return 0
+
     def _all_stimuli(self, blocks: list[Trials]) -> list[PlannedStimulus]:
         wanted = [
             (trials, cell, variant)
@@ -179,7 +183,9 @@ class ClipPlan(ABC):
         before any later decision of its game that people are asked about."""
 
         def draw(side: PlannedSide) -> Drawn:
-            last, steps = side.moments[-1], round(SEQUEL_SECONDS * self._rate(side))
+            # Played on past its horizon, a move to the right could end on the left.
+            last = side.moments[-1]
+            steps = (last.answer and self._horizon_steps(side)) or round(SEQUEL_SECONDS * self._rate(side))
             later = (step for step in self._asked_steps[last.recording.agent, last.recording.seed] if step >= last.stop)
             stop = min([last.stop + steps, *later])
             after = last.model_copy(update={"start": last.stop - 1, "stop": stop, "paused": False})
