@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 EVERYONE = "all"  # the one condition of a study without factors
 TRIAL_OUTCOMES = ("correct", "rt_ms", "rating", "confidence")  # of every trial table
+PARTIAL_CREDIT = ("value_loss", "rank")  # of a predicted action, where the agent's values are known
 
 
 class ExportedModel(BaseModel):
@@ -122,7 +123,8 @@ class Design(ExportedModel):
     @property
     def amounts(self) -> tuple[str, ...]:
         """Ratings and scores of trials, which are no yes or no even if all are 0 or 1."""
-        return ("rating", "confidence", *self.question_columns("score", "number", "place"))
+        credit = (name for name in self.task_outcomes if name in PARTIAL_CREDIT)
+        return ("rating", "confidence", *credit, *self.question_columns("score", "number", "place"))
 
     @property
     def trial_texts(self) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ class Materials:
     cards: dict[str, Card]  # agents, likewise
     folder: pathlib.Path | None  # None once the study is frozen
     flaws: Mapping[str, Sequence[Flaw]] = field(default_factory=dict)  # of a stored protocol's clip sets
+    valued: frozenset[str] | None = None  # the clip sets whose items have the agent's values, once they are rendered
 
 
 @dataclass(frozen=True)
@@ -209,6 +210,10 @@ class Source(Part):
         """Whether it is rendering that settles the items' right answers."""
         return False
 
+    def has_values(self, deck: Deck) -> bool:
+        """Whether rendering can find what each option is worth to the agent, for `Scene.values`."""
+        return False
+
     def file(self, deck: Deck, position: int, condition: Condition) -> str:
         """The one of `files` that shows an item under a condition."""
         raise StudyError(f"the source {self.key!r} needs a `file` method, or a `plan` of its own")
@@ -247,6 +252,10 @@ class Source(Part):
         """Sentences on what the items are and how they were chosen."""
         yield f"The set “{deck.name}” had {counted(len(self.scenes(deck)), 'item')}."
         yield "[Say how the items were made and chosen, and how the conditions differed.]"
+
+    def describe_values(self, deck: Deck) -> Iterator[str]:
+        """Clauses on what `Scene.values` are, such as "values are Q-values"."""
+        return iter(())
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         """Completes "participants saw ...". Empty where only the researcher knows."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from analysis.design import EVERYONE, TRIAL_OUTCOMES, Block, Design
+from analysis.design import EVERYONE, PARTIAL_CREDIT, TRIAL_OUTCOMES, Block, Design
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import listed, unknown
 from analysis.plan.entries import Comparison, Problem, Procedure
@@ -110,6 +110,11 @@ def label_problems(plan: Plan, design: Design, measures: Sequence[str]) -> Itera
 def _unknown_outcome(name: str, known: list[str]) -> str:
     if numbers := [one for one in known if one in (f"{name}_score", f"{name}_correct") or one.startswith(f"{name}=")]:
         return f"{name} holds no number. Name one of its numeric columns, such as {listed(numbers[:3], 'or')}."
+    if name in PARTIAL_CREDIT:
+        return (
+            f"{name} needs the agent's values: a scored block of predict-action that asks for an action, not a move on "
+            "screen, of an agent or of recordings with `values`. No question or factor may have the same name."
+        )
     return unknown("outcome", name, known)
 
 

@@ -24,8 +24,8 @@ class Plan(PlanPart):
     outcomes: Names = Field(
         (),
         max_length=20,
-        description="What is compared: `correct`, `rt_ms`, `rating`, `confidence`, a scale, a numeric survey question "
-        "or one of `codes`. A question asked in every round goes by its own name. "
+        description="What is compared: `correct`, `rt_ms`, `rating`, `confidence`, `value_loss`, `rank`, a scale, "
+        "a numeric survey question or one of `codes`. A question asked in every round goes by its own name. "
         "Default: `correct`, or `rating` where no task has right answers.",
     )
     secondary: Names = Field(

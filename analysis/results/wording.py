@@ -8,7 +8,12 @@ from analysis.inference.question import ResearchQuestion
 from analysis.procedures import find_test
 from analysis.stats.result import Estimate, Unit
 
-OUTCOMES = {"correct": "accuracy", "rt_ms": "response time", "duration_s": "duration in seconds"}
+OUTCOMES = {
+    "correct": "accuracy",
+    "rt_ms": "response time",
+    "duration_s": "duration in seconds",
+    "value_loss": "value loss",
+}
 JOINS = re.compile("( × | − | under | and | at |^half in )")
 THESE_CLIPS = "The conclusion covers these clips only."
 THESE_VARIANTS = "The test took the variants as fixed, so with other variants the result may differ."

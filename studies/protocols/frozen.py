@@ -1,6 +1,7 @@
 """A stored protocol as objects. Protocols never change, so a process reads each only once."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from agents.catalog import Card
@@ -21,6 +22,11 @@ def thaw(protocol: Protocol) -> Bundle:
     study = with_defaults(read(protocol.source, protocol.texts), protocol.defaults)
     flaws = protocol.findings.get("flaws", {})
     return Bundle(study, protocol.source, protocol.texts, cards, defaults=protocol.defaults, flaws=flaws)
+
+
+def with_values_of(bundle: Bundle, decks: Container[str]) -> Bundle:
+    """The bundle once it is known that the items of these decks, and no others, have the agent's values."""
+    return replace(bundle, valued=frozenset(trials.clips for trials in bundle.study.blocks if trials.deck in decks))
 
 
 def levels_of(condition: str) -> Cell:
@@ -129,4 +135,5 @@ def frozen(pk: int) -> FrozenProtocol:
     }
     on_pages = tuple(stimuli.pop(one.pk) for one in list(stimuli.values()) if one.deck.startswith(ON_PAGES))
     sequels = tuple(stimuli.pop(one.pk) for one in list(stimuli.values()) if one.condition == cell_name(SEQUEL))
-    return FrozenProtocol(pk, protocol.hash, thaw(protocol), stimuli, on_pages, sequels)
+    bundle = with_values_of(thaw(protocol), {one.deck for one in stimuli.values() if one.scene.values})
+    return FrozenProtocol(pk, protocol.hash, bundle, stimuli, on_pages, sequels)

@@ -19,9 +19,11 @@ from studies.studyfile.flow import Trials
 from studies.studyfile.methods import explanation_keys, frozen_methods
 from studies.studyfile.outline import outline
 from studies.studyfile.page_files import PageFile, files_of
+from studies.studyfile.partial_credit import credit_columns, is_valued
 from studies.studyfile.study import StudyFile
 from studies.studyfile.wording_file import own_words
 from studies.tasks import Scene
+from studies.tasks.partial_credit import MEANINGS
 from studies.texts.language import Phrasebook
 from studies.texts.workbooks import is_workbook
 
@@ -37,6 +39,7 @@ class Bundle:
     defaults: Defaults | None = None  # those that a stored protocol was frozen with
     flaws: Mapping[str, Sequence[Flaw]] = field(default_factory=dict)  # of a stored protocol's clip sets
     example_decks: frozenset[str] = frozenset()  # only in `with_examples`
+    valued: frozenset[str] | None = None  # as in `Materials`
 
     @property
     def slug(self) -> str:
@@ -56,7 +59,19 @@ class Bundle:
 
     @property
     def materials(self) -> Materials:
-        return Materials(tuple(self.study.factor_of), self.texts, self.cards, self.folder, self.flaws)
+        return Materials(tuple(self.study.factor_of), self.texts, self.cards, self.folder, self.flaws, self.valued)
+
+    @cached_property
+    def credit_columns(self) -> tuple[str, ...]:
+        return credit_columns(self.study, self.deck)
+
+    @cached_property
+    def credit_meanings(self) -> dict[str, str]:
+        """What each of `credit_columns` is, with the kind of values that this study's agents have."""
+        decks = [deck for deck in map(self.deck, self.study.blocks) if is_valued(self.study, deck)]
+        kinds = dict.fromkeys(words for deck in decks for words in self.study.clips[deck.name].describe_values(deck))
+        where = f", where {', or, for other items, '.join(kinds)}" if kinds else ""
+        return {column: MEANINGS[column] + where for column in self.credit_columns}
 
     @cached_property
     def wording(self) -> Phrasebook:

@@ -8,6 +8,7 @@ from studies.clip_sets import Deck
 from studies.questions.picking import Choice
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
+from studies.studyfile.partial_credit import credit_columns, is_valued
 from studies.studyfile.question_columns import pages, totals
 from studies.studyfile.question_outline import block_columns, named_items, survey_scales
 from studies.studyfile.study import StudyFile
@@ -21,10 +22,11 @@ def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
     asked = [(one.question, page.suffix) for page in surveys for one in page.questions]
     chosen = [question.name + suffix for question, suffix in asked if isinstance(question, Choice)]
     cited = {(page.survey.title, page.survey.citation): None for page in surveys}
+    credited = credit_columns(study, deck)
     return Design(
         participants=study.participants.count,
         factors=tuple(DesignFactor(name=f.name, assign=f.assign, levels=tuple(f.levels)) for f in study.conditions),
-        blocks=tuple(_block(study, trials, deck) for trials in blocks.values()),
+        blocks=tuple(_block(study, trials, deck, credited) for trials in blocks.values()),
         scales=scales,
         measures=tuple(dict.fromkeys([*numbers, *(scale.name for scale in scales), *summed])),
         texts=tuple(name for name, kind in kinds.items() if kind == "text"),
@@ -41,12 +43,13 @@ def _variants(study: StudyFile, trials: Trials, deck: Deck, items: int) -> dict[
     return {name: count for name, count in counts.items() if count > 1}
 
 
-def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck]) -> Block:
+def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck], credited: tuple[str, ...]) -> Block:
     deck = deck_of(trials)
     task, clips = deck.task, study.clips[trials.clips]
     scenes, asked = clips.scenes(deck), block_columns(study, trials.block, deck_of)
     keyed = "correct" in task.columns and (any(map(task.key, scenes)) or clips.finds_answers(deck))
     filled = {"correct": keyed, **dict.fromkeys(task.outcomes, True)}
+    filled |= dict.fromkeys(credited if is_valued(study, deck) else (), True)
     filled |= {column.name: column.kind != "text" for column in asked}
     sure = trials.follow_ups.get("confidence")
     filled |= {"confidence": bool(sure), "rt_ms": True, "reason": "reason" in trials.follow_ups}

@@ -7,7 +7,7 @@ from functools import cache
 from operator import not_
 from typing import Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, TypeAdapter, ValidationError
 
 from studies.errors import BadAnswer, StudyError
 from studies.kinds.columns import RESERVED
@@ -33,6 +33,8 @@ class Scene(BaseModel):
     fen: str = ""
     mates: tuple[str, ...] = ()  # other moves that the engine found to mate as soon as `answer` does
     doubt: str | None = None  # what the engine holds against `answer`: "" for nothing, and None if it was not asked
+    # What each of `options` is worth to the agent at the decision, with None for one that is not allowed.
+    values: tuple[FiniteFloat | None, ...] = Field((), exclude_if=not_)
     # What a row of the researcher's table says, and left out where none does.
     clip: str = Field("", exclude_if=not_)  # the item's name, where `label` is its agent's. `answer:` may use either
     ask: str = Field("", exclude_if=not_)  # in place of the block's question
@@ -52,6 +54,7 @@ class Task(Part):
     # What it asks of a source of items.
     arrangement: ClassVar[Arrangement] = "single"
     predicted: ClassVar[bool] = False  # whether clips have to end before a move that is stable under replay
+    partial_credit: ClassVar[bool] = False  # whether its `response` is also scored by the agent's values, if any
     # How it shows an item.
     titles: ClassVar[tuple[str, ...]] = ()  # of its sides, if it has several
     picture: ClassVar[str] = ""  # what a screen reader calls its pictures, if not by their numbers

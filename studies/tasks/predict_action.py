@@ -18,6 +18,7 @@ class PredictAction(ListedOptions):
     activity = "predicted what the agent would do next"
     columns = {"response": "the predicted move", "correct": "it was the move that followed"}
     predicted = True
+    partial_credit = True
 
     def question(self, scene: Scene) -> str:
         if scene.subject:

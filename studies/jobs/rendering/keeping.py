@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agents.recording import Recording
+from analysis.plan.checks import plan_problems
 from studies.errors import StudyError
 from studies.models import Item, Protocol
 from studies.models.protocols import ON_PAGES
 from studies.protocols.content import Content, DraftItem, Provenance, Remarks
-from studies.protocols.frozen import levels_of, thaw
+from studies.protocols.frozen import levels_of, thaw, with_values_of
 from studies.storage import hashes
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import Cell
@@ -77,7 +78,7 @@ class Kept:
             return None
         drafts = [draft for some in self.drafts.values() for draft in some.values()]
         files = {file for draft in drafts for content in draft.stimuli.values() for file in content.files}
-        if not all(map(hashes.looks_whole, files)):
+        if not all(map(hashes.looks_whole, files)) or self._plan_lacks_values(drafts):
             return None
         vars(findings).update(self.protocol.findings)
         for key in ("flaws", "replaced", "blind_scores"):
@@ -88,6 +89,14 @@ class Kept:
         for draft in drafts[:1]:
             draft.games = self.games
         return drafts
+
+    def _plan_lacks_values(self, drafts: list[DraftItem]) -> bool:
+        """Whether the plan names partial credit, for which the items of an earlier release have no values."""
+        bundle, valued = self.now.bundle, {draft.deck for draft in drafts if draft.scene.values}
+        if not bundle.credit_columns:
+            return False
+        decks = {one.deck for one in bundle.study.blocks if f"{one.task}/{self.was.get(one.clips)}" in valued}
+        return any(plan_problems(bundle.analysis, with_values_of(bundle, decks).outline(), True))
 
     def _renamed(self, name: str) -> str:
         """For a published clip set's name, or one that starts with it, as main-pong does."""

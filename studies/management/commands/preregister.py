@@ -33,7 +33,8 @@ class Command(base.Command):
         if out and out.exists():
             raise AnalysisError(f"{out} exists and may hold your own words. Delete it, or choose another name.")
         plugins.load()
-        facts: dict[str, Any] = {"dealing": list(Dealt(study).sentences("sees")), "recorded": meanings(study.study)}
+        recorded = meanings(study.study) | study.credit_meanings
+        facts: dict[str, Any] = {"dealing": list(Dealt(study).sentences("sees")), "recorded": recorded}
         design, facts["warnings"] = study.outline(), list(untestable_warnings(study))
         power = _power(design, study.analysis, trial_flow(study))
         draft = preregistration(study.title, design, study.analysis, power=power, **facts)

@@ -13,6 +13,7 @@ from studies.outputs.export.writers import Answer
 from studies.protocols.frozen import FrozenProtocol
 from studies.studyfile.flow import Trials
 from studies.studyfile.question_columns import part_times
+from studies.tasks.partial_credit import EMPTY
 
 Meanings = dict[str, str]  # a table's columns in order, with their descriptions
 
@@ -69,6 +70,8 @@ def _columns(protocol: FrozenProtocol, current: FrozenProtocol) -> dict[str, Mea
             if column not in trials:
                 trials = _after(list(trials)[list(trials).index("confidence") - 1], trials, column, "")
             trials[column] = f"{trials[column]} In {task.name}: {meaning}.".lstrip()
+    for column, meaning in reversed(protocol.bundle.credit_meanings.items()):
+        trials = _after("correct", trials, column, f"Partial credit: {meaning}. {EMPTY[column]}")
     if protocol.has_variants:
         trials = _after("item", trials, "variant", columns.VARIANT)
     trials["response"] += "".join(dict.fromkeys(_asked(protocol, one) for one in study.blocks if one.asking.chooses))

@@ -17,6 +17,7 @@ from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import parts_of
 from studies.questions.base import TOTAL, tidy
 from studies.studyfile.question_columns import column_suffix, totalled, within_suffix
+from studies.tasks.partial_credit import credit
 
 Row = dict[str, Any]
 ItemNames = dict[tuple[int, str, str], str]  # from protocol, deck and name to the name in the export
@@ -102,6 +103,8 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
             "answered_at": _time(created_at),
         }
         trial |= {"variant": shown.variant} if shown.variant else {}
+        earned = credit(shown.scene, data.get("response"))
+        trial |= {column: earned.get(column) for column in protocol.bundle.credit_columns}
         if others:
             shown_parts = parts_of(protocol, index, stimulus, condition)
             data["panel_use"] = panel_rows(shown_parts, data.get("panel_use", []), others, flipped)

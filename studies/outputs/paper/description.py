@@ -35,7 +35,7 @@ def write_description(root: Path, used: Sequence[FrozenProtocol], in_force: Froz
             procedure=tuple(Procedure(protocol).paragraphs()),
             figures=tuple(figures(root, protocol)),
             options=_options([*used, protocol]),
-            meanings=meanings(in_force.study),
+            meanings=meanings(in_force.study) | in_force.bundle.credit_meanings,
             citations=tuple(method.citation for method in protocol.bundle.methods.values() if method.citation),
         )
     write_text(root / DESCRIPTION_NAME, description.model_dump_json(indent=2) + "\n")

@@ -3,7 +3,9 @@
 from django.conf import settings
 
 import saliency
-from agents.playing.replaying import played_on
+from agents.environments.actions import action_words
+from agents.playing.replaying import played_on, player_at
+from agents.playing.valuing import option_values
 from saliency.imported.moments import save_moment
 from saliency.imported.results import ResultFile, imported_scores
 from studies.jobs.kinds import Progress
@@ -28,6 +30,12 @@ def score(job: Job, progress: Progress, payload: payloads.MomentScores) -> Json:
         progress=progress,
     )
     return store_scores(job, scores)
+
+
+def value_options(job: Job, progress: Progress, payload: payloads.OptionValues) -> Json:
+    agent, game = load_agent(payload.agent), payload.recording
+    logits, sampled = player_at(agent, game, len(game)).step().logits, agent.spec.epsilon is None
+    return {"values": option_values(logits, action_words(agent.spec), payload.options, sampled=sampled)}
 
 
 def draw(job: Job, progress: Progress, payload: payloads.ClipDrawing) -> Json:

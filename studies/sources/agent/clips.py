@@ -40,6 +40,7 @@ class AgentClips(Selection, GameClips):
         "Writing moments": {"moment file": "studies.sources.agent.clip_jobs.write_moment"},
         "Scoring clips": {
             "scores": "studies.sources.agent.clip_jobs.score",
+            "values": "studies.sources.agent.clip_jobs.value_options",
             "imported": "studies.sources.agent.clip_jobs.read_results",
             "scale": "studies.sources.games.jobs.find_scale",
         },
@@ -144,6 +145,10 @@ class AgentClips(Selection, GameClips):
             Scene(label=c.label, options=c.labels if len(c.labels) > 1 else moves) for c in self.planned_items(deck)
         ]
 
+    def has_values(self, deck: Deck) -> bool:
+        """A move on screen is made of many actions, so it has no value of its own."""
+        return all(self.asks_action(deck.materials.cards[agent].spec.game) for agent in self._agents(deck))
+
     def example(self, deck: Deck, sets: Sequence[Source]) -> "AgentClips":
         """Without a seed, it comes from games of its own."""
         keys = self.model_dump(exclude_unset=True, exclude={"seed", "at", "matched", *NOT_IN_EXAMPLES})
@@ -175,6 +180,16 @@ class AgentClips(Selection, GameClips):
         yield from describing.arrangement_sentences(deck, self)
         if self.matched:
             yield "The agents' games were matched in points, lost lives and pauses."
+
+    def describe_values(self, deck: Deck) -> Iterator[str]:
+        for spec in (deck.materials.cards[agent].spec for agent in self._agents(deck)):
+            shared = len(self.answers(spec)) < spec.network.actions
+            if spec.epsilon is None:
+                yield "an option's value is the log of the probability that the policy gives it" + (
+                    ", summed over the actions that it stands for" * shared
+                )
+            else:
+                yield describing.values_clause("the network's output (a Q-value or a logit)", shared=shared)
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         spec = deck.materials.cards[next(iter(self.cast(condition.changes).values()))].spec

@@ -128,3 +128,10 @@ class ClipDrawing(Drawing, frozen=True):
 class SequelDrawing(Drawing, CutMoment, frozen=True):
     kind = "sequel"
     agent: FrozenAgent
+
+
+class OptionValues(Payload, frozen=True):
+    kind = "values"
+    agent: FrozenAgent
+    recording: Recording  # up to the decision
+    options: tuple[str, ...]

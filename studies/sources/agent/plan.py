@@ -14,7 +14,14 @@ from studies.jobs.rendering.work import Work, each, remembered
 from studies.protocols.content import DraftItem, Drawn, Remarks
 from studies.sources.agent.imported_plan import ImportPlan, NamedMoment
 from studies.sources.agent.moment_plan import MomentPlan, played
-from studies.sources.agent.payloads import ClipDrawing, CutMoment, MomentScores, ScoredMoment, SequelDrawing
+from studies.sources.agent.payloads import (
+    ClipDrawing,
+    CutMoment,
+    MomentScores,
+    OptionValues,
+    ScoredMoment,
+    SequelDrawing,
+)
 from studies.sources.games.keeping import SetPart
 from studies.sources.games.plan import ClipPlan, PlannedSide, PlannedStimulus
 from studies.sources.games.rejections import Rejections
@@ -67,6 +74,11 @@ class AgentPlan(ClipPlan):
     def _subject(self, trials: Trials, side: PlannedSide) -> str:
         by_action = trials.asking.predicted and played(self._bundle.study)[side.clips].asks_action(self._game(side))
         return "" if by_action else controlled(self._game(side))
+
+    def _values(self, side: PlannedSide, step: int, options: tuple[str, ...]) -> list[float | None]:
+        game, agent = side.moments[0].recording, FrozenAgent.of(self._bundle.cards[side.agent])
+        before = game.model_copy(update={"actions": game.actions[:step], "finished": False})
+        return list(self._work.result_of(OptionValues(agent=agent, recording=before, options=options))["values"])
 
     def _rate(self, side: PlannedSide) -> float:
         return self._bundle.cards[side.agent].spec.emulator.steps_per_second

@@ -177,6 +177,11 @@ def action_sentences(horizon: float | None, lasts: float, flaws: Sequence[Flaw])
         yield f"The agent kept to that action for at least {lasts:g} s."
 
 
+def values_clause(what: str, *, shared: bool) -> str:
+    """`shared` says that some option stands for several actions."""
+    return f"an option's value is {what} for {'the best of the actions that it stands for' if shared else 'its action'}"
+
+
 def search_sentences(count: int, balance: bool, blind_limit: float, rules: str) -> Iterator[str]:
     """A set of one clip meets neither demand. Rare actions are left out of the balance, so no counts are promised."""
     if balance and count > 1:

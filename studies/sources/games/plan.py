@@ -21,6 +21,7 @@ from studies.sources.games.payloads import ColourScale
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
+from studies.studyfile.partial_credit import is_valued
 from studies.studyfile.parts import SEQUEL_SECONDS
 from studies.tasks import Scene
 
@@ -60,6 +61,10 @@ class ClipPlan(ABC):
     @abstractmethod
     def _draw_sequel(self, side: PlannedSide) -> Drawn:
         """Of a plain side whose one moment may reach past the end of its game."""
+
+    @abstractmethod
+    def _values(self, side: PlannedSide, step: int, options: tuple[str, ...]) -> list[float | None]:
+        """What each option is worth to the agent at this step of the side's game. Empty if that is not known."""
 
     @abstractmethod
     def _rate(self, side: PlannedSide) -> float:
@@ -134,13 +139,18 @@ class ClipPlan(ABC):
         return stimuli
 
     def _filled(self, stimuli: list[PlannedStimulus]) -> list[DraftItem]:
-        decks = {trials.deck for trials in self._bundle.study.blocks if trials.shows_sequel}
+        study = self._bundle.study
+        decks = {trials.deck for trials in study.blocks if trials.shows_sequel}
         # Everyone gets one sequel, so it hides the score if any level does.
         hiding_last = sorted(stimuli, key=lambda stimulus: stimulus.sides[0].explanation.hide_score)
         followed = {id(stimulus.item): stimulus for stimulus in hiding_last if stimulus.item.deck in decks}
+        valued = {trials.deck for trials in study.blocks if is_valued(study, self._bundle.deck(trials))}
+        valued -= self._bundle.example_decks
+        credited = {id(stimulus.item): stimulus for stimulus in stimuli if stimulus.item.deck in valued}
         steps = [
             *(partial(self._fill, one) for one in stimuli),
             *(partial(self._follow, one) for one in followed.values()),
+            *(partial(self._value, one) for one in credited.values()),
         ]
         each(lambda step: step(), steps)
         return list(self._items.values())
@@ -165,6 +175,12 @@ class ClipPlan(ABC):
             legend=tuple(_swatch(entry, last.explanation) for entry in legend),
             look={"explanation": last.explanation.model_dump(mode="json", exclude_none=True), "scale": scale, **own},
         )
+
+    def _value(self, stimulus: PlannedStimulus) -> None:
+        item, side = stimulus.item, stimulus.sides[0]
+        # A clip with a late key ends one step before the decision that it asks about.
+        step = side.moments[0].stop - 1 + ("late key" in self._findings.flaws.get(side.clips, ()))
+        item.scene = item.scene.model_copy(update={"values": tuple(self._values(side, step, item.scene.options))})
 
     @cached_property
     def _asked_steps(self) -> dict[tuple[str, int], set[int]]:

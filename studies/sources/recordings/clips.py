@@ -53,7 +53,10 @@ class RecordedClips(Reading, Picking, GameClips):
             "recorded game": "studies.sources.recordings.jobs.scan_game",
             "recorded set": "studies.sources.recordings.jobs.compose",
         },
-        "Scoring clips": {"recorded scores": "studies.sources.recordings.jobs.score"},
+        "Scoring clips": {
+            "recorded scores": "studies.sources.recordings.jobs.score",
+            "recorded values": "studies.sources.recordings.jobs.value_options",
+        },
         "Drawing clips": {"recorded clip": "studies.sources.recordings.jobs.draw"},
     }
 
@@ -140,6 +143,14 @@ class RecordedClips(Reading, Picking, GameClips):
         return [
             Scene(label=c.label, options=c.labels if len(c.labels) > 1 else moves) for c in self.planned_items(deck)
         ]
+
+    def has_values(self, deck: Deck) -> bool:
+        """Without the study's folder, only the jobs that open the files can tell."""
+        study, folders = deck.materials.folder, self.cast({}).values()
+        return study is None or any(one.has_values for folder in folders for one in self._outlines(study, folder))
+
+    def describe_values(self, deck: Deck) -> Iterator[str]:
+        yield describing.values_clause("the one recorded", shared=len(self.options) < len(self.actions))
 
     def describe_agents(self, deck: Deck) -> Iterator[str]:
         for label, folder in self.cast({}).items():

@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from agents.environments.frames import Screen
 from agents.errors import AgentError
 from agents.moments.shortfall import TooFew
+from agents.playing.valuing import option_values
 from agents.recorded.choosing import choose
 from agents.recorded.game import RecordedGame
 from agents.recorded.scanning import Scan, scan
@@ -27,6 +28,7 @@ from studies.sources.recordings.payloads import (
     ClipDrawing,
     GameScan,
     MomentScores,
+    OptionValues,
     RecordedMoment,
     SetChoice,
     StoredGame,
@@ -77,6 +79,12 @@ def score(job: Job, progress: Progress, payload: MomentScores) -> Json:
         with _opened(own.game, own.actions) as game:
             scores = sham_scores(game, scores, lent, payload.scoring, zlib.crc32(own.game.arrays.encode()))
     return store_scores(job, scores)
+
+
+def value_options(job: Job, progress: Progress, payload: OptionValues) -> Json:
+    with _opened(payload.game, payload.actions) as game:
+        values = game.values
+    return {"values": [] if values is None else option_values(values[payload.step], payload.actions, payload.options)}
 
 
 def draw(job: Job, progress: Progress, payload: ClipDrawing) -> Json:

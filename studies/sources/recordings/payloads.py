@@ -57,6 +57,14 @@ class MomentScores(Payload, frozen=True):
     lent: RecordedMoment | None = None  # the moment whose map gives a sham its pattern
 
 
+class OptionValues(Payload, frozen=True):
+    kind = "recorded values"
+    game: StoredGame
+    actions: tuple[str, ...]
+    step: int
+    options: tuple[str, ...]
+
+
 class ClipDrawing(Drawing, frozen=True):
     kind = "recorded clip"
     shots: list[ScoredMoment]

@@ -214,6 +214,11 @@ class RecordedPlan(ClipPlan):
             .model_copy(update={"agent": file, "seed": 0, "recording": moment.recording.agent})
         )
 
+    def _values(self, side: PlannedSide, step: int, options: tuple[str, ...]) -> list[float | None]:
+        shot = self._recorded(side, side.moments[0])
+        valuing = payloads.OptionValues(game=shot.game, actions=shot.actions, step=step, options=options)
+        return list(self._work.result_of(valuing)["values"])
+
     def _rate(self, side: PlannedSide) -> float:
         return self._clips[side.clips].fps
 
