@@ -57,7 +57,9 @@ def _name_problems(plan: Plan, design: Design) -> Iterator[Problem]:
         ("covariates", "survey question or scale", plan.covariates, (*design.personal, *design.choices)),
     )
     for key, kind, names, allowed in lists:
-        yield from (((key, i), unknown(kind, name, allowed)) for i, name in enumerate(names) if name not in allowed)
+        for index, name in enumerate(names):
+            if name not in allowed:
+                yield (key, index), _unknown_outcome(name, known) if kind == "outcome" else unknown(kind, name, allowed)
     for index, name in enumerate(plan.secondary):
         if name in outcomes(plan, design):
             yield ("secondary", index), f"{name} is a primary outcome, so it cannot be secondary too."

@@ -227,6 +227,9 @@ def test_an_added_condition_has_the_same_frames_drawn_again_for_newcomers_only(
     assert after.findings["blind_scores"] == before.findings["blind_scores"]
     assert not after.jobs.filter(kind__in=("game", "forks", "recorded game", "replay")).exists()
     assert_drawn_anew_from_the_same_frames(before, after)
+    if slug == "craft":  # whose keys are late, so that the values have to be those of the step after the clip
+        for scene in (item.scene for item in after.items.filter(deck__startswith="predict-action")):
+            assert scene["options"][np.argmax(scene["values"])] == scene["answer"]
     if slug == "maze":
         looks = [one.content["look"]["explanation"] for one in Stimulus.objects.filter(item__protocol=after)]
         assert {look["shapes"] for look in looks if look.get("explain")} == {"boxes"}

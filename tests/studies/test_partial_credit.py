@@ -52,8 +52,8 @@ def file(request, database, tmp_path, settings, switch_on):
     first.weight.data, last.weight.data = torch.eye(3, 5), torch.tensor(VALUES.T.copy(), dtype=torch.float32)
     first.bias.data, last.bias.data = torch.zeros(3), torch.zeros(3)
     weights = saved(torch.nn.Sequential(first, last), tmp_path / "follower.pt")
-    how = {"epsilon": 0} if request.param == "greedy" else {"sample": True}
-    imported("follower", weights, tmp_path, "lamp", activation="ReLU", **how)
+    epsilon = 0 if request.param == "greedy" else None
+    imported("follower", weights, tmp_path, "lamp", activation="ReLU", epsilon=epsilon)
     clips = {"main": {"agent": "follower", "replays": 5, "count": 3, "seconds": 0.3, "blind_limit": 1, "episodes": 2}}
     keys = {"conditions": {"levels": LEVELS}, "flow": [{"trials": kit.TRIALS}], "analysis": PLANNED}
     return kit.write_study(tmp_path / "study", items=0, clips=clips, **keys)
@@ -151,7 +151,8 @@ def test_a_pack_carries_the_values(database, tmp_path):
     Study.objects.all().delete()
     (tmp_path / "pack.zip").write_bytes(packed.getvalue())
     take(study := publish.launch(unpack(tmp_path / "pack.zip")), 0)
-    assert len(rows := kit.exported(study, tmp_path / "export")["trials"]) == 3
+    rows = kit.exported(study, tmp_path / "export")["trials"]
+    assert len(rows) == 3
     assert_credited(rows)
 
 

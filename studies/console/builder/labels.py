@@ -183,6 +183,7 @@ VALUES = {
     "alternative.less": "The first is lower",
     "correct": "Accuracy",
     "rt_ms": "Response time",
+    "value_loss": "Value loss",
     "duration_s": "Time for the whole study",
 }
 # What a button offers, where a value may also be written in another shape.

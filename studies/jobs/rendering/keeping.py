@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agents.recording import Recording
-from analysis.plan.checks import plan_problems
 from studies.errors import StudyError
 from studies.models import Item, Protocol
 from studies.models.protocols import ON_PAGES
@@ -96,7 +95,8 @@ class Kept:
         if not bundle.credit_columns:
             return False
         decks = {one.deck for one in bundle.study.blocks if f"{one.task}/{self.was.get(one.clips)}" in valued}
-        return any(plan_problems(bundle.analysis, with_values_of(bundle, decks).outline(), True))
+        plan, kept = bundle.analysis, with_values_of(bundle, decks)
+        return plan.problems(kept.outline()) != plan.problems(bundle.outline())
 
     def _renamed(self, name: str) -> str:
         """For a published clip set's name, or one that starts with it, as main-pong does."""
