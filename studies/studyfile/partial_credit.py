@@ -34,5 +34,6 @@ def _own_names(study: StudyFile, deck_of: Callable[[Trials], Deck]) -> Iterator[
         yield from (question.name for question in trials.all_questions)
         yield from (column.name for column in block_columns(study, trials.block, deck_of))
     for page in pages(study):
-        for one in (*(column for asked in page.questions for column in asked.columns), *scales(page)):
-            yield from (one.name, one.name + page.suffix)
+        names = [column.name for asked in page.questions for column in asked.columns]
+        for name in (*names, *(scale.name for scale in scales(page))):
+            yield from (name, name + page.suffix)

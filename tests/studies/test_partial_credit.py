@@ -117,7 +117,7 @@ def test_both_are_outcomes_of_power_and_of_a_rehearsals_report(database, tmp_pat
     assert (scenario.column, scenario.kind, scenario.items) == ("value_loss", "number", 3)
     simulate(study := kit.publish(file), 8, Crowd())
     assert_credited(kit.exported(study, tmp_path / "export", Pool.SIMULATED)["trials"])
-    assert {"value_loss", "rank"} <= {one.question.outcome for one in analyze_export(tmp_path / "export").findings}
+    assert {"value_loss", "rank"} <= {one.question.outcome for one in analyze_export(tmp_path / "export").comparisons}
 
 
 def test_a_study_without_values_has_no_such_columns_and_cannot_plan_them(database, tmp_path):
