@@ -70,8 +70,8 @@ class Bundle:
         """What each of `credit_columns` is, with the kind of values that this study's agents have."""
         decks = [deck for deck in map(self.deck, self.study.blocks) if is_valued(self.study, deck)]
         kinds = dict.fromkeys(words for deck in decks for words in self.study.clips[deck.name].describe_values(deck))
-        where = f", where {', or, for other items, '.join(kinds)}" if kinds else ""
-        return {column: MEANINGS[column] + where for column in self.credit_columns}
+        source = f"; {', or, for other items, '.join(kinds)}" if kinds else ""
+        return {column: MEANINGS[column] + source for column in self.credit_columns}
 
     @cached_property
     def wording(self) -> Phrasebook:

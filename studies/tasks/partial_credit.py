@@ -4,10 +4,10 @@ page."""
 from studies.tasks.base import Cells, Scene
 
 MEANINGS = {
-    "value_loss": "how much less the agent values the predicted option than its best one, at the decision (0 for the "
-    "best)",
-    "rank": "the place of the predicted option by the agent's values at the decision (1 for the best, with ties "
-    "sharing the better place)",
+    "value_loss": "how much less the agent values the predicted option than its best one at the decision, so 0 for the "
+    "best",
+    "rank": "the predicted option's place by the agent's values at the decision, with 1 for the best and the better "
+    "place for ties",
 }
 EMPTY = {
     "value_loss": "Empty without an answer, on an item without values, and for an action that was not allowed.",

@@ -189,7 +189,7 @@ class AgentClips(Selection, GameClips):
                     ", summed over the actions that it stands for" * shared
                 )
             else:
-                yield describing.values_clause("the network's output (a Q-value or a logit)", shared=shared)
+                yield describing.values_clause("the network's Q-value or logit", shared=shared)
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         spec = deck.materials.cards[next(iter(self.cast(condition.changes).values()))].spec
