@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from studies.participant.rooms import Lines, Room, lines, longest, room_for
 from studies.protocols.content import Content, Panel, Side
-from studies.protocols.frozen import FrozenProtocol, Shown, frozen
+from studies.protocols.frozen import FrozenProtocol, Shown
 from studies.texts.language import speaking, translated
 
 T = TypeVar("T")
@@ -72,14 +72,12 @@ class _Stimulus:
 
 
 def laid_out(protocol: FrozenProtocol, shown: Shown) -> LaidOut:
-    return _deck(protocol.pk, protocol.hash, shown.deck)[shown.pk]
+    return _deck(protocol, shown.deck)[shown.pk]
 
 
 @lru_cache(maxsize=256)
-def _deck(pk: int, protocol_hash: str, deck: str) -> dict[int, LaidOut]:
-    """Items whose games have one shape share a layout too, so that nothing jumps from trial to trial. The hash is only
-    part of the cache's key: a number may be used again after a restore."""
-    protocol = frozen(pk)
+def _deck(protocol: FrozenProtocol, deck: str) -> dict[int, LaidOut]:
+    """Items whose games have one shape share a layout too, so that nothing jumps from trial to trial."""
     stimuli = [shown for shown in (*protocol.stimuli.values(), *protocol.sequels) if shown.deck == deck]
     stills = any(side.stills for shown in stimuli for side in shown.content.sides)
     # A sequel plays in the game's place. A row of stills has none.

@@ -11,7 +11,7 @@ from django.urls import reverse
 from studies.fieldwork.forms import forms_at
 from studies.models import Stage
 from studies.participant import stimuli
-from studies.protocols.frozen import FrozenProtocol, frozen
+from studies.protocols.frozen import FrozenProtocol
 from studies.protocols.parts import parts_of
 from studies.questions.of_trials import TaskQuestion
 from studies.studyfile.flow import Trials
@@ -25,7 +25,7 @@ FEEDBACK = secrets.token_hex(16)  # stands for it in HTML that is shared between
 def part_html(protocol: FrozenProtocol, stage: Stage, place: int, seed: str = "", feedback: str = "") -> str:
     """Its addresses still start with `MEDIA`. Without a `seed`, no options are shuffled."""
     trial = stage.entry, stage.stimulus_id, stage.flipped, stage.condition
-    return _shared(protocol.pk, protocol.hash, *trial, place, seed).replace(FEEDBACK, feedback)
+    return _shared(protocol, *trial, place, seed).replace(FEEDBACK, feedback)
 
 
 def feedback_html(forms: Sequence[Form], cells: Mapping[str, Any], late: bool = False) -> str:
@@ -63,10 +63,9 @@ def widget_file(trials: Trials, name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _shared(
-    pk: int, protocol_hash: str, entry: int, stimulus: int, flipped: bool, condition: str, place: int, seed: str
+    protocol: FrozenProtocol, entry: int, stimulus: int, flipped: bool, condition: str, place: int, seed: str
 ) -> str:
-    """The hash is only part of the cache's key: a number may be used again after a restore."""
-    protocol, stage = frozen(pk), Stage(entry=entry, stimulus_id=stimulus, flipped=flipped, condition=condition)
+    stage = Stage(entry=entry, stimulus_id=stimulus, flipped=flipped, condition=condition)
     part = parts_of(protocol, entry, stimulus, condition)[place]
     context = page_context(part.trials, forms_at(protocol, stage, seed), place)
     context |= {"part": part.keys, "stimulus": stimuli.described(protocol, part, flipped), "feedback": FEEDBACK}

@@ -48,8 +48,10 @@ class Shown:
     variant: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FrozenProtocol:
+    """Caches go by the object and not by its number, which a restore may give to another protocol."""
+
     pk: int
     hash: str
     bundle: Bundle

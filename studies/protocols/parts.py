@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from studies.protocols.content import Content
-from studies.protocols.frozen import FrozenProtocol, Shown, frozen, levels_of
+from studies.protocols.frozen import FrozenProtocol, Shown, levels_of
 from studies.studyfile.flow import Trials
 from studies.studyfile.parts import TrialPart
 
@@ -41,15 +41,12 @@ class ShownPart:
         return [file for _, side in sides for panel in side.panels for file in panel.files]
 
 
+@lru_cache(maxsize=8192)
 def parts_of(protocol: FrozenProtocol, entry: int, stimulus: int | None, condition: str) -> tuple[ShownPart, ...]:
     """Of a stage. A page or a survey has none."""
-    return _parts(protocol.pk, protocol.hash, entry, stimulus, condition) if stimulus else ()
-
-
-@lru_cache(maxsize=8192)
-def _parts(pk: int, protocol_hash: str, entry: int, stimulus: int, condition: str) -> tuple[ShownPart, ...]:
-    """The hash is only part of the cache's key: a number may be used again after a restore."""
-    protocol, parts = frozen(pk), list[ShownPart]()
+    if not stimulus:
+        return ()
+    parts: list[ShownPart] = []
     trials, main = protocol.study.entries[entry].step.trials, protocol.stimuli[stimulus]
     assert trials
     for place, keys in enumerate(trials.all_parts):
