@@ -76,29 +76,28 @@ def _when(moment: datetime | None) -> Any:
 
 def record(response: Response, participant: Participant) -> None:
     """Writes the response, and all that an answer can change about its participant."""
-    later = response.other_parts and json.dumps(response.other_parts)
-    answer: list[Any] = [
-        str(response.status),
-        response.correct,
-        json.dumps(response.data),
-        later,
-        _when(response.created_at),
-    ]
+    if response.pk:  # a later part of its trial
+        response.save()
+    else:
+        _insert(response)
     progress: list[Any] = [participant.position, participant.part, str(participant.state), participant.late]
     progress += [json.dumps(participant.counts), json.dumps(participant.viewings)]
     with connection.cursor() as cursor:
-        if response.pk:
-            response.save()
-        else:
-            cursor.execute(
-                "INSERT INTO studies_response (status, correct, data, other_parts, created_at, stage_id, attempt) "
-                "VALUES (%s, %s, %s, %s, %s, %s, %s)",
-                [*answer, response.stage_id, response.attempt],
-            )
         cursor.execute(
             "UPDATE studies_participant SET position = %s, part = %s, state = %s, late = %s, counts = %s, "
             "viewings = %s, seen_at = %s, finished_at = %s WHERE id = %s",
             [*progress, _when(participant.seen_at), _when(participant.finished_at), participant.pk],
+        )
+
+
+def _insert(response: Response) -> None:
+    data, others = json.dumps(response.data), response.other_parts and json.dumps(response.other_parts)
+    answer: list[Any] = [response.stage_id, response.attempt, str(response.status), response.correct, data, others]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO studies_response (stage_id, attempt, status, correct, data, other_parts, created_at) "
+            "VALUES (%s, %s, %s, %s, %s, %s, %s)",
+            [*answer, _when(response.created_at)],
         )
 
 

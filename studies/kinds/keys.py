@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core.core_schema import union_schema
 
 from studies.errors import MissingPlugin
 
@@ -43,6 +53,15 @@ class Part(BaseModel):
     @classmethod
     def key_names(cls) -> list[str]:
         return [key for key, field in cls.model_fields.items() if not field.exclude]
+
+
+def schema_of_kinds(base: type[Part]) -> GetPydanticSchema:
+    """For a key that takes any of `base.kinds()`. Plugins add to those, so they are looked up when the schema is."""
+    return GetPydanticSchema(
+        get_pydantic_json_schema=lambda _, handler: handler(
+            union_schema([kind.__pydantic_core_schema__ for kind in base.kinds()])
+        )
+    )
 
 
 def is_stored(info: ValidationInfo) -> bool:

@@ -19,6 +19,7 @@ from studies.texts.language import gettext
 
 CONTROLS = Path(__file__).parent / "controls"
 SCORE, CORRECT, ORDER, TOTAL = "_score", "_correct", "_order", "_total"  # what follows a question's name
+ANY_NUMBER = -1e12, 1e12  # the bounds of a number that has none of its own
 Fields = Mapping[str, list[str]]  # a form as the page sends it
 # The same words for everyone, or words for each level.
 Worded = Annotated[
@@ -149,8 +150,8 @@ class Question(Part):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """Of a number. Without limits of its own it has those of all numbers."""
-        return -1e12, 1e12
+        """Of a number."""
+        return ANY_NUMBER
 
     @property
     def seconds(self) -> float:

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from studies.errors import BadAnswer
 from studies.kinds.keys import Line
-from studies.questions.base import CONTROLS, AskedQuestion, Question, mood, register
+from studies.questions.base import ANY_NUMBER, CONTROLS, AskedQuestion, Question, mood, register
 from studies.questions.keys import AnswerKey
 from studies.texts.language import active, gettext, gettext_noop, number
 
@@ -68,9 +68,9 @@ class Numeric(Question):
         if low <= given <= high:
             return int(given) if given.is_integer() else given
         words = gettext_noop("Please give a number from {low} to {high}: {question}")
-        if given < low and high == Number.widest[1]:
+        if given < low and high == ANY_NUMBER[1]:
             words = gettext_noop("Please give a number of {low} or more: {question}")
-        elif given > high and low == Number.widest[0]:
+        elif given > high and low == ANY_NUMBER[0]:
             words = gettext_noop("Please give a number of {high} or less: {question}")
         raise BadAnswer(gettext(words, low=number(low), high=number(high), question=asked.ask))
 
@@ -131,7 +131,7 @@ class Number(Numeric):
 
     kind = "number"
     controls = CONTROLS / "number.html"
-    widest = -1e12, 1e12
+    widest = ANY_NUMBER
 
     screen_out_below: float | None = Field(None, description="A smaller number ends the study for the person.")
     screen_out_above: float | None = Field(None, description="A larger number ends the study for the person.")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from pydantic_core import from_json
@@ -110,8 +109,8 @@ class Why(Text):
         return 20
 
     def pose(self, situation: Situation, field: str) -> AskedQuestion:
-        asked = AskedQuestion(self, situation, field, str(self.ask) or gettext("Why?"))
-        return replace(asked, hint="" if self.ask else gettext("A few words are enough."))
+        hint = "" if self.ask else gettext("A few words are enough.")
+        return AskedQuestion(self, situation, field, str(self.ask) or gettext("Why?"), hint=hint)
 
     def mark(self, asked: AskedQuestion, fields: Fields, late: bool) -> Cells:
         return {} if late else super().mark(asked, fields, late)

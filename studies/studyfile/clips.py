@@ -3,18 +3,15 @@
 from typing import Annotated, Any
 
 from pydantic import (
-    GetJsonSchemaHandler,
-    GetPydanticSchema,
     PlainValidator,
     SerializeAsAny,
     ValidationError,
     ValidationInfo,
 )
-from pydantic_core.core_schema import union_schema
 
 from studies.clip_sets import DEFAULT, SOURCES, Deck, Source, source_of
 from studies.errors import MissingPlugin
-from studies.kinds.keys import changed_since, is_stored
+from studies.kinds.keys import changed_since, is_stored, schema_of_kinds
 from studies.tasks import Scene
 
 
@@ -43,10 +40,4 @@ def _read(value: Any, info: ValidationInfo) -> Source:
         )
 
 
-def _any_source(_: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-    return handler(union_schema([source.__pydantic_core_schema__ for source in SOURCES.values()]))
-
-
-ClipSet = Annotated[
-    SerializeAsAny[Source], PlainValidator(_read), GetPydanticSchema(get_pydantic_json_schema=_any_source)
-]
+ClipSet = Annotated[SerializeAsAny[Source], PlainValidator(_read), schema_of_kinds(Source)]

@@ -214,8 +214,8 @@ def _with_task_of_part(block: dict[str, Any]) -> dict[str, Any]:
             continue
         if block.get("task", name) != name:
             raise ValueError(f"a block has one task, and this one names {block['task']} and {name}")
-        own = {key: part[key] for key in part if key not in TrialPart.model_fields and key in Trials.key_names()}
-        own = {key: own[key] for key in own if key not in Trials.model_fields}
+        of_tasks = {*Trials.key_names()} - {*Trials.model_fields, *TrialPart.model_fields}
+        own = {key: part[key] for key in part if key in of_tasks}
         rest = {key: part[key] for key in part if key not in own} | {"task": True}
         block = block | own | {"task": name, "parts": [*block["parts"][:place], rest, *block["parts"][place + 1 :]]}
     return block

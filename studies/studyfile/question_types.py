@@ -4,17 +4,14 @@ from typing import Annotated, Any
 
 from pydantic import (
     ConfigDict,
-    GetJsonSchemaHandler,
-    GetPydanticSchema,
     PlainValidator,
     SerializeAsAny,
     ValidationError,
     ValidationInfo,
 )
-from pydantic_core.core_schema import union_schema
 
 from studies.errors import MissingPlugin
-from studies.kinds.keys import changed_since, is_stored
+from studies.kinds.keys import changed_since, is_stored, schema_of_kinds
 from studies.questions import QUESTION_TYPES, AskedQuestion, Question
 from studies.questions.base import Situation
 
@@ -56,10 +53,4 @@ def _read(value: Any, info: ValidationInfo) -> Question:
         return AbsentQuestion.model_validate(value | {"why": str(changed_since(f"question type {kind.kind!r}", error))})
 
 
-def _any_type(_: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-    return handler(union_schema([kind.__pydantic_core_schema__ for kind in QUESTION_TYPES.values()]))
-
-
-AnyQuestion = Annotated[
-    SerializeAsAny[Question], PlainValidator(_read), GetPydanticSchema(get_pydantic_json_schema=_any_type)
-]
+AnyQuestion = Annotated[SerializeAsAny[Question], PlainValidator(_read), schema_of_kinds(Question)]

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from studies.errors import unknown
 from studies.kinds.keys import FileName, Line, Name, Part
 from studies.questions import Question
-from studies.questions.numbers import Number
+from studies.questions.base import ANY_NUMBER
 from studies.studyfile.question_types import AnyQuestion
 from studies.texts.language import gettext, gettext_noop
 
@@ -114,7 +114,7 @@ class Survey(Part):
             for name in score.reversed:
                 if name not in (parts := score.parts(questions)):
                     raise ValueError(unknown("part of this score", name, sorted(parts)))
-                if set(numbers[name].bounds) & set(Number.widest):
+                if set(numbers[name].bounds) & set(ANY_NUMBER):
                     raise ValueError(f"{name!r} can be reversed only if it has `min` and `max`")
         return scores
 

@@ -112,12 +112,9 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
         if scoring.changed_keys:
             trial |= {column + ORIGINAL: mark for column, mark in scoring.original_marks(answer).items()}
         trials.append(common(condition) | trial | data | marks)
+        failed, missed = status == Response.Status.PLAYBACK_FAILURE, _missed(scoring, answer)
         for column in () if block.practice else {*totalled(block), *marks}.difference(OF_TASK):
-            if (
-                marks.get(column) is not None
-                or status == Response.Status.PLAYBACK_FAILURE
-                or column in _missed(scoring, answer)
-            ):
+            if marks.get(column) is not None or failed or column in missed:
                 parts[column + TOTAL + within_suffix(study, levels_of(condition))].append(marks.get(column))
     if person.state == Participant.State.COMPLETED:
         row |= {total: tidy(sum(values)) for total, values in parts.items() if None not in values}
