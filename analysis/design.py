@@ -36,6 +36,14 @@ class QuestionColumn(ExportedModel):
     chance: float | None = Field(None, description="For `correct`, the share that guessing gets right, if it is known.")
 
 
+class DealtAdvice(ExportedModel):
+    """The advice of one block under one condition."""
+
+    when: Literal["after", "with", "asked", "none"] = Field(description="With `none` it is dealt, and never shown.")
+    right: float = Field(ge=0, le=1, description="The share of a person's trials on which it is right.")
+    per_move: bool = _later(False, "A trial is a game, and its advice columns are means over the moves.")
+
+
 class Block(ExportedModel):
     name: str
     task: str
@@ -53,6 +61,7 @@ class Block(ExportedModel):
     item_names: tuple[str, ...] = Field((), description="The items' names, if known beforehand. Checks `item:`.")
     columns: tuple[QuestionColumn, ...] = _later((), "Those of its questions. The numeric ones are among `outcomes`.")
     confidence: tuple[str, ...] = _later((), "The points of its confidence scale, if they are not the usual five.")
+    advice: dict[str, DealtAdvice] = _later({}, "By condition, where advice is dealt.")
 
     def chance_of(self, outcome: str) -> float | None:
         own = {column.name: column.chance for column in self.columns}
