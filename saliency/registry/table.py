@@ -13,7 +13,7 @@ from saliency.registry.record import Method, Origin
 RESERVED = {
     *("explain", "like", "sham", "match_brightness", "layout", "still_gap", "colour", "second_colour"),
     *("hide_score", "mark_player", "at_decision", "show_words"),
-    *("agent", "select", "parameters", "idle_parameters", "described"),
+    *("agent", "select", "advice", "on_request", "parameters", "idle_parameters", "described"),
 }
 PLAIN = "none"
 

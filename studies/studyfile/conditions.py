@@ -9,6 +9,7 @@ from agents.selection import Selection
 from saliency.explanation import FILLED_IN, Explanation
 from saliency.registry import table
 from studies.kinds.keys import Name, Part
+from studies.studyfile.advice import LevelAdvice
 
 MAX_LEVELS = 12
 Cell = tuple[str, ...]  # one level from each of several factors
@@ -39,11 +40,21 @@ class Level(Look):
     select: Selection.model_fields["select"].annotation | None = Field(  # type: ignore[valid-type]
         None, description="Under this level, moments are chosen in this way instead of the clip set's."
     )
+    advice: LevelAdvice | None = Field(
+        None, description="How this level changes a block's `advice`. With `none`, people get none."
+    )
+    on_request: bool = Field(False, description="Keeps the explanation covered until a person asks for it.")
     parameters: SkipJsonSchema[dict[str, Any]] = Field({}, exclude=True)  # as written, since the method checks them
 
     def changes(self) -> dict[str, Any]:
+        """The keys that decide what is drawn."""
         own = {key: value for key, value in self.parameters.items() if value is not None}
-        return own | self.model_dump(exclude_unset=True, exclude_none=True)
+        return own | self.model_dump(exclude_unset=True, exclude_none=True, exclude={"advice", "on_request"})
+
+    def settings(self) -> dict[str, Any]:
+        """With those that decide when people get it."""
+        advice = self.advice.model_dump(exclude_none=True) if self.advice else {}
+        return self.changes() | advice | ({"on_request": True} if self.on_request else {})
 
 
 KEYS = [key for key in Level.model_fields if key not in FILLED_IN]

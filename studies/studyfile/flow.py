@@ -10,6 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from studies.kinds.keys import FileName, Line, Name, Only, Part, Path, changed_since, is_stored
 from studies.questions import Question
 from studies.studyfile import parts as shared
+from studies.studyfile.advice import Advice
 from studies.studyfile.parts import ASKING, SHOWING, TrialPart
 from studies.studyfile.question_types import type_of
 from studies.studyfile.surveys import Comprehension, Survey
@@ -55,6 +56,7 @@ class Trials(Part):
         description="Allows a moment to be seen under several conditions: under every level of the within factors, "
         "and in other blocks. Otherwise a Latin square shows each moment under one.",
     )
+    advice: Advice | None = Field(None, description="Gives people an adviser's answer, which a level may explain.")
     parts: tuple[TrialPart, ...] = Field(
         (), max_length=10, description="Divides each trial. A part's answers are locked before the next part is shown."
     )

@@ -15,7 +15,7 @@ from studies.questions import Question
 from studies.questions.likert import Statement
 from studies.recruiters import RECRUITERS
 from studies.studyfile.clips import Absent, ClipSet
-from studies.studyfile.conditions import Cell, Factor, as_factors
+from studies.studyfile.conditions import Cell, Factor, Level, as_factors
 from studies.studyfile.flow import FlowStep, Trials
 from studies.studyfile.participants import Participants
 from studies.studyfile.parts import TrialPart
@@ -131,9 +131,12 @@ class StudyFile(Part):
         chosen = {self.factor_of[level].name: level for level in levels}
         return tuple(chosen[factor.name] for factor in self.conditions if factor.name in chosen)
 
+    def levels(self, cell: Cell) -> list[Level]:
+        return [self.factor_of[level].levels[level] for level in cell]
+
     def changes(self, cell: Cell) -> dict[str, Any]:
         """The keys that a cell's levels set."""
-        return {key: value for level in cell for key, value in self.factor_of[level].levels[level].changes().items()}
+        return {key: value for level in self.levels(cell) for key, value in level.changes().items()}
 
     def applies(self, step: FlowStep | Question | Statement, levels: Cell) -> bool:
         """Whether `only` lets a step through: for each factor that it names, one of its levels is among `levels`."""
