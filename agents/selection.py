@@ -23,6 +23,8 @@ SMALL_SET = 9  # clips. Some threshold fits so few by chance, so that says nothi
 LARGE_SET = 30  # clips. From here on, a threshold fitted to the set itself must keep to the limit too
 ON_OTHER_GAMES, ON_THE_SET = "(fitted on other games)", "(fitted on these clips)"  # how a fitted rule's name ends
 
+FAILURE, SAFE = OUTCOMES = ("failure", "safe")  # the answers under `select: failures`
+
 LASTS = 0.2  # seconds. A briefer action is a flicker, which people can neither see nor learn from
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]

@@ -1,6 +1,15 @@
 """Tasks: what a participant is asked on a trial. docs/extending/tasks.md shows how to add one."""
 
-from studies.tasks import compare_agents, match_map, name_object, predict_action, questions, rate_clip, solve_puzzle  # noqa: F401
+from studies.tasks import (  # noqa: F401
+    compare_agents,
+    foreseeing,
+    match_map,
+    name_object,
+    predict_action,
+    questions,
+    rate_clip,
+    solve_puzzle,
+)
 from studies.tasks.base import TASKS, Cells, Scene, Task, register
 from studies.tasks.choosing import Option, OptionTask
 from studies.tasks.widget import Widget

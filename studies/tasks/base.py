@@ -35,6 +35,9 @@ class Scene(BaseModel):
     doubt: str | None = None  # what the engine holds against `answer`: "" for nothing, and None if it was not asked
     # What each of `options` is worth to the agent at the decision, with None for one that is not allowed.
     values: tuple[FiniteFloat | None, ...] = Field((), exclude_if=not_)
+    # The second of the clip's time at which it goes wrong, which may lie after its end.
+    fails_at: float | None = Field(None, exclude_if=lambda second: second is None)
+    seconds: float = Field(0, exclude_if=not_)  # the clip's length, for a task that is `live`
     # What a row of the researcher's table says, and left out where none does.
     clip: str = Field("", exclude_if=not_)  # the item's name, where `label` is its agent's. `answer:` may use either
     ask: str = Field("", exclude_if=not_)  # in place of the block's question
@@ -54,8 +57,10 @@ class Task(Part):
     # What it asks of a source of items.
     arrangement: ClassVar[Arrangement] = "single"
     predicted: ClassVar[bool] = False  # whether clips have to end before a move that is stable under replay
+    foresees: ClassVar[bool] = False  # whether they have to end before a failure or a safe ending instead
     partial_credit: ClassVar[bool] = False  # whether its `response` is also scored by the agent's values, if any
     # How it shows an item.
+    live: ClassVar[bool] = False  # whether it is answered while the clip plays, which that does only once
     titles: ClassVar[tuple[str, ...]] = ()  # of its sides, if it has several
     picture: ClassVar[str] = ""  # what a screen reader calls its pictures, if not by their numbers
     flips: ClassVar[bool] = False  # whether those change places for half of the people

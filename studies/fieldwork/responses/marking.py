@@ -8,6 +8,7 @@ from studies.errors import BadAnswer
 from studies.fieldwork.responses.answers import Submission
 from studies.questions import AskedQuestion
 from studies.questions.base import CORRECT, Fields
+from studies.questions.of_trials import TaskQuestion
 from studies.studyfile.forms import Form
 from studies.studyfile.parts import TrialPart
 from studies.studyfile.question_columns import declared_scales
@@ -36,7 +37,9 @@ def mark_part(part: TrialPart, form: Form, sent: Submission) -> Marked:
     correct, marked.status = marked.data.pop("correct", None), sent.status
     marked.correct = None if correct is None else bool(correct)
     # Where `only` has left a person no question, the time until they went on is no response time.
-    if form.questions and not late and sent.rt_ms is not None:
+    # Nor is it one where the answer is given while the clip plays.
+    live = form.task and isinstance(asked := form.task.question, TaskQuestion) and asked.task.live
+    if form.questions and not late and not live and sent.rt_ms is not None:
         marked.rt_ms = round(sent.rt_ms, 1)
     return marked
 

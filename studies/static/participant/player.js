@@ -2,6 +2,7 @@
 
 import { download, forget } from "./downloads.js";
 import { fit } from "./fit.js";
+import { LiveViewing } from "./live.js";
 import { Panels } from "./panels.js";
 import { begin, share, toLastFrame, untilEnd, visible } from "./playback.js";
 import { Transport } from "./transport.js";
@@ -21,6 +22,7 @@ export class Player {
     seen.panels = () => this.panels.use();
     this.transports = [...root.querySelectorAll(".transport")].map((bar) => new Transport(bar, this));
     this.part("replay").addEventListener("click", () => this.replay());
+    if (root.closest("[data-live]")) this.live = new LiveViewing(this);
     if (seen.allowed === 1 || this.transports.length) this.part("replay").hidden = true;
     for (const video of this.videos) {
       video.muted = true;
@@ -50,6 +52,7 @@ export class Player {
         onLoaded();
         await visible();
         this.panels.start();
+        if (this.live) return await this.live.start();
         // A clip that has been seen to its end stays on its last frame, so that no viewing is spent unasked.
         const resting = "rests" in this.root.dataset || this.seen.running;
         if (this.transports.length) {
@@ -93,6 +96,20 @@ export class Player {
 
   /** Resolves with the time of the last frame or, if no viewing is left, shows that frame and resolves with null. */
   async play() {
+    if (!(await this.begin())) {
+      await Promise.all(this.videos.map(toLastFrame));
+      return null;
+    }
+    try {
+      return Math.max(...(await Promise.all(this.videos.map((video) => untilEnd(video, () => this.stalls++)))));
+    } catch (error) {
+      this.seen.refund();
+      throw error;
+    }
+  }
+
+  /** Starts a viewing, and resolves with false if none is left. */
+  async begin() {
     for (let presses = 0; await this.seen.spend(); presses++) {
       try {
         for (const video of this.videos) if (video.currentTime) video.currentTime = 0;
@@ -100,7 +117,7 @@ export class Player {
         await Promise.all(this.videos.map(begin));
         this.panels.count(this.videos, "plays");
         this.say("watching");
-        return Math.max(...(await Promise.all(this.videos.map((video) => untilEnd(video, () => this.stalls++)))));
+        return true;
       } catch (error) {
         this.seen.refund();
         // Browsers abort `play` in a hidden tab, and also for a clip that ends before its first frame.
@@ -110,8 +127,7 @@ export class Player {
         await this.pressed("play");
       }
     }
-    await Promise.all(this.videos.map(toLastFrame));
-    return null;
+    return false;
   }
 
   async replay() {

@@ -93,7 +93,11 @@ export class Seen {
 
   /** The answer that the clock is on, or null while that is not complete. With it, another page can go on in time. */
   entered(inTime) {
-    if (this.limit === Infinity) return;
+    if (this.limit !== Infinity) this.keep(inTime);
+  }
+
+  /** Leaves an answer with the server, for `enteredElsewhere` on another page. */
+  keep(inTime) {
     this.#inTime = inTime;
     this.#tell();
   }
