@@ -36,13 +36,14 @@ def cautions(data: Dataset, flow: tuple[Flow, ...], cohorts: tuple[Cohort, ...] 
         yield amended
     if keys := " ".join(key_sentences(manifest.changed_keys, manifest.plan, manifest.history)):
         yield keys
-    if (look := manifest.unblinded_at) and data.people is not None:
-        ends = pd.to_datetime(data.people.finished_at.astype(object), format="ISO8601", utc=True, errors="coerce")
-        if later := int((ends > pd.to_datetime(look, utc=True)).sum()):
-            yield (
-                f"Results by condition were first looked at on {look:%Y-%m-%d at %H:%M %Z}, and "
-                f"{counted(later, 'participant')} finished after that."
-            )
+    if later := finished_after_look(data):
+        yield (
+            f"Results by condition were first looked at on {history.when(manifest.unblinded_at)}, and "
+            f"{counted(later, 'participant')} finished after that."
+        )
+    if wave := manifest.earlier_wave:
+        returns = [Flow(one.condition, one.finished_earlier, 0, {}, {}, one.finished) for one in wave.returns]
+        yield from _unequal_loss([f for f in returns if f.started], f" between {wave.slug} and the end of this study")
     cells = data.design.model_copy(update={"factors": [f for f in data.design.factors if f.assign == "between"]}).cells
     # Whom an amendment puts out did not leave because of their condition.
     fitting = (replace(f, started=f.started - f.left.get(LEFT_OUT, 0) - f.excluded.get(LEFT_OUT, 0)) for f in flow)
@@ -55,6 +56,14 @@ def cautions(data: Dataset, flow: tuple[Flow, ...], cohorts: tuple[Cohort, ...] 
         yield from (under + sentence for sentence in flaw_sentences(flaws))
 
 
+def finished_after_look(data: Dataset) -> int:
+    assert data.manifest is not None
+    if not (look := data.manifest.unblinded_at) or data.people is None:
+        return data.manifest.finished_after_look
+    ends = pd.to_datetime(data.people.finished_at.astype(object), format="ISO8601", utc=True, errors="coerce")
+    return int((ends > pd.to_datetime(look, utc=True)).sum())
+
+
 def blind_scores(data: Dataset) -> dict[str, dict[str, float]]:
     """Those of the clip sets that are analysed. Practice clips may be as easy as they like."""
     if data.manifest is None:
@@ -63,7 +72,7 @@ def blind_scores(data: Dataset) -> dict[str, dict[str, float]]:
     return {clips: scores for clips, scores in data.manifest.blind_scores.items() if scores and clips in analysed}
 
 
-def _unequal_loss(flow: list[Flow]) -> Iterator[str]:
+def _unequal_loss(flow: list[Flow], when: str = "") -> Iterator[str]:
     table = np.array([[f.started - f.analysed, f.analysed] for f in flow])
     if len(flow) < 2 or not table.sum(axis=0).all():
         return
@@ -71,6 +80,6 @@ def _unequal_loss(flow: list[Flow]) -> Iterator[str]:
     if p < 0.05:
         lost = ", ".join(f"{1 - f.analysed / f.started:.0%} in {f.condition}" for f in flow)
         yield (
-            f"The conditions lost different shares of their participants ({lost}). Those who remain may differ in "
-            "more than their condition, and no test corrects for that."
+            f"The conditions lost different shares of their participants{when} ({lost}). Those who remain may "
+            "differ in more than their condition, and no test corrects for that."
         )

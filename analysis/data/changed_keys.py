@@ -14,9 +14,9 @@ MOST_NAMED = 10  # for each amendment
 def key_sentences(changes: Sequence[ChangedKey], plan: Plan, steps: Sequence[ExportedStep] = ()) -> Iterator[str]:
     """Nothing of practice, which no result has."""
     counting = [change for change in changes if not change.practice]
-    for at, group in groupby(counting, lambda change: change.at):
+    for (at, after_look), group in groupby(counting, lambda change: (change.at, change.after_look)):
         some = list(group)
-        looked = any(step.kind == "look" and step.at < at for step in steps)
+        looked = after_look or any(step.kind == "look" and step.at and at and step.at < at for step in steps)
         named = "; ".join(map(_change, some[:MOST_NAMED]))
         rest = f"; and {len(some) - MOST_NAMED:,} more, which the export's manifest lists" * (len(some) > MOST_NAMED)
         yield f"On {when(at)}{', after the results had been looked at' * looked}, an amendment changed {named}{rest}."

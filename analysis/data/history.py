@@ -15,8 +15,8 @@ PARTS = {
 }
 
 
-def when(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d at %H:%M %Z}"
+def when(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d at %H:%M %Z}" if moment else "[date withheld]"
 
 
 def describe(step: ExportedStep, before: ExportedStep | None) -> str:
@@ -39,7 +39,7 @@ def describe(step: ExportedStep, before: ExportedStep | None) -> str:
             return f"The {what} was opened again."
         case "look":
             again = f" There {'was' if step.repeats == 1 else 'were'} {counted(step.repeats, 'more look')}"
-            again = f"{again}, until {when(step.until)}." if step.until else ""
+            again = f"{again}, until {when(step.until)}." if step.until else f"{again}." * bool(step.repeats)
             return f"The results were looked at{LOOKS.get(step.look, '')}.{again}"
     return f"A step that this version does not know: {step.kind}."
 

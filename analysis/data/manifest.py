@@ -1,11 +1,13 @@
 """`manifest.json`: what an export says about itself, so that it can be analysed without the site or the study file."""
 
 from datetime import datetime
+from operator import not_
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
 from analysis.data.flaws import Flaw
+from analysis.data.waves import EarlierWave
 from analysis.design import Block, Design, DesignFactor, ExportedModel, SurveyScale
 from analysis.plan.schema import Plan
 
@@ -24,7 +26,7 @@ class ExportedStep(ExportedModel):
     """One thing that was done to the study, and how the study stood afterwards."""
 
     kind: str = Field(description="pilot, launch, amend, resize, pause, resume, close, or a look at the results.")
-    at: datetime
+    at: datetime | None
     protocol: str = Field(description="The hash of the protocol in force.")
     places: int = Field(description="The planned sample of the main study.")
     started: int = Field(description="People who had started the main study.")
@@ -46,7 +48,8 @@ class ChangedKey(ExportedModel):
     column: str = Field(description="Of the trial table: `correct`, or a question's NAME_correct or NAME_score.")
     was: str | None
     now: str | None
-    at: datetime = Field(description="When it was changed.")
+    at: datetime | None = Field(description="When it was changed.")
+    after_look: bool = Field(False, exclude_if=not_, description="The results had been looked at, where `at` is None.")
     practice: bool = False
     people: int = Field(description="Those who answered under the earlier key, before any exclusion.")
     marked_differently: int = Field(description="Those of them to whom the two keys give different marks.")
@@ -56,7 +59,8 @@ class Manifest(ExportedModel):
     format: Literal[1] = 1
     slug: str
     title: str
-    exported_at: datetime
+    exported_at: datetime | None
+    public: bool = Field(False, exclude_if=not_, description="It was made to be published, and has no times.")
     pool: Literal["real", "pilot", "simulated"] = Field(description="Whose answers these are.")
     protocols: tuple[str, ...] = Field(description="Hashes of the protocols that people took part under, oldest first.")
     protocol: str = Field("", description="The hash of the protocol in force. Nobody need have taken part under it.")
@@ -73,6 +77,8 @@ class Manifest(ExportedModel):
         None, description="Participants in the state `withdrawn` who had reached the end. None where that is not known."
     )
     unblinded_at: datetime | None = Field(None, description="When results by condition were first looked at.")
+    finished_after_look: int = Field(0, exclude_if=not_, description="In a public export: who finished after that.")
+    earlier_wave: EarlierWave | None = Field(None, exclude_if=not_, description="The study that this one follows.")
     rejected_clips: int = Field(0, description="Moments that the researcher replaced before publishing.")
     blind_scores: dict[str, dict[str, float]] = Field(
         default_factory=dict, description="Per clip set, the share that each rule gets right without any explanation."

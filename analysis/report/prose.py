@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 from analysis.data import history
 from analysis.data.amendments import cohort_sentences
 from analysis.data.changed_keys import key_sentences
+from analysis.data.waves import return_sentences
 from analysis.inference.finding import Finding
 from analysis.phrases import counted
 from analysis.plan import methods_text
@@ -46,6 +47,7 @@ def _participants(results: Results) -> Iterator[str]:
         people = counted(data.trials.participant.nunique(), "participant")
         yield f"We read {counted(len(data.trials), 'row')} from {people}. [Say who was left out beforehand.]"
         return
+    yield from return_sentences(data.manifest.earlier_wave, data.plan.labels)
     yield history.target_sentence(data.manifest)
     yield from history.size_sentences(data.manifest)
     yield from sample_sizes.loss_sentences(results)

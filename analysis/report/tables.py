@@ -9,6 +9,7 @@ from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
 from analysis.report.originals import original_table
 from analysis.report.table import ReportTable
+from analysis.report.waves import returns_table
 from analysis.results import reliance, wording
 from analysis.results.analysing import Results
 from analysis.results.summaries import SPREADS, what_means_are
@@ -32,6 +33,7 @@ def tables(results: Results) -> dict[str, ReportTable]:
         _conditions(results),
         _reliance(results),
         _sensitivity(results),
+        returns_table(results),
         _flow(results),
         _protocols(results),
         _history(results),
@@ -173,7 +175,12 @@ def _protocols(results: Results) -> ReportTable:
 def _history(results: Results) -> ReportTable:
     steps = results.data.manifest.history if results.data.manifest else ()
     rows = [
-        (f"{step.at:%Y-%m-%d %H:%M}", history.describe(step, before), str(step.started), str(step.completed))
+        (
+            f"{step.at:%Y-%m-%d %H:%M}" if step.at else "withheld",
+            history.describe(step, before),
+            str(step.started),
+            str(step.completed),
+        )
         for before, step in pairwise([None, *steps])
         if step
     ]

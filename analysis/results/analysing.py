@@ -105,6 +105,7 @@ class Results:
             "agreement": [asdict(agreement) for agreement in self.data.agreements],
             **self._reliance,
             "flow": [asdict(flow) for flow in self.flow],
+            **(manifest.model_dump(mode="json", include={"earlier_wave"}) if manifest else {}),
             "by_protocol": [asdict(cohort) for cohort in self.cohorts],
             "history": [step.model_dump(mode="json") for step in manifest.history] if manifest else [],
             "dropped_rows": self.data.dropped,

@@ -91,12 +91,15 @@ def sentences(people: Background | None) -> Iterator[str]:
         yield "[Give the participants' age and gender.]"
 
 
+def trait_of(column: str) -> str:
+    """The trait that a column goes by the name of, if any. An earlier wave's column ends in @ and that wave's slug."""
+    name = re.sub("[ .-]", "_", column.partition("@")[0].lower())
+    return next((trait for trait, pattern in TRAITS.items() if re.fullmatch(pattern, name)), "")
+
+
 def _trait_columns(columns: list[str]) -> dict[str, str]:
     """The first column that goes by each trait's name. An export may not list the questions with one choice."""
-    found = {
-        trait: next((name for name in columns if re.fullmatch(pattern, re.sub("[ .-]", "_", name.lower()))), "")
-        for trait, pattern in TRAITS.items()
-    }
+    found = {trait: next((name for name in columns if trait_of(name) == trait), "") for trait in TRAITS}
     return {trait: name or trait.lower().replace(" ", "_") for trait, name in found.items()}
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from analysis.data.amendments import Cohort
 from analysis.data.description import ProtocolTerms, StudyDescription, named
+from analysis.data.waves import assignment_sentences
 from analysis.design import value_column
 from analysis.phrases import counted, listed
 from analysis.results.analysing import Results
@@ -56,7 +57,10 @@ def assignment(results: Results, study: StudyDescription | None) -> Iterator[str
     if results.data.manifest is None:
         yield "[Say how participants were assigned to groups.]"
         return
-    yield "Participants were assigned to groups in randomly permuted blocks. Dropouts' places were reopened."
+    if (wave := results.data.manifest.earlier_wave) and wave.kept:
+        yield from assignment_sentences(wave, [factor.name for factor in factors])
+    else:
+        yield "Participants were assigned to groups in randomly permuted blocks. Dropouts' places were reopened."
     cohorts = _cohorts(results, study)
     if results.data.manifest.amended and (not cohorts or any(terms.levels is None for _, terms in cohorts)):
         yield "[The study was amended. Say whether every group was recruited throughout.]"
