@@ -1,7 +1,7 @@
 """What every source of items provides, and what it is given to work with."""
 
 import pathlib
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -45,6 +45,9 @@ class Condition:
     path: Path  # where in the study file a mistake in them is reported
     look: dict[str, Any] = field(default_factory=dict)  # `changes` as the keys of a saliency.Explanation
     variant: str = ""  # which of an item's `variant_names` is asked for
+    advice: str = ""  # "right" where the items come with advice, and "planted" where they need wrong advice too
+    covered: bool = False  # whether the items are also needed without their explanation and advice
+    view: str = ""  # which of an item's views is asked for. protocols/views.py names them
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,7 @@ class Source(Part):
     headings: ClassVar[tuple[str, ...]] = ()  # by which its table is found in a workbook
     files_by_level: ClassVar[bool] = False  # whether levels that set no keys can still show different things
     cuts_files: ClassVar[bool] = False  # whether an item is only a stretch of one of its `files`
+    covers: ClassVar[bool] = False  # whether its plan also gives each item without its explanation, for `on_request`
     no_forecast: ClassVar[str] = "it shows your own files, and there are no other games to learn from"
     # Code that only rendering needs is named, and imported on first use. The plan takes a `rendering.context.Rendering`
     # and the blocks of this source, and returns their items. This one shows what `file` names.
@@ -121,6 +125,11 @@ class Source(Part):
     @classmethod
     def kinds(cls) -> Sequence[type[Part]]:
         return list(SOURCES.values())
+
+    @classmethod
+    def marks(cls, keys: Mapping[str, Any]) -> bool:
+        """Whether a clip set with these keys is of this kind."""
+        return cls.key in keys
 
     def first_name(self, name: str) -> str:
         """What the set that is now called `name` is known by from one protocol to the next."""
@@ -165,6 +174,10 @@ class Source(Part):
                 condition.path,
                 f"your own clips are shown as they are, so `{min(condition.changes)}` would have no effect",
             )
+
+    def advice_problems(self, deck: Deck, right: float | None) -> Iterator[str]:
+        """Why its items cannot come with advice, of which this share is to be right."""
+        yield "`advice` needs `puzzles`, or a `table` of your own clips with a column `advice`"
 
     def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
         """What a researcher's files leave open, and changes what people see. A set that is already published as it is
@@ -299,7 +312,7 @@ def register(source: Kind) -> Kind:
     """A class decorator. Clip sets that have the source's `key` are then of this kind."""
     if missing := [part for part in ("key", "words") if not hasattr(source, part)]:
         raise StudyError(f"the source {source.__name__} has no `{missing[0]}`")
-    if source.key not in source.key_names():
+    if "marks" not in vars(source) and source.key not in source.key_names():
         raise StudyError(f"the source {source.__name__} has no field {source.key!r}, which is its `key`")
     taken = {kind for other in SOURCES.known.values() for kinds in other.jobs.values() for kind in kinds}
     if shared := taken & {kind for kinds in source.jobs.values() for kind in kinds}:
@@ -308,9 +321,9 @@ def register(source: Kind) -> Kind:
     return source
 
 
-def source_of(keys: Container[str]) -> type[Source]:
+def source_of(keys: Mapping[str, Any]) -> type[Source]:
     """The source of a clip set that has these keys."""
-    return SOURCES[next((key for key in SOURCES if key in keys and key != DEFAULT), DEFAULT)]
+    return SOURCES[next((key for key in SOURCES if key != DEFAULT and SOURCES[key].marks(keys)), DEFAULT)]
 
 
 def phases() -> dict[str, dict[str, str]]:

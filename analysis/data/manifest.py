@@ -72,6 +72,7 @@ class Manifest(ExportedModel):
     earlier_items: tuple[str, ...] = Field((), description="Items that the protocol in force no longer has.")
     files: dict[Literal["trials", "participants", "items"], TableFile]
     panels: TableFile | None = Field(None, description="The use of each panel.")
+    moves: TableFile | None = Field(None, description="Each move of each game that people played.")
     declined: int = Field(0, description="People who did not consent. They have no rows.")
     erased_finishers: tuple[str, ...] | None = Field(
         None, description="Participants in the state `withdrawn` who had reached the end. None where that is not known."

@@ -52,7 +52,7 @@ def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck], 
     filled |= dict.fromkeys(credited if is_valued(study, deck) else (), True)
     filled |= {column.name: column.kind != "text" for column in asked}
     sure = trials.follow_ups.get("confidence")
-    filled |= {"confidence": bool(sure), "rt_ms": True, "reason": "reason" in trials.follow_ups}
+    filled |= {"confidence": bool(sure), "rt_ms": not task.live, "reason": "reason" in trials.follow_ups}
     responses = (response for scene in scenes for response in task.responses(scene))
     return Block(
         name=trials.block,

@@ -55,7 +55,7 @@ def _factors(study: StudyFile) -> Iterator[Problem]:
             if name.casefold() in levels:
                 yield (*path, "levels", name), f"there is already a level {name!r}. Names are unique over all factors"
             levels.add(name.casefold())
-            for key in level.changes():
+            for key in level.settings():
                 if keys.setdefault(key, factor.name) != factor.name:
                     yield (*path, "levels", name, key), f"the factor {keys[key]!r} sets `{key}` too"
 
