@@ -1,10 +1,12 @@
 """The questions of one person's stage. The page, the marking and the feedback all get them here, and so agree."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from studies.models import Participant, Stage
 from studies.protocols.frozen import FrozenProtocol, levels_of
 from studies.questions import AskedQuestion
+from studies.studyfile.branching import QuestionPage
 from studies.studyfile.forms import Form, option_seed, pose, trial_forms
 from studies.texts.language import gettext
 
@@ -25,12 +27,21 @@ def seed_at(protocol: FrozenProtocol, participant: Participant, stage: Stage) ->
     return option_seed(protocol.study, trials, participant.slot_number, stage.position) if trials else ""
 
 
-def forms_at(protocol: FrozenProtocol, stage: Stage, seed: str) -> list[Form]:
-    """One for each part of a trial."""
+def forms_at(protocol: FrozenProtocol, stage: Stage, seed: str, left_out: frozenset[str] | None = None) -> list[Form]:
+    """One for each part of a trial. `left_out` names the questions that a person's earlier answers rule out."""
     study, shown = protocol.study, protocol.stimuli[stage.stimulus_id or 0]
     trials = study.entries[stage.entry].step.trials
     assert trials
-    return trial_forms(study, trials, levels_of(stage.condition), shown.item, shown.scene, stage.flipped, seed)
+    forms = trial_forms(study, trials, levels_of(stage.condition), shown.item, shown.scene, stage.flipped, seed)
+    return (
+        forms if left_out is None else [narrowed(form, QuestionPage(form.questions).sent(left_out)) for form in forms]
+    )
+
+
+def narrowed(form: Form, questions: Sequence[AskedQuestion]) -> Form:
+    """With only those of its written questions that are among these."""
+    written = {asked.field for asked in form.written}
+    return replace(form, written=[asked for asked in questions if asked.field in written])
 
 
 def attempt_at(protocol: FrozenProtocol, participant: Participant, stage: Stage) -> int:

@@ -52,7 +52,7 @@ class Part(BaseModel):
 
     @classmethod
     def key_names(cls) -> list[str]:
-        return [key for key, field in cls.model_fields.items() if not field.exclude]
+        return [field.alias or key for key, field in cls.model_fields.items() if not field.exclude]
 
 
 def schema_of_kinds(base: type[Part]) -> GetPydanticSchema:

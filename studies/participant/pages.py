@@ -105,7 +105,8 @@ def ending_html(ending: str, way_out: Exit | None, **context: object) -> str:
 
 def _ending(participant: Participant, stale: bool, erased_id: str) -> str:
     own = participant.takeover is None
-    context = {"stale": stale, "own": own, "leaving": participant if own and on_shared_computer(participant) else None}
+    leaving = participant if own and on_shared_computer(participant) else None
+    context = {"stale": stale, "own": own, "leaving": leaving, "participant": participant}
     return ending_html(participant.state, exit_of(participant, erased_id), **context)
 
 

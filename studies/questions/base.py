@@ -13,6 +13,7 @@ from studies.errors import BadAnswer, StudyError
 from studies.kinds.keys import Line, Name, Only, Part
 from studies.kinds.registry import Registry
 from studies.questions.keys import Keys
+from studies.questions.rules import If, in_words
 from studies.tasks import Cells, Scene
 from studies.tasks.widget import render
 from studies.texts.language import gettext
@@ -69,6 +70,13 @@ class AskedQuestion:
     statements: dict[str, str] = dataclasses.field(default_factory=dict)
     shuffled: bool = False
     hint: str = ""  # in small print after `ask`
+    # The rules that the page's script applies, as JSON. None in a supplement or a preview, which is nobody's page.
+    shown_if: str | None = None
+
+    @property
+    def note(self) -> str:
+        """For researchers, on a page that shows every question."""
+        return f"Asked only if {in_words(self.question.if_)}." if self.question.if_ and self.shown_if is None else ""
 
     @property
     def on_trial(self) -> bool:
@@ -112,6 +120,7 @@ class Question(Part):
     )
     optional: bool = Field(False, description="Whether people may leave it open.")
     only: Only = ()
+    if_: If = {}
 
     @classmethod
     def kinds(cls) -> Sequence[Any]:
@@ -180,7 +189,8 @@ class Question(Part):
     @property
     def form(self) -> object:
         """What makes it the same question in two protocols, besides its words: all but its keys and its checks."""
-        words = {"name", "ask", "only", "optional", "options", "statements", "reversed", "score", "answer", "points"}
+        words = {"name", "ask", "only", "if_", "optional", "options", "statements", "reversed", "score"}
+        words |= {"answer", "points"}
         checks = {key for key in type(self).model_fields if key.startswith(("attention", "screen_out", "min", "max"))}
         return self.model_dump(exclude=words | checks), self.bounds
 

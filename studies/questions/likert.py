@@ -47,7 +47,7 @@ class Composite:
 
     def of(self, cells: Mapping[str, Any]) -> float | None:
         """It is empty unless all its parts were answered."""
-        if any(cells[part] is None for part in self.bounds):
+        if any(cells.get(part) is None for part in self.bounds):
             return None
         total = sum(sum(ends) - cells[p] if p in self.reversed else cells[p] for p, ends in self.bounds.items())
         return tidy(total) if self.summed else total / len(self.bounds)

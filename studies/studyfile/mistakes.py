@@ -111,7 +111,9 @@ def _keys_at(model: type[BaseModel], where: Path) -> list[str]:
 def _models_at(model: type[BaseModel], where: Path) -> list[type[BaseModel]]:
     models = [model]
     for step in where:
-        fields = [owner.model_fields[step] for owner in models if step in owner.model_fields]
+        fields = [
+            field for owner in models for key, field in owner.model_fields.items() if step == (field.alias or key)
+        ]
         models = [inner for each in fields for inner in models_in(each.annotation)] or models
     return models
 

@@ -70,7 +70,7 @@ def labels_in(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, BaseModel):
-        for key in type(value).model_fields:
+        for key in (key for key in type(value).model_fields if key != "if_"):  # People never read a rule.
             # A task's keys stand beside the block's.
             yield from labels_in(getattr(value, key), path if key == "parameters" else (*path, key))
     elif isinstance(value, dict | list | tuple):

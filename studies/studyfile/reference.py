@@ -23,6 +23,7 @@ SHORT_MODELS: dict[str, dict[str, Any]] = {
     "Survey": {"anyOf": [{"enum": list(BUILT_IN)}, SURVEY_FILE]},
     "Comprehension": SURVEY_FILE,
     "Statement": {"type": "string"},
+    "Rule": {"type": ["string", "number", "array"]},
     "Comparison": TEXTS,
     "Procedure": {"type": "string"},
 }
@@ -66,7 +67,7 @@ def reference_page() -> str:
         about = " ".join(schema.get("description", "").split("\n\n")[0].split())
         lines += ["", f"## {model.__name__}", "", f"Under `{key}`. {about}".strip() if key else about, ""]
         lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|"]
-        common = Question.model_fields if issubclass(model, Question) and model is not Question else {}
+        common = Question.key_names() if issubclass(model, Question) and model is not Question else {}
         for name, field in (pair for pair in schema["properties"].items() if pair[0] not in common):
             default = "required" if name in schema.get("required", ()) else _default(field.get("default"))
             lines.append(f"| `{name}` | {' or '.join(_kinds(field))} | {default} | {field.get('description', '')} |")
@@ -81,7 +82,7 @@ def _models(model: type[BaseModel], key: str, found: dict[type[BaseModel], str])
                 typed = f"` with `type: {inner.kind}" if issubclass(inner, Question) else ""
                 if typed:
                     found.setdefault(Question, "questions")
-                _models(inner, f"questions{typed}" if typed else f"{key}.{name}".lstrip("."), found)
+                _models(inner, f"questions{typed}" if typed else f"{key}.{field.alias or name}".lstrip("."), found)
         for task in TASKS.values() if model is Trials else ():
             if task.model_fields:
                 _models(task, f"{key}` with `task: {task.name}", found)

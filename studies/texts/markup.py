@@ -17,6 +17,7 @@ IN_LABEL = re.compile(r"!\[([^\[\]]{0,1000})\]\(((?:[^()\n]|\([^()\n]{0,50}\)){1
 EXAMPLE = re.compile(r"\{\{ ?example ?\}\}")
 EXAMPLE_PARAGRAPH = re.compile(f"<p>{EXAMPLE.pattern}</p>")
 LEGEND = re.compile(r"\{\{ ?legend ?\}\}")
+ANSWER = re.compile(r"\{\{ ?answer: ?([^{}\n]{1,90}?) ?\}\}")
 PLACEHOLDER = re.compile(r"`[^`]*`|(\{\{[^{}\n]{1,100}\}\})")  # the first half skips code
 NOT_FILLED_IN = "nothing fills in {}, so people would read it as it is. If they should, put it between backticks"
 
@@ -119,3 +120,8 @@ def placeholders(text: str) -> Iterator[Placeholder]:
             if found[1] and block.map:
                 alone = opening.type == "paragraph_open" and not opening.hidden and found[1] == block.content
                 yield Placeholder(block.map[0] + 1 + block.content.count("\n", 0, found.start()), found[1], alone)
+
+
+def quoted_answers(text: str) -> list[tuple[str, int]]:
+    """The name in each `{{answer: NAME}}`, with its line."""
+    return [(found[1], one.line) for one in placeholders(text) if (found := ANSWER.fullmatch(one.text))]

@@ -172,9 +172,9 @@ def _of_question(values: dict[str, Any]) -> Iterator[Key]:
     keys["type"] = replace(keys["type"], shapes=(kinds,))
     foreign = not kind.__module__.startswith("studies.")
     for name, key in keys.items():
-        own = name in kind.model_fields
+        own = name in kind.key_names()
         yield replace(
-            key, owner=Question.__name__, applies=own, brought=foreign and name not in Question.model_fields and own
+            key, owner=Question.__name__, applies=own, brought=foreign and name not in Question.key_names() and own
         )
 
 
