@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from agents.environments.actions import action_labels
 from agents.environments.naming import features_of
+from agents.environments.spaces import ActionSpace, action_space
 from agents.networks import Network, Output
-from agents.spec import AgentSpec
+from agents.spec import Action, AgentSpec
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Agent:
         """One for each logit, in words that a participant can read. No two are alike."""
         return tuple(action_labels(self.spec))
 
+    @cached_property
+    def action_space(self) -> ActionSpace:
+        return action_space(self.spec)
+
     def initial_state(self, batch: int = 1) -> torch.Tensor:
         return torch.zeros(batch, self.network.state_size)
 
@@ -48,12 +53,7 @@ class Agent:
 
     def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float64]:
         """The chance of each action, for logits (actions,)."""
-        if self.spec.epsilon is None:
-            odds = np.exp(logits.astype(np.float64) - logits.max())
-            return odds / odds.sum()
-        chances = np.full(len(logits), self.spec.epsilon / len(logits))
-        chances[logits.argmax()] += 1 - self.spec.epsilon
-        return chances
+        return self.action_space.probabilities(logits, self.spec.epsilon)
 
-    def choose(self, logits: NDArray[np.float32], rng: np.random.Generator) -> int:
-        return min(int(self.probabilities(logits).cumsum().searchsorted(rng.random())), len(logits) - 1)
+    def choose(self, logits: NDArray[np.float32], rng: np.random.Generator) -> Action:
+        return self.action_space.choose(logits, self.spec.epsilon, rng)

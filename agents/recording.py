@@ -1,9 +1,10 @@
 """A recorded game as plain data. Readable without torch or the emulator."""
 
 import hashlib
+import struct
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from agents.spec import MOST_ACTIONS, Frozen
 
@@ -14,7 +15,7 @@ class Recording(Frozen):
 
     agent: str  # the fingerprint of the agent that played
     seed: int
-    actions: tuple[Annotated[int, Field(ge=0, lt=MOST_ACTIONS)], ...]
+    actions: tuple[Annotated[int, Field(ge=0, lt=MOST_ACTIONS)] | tuple[FiniteFloat, ...], ...]
     finished: bool = False  # whether the game ended with the last action
 
     @classmethod
@@ -27,4 +28,5 @@ class Recording(Frozen):
 
     def key(self, stop: int) -> str:
         """A hash of all that decides the steps before `stop`. A longer recording of the same game shares it."""
-        return hashlib.sha256(f"{self.agent}:{self.seed}:".encode() + bytes(self.actions[:stop])).hexdigest()
+        packed = (struct.pack(f"<{len(a)}d", *a) if isinstance(a, tuple) else bytes([a]) for a in self.actions[:stop])
+        return hashlib.sha256(f"{self.agent}:{self.seed}:".encode() + b"".join(packed)).hexdigest()

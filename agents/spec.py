@@ -1,8 +1,10 @@
 """All that is needed to run an agent besides its weights. Readable without torch or the emulator."""
 
+import math
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 SCREEN_SHAPE = (210, 160)
 FRAMES_PER_SECOND = 60
@@ -18,6 +20,7 @@ AtariWrappers = Literal["AtariWrapper", "CleanRL", "AtariPreprocessing"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Skip = Annotated[int, Field(ge=1, le=60)]
 Row = Annotated[int, Field(ge=0, le=4096)]
+Action = int | tuple[float, ...]  # an index into the actions, or a number for each dimension
 
 
 def neutral_names(kind: Named, count: int) -> tuple[str, ...]:
@@ -26,6 +29,32 @@ def neutral_names(kind: Named, count: int) -> tuple[str, ...]:
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Dimension(Frozen):
+    """One number of a continuous action."""
+
+    name: Label = Field(description="What people read beside its slider.")
+    low: FiniteFloat = Field(description="The least that it can be.")
+    high: FiniteFloat = Field(description="The most that it can be.")
+    less: Label | None = Field(None, description="What the lower half of the range does, such as `steer left`.")
+    more: Label | None = Field(None, description="What the upper half does.")
+    idle: float = Field(
+        0.1, ge=0, lt=0.5, description="Within this share of the range from its middle, an action has no direction."
+    )
+
+    @model_validator(mode="after")
+    def _has_two_ends(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("`low` must be below `high`")
+        if len({words.casefold() for words in (*self.ends, "neither")}) < 3:
+            raise ValueError("`less` and `more` must differ from each other, and from `neither`")
+        return self
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The words for its two directions."""
+        return self.less or f"{self.name} −", self.more or f"{self.name} +"
 
 
 class EmulatorSettings(Frozen):
@@ -40,6 +69,8 @@ class EmulatorSettings(Frozen):
     frames_per_second: float = Field(FRAMES_PER_SECOND, gt=0, le=240, exclude_if=lambda rate: rate == FRAMES_PER_SECOND)
     # The names of the agent's actions, in the order of its outputs. With none it has all that the game uses.
     actions: tuple[Label, ...] = Field((), max_length=MOST_ACTIONS, exclude_if=lambda names: not names)
+    # Where actions are continuous, one for each of `actions`.
+    dimensions: tuple[Dimension, ...] = Field((), max_length=MOST_ACTIONS, exclude_if=lambda some: not some)
     # The frames in one step of a Gymnasium id that skips frames itself. Wrappers around it repeat, pool and idle by
     # those steps, and `frame_skip` is their sum.
     inner_skip: tuple[Skip, Skip] | None = Field(None, exclude_if=lambda skip: skip is None)
@@ -102,6 +133,45 @@ class CustomSpec(Frozen):
     order: tuple[Annotated[int, Field(ge=0)], ...] = Field((), exclude_if=lambda order: not order)
 
 
+class Port(Frozen):
+    """An input of an ONNX graph."""
+
+    name: str
+    shape: tuple[Annotated[int, Field(ge=-1, le=2**20)], ...] = Field(max_length=8)  # -1 stands for the batch
+    dtype: Literal["float32", "float64", "float16", "uint8", "int32", "int64"]
+
+    @property
+    def size(self) -> int:
+        """The numbers that it takes for one observation."""
+        return abs(math.prod(self.shape))
+
+
+class GraphSpec(Frozen):
+    """How an ONNX graph is called. Its bytes are the agent's only weights."""
+
+    length: Annotated[int, Field(ge=1, le=2**29)]  # in bytes
+    observation: Port
+    output: str
+    value: str | None = None
+    states: tuple[tuple[Port, str], ...] = Field((), max_length=8)  # each with the output that gives its next value
+    batched: bool  # whether one call can take several observations
+    channels_last: bool = False
+    white: Literal[1, 255] = 1  # the brightest pixel, as the graph takes it
+    probabilities: bool = False  # whether the output holds those, whose logs are then the logits
+    order: tuple[Annotated[int, Field(ge=0)], ...] = ()  # as a custom network's
+
+    @property
+    def state_size(self) -> int:
+        return sum(port.size for port, _ in self.states)
+
+
+class Bound(Frozen):
+    """How a network's last layer becomes a continuous action. Unless it is squashed, it is in the game's units."""
+
+    squash: bool = False  # whether tanh maps it onto the range
+    limit: float | None = Field(None, gt=0, allow_inf_nan=False)  # the size to which it is clipped before that
+
+
 class Layers(Frozen):
     """The widths of a perceptron's hidden layers. The actor's and the critic's follow the shared ones."""
 
@@ -110,14 +180,18 @@ class Layers(Frozen):
     critic: Widths | None = None  # None in a network of Q-values
     activation: Activation
     clip: float | None = Field(None, gt=0, allow_inf_nan=False)  # the largest size of a standardised feature
+    # Whether the critic is a Q-function, which takes the agent's continuous action after the features.
+    critic_takes_action: bool = Field(False, exclude_if=lambda takes: not takes)
 
 
 class NetworkSpec(Frozen):
-    kind: Literal["a3c-gru", "a3c-lstm", "nature-actor-critic", "nature-q", "mlp", "custom"]
+    kind: Literal["a3c-gru", "a3c-lstm", "nature-actor-critic", "nature-q", "mlp", "custom", "onnx"]
     actions: Annotated[int, Field(ge=1, le=MOST_ACTIONS)]
     channels: Annotated[int, Field(ge=1, le=MOST_FEATURES)] = 1  # or the length of a vector
     custom: CustomSpec | None = None
     layers: Layers | None = Field(None, exclude_if=lambda layers: layers is None)
+    graph: GraphSpec | None = Field(None, exclude_if=lambda graph: graph is None)
+    bound: Bound | None = Field(None, exclude_if=lambda bound: bound is None)
 
     @model_validator(mode="after")
     def _custom_is_named(self) -> Self:
@@ -125,7 +199,9 @@ class NetworkSpec(Frozen):
             raise ValueError("a custom network, and no other, needs the settings under `custom`")
         if (self.kind == "mlp") != (self.layers is not None):
             raise ValueError("an mlp, and no other network, needs `layers`")
-        if self.custom and self.custom.order and sorted(self.custom.order) != list(range(self.channels)):
+        if (self.kind == "onnx") != (self.graph is not None):
+            raise ValueError("an onnx network, and no other, needs `graph`")
+        if (own := self.custom or self.graph) and own.order and sorted(own.order) != list(range(self.channels)):
             raise ValueError("`order` must hold each feature once")
         return self
 
@@ -133,11 +209,19 @@ class NetworkSpec(Frozen):
     def has_critic(self) -> bool:
         if self.layers:
             return self.layers.critic is not None
+        if self.graph:
+            return self.graph.value is not None
         return self.custom.critic if self.custom else self.kind != "nature-q"
 
     @property
     def recurrent(self) -> bool:
-        return self.custom.state_size > 0 if self.custom else self.kind.startswith("a3c")
+        own = self.custom or self.graph
+        return own.state_size > 0 if own else self.kind.startswith("a3c")
+
+    def refusals(self, what: str) -> Iterator[str]:
+        """Why `what`, which needs gradients or looks into the layers, cannot be had."""
+        if self.graph:
+            yield f"{what} needs the network's gradients or layers, and an ONNX graph can only be run forward"
 
 
 class Hints(Frozen):
@@ -156,3 +240,9 @@ class AgentSpec(Frozen):
     hints: Hints | None = None
     # The names of the numbers that the agent sees, where it sees no screen. `features_of` gives those to show.
     features: tuple[Label, ...] = Field((), exclude_if=lambda names: not names)
+
+    @model_validator(mode="after")
+    def _dimensions_fit(self) -> Self:
+        if len(self.emulator.dimensions) != (self.network.actions if self.network.bound else 0):
+            raise ValueError("a network with `bound`, and no other, needs one of the `dimensions` for each output")
+        return self

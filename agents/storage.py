@@ -43,7 +43,7 @@ def _locate(name_or_path: str | Path, folder: Path | None) -> Card:
 def assemble(name: str, spec: AgentSpec, weights: Weights) -> Agent:
     """An agent with a copy of exactly these weights, which must fill its network."""
     with torch.random.fork_rng():
-        network = build_network(spec.network)
+        network = build_network(spec.network, spec.emulator.dimensions)
     wanted = {key: tuple(tensor.shape) for key, tensor in network.state_dict().items()}
     given = {key: tuple(tensor.shape) for key, tensor in weights.items()}
     for key in sorted(wanted.keys() | given.keys()):

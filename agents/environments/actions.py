@@ -49,6 +49,12 @@ NAMES = (
     _("drop"),
     _("open or use"),
     _("done"),
+    _("neither"),
+    _("leave main engine off"),
+    _("turning force"),
+    _("push"),
+    _("main engine"),
+    _("side engines"),
 )
 MESSAGES = {str(name): name for name in (*NAMES, *(_("{action} and fire", action=name) for name in NAMES))}
 

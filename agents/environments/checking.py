@@ -10,10 +10,11 @@ import numpy as np
 from agents.environments.frames import Frames, Screen
 from agents.environments.record import Environment, Objects, resolve
 from agents.environments.registry import runnable
-from agents.environments.running import start_game
+from agents.environments.running import dimensions, start_game
 from agents.environments.simulator import Simulator
+from agents.environments.spaces import space_of
 from agents.errors import AgentError
-from agents.spec import MOST_ACTIONS
+from agents.spec import MOST_ACTIONS, Action, Dimension
 
 SEEDS = (0, 1, 2**40 + 2)  # training and surrogates use seeds of that size
 
@@ -38,9 +39,9 @@ def check_environment(environment: Environment | str, steps: int = 60) -> None:
         used = start_game(record.name)
         _require(isinstance(used, Simulator), "its simulator is no subclass of agents.Simulator")
     with _checking(record, "the actions' names"):
-        _check_names(used.action_names)
+        _check_names(used.action_names, dimensions(record.name))
     for seed in SEEDS:
-        actions = np.random.default_rng(seed).integers(len(used.action_names), size=steps).tolist()
+        actions = _random_actions(used, seed, steps)
         with _checking(record, f"playing the game of seed {seed}"):
             game = _play(start_game(record.name, seed=seed), actions)
             _require(not game[0].over, "it is over before its first step")
@@ -62,7 +63,7 @@ def check_replay(game: str) -> None:
     """The quick part of that, for a game that no author has checked: it replays the same way, and can be seen."""
     record, first = runnable(game), start_game(game)
     steps = max(4, round(record.steps_per_second or first.steps_per_second))
-    actions = np.random.default_rng(0).integers(len(first.action_names), size=steps).tolist()
+    actions = _random_actions(first, 0, steps)
     with _checking(record, "playing a game"):
         played = _play(first, actions)
         first.reset(0)
@@ -86,7 +87,11 @@ def _require(holds: object, otherwise: str) -> None:
         raise _Breach(otherwise)
 
 
-def _play(simulator: Simulator, actions: Sequence[int]) -> list[_Outcome]:
+def _random_actions(simulator: Simulator, seed: int, steps: int) -> list[Action]:
+    return space_of(simulator.action_names, dimensions(simulator.game)).random(np.random.default_rng(seed), steps)
+
+
+def _play(simulator: Simulator, actions: Sequence[Action]) -> list[_Outcome]:
     """The start, and what each action led to."""
     outcomes = [_Outcome(simulator.frames, 0, simulator.over, simulator.lives)]
     for action in actions:
@@ -101,8 +106,10 @@ def _play(simulator: Simulator, actions: Sequence[int]) -> list[_Outcome]:
     return outcomes
 
 
-def _check_names(names: Sequence[str]) -> None:
-    _require(not isinstance(names, str) and 2 <= len(names) <= MOST_ACTIONS, f"it needs 2 to {MOST_ACTIONS} of them")
+def _check_names(names: Sequence[str], ranged: Sequence[Dimension]) -> None:
+    enough = (1 if ranged else 2) <= len(names) <= MOST_ACTIONS
+    _require(not isinstance(names, str) and enough, f"it needs 2 to {MOST_ACTIONS} of them")
+    _require([one.name for one in ranged] in ([], list(names)), "they must be those of its `dimensions`")
     _require(all(isinstance(name, str) and name.strip() for name in names), "each must be a word or a few")
     _require(len(set(names)) == len(names), "two actions have the same name")
 
@@ -143,7 +150,7 @@ def _require_same(first: Sequence[_Outcome], second: Sequence[_Outcome], what: s
             _require(part(one) == part(other), f"{what} give different {name} at step {step}")
 
 
-def _check_saving(record: Environment, seed: int, actions: Sequence[int], game: Sequence[_Outcome]) -> None:
+def _check_saving(record: Environment, seed: int, actions: Sequence[Action], game: Sequence[_Outcome]) -> None:
     middle, simulator = (len(game) - 1) // 2, start_game(record.name, seed=seed)
     _play(simulator, actions[:middle])
     state, rest = simulator.save(), actions[middle:]

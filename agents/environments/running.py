@@ -7,7 +7,7 @@ from agents.environments.record import resolve
 from agents.environments.registry import environment, runnable
 from agents.environments.simulator import Simulator
 from agents.errors import AgentError
-from agents.spec import MOST_FEATURES, EmulatorSettings, neutral_names
+from agents.spec import MOST_FEATURES, Dimension, EmulatorSettings, neutral_names
 
 
 def start_game(game: str, settings: EmulatorSettings | None = None, seed: int = 0) -> Simulator:
@@ -27,7 +27,8 @@ def fixed_settings(game: str) -> EmulatorSettings | None:
         return None
     sample = _sample(game)
     rate = record.steps_per_second or sample.steps_per_second
-    return EmulatorSettings(frame_skip=(1, 1), frames_per_second=rate, actions=tuple(sample.action_names))
+    actions = {"actions": tuple(sample.action_names), "dimensions": dimensions(game)}
+    return EmulatorSettings(frame_skip=(1, 1), frames_per_second=rate, **actions)
 
 
 def frames_per_step(game: str) -> int:
@@ -37,6 +38,11 @@ def frames_per_step(game: str) -> int:
 def action_names(game: str) -> tuple[str, ...]:
     """Such as ("NOOP", "FIRE", "RIGHT", "LEFT")."""
     return environment(game).joystick or tuple(_sample(game).action_names)
+
+
+def dimensions(game: str) -> tuple[Dimension, ...]:
+    """Those of its continuous actions."""
+    return () if environment(game).joystick else tuple(getattr(_sample(game), "dimensions", ()))
 
 
 def feature_names(game: str) -> tuple[str, ...]:

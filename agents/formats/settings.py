@@ -32,7 +32,9 @@ from agents.playing import input_shape
 from agents.spec import AgentSpec, EmulatorSettings, Preprocessing
 from agents.storage import Weights
 
-EMULATOR_KEYS = tuple(key for key in EmulatorSettings.model_fields if key not in ("frames_per_second", "inner_skip"))
+EMULATOR_KEYS = tuple(
+    key for key in EmulatorSettings.model_fields if key not in ("frames_per_second", "inner_skip", "dimensions")
+)
 OVERRIDES = (*Preprocessing.model_fields, *EMULATOR_KEYS, "epsilon", "activation", "atari_wrappers")
 Statistics = str | Path | Literal[False] | None  # VecNormalize's file, or False to say that there is none
 

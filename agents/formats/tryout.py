@@ -8,6 +8,7 @@ import numpy as np
 from agents.agent import Agent
 from agents.environments import environment, start_game
 from agents.environments.actions import actions_of
+from agents.environments.spaces import action_space
 from agents.playing.evaluation import evaluate
 from agents.spec import AgentSpec
 
@@ -44,8 +45,8 @@ def try_out(agent: Agent) -> Tryout:
             + (FEATURE_CAUSES if spec.features else SCREEN_CAUSES)
         )
     names = actions_of(spec)
-    fired = any("FIRE" in names[action] for action in played.actions)
-    if "FIRE" in names and not fired and not spec.emulator.fire and environment(spec.game).joystick:
+    needs_fire = "FIRE" in names and not spec.emulator.fire and environment(spec.game).joystick
+    if needs_fire and not any(names.index(name) in played.actions for name in names if "FIRE" in name):
         warnings.append(
             f"{agent.name} never pressed FIRE, without which some games do not start. If a wrapper pressed it during "
             "training, switch on `fire` (--fire)."
@@ -58,6 +59,6 @@ def _random_scores(spec: AgentSpec, steps: int) -> list[float]:
     scores = []
     for seed in range(GAMES):
         emulator.reset(seed)
-        actions = rng.integers(spec.network.actions, size=steps).tolist()
+        actions = action_space(spec).random(rng, steps)
         scores.append(sum(emulator.step(action) for action in actions if not emulator.over))
     return scores

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from agents.agent import Agent
 from agents.environments import environment
-from agents.environments.actions import action_words
 from agents.errors import AgentError
 from agents.moments.survey import SAVE_EVERY, Game, SurveyedStep, saved, survey
 from agents.moments.tracking import sight
@@ -64,7 +63,7 @@ def find_forks(
     for done, step in enumerate(sorted(steps), start=1):
         followed.seek(player, step)
         stop = min(step - shared + length, len(surveyed))
-        actions, last = list(game.recording.actions[:step]), player.step(int(watched[step].argmax()))
+        actions, last = list(game.recording.actions[:step]), player.step(other.action_space.preferred(watched[step]))
         actions.append(last.action)
         while player.index < stop and not player.over:
             actions.append((last := player.step()).action)
@@ -133,17 +132,11 @@ def _surest(
 ) -> list[int]:
     """The steps at which each agent most prefers its own action to the other's. Their values have different units,
     so each preference counts by its rank in the game, and the weaker of the two decides."""
-    words = np.array(action_words(leader.spec))
     led = np.array([seen.logits for seen in surveyed])
-    own, theirs, steps = led.argmax(axis=1), watched.argmax(axis=1), np.arange(len(led))
-    usable = (words[own] != words[theirs]) & (words[own] == words[list(recording.actions)])
+    usable, gaps = leader.action_space.parting(led, watched, recording.actions)
     usable &= [seen.in_play and seen.since <= step - shared for step, seen in enumerate(surveyed)]
-    steps = steps[usable]
-    gaps = [
-        led[steps, own[steps]] - led[steps, theirs[steps]],
-        watched[steps, theirs[steps]] - watched[steps, own[steps]],
-    ]
-    sureness = np.min([gap.argsort(kind="stable").argsort() for gap in gaps], axis=0)
+    steps = np.flatnonzero(usable)
+    sureness = np.min([gap.argsort(kind="stable").argsort() for gap in gaps[:, steps]], axis=0)
     chosen: list[int] = []
     for step in steps[np.argsort(-sureness, kind="stable")].tolist():
         if len(chosen) < wanted and all(abs(step - other) >= length / 2 for other in chosen):

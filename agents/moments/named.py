@@ -78,7 +78,10 @@ def _fault(moment: Moment, candidate: CandidateMoment, scout: Scout, rejected: C
     player = controlled(scout.game)
     if scout.selection.asks_action(scout.game):
         if moment.answer is None:
-            return "has no answer: two actions are equally common from there. Try another step or `horizon`."
+            return (
+                "has no answer: two actions are equally common from there, or a continuous one has no clear direction. "
+                "Try another step or `horizon`."
+            )
     elif candidate.player is None:
         return "has no answer: the game is not in play there."
     if moment.stability is None:

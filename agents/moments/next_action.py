@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from agents.agent import Agent
-from agents.environments.actions import action_words
 from agents.environments.naming import features_of
+from agents.environments.spaces import action_space
 from agents.moments.candidates import CandidateMoment, Scout
 from agents.moments.cues import Cues
 from agents.moments.replays import Replayer
@@ -22,9 +22,9 @@ MOTION_SECONDS = 0.5
 
 
 def commonest(answers: Sequence[str]) -> str | None:
-    """None in a tie."""
+    """None in a tie, and for "", which stands for an action that is no answer."""
     first, *second = Counter(answers).most_common(2)
-    return None if second and second[0][1] == first[1] else first[0]
+    return None if second and second[0][1] == first[1] else first[0] or None
 
 
 def shares(did: Sequence[str], options: Sequence[str]) -> Cues:
@@ -42,8 +42,7 @@ class ActionScout(Scout):
 
     def __init__(self, spec: AgentSpec, selection: Selection, predicted: bool) -> None:
         super().__init__(spec, selection, predicted)
-        self._words, self._features = action_words(spec), features_of(spec)
-        self._makes = np.array(self._words)[:, None] == np.array(self.options)  # (actions, options)
+        self._space, self._epsilon, self._features = action_space(spec), spec.epsilon, features_of(spec)
         self._read, self._lasting = selection.horizon_steps(spec), selection.lasting_steps(spec)
         self.horizon = self.horizon and max(self._read, self._lasting if predicted else 1) - 1
 
@@ -75,7 +74,7 @@ class ActionScout(Scout):
         return stop - 1
 
     def _did(self, surveyed: Sequence[SurveyedStep]) -> list[str]:
-        return [self._words[seen.action] for seen in surveyed]
+        return [self._space.word(seen.action) for seen in surveyed]
 
     def _before(self, clip: Sequence[SurveyedStep]) -> list[str]:
         """The last actions that a viewer has seen take effect."""
@@ -88,7 +87,8 @@ class ActionScout(Scout):
         """The answer's mean chance over the horizon, and its lead over the next likeliest."""
         if (answer := self._move(surveyed, stop)) is None:
             return 0, -1
-        chances = np.mean([one.chances for one in surveyed[stop - 1 : stop - 1 + self._read]], axis=0) @ self._makes
+        logits = np.array([one.logits for one in surveyed[stop - 1 : stop - 1 + self._read]], np.float32)
+        chances = np.mean([self._space.option_chances(row, self._epsilon) for row in logits], axis=0)
         own = self.options.index(answer)
         return chances[own], chances[own] - np.delete(chances, own).max(initial=0)
 
@@ -107,20 +107,21 @@ class ActionScout(Scout):
         if self.selection.select != "decisive":
             return super()._merit(surveyed, stop, lot)
         # A greedy agent is always sure, so its values decide between moments.
-        return self._lead(surveyed, stop)[1] + 1e-3 * surveyed[stop - 1].margin + 1e-9 * lot
+        margin = self._space.margin(np.array(surveyed[stop - 1].logits, np.float32))
+        return self._lead(surveyed, stop)[1] + 1e-3 * margin + 1e-9 * lot
 
 
 class ActionReplayer(Replayer):
     def __init__(self, agent: Agent, selection: Selection) -> None:
         super().__init__(agent, selection)
-        self._words, self._read = action_words(agent.spec), selection.horizon_steps(agent.spec)
+        self._space, self._read = agent.action_space, selection.horizon_steps(agent.spec)
 
     def _agreements(self, candidate: CandidateMoment, players: Sequence[Player]) -> list[bool]:
         taken: list[list[str]] = [[] for _ in players]
         for _ in range(self._read):
             going = [not player.over for player in players]
             for did, step, counts in zip(taken, step_together(players), going, strict=True):
-                did += [self._words[step.action]] * counts
+                did += [self._space.word(step.action)] * counts
         return [bool(did) and commonest(did) == candidate.answer for did in taken]
 
 

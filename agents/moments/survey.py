@@ -22,6 +22,7 @@ from agents.playing.replaying import replay
 from agents.playing.typical import typical
 from agents.recording import Recording
 from agents.selection import Moment
+from agents.spec import Action
 
 LONGEST_GAME = 300  # seconds searched of each game, beyond one clip's length
 SAVE_EVERY = 8  # steps
@@ -44,9 +45,7 @@ class SurveyedStep:
     thumbnail: NDArray[np.float32]  # (144,), or how unusual each feature is
     checksum: int  # of the screen, or of the features
     places: Places
-    action: int = 0
-    chances: tuple[float, ...] = ()  # of each action
-    margin: float = 0  # how far the values of the best two actions lie apart
+    action: Action = 0
     features: dict[int, float] = field(default_factory=dict)  # by their index
     logits: tuple[float, ...] = ()
     askable: bool = True  # whether people may be asked for its action
@@ -115,7 +114,7 @@ def replayed(agent: Agent, seed: int, steps: int) -> Iterator[Recording]:
 class _Watcher:
     def __init__(self, agent: Agent, seed: int, opening: Sequence[int] = ()) -> None:
         self.agent, self.seed, self.opening, self.player = agent, seed, opening, Player(agent, seed)
-        self.actions: list[int] = []
+        self.actions: list[Action] = []
         self.surveyed: list[SurveyedStep] = []
         self.saves: list[bytes] = []
         self.idle, self._objects, self._since = 0, 0, len(opening)
@@ -153,10 +152,9 @@ class _Watcher:
             in_play = not self.surveyed or checksum != self.surveyed[-1].checksum
         if step.lives < self._lives or objects > self._objects + REFILL:
             self._since = max(step.index, self._since)
-        chances, margin = self.agent.probabilities(step.logits), float(np.ptp(np.sort(step.logits)[-2:]))
         scene = in_play, player, self._since, guesses, crossing, step.value, self._thumbnail(step), checksum, seen
         features = dict(zip(self._read, step.observation.ravel()[self._read].tolist(), strict=True))
-        decision = step.action, tuple(chances.tolist()), margin, features, tuple(step.logits.tolist())
+        decision = step.action, features, tuple(step.logits.tolist())
         self.surveyed.append(SurveyedStep(*scene, *decision, self.player.emulator.askable))
         self.actions.append(step.action)
         self.idle = 0 if in_play else self.idle + 1

@@ -1,18 +1,33 @@
 """The networks. Recurrent state is passed in and out, as one tensor, so that a pass never changes a network."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from agents.networks.registry import build_registered
-from agents.spec import NetworkSpec
+from agents.spec import Bound, Dimension, NetworkSpec
 
 
 class Output(NamedTuple):
-    logits: Tensor  # (batch, actions): the actor's logits, or Q-values
+    logits: Tensor  # (batch, actions): the actor's logits, Q-values, or a continuous action on a scale from -1 to 1
     value: Tensor | None  # (batch,); None without a critic
     state: Tensor  # (batch, state_size)
+
+
+@dataclass(frozen=True)
+class Bounding:
+    """Puts a last layer's continuous action on the scale from -1 to 1."""
+
+    bound: Bound
+    dimensions: tuple[Dimension, ...]
+
+    def __call__(self, raw: Tensor) -> Tensor:
+        if self.bound.squash:
+            return (raw.clamp(-self.bound.limit, self.bound.limit) if self.bound.limit else raw).tanh()
+        low, high = raw.new_tensor([(one.low, one.high) for one in self.dimensions]).T
+        return ((raw - (low + high) / 2) / ((high - low) / 2)).clamp(-1, 1)
 
 
 class Network(nn.Module):
@@ -20,12 +35,14 @@ class Network(nn.Module):
 
     encoder: nn.Sequential
     state_size = 0
+    bounding: Bounding | None = None
 
     def decide(self, features: Tensor, state: Tensor) -> Output:
         raise NotImplementedError
 
     def forward(self, observations: Tensor, state: Tensor) -> Output:
-        return self.decide(self.encoder(observations), state)
+        output = self.decide(self.encoder(observations), state)
+        return output._replace(logits=self.bounding(output.logits)) if self.bounding else output
 
 
 class A3CNetwork(Network):

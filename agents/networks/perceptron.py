@@ -38,13 +38,17 @@ class Perceptron(Network):
         self.shared = _dense(shared, layers.activation)
         self.deciding = _dense((shared[-1], *layers.actor), layers.activation)
         self.actor = nn.Linear((*shared, *layers.actor)[-1], spec.actions)
-        self.judging = _dense((shared[-1], *(layers.critic or ())), layers.activation)
-        self.critic = None if layers.critic is None else nn.Linear((*shared, *layers.critic)[-1], 1)
+        self.critic_takes_action = layers.critic_takes_action
+        judging = (shared[-1] + spec.actions * layers.critic_takes_action, *(layers.critic or ()))
+        self.judging = _dense(judging, layers.activation)
+        self.critic = None if layers.critic is None else nn.Linear(judging[-1], 1)
 
     def decide(self, features: Tensor, state: Tensor) -> Output:
         hidden = self.shared(self.standardise(features))
-        value = self.critic(self.judging(hidden)).squeeze(1) if self.critic else None
-        return Output(self.actor(self.deciding(hidden)), value, state)
+        logits = self.actor(self.deciding(hidden))
+        if self.critic_takes_action and self.bounding:
+            hidden = torch.cat([hidden, self.bounding(logits)], dim=1)
+        return Output(logits, self.critic(self.judging(hidden)).squeeze(1) if self.critic else None, state)
 
 
 def _dense(widths: tuple[int, ...], activation: str) -> nn.Sequential:

@@ -12,6 +12,7 @@ from agents.catalog import find
 from agents.errors import AgentError
 from agents.playing.player import Player, Step, step_together
 from agents.playing.seeing import View, look
+from agents.spec import Action
 
 SIDE_BY_SIDE = 32
 
@@ -21,7 +22,7 @@ class Evaluation:
     scores: tuple[float, ...]
     steps: tuple[int, ...]
     stalled: int  # games that were stopped because nothing happened any more
-    actions: frozenset[int]  # all that the agent took
+    actions: frozenset[Action]  # all that the agent took
     agreement: float | None  # the share of steps on which its most probable action was the teacher's
 
     @property
@@ -53,11 +54,13 @@ def evaluate(
         raise AgentError("an evaluation needs at least one game, and a seed of 0 or more.")
     if teacher and (teacher.spec.game != agent.spec.game or teacher.spec.hints):
         raise AgentError(f"the teacher must play {agent.spec.game} without hints, and {teacher.name} does not.")
+    for refusal in agent.action_space.refusals("agreement with a teacher") if teacher else ():
+        raise AgentError(f"{refusal}.")
     if random_hints:
         agent = _with_random_hints(agent)
     hints = agent.spec.hints  # a teacher who gives them is watching already
     hinting = teacher and hints and not hints.random and find(hints.expert).fingerprint == teacher.fingerprint
-    scores, lengths, stalled, agreed, actions = [0.0] * episodes, [0] * episodes, 0, 0, set[int]()
+    scores, lengths, stalled, agreed, actions = [0.0] * episodes, [0] * episodes, 0, 0, set[Action]()
     waiting = list(reversed(range(episodes)))
     playing: dict[int, _Game] = {}
     while waiting or playing:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from agents.environments.frames import Frames, Screen
 from agents.errors import AgentError
 from agents.playing.hints import draw_hints
 from agents.playing.seeing import View, look
+from agents.spec import Action
 from agents.storage import load_card
 
 
@@ -28,12 +30,18 @@ class Step:
     frames: Frames
     view: View
     state: torch.Tensor  # (1, state_size): the recurrent state that this decision started from
-    logits: NDArray[np.float32]  # (actions,)
+    logits: NDArray[np.float32]  # (actions,). For a continuous action, each dimension on a scale from -1 to 1
     value: float | None
-    action: int
+    action: Any  # an `Action` of the agent's space
     reward: float
     ram: NDArray[np.uint8]  # (128,) in Atari games
     lives: int
+    advised: int | None = None  # the action that a person is advised to take
+
+    @property
+    def explained(self) -> int:
+        """Of discrete actions, the one that a method explains: the advised one, or else the best rated."""
+        return int(self.logits.argmax()) if self.advised is None else self.advised
 
     @property
     def observation(self) -> NDArray[np.float32]:
@@ -91,11 +99,11 @@ class Player:
             return self.emulator.frames
         return draw_hints(self.emulator.frames, self._expert.hint, self.agent.spec.network.actions)
 
-    def step(self, action: int | None = None) -> Step:
+    def step(self, action: Action | None = None) -> Step:
         """Makes one decision, or with `action` watches that one being made."""
         return step_together([self], [action])[0]
 
-    def _act(self, logits: NDArray[np.float32], value: float | None, action: int | None) -> Step:
+    def _act(self, logits: NDArray[np.float32], value: float | None, action: Action | None) -> Step:
         emulator = self.emulator
         if action is None:
             action = self.agent.choose(logits, self._rng)
@@ -114,7 +122,7 @@ class Player:
             self._rng = np.random.default_rng([seed, 1])
 
 
-def step_together(players: Sequence[Player], actions: Sequence[int | None] | None = None) -> list[Step]:
+def step_together(players: Sequence[Player], actions: Sequence[Action | None] | None = None) -> list[Step]:
     """One decision in each of several games of one agent, from a single pass through its network."""
     agent = players[0].agent
     output = agent.think(np.stack([p.view.observation for p in players]), torch.cat([p.state for p in players]))

@@ -8,6 +8,7 @@ from agents.environments import environment, start_game
 from agents.environments.frames import Screen
 from agents.playing.player import Player, Position, Step
 from agents.recording import Recording
+from agents.spec import Action
 
 # Clips of one game are scored and drawn one after another, and reaching a clip costs more than playing it. So a process
 # keeps some of the positions that it has passed, by who watched and by all that had happened.
@@ -19,7 +20,7 @@ _bookmarks: OrderedDict[tuple[Agent, str], Position] = OrderedDict()
 def record(agent: Agent, seed: int, steps: int | None = None) -> Recording:
     """Plays one game, to its end or for at most `steps` decisions."""
     player = Player(agent, seed)
-    actions: list[int] = []
+    actions: list[Action] = []
     while not player.over and len(actions) != steps:
         actions.append(player.step().action)
     return Recording(agent=agent.fingerprint, seed=seed, actions=tuple(actions), finished=player.over)

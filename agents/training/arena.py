@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.spec import AgentSpec
+from agents.spec import Action, AgentSpec
 from agents.training.games import TrainingGame
 from agents.training.optimiser import to_bytes
 from agents.training.rewards import Reward, Transition
@@ -34,10 +34,10 @@ class Arena:
     def start(self) -> list[Outcome]:
         return [Outcome(self._seen(game)) for game in self._games]
 
-    def step(self, actions: list[int]) -> list[Outcome]:
+    def step(self, actions: list[Action]) -> list[Outcome]:
         return [self._step(game, action) for game, action in zip(self._games, actions, strict=True)]
 
-    def _step(self, game: TrainingGame, action: int) -> Outcome:
+    def _step(self, game: TrainingGame, action: Action) -> Outcome:
         emulator, lives = game.emulator, game.emulator.lives
         points = game.step(action)
         reward = self._reward(Transition(action, points, emulator.lives < lives, emulator))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from agents.environments import start_game
 from agents.playing import look
-from agents.spec import AgentSpec
+from agents.spec import Action, AgentSpec
 
 # Training never plays a seed below this, so every score measured on a smaller one comes from a fresh game.
 FIRST_SEED = 2**40
@@ -25,7 +25,7 @@ class TrainingGame:
         self.view = look(self._spec, self.emulator.frames)
         self.score = 0.0
 
-    def step(self, action: int) -> float:
+    def step(self, action: Action) -> float:
         reward = self.emulator.step(action)
         self.view = look(self._spec, self.emulator.frames, self.view)
         self.score += reward

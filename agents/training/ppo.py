@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from agents.agent import Agent
 from agents.training.arena import Arena, Observation
-from agents.training.games import sample
+from agents.training.exploring import exploration
 from agents.training.optimiser import Optimiser, fast_arithmetic, from_bytes
 from agents.training.recipe import Recipe
 from agents.training.tuning import FEATURES, SCREENS
@@ -39,13 +39,14 @@ class PPO:
         self._tuning = tuning = FEATURES if student.spec.features else SCREENS
         self._discount = recipe.discount or DISCOUNT
         self.optimiser = Optimiser(student.network, recipe.rate or tuning.rate, momentum=0.8)
-        self._rng = rng
+        self._rng, self._exploring = rng, exploration(student.action_space)
         self._arena = Arena(student.spec, recipe.reward, tuning.points, rng.spawn(tuning.games))
         self._observations = _stacked([outcome.following for outcome in self._arena.start()])
 
     def advance(self, done: float) -> tuple[int, list[float]]:
         """One round, when the share `done` of training is over. Gives its steps and the finished games' scores."""
         scores: list[float] = []
+        self._exploring.done = done
         games, length = self._tuning.games, self._tuning.length
         with torch.no_grad():
             played = Experience(*map(torch.cat, zip(*(self._step(scores) for _ in range(length)), strict=True)))
@@ -60,33 +61,33 @@ class PPO:
         return games * length, scores
 
     def _judge(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        """The log of each action's chance, and the value."""
+        """The logits and the value."""
         state = self.student.initial_state(len(observations))
         if self.student.spec.features:
             output = self.student.network(observations, state)
         else:
             with fast_arithmetic():
                 output = self.student.network(from_bytes(observations), state)
-        return output.logits.float().log_softmax(dim=1), output.value.float()
+        return output.logits.float(), output.value.float()
 
     def _step(self, scores: list[float]) -> Experience:
         observations = self._observations
-        log_chances, value = self._judge(observations)
-        actions = torch.from_numpy(sample(log_chances.exp(), self._rng))
-        following, rewards, alive, finished, cut_off = zip(*self._arena.step(actions.tolist()), strict=True)
+        logits, value = self._judge(observations)
+        drawn, actions = self._exploring.draw(logits, self._rng)
+        following, rewards, alive, finished, cut_off = zip(*self._arena.step(actions), strict=True)
         self._observations = _stacked(following)
         scores += [score for score in finished if score is not None]
         beyond = [0.0 if last is None else float(self._judge(_stacked([last]))[1]) for last in cut_off]
-        log_chance = log_chances.gather(1, actions[:, None])[:, 0]
-        return Experience(observations, actions, log_chance, value, *map(torch.Tensor, (rewards, alive, beyond)))
+        log_chance, _ = self._exploring.judge(logits, drawn)
+        return Experience(observations, drawn, log_chance, value, *map(torch.Tensor, (rewards, alive, beyond)))
 
     def _loss(self, batch: Experience, advantage: Tensor) -> Tensor:
-        log_chances, value = self._judge(batch.observations)
+        logits, value = self._judge(batch.observations)
+        log_chance, entropy = self._exploring.judge(logits, batch.action)
         valuation = functional.smooth_l1_loss(value, batch.value + advantage)
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-        ratio = (log_chances.gather(1, batch.action[:, None])[:, 0] - batch.log_chance).exp()
+        ratio = (log_chance - batch.log_chance).exp()
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage).mean()
-        entropy = -(log_chances.exp() * log_chances).sum(dim=1).mean()
         return VALUE_WEIGHT * valuation - gain - ENTROPY_WEIGHT * entropy
 
 

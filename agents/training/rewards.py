@@ -13,8 +13,9 @@ import numpy as np
 from agents.environments import Simulator, environment, start_game
 from agents.environments.actions import actions_of
 from agents.environments.naming import features_of
+from agents.environments.spaces import action_space
 from agents.errors import AgentError
-from agents.spec import AgentSpec
+from agents.spec import Action, AgentSpec
 
 TERMS = "points, points:LOW..HIGH, life, step, end, action:NAME, feature:NAME, size:NAME, near:KIND and info:KEY"
 NEAR = 40  # pixels
@@ -24,7 +25,7 @@ NEAR = 40  # pixels
 class Transition:
     """One step of training."""
 
-    action: int
+    action: Action
     points: float  # as the game counts them
     lost_life: bool
     after: Simulator
@@ -61,6 +62,8 @@ class Reward:
             case "end", "":
                 return lambda step: step.after.over and not step.after.cut_off
             case "action", _:
+                for refusal in action_space(self._spec).refusals("the term `action`"):
+                    raise AgentError(f"{refusal}.")
                 action = _index(detail, actions_of(self._spec), "action")
                 return lambda step: step.action == action
             case "feature" | "size", _:

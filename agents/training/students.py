@@ -1,6 +1,7 @@
 """The untrained agent that a recipe calls for."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,10 +22,12 @@ from agents.environments import (
 )
 from agents.environments.checking import check_replay
 from agents.environments.naming import features_of
+from agents.environments.running import dimensions
+from agents.environments.spaces import space_of
 from agents.errors import AgentError
 from agents.networks import Network, build_network
 from agents.playing import channels
-from agents.spec import STANDARD_EMULATOR, STANDARD_PREPROCESSING, AgentSpec, Hints, Layers, NetworkSpec
+from agents.spec import STANDARD_EMULATOR, STANDARD_PREPROCESSING, AgentSpec, Bound, Hints, Layers, NetworkSpec
 from agents.storage import assemble, load
 from agents.training.recipe import Recipe
 from agents.training.tuning import standardise
@@ -48,7 +51,7 @@ def new_student(name: str, recipe: Recipe, teacher: Agent | None, folder: Path) 
         return assemble(name, spec, start.network.state_dict())
     with torch.random.fork_rng():
         torch.manual_seed(recipe.seed)
-        network = build_network(spec.network)
+        network = build_network(spec.network, spec.emulator.dimensions)
         if not teacher:
             _initialise_for_ppo(network)
     student = Agent(name, spec, network)
@@ -66,6 +69,8 @@ def _own_spec(recipe: Recipe) -> AgentSpec:
     game = runnable(recipe.game or "").name
     if not environment(game).joystick:
         check_replay(game)
+    for refusal in space_of((), dimensions(game)).refusals("DQN") if recipe.algorithm == "dqn" else ():
+        raise AgentError(f"{refusal}. Use PPO.")
     if not (features := feature_names(game)):
         if recipe.algorithm == "dqn":
             raise AgentError(f"DQN learns from features, and agents of {game} see the screen. Use PPO.")
@@ -73,15 +78,17 @@ def _own_spec(recipe: Recipe) -> AgentSpec:
     if recipe.objects:
         raise AgentError(f"agents of {game} see features, to which no object planes can be added.")
     q_values = recipe.algorithm == "dqn"
-    network = NetworkSpec(
-        kind="mlp", actions=len(action_names(game)), channels=len(features), layers=Q_LAYERS if q_values else LAYERS
-    )
-    epsilon = 0 if q_values else None
+    network = _network(game, kind="mlp", channels=len(features), layers=Q_LAYERS if q_values else LAYERS)
+    epsilon = 0 if q_values or network.bound else None
     return AgentSpec(game=game, network=network, emulator=fixed_settings(game), features=features, epsilon=epsilon)
 
 
+def _network(game: str, **keys: Any) -> NetworkSpec:
+    return NetworkSpec(actions=len(action_names(game)), bound=Bound(squash=True) if dimensions(game) else None, **keys)
+
+
 def _standard_spec(game: str, named: str) -> AgentSpec:
-    network = NetworkSpec(kind="nature-actor-critic", actions=len(action_names(game)))
+    network = _network(game, kind="nature-actor-critic")
     preprocessing = STANDARD_PREPROCESSING.model_copy(update={"rows": (0, screen_height(game))})
     emulator = fixed_settings(game) or STANDARD_EMULATOR.model_copy(update=atari.version_settings(named))
     return AgentSpec(game=game, network=network, preprocessing=preprocessing, emulator=emulator)
@@ -92,6 +99,8 @@ def _distilled_spec(recipe: Recipe, teacher: Agent) -> AgentSpec:
         raise AgentError(f"the teacher {teacher.name} plays {teacher.spec.game}, not {game_name(recipe.game)}.")
     if teacher.spec.hints:
         raise AgentError(f"{teacher.name} needs hints itself, so it cannot teach. Use {teacher.spec.hints.expert}.")
+    for refusal in teacher.action_space.refusals("distillation"):
+        raise AgentError(f"{refusal}.")
     spec = _spec(recipe, teacher.spec)
     if not recipe.hints:
         return spec
@@ -117,8 +126,10 @@ def _spec(recipe: Recipe, model: AgentSpec) -> AgentSpec:
         kind="a3c-gru" if preprocessing.size == 80 else "nature-actor-critic",
         actions=model.network.actions,
         channels=channels(model.game, preprocessing),
+        bound=model.network.bound,
     )
-    return AgentSpec(game=model.game, network=network, preprocessing=preprocessing, emulator=model.emulator)
+    played = {"emulator": model.emulator, "epsilon": 0 if network.bound else None}
+    return AgentSpec(game=model.game, network=network, preprocessing=preprocessing, **played)
 
 
 def _initialise_for_ppo(network: Network) -> None:

@@ -43,7 +43,7 @@ def standardise(student: Agent, rng: np.random.Generator) -> None:
     game, seen = TrainingGame(student.spec, rng), []
     for _ in range(min(round(SAMPLE_SECONDS * student.spec.emulator.steps_per_second), 5000)):
         seen.append(game.view.observation.ravel())
-        game.step(int(rng.integers(student.spec.network.actions)))
+        game.step(student.action_space.random(rng, 1)[0])
         if game.emulator.over:
             game.restart()
     spread = np.std(seen, axis=0)

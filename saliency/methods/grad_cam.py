@@ -21,6 +21,7 @@ LAYER = Field(ge=1, description="The convolution that grad-cam maps, counted fro
 
 
 def _check(spec: AgentSpec, layer: int | None) -> Iterator[str]:
+    yield from (f"{refusal}; use perturbation" for refusal in spec.network.refusals("grad-cam"))
     if spec.network.layers:
         yield "grad-cam needs convolutions, and this agent sees features; use integrated-gradients"
 
@@ -40,9 +41,12 @@ def grad_cam(agent: "Agent", step: "Step", layer: Annotated[int | None, LAYER] =
     layers = _feature_maps(agent.network)
     if len(layers) < (layer or 1):
         raise SaliencyError(f"it needs convolution {layer or 1}, and the network of {agent.name} has {len(layers)}")
-    cam = LayerGradCam(lambda seen: agent.network(seen, step.state).logits, layers[layer - 1 if layer else -1])
+    direction = torch.from_numpy(agent.action_space.direction(step.logits, step.explained))
+    cam = LayerGradCam(
+        lambda seen: (agent.network(seen, step.state).logits * direction).sum(dim=1), layers[layer - 1 if layer else -1]
+    )
     seen = torch.tensor(step.observation[None], requires_grad=True)
-    return Heat(cam.attribute(seen, int(step.logits.argmax()), relu_attributions=True)[0, 0])
+    return Heat(cam.attribute(seen, relu_attributions=True)[0, 0])
 
 
 def _feature_maps(network: "nn.Module") -> list["nn.Module"]:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from agents.environments.spaces import action_space
 from agents.spec import AgentSpec
 from saliency.displays.kinds import Boxes
 from saliency.registry.defining import method
@@ -27,6 +28,7 @@ CRITIC = Legend(
 
 
 def _check(spec: AgentSpec) -> Iterator[str]:
+    yield from (f"{refusal}; use perturbation" for refusal in action_space(spec).refusals("the object method"))
     if spec.features:
         yield "the object method paints over objects on the screen, and this agent sees features; use perturbation"
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
+from agents.environments.spaces import action_space
+from agents.spec import AgentSpec
 from saliency.displays.kinds import Display, FeatureBars, Heat
 from saliency.methods.sarfa_score import sarfa_score
 from saliency.registry.defining import method
@@ -24,8 +26,13 @@ Radius = Annotated[float, Field(ge=0.5, le=20), only_if(sees="pixels")]
 Stride = Annotated[int, Field(ge=1, le=40), only_if(sees="pixels")]
 
 
+def _check_sarfa(spec: AgentSpec, **arguments: object) -> Iterator[str]:
+    return (f"{refusal}; use perturbation" for refusal in action_space(spec).refusals("sarfa"))
+
+
 @method(
     "sarfa",
+    check=_check_sarfa,
     targets={"sarfa": ACTOR},
     summary="SARFA saliency, which shows how much perturbing each part of the input lowers the chance of the "
     "preferred action while sparing the others",
@@ -55,15 +62,14 @@ def perturbation(
     from saliency.passes import FeaturePasses, PerturbedPasses
 
     agent, grid = clip.agent, {"mask_sigma": mask_sigma, "blur_sigma": blur_sigma}
-    features = bool(agent.spec.features)
+    features, with_sarfa = bool(agent.spec.features), not any(_check_sarfa(agent.spec))
     passes = FeaturePasses(agent) if features else PerturbedPasses(agent, stride=stride, device=clip.device, **grid)
     for step in clip.steps:
         change = passes(step)
         logits = change.logits.astype(np.float64)  # The square of a huge logit would overflow float32.
-        scores = {
-            "actor": 0.5 * np.square(logits).sum(axis=-1),
-            "sarfa": sarfa_score(step.logits, step.logits + logits, int(step.logits.argmax())),
-        }
+        scores = {"actor": 0.5 * np.square(logits).sum(axis=-1)}
+        if with_sarfa:
+            scores["sarfa"] = sarfa_score(step.logits, step.logits + logits, step.explained)
         if change.values is not None:
             scores["critic"] = 0.5 * np.square(change.values, dtype=np.float64)
         yield {name: FeatureBars(agent, its) if features else Heat(its, stride=stride) for name, its in scores.items()}

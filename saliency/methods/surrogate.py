@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from agents.environments.spaces import action_space
+from agents.spec import AgentSpec
 from saliency import surrogate as trees
 from saliency.displays.kinds import Display, FeatureBars, Outlines, Text
 from saliency.registry.defining import method
@@ -26,6 +28,10 @@ PREDICTS = Field(
 LEAVES = Field(ge=2, le=1024, description="The most rules that the surrogate's tree has.")
 
 
+def _check(spec: AgentSpec, **arguments: object) -> Iterator[str]:
+    return action_space(spec).refusals("the surrogate")
+
+
 @method(
     "surrogate",
     targets={"read": READ},
@@ -34,6 +40,7 @@ LEAVES = Field(ge=2, le=1024, description="The most rules that the surrogate's t
     citation="Sieusahai and Guzdial 2021, arXiv 2110.03184",
     displays=[Outlines, FeatureBars, Text],
     shows_names=["feature"],
+    check=_check,
     power=0.5,
     run_up=1,
 )

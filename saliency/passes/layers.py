@@ -36,6 +36,8 @@ class Stack:
 def read_layers(network: Network, size: int) -> Stack | None:
     """None for a network that the sparse path does not know. A subclass may compute anything, so types must match."""
     head: Callable[[heads.Vector, Matrix, heads.Vector], Matrix]
+    if network.bounding:  # The sparse path's last step is linear.
+        return None
     if type(network) is NatureNetwork:
         weight, bias, head = network.hidden.weight, network.hidden.bias, heads.relu_change
     elif type(network) is A3CNetwork:

@@ -25,7 +25,7 @@ def worth_of_objects(
     screens = step.view.screens
     boxes = detect(screens[-1], spec.game)
     tracks = _tracks(boxes, screens, spec.game)
-    action = int(step.logits.argmax())
+    action = step.explained
 
     @torch.no_grad()
     def worth(observations: list[np.ndarray]) -> np.ndarray:

@@ -25,7 +25,7 @@ def counts(cells: int) -> list[int]:
 
 def curves(agent: Agent, step: Step, importance: NDArray[np.float64], target: str, rng: np.random.Generator) -> Curves:
     """The distance from the agent's real output with the first cells deleted, and with only those cells shown. For
-    the actor it is the total variation between the softmax of the logits, and for the critic the change in value."""
+    the actor the action space measures it, and for the critic it is the change in value."""
     shuffled = rng.permutation(len(importance))  # ties must not be settled from the top left
     ranks = shuffled[np.argsort(-importance[shuffled], kind="stable")].argsort()
     shape = step.observation.shape
@@ -40,11 +40,8 @@ def curves(agent: Agent, step: Step, importance: NDArray[np.float64], target: st
     outputs = [agent.think(batch, step.state.expand(len(batch), -1)) for batch in batches]
     if target == "critic":
         values = torch.cat([output.value for output in outputs if output.value is not None]).double()
-        distances = (values - values[0]).abs()
-    else:
-        policies = torch.cat([output.logits for output in outputs]).double().softmax(dim=1)
-        distances = (policies - policies[0]).abs().sum(dim=1) / 2
-    return distances.numpy().reshape(2, -1)
+        return (values - values[0]).abs().numpy().reshape(2, -1)
+    return agent.action_space.distances(torch.cat([output.logits for output in outputs]).numpy()).reshape(2, -1)
 
 
 def mean_curves(agent: Agent, steps: list[Step], maps: Maps, target: str, rng: np.random.Generator) -> Curves:

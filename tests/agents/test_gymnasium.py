@@ -117,8 +117,7 @@ def test_a_wrapper_that_skips_steps_does_not_speed_up_the_clip(wrapper):
 @pytest.mark.parametrize(
     ("game", "cause"),
     [
-        ("Pendulum-v1", "continuous actions"),
-        ("LunarLander-v3 {kwargs: {continuous: true}}", "continuous actions"),
+        ("Pendulum-v1 {wrappers: [DiscretizeAction: {bins: 3, multidiscrete: true}]}", "MultiDiscrete actions"),
         ("LunarLander-v2", "Did you mean LunarLander-v3"),
         ("this:CartPole-v1", "names a module to import"),
         ("CartPole-v1 {wrappers: [RecordVideo]}", "'RecordVideo' cannot be declared"),

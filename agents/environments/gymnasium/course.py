@@ -9,13 +9,19 @@ import numpy as np
 
 from agents.environments.frames import Screen
 from agents.environments.gymnasium.declaration import Declaration
+from agents.environments.gymnasium.dimensions import for_step
 from agents.environments.gymnasium.making import family_of, make
 from agents.errors import AgentError
+from agents.spec import Action
 
 
 def reseeding(seed: int) -> int:
     """An event is an action, or below zero a new seed for the game's chance."""
     return -1 - seed
+
+
+def _new_seed(event: Action) -> int | None:
+    return -1 - event if isinstance(event, int) and event < 0 else None
 
 
 class Course:
@@ -25,7 +31,7 @@ class Course:
         self.name, self.family = declaration.id, family_of(declaration)
         self.env: Any = make(declaration, drawn=drawn)
         self.seed: int | None = None
-        self.events: list[int] = []  # only ever added to, so that frames can refer to a part of it
+        self.events: list[Action] = []  # only ever added to, so that frames can refer to a part of it
         self.observation: Any = None
         self.info: dict[str, Any] = {}
         self.ended = self.cut_off = False
@@ -34,19 +40,19 @@ class Course:
         self.observation, self.info = self._call(self.env.reset, seed=seed)
         self.seed, self.events, self.ended, self.cut_off = seed, [], False, False
 
-    def apply(self, event: int) -> float:
+    def apply(self, event: Action) -> float:
         """Returns the reward."""
         self.events.append(event)
-        if event < 0:
+        if (seed := _new_seed(event)) is not None:
             # In place, since parts of a game may hold the generator too.
             generator = self.env.unwrapped.np_random.bit_generator
-            generator.state = type(generator)([-1 - event, 0]).state
+            generator.state = type(generator)([seed, 0]).state
             return 0.0
-        action = event + int(self.env.action_space.start)
+        action = for_step(self.env.action_space, event)
         self.observation, reward, self.ended, self.cut_off, self.info = self._call(self.env.step, action)
         return float(reward)
 
-    def remaining(self, seed: int, events: Sequence[int]) -> list[int]:
+    def remaining(self, seed: int, events: Sequence[Action]) -> list[Action]:
         """The events that lead there. If it has left the way, it begins again first."""
         if seed != self.seed or self.events != list(events[: len(self.events)]):
             self.begin(seed)
@@ -80,14 +86,14 @@ class Camera(Course):
         super().begin(seed)
         self._picture = None
 
-    def picture(self, seed: int, events: Sequence[int]) -> Screen:
+    def picture(self, seed: int, events: Sequence[Action]) -> Screen:
         for event in self.remaining(seed, events):
             self._pass(event)
         if self._picture is None:
             self._picture = self._drawn()
         return self._picture
 
-    def between(self, seed: int, events: Sequence[int]) -> list[Screen]:
+    def between(self, seed: int, events: Sequence[Action]) -> list[Screen]:
         """The frames within the last of these steps."""
         for event in self.remaining(seed, events[:-1]):
             self._pass(event)
@@ -96,8 +102,8 @@ class Camera(Course):
         self._between = None
         return shots
 
-    def _pass(self, event: int) -> None:
-        if event >= 0:
+    def _pass(self, event: Action) -> None:
+        if _new_seed(event) is None:
             if self._picture is None:
                 self.family.skip_frame(self.env.unwrapped)
             self._picture, self._held = None, False

@@ -38,6 +38,7 @@ class Declaration(Frozen):
     wrappers: tuple[Wrapper, ...] = Field((), max_length=20)  # the innermost first
     steps_per_second: float | None = Field(None, ge=SLOWEST, le=60)
     action_names: tuple[Label, ...] = ()
+    action_ends: tuple[tuple[Label, Label], ...] = ()  # what the two halves of each continuous dimension do
     feature_names: tuple[Label, ...] = ()
 
     @property
@@ -81,7 +82,7 @@ def without_names(name: str) -> str:
     """Of any environment. Two that are alike in this play alike."""
     if not is_declared(name):
         return name
-    return declared(name).model_copy(update={"action_names": (), "feature_names": ()}).name
+    return declared(name).model_copy(update={"action_names": (), "action_ends": (), "feature_names": ()}).name
 
 
 def name_from(text: str) -> str:

@@ -14,6 +14,7 @@ import gymnasium
 from agents import plugins
 from agents.environments.gymnasium import stacking
 from agents.environments.gymnasium.declaration import Declaration, Keywords, declared
+from agents.environments.gymnasium.dimensions import check_actions
 from agents.environments.gymnasium.families import FAMILIES
 from agents.environments.gymnasium.family import Family
 from agents.environments.gymnasium.highway import Highway
@@ -110,9 +111,7 @@ def make(declaration: Declaration, *, drawn: bool) -> gymnasium.Env:
         raise AgentError(f"{declaration.id} cannot be made: {type(error).__name__}: {cause}.") from error
     if "rgb_array" not in env.metadata.get("render_modes", ()):
         raise AgentError(f"{declaration.id} draws no frames: rgb_array is not among its render modes.")
-    if not isinstance(env.action_space, gymnasium.spaces.Discrete):
-        what = "continuous" if isinstance(env.action_space, gymnasium.spaces.Box) else type(env.action_space).__name__
-        raise AgentError(f"{declaration.id} has {what} actions. Only one discrete action a step is supported.")
+    check_actions(env.action_space, declaration.id)
     return env
 
 
