@@ -9,6 +9,7 @@ from agents.boards.stockfish import MAX_DEPTH, Line, Stockfish
 
 DEPTH = 14  # as in the search for puzzles
 CLEAR = 0.5  # pawns: moves that are closer than this are equally good
+CLEARLY_WORSE = 2.0  # pawns
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,18 @@ def _verdict(engine: Stockfish, board: chess.Board, key: chess.Move, depth: int)
     elif not own.mates_in and own.pawns - rival.pawns < CLEAR:
         doubt = f"another move is as good as the key, and counts as wrong. {said(own)}, and {said(rival)}"
     return Verdict(tuple(sorted(mates)), doubt)
+
+
+def tempting_mistake(engine: Stockfish, board: chess.Board, key: chess.Move) -> str | None:
+    """The best of the moves that are clearly worse than the key. In UCI."""
+    [own] = engine.lines(board, DEPTH, among=[key.uci()])
+    others = [move.uci() for move in board.legal_moves if move != key]
+    while others:
+        [line] = engine.lines(board, DEPTH, best=1, among=others)
+        if line.pawns <= own.pawns - CLEARLY_WORSE:
+            return line.move
+        others.remove(line.move)
+    return None
 
 
 def _outcome(line: Line) -> str:

@@ -14,3 +14,4 @@ BOARD_METHODS = tuple(chess_methods())
 ENGINE_METHODS = tuple(name for name, method in chess_methods().items() if method.needs_engine)
 # One legend for all methods, so that it cannot tell a participant's condition.
 BOARD_LEGEND = BoardLegend("#e8590c", "The stronger the colour, the more the piece matters for the best move.")
+ADVICE_LEGEND = "The stronger the colour, the more the piece matters for the computer's move."

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import chess
 
+from agents.boards.answer_keys import CLEARLY_WORSE
 from agents.boards.positions import read_move, read_position, without_piece
 from agents.boards.program import find_program
 from agents.boards.stockfish import DEPTH, Stockfish, stockfish
@@ -48,6 +49,7 @@ def by_removal(
     progress: Progress | None,
     formula: str,
     deep: bool = False,
+    mistaken: bool = False,
 ) -> dict[str, float]:
     search = DEEP if deep else PLAIN
     if depth is not None:
@@ -58,7 +60,7 @@ def by_removal(
             _recent.clear()
         with stockfish() as engine:
             removals = _recent[key] = remove_pieces(engine, board, chosen, search, progress)
-    return removals.scores(formula)
+    return (removals.believed(CLEARLY_WORSE) if mistaken else removals).scores(formula)
 
 
 def choose_move(board: chess.Board, move: str | None, depth: int | None = None) -> chess.Move:
@@ -69,7 +71,7 @@ def choose_move(board: chess.Board, move: str | None, depth: int | None = None) 
         return chess.Move.from_uci(next(iter(engine.values(board, DEPTH if depth is None else depth))))
 
 
-def moved_piece(board: chess.Board, move: chess.Move, *unused: object) -> dict[str, float]:
+def moved_piece(board: chess.Board, move: chess.Move, *unused: object, mistaken: bool = False) -> dict[str, float]:
     """The control: it gives away which piece moves, as every other method does, and nothing else."""
     return {chess.square_name(square): float(square == move.from_square) for square in sorted(board.piece_map())}
 

@@ -30,6 +30,19 @@ class Removals:
     # None where the piece cannot be removed. Values without `move` mean that the removal makes it illegal.
     without: dict[str, Values | None]
 
+    def believed(self, lead: float) -> "Removals":
+        """For an adviser who overlooks every better move, and overrates this one so that it leads by `lead`. The true
+        values give a bad move almost no chance to lose, so its map would be blank."""
+        own = self.values[self.move]
+        worse = [value for move, value in self.values.items() if move != self.move and value <= own]
+        bonus = max(0.0, max(worse, default=own) + lead - own)
+
+        def seen(values: Values) -> Values:
+            kept = (move for move in values if self.values.get(move, own) <= own)
+            return {move: values[move] + bonus * (move == self.move) for move in kept}
+
+        return Removals(self.move, seen(self.values), {at: after and seen(after) for at, after in self.without.items()})
+
     def scores(self, method: str) -> dict[str, float]:
         """A piece that cannot be removed scores 0. One that the move needs scores 1, or the top score if higher."""
         scores, needed = dict.fromkeys(self.without, 0.0), []

@@ -107,7 +107,7 @@ class ItemVersion:
             if (task := block.asking).chooses:
                 options = frozenset(zip_longest(task.responses(scene), task.option_labels(scene)))
                 # Where answers cannot be marked again, another key has to make another item.
-                key = task.key(scene) if task.accepted(scene) is None else None
+                key = (task.key(scene), scene.fails_at) if task.accepted(scene) is None else None
                 yield Asking(block, (), scene, (scene.ask or block.main.ask or task.question(scene), options, key))
             for cell in cells_at(study, entry) if block.all_questions else ():
                 for posed in written_questions(study, block, cell, self.row.name, scene):
@@ -125,19 +125,20 @@ class ItemVersion:
             return {}
         if self.scene.fen:  # a board's map explains its key
             explained = (one for one in self.stimuli if one.content.look.get("explain"))
-            return {frozenset(levels_of(one.condition)): self.scene.answer for one in explained}
-        return {
-            frozenset([*levels_of(one.condition), *[f"variant+{one.variant}"] * bool(one.variant)]): self._own(
-                one.content
-            )
-            for one in self.stimuli
-        }
+            return {_place(one): one.content.advice or self.scene.answer for one in explained}
+        return {_place(one): self._own(one.content) for one in self.stimuli}
 
     def _own(self, content: Content) -> object:
         """The researcher's files by their hashes, which no new conversion changes, and the texts beside them."""
         names = content.look.get("files", [content.look["file"]] if "file" in content.look else [])
         files = [self.uploads.get(name, name) for name in names] or content.files
         return files, [panel.text for side in content.sides for panel in side.panels]
+
+
+def _place(shown: Shown) -> frozenset[str]:
+    """Each view is a place of its own, and a version goes by its advice, since a corrected key changes their order."""
+    view = f"advice+{shown.content.advice}" if shown.content.advice else shown.view
+    return frozenset(filter(None, [*levels_of(shown.condition), shown.variant and f"variant+{shown.variant}", view]))
 
 
 def _words(askings: list[Asking]) -> ByPlace:

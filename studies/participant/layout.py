@@ -13,6 +13,7 @@ from typing import TypeVar
 from studies.participant.rooms import Lines, Room, lines, longest, room_for
 from studies.protocols.content import Content, Panel, Side
 from studies.protocols.frozen import FrozenProtocol, Shown
+from studies.protocols.views import BARE
 from studies.texts.language import speaking, translated
 
 T = TypeVar("T")
@@ -80,8 +81,8 @@ def _deck(protocol: FrozenProtocol, deck: str) -> dict[int, LaidOut]:
     """Items whose games have one shape share a layout too, so that nothing jumps from trial to trial."""
     stimuli = [shown for shown in (*protocol.stimuli.values(), *protocol.sequels) if shown.deck == deck]
     stills = any(side.stills for shown in stimuli for side in shown.content.sides)
-    # A sequel plays in the game's place. A row of stills has none.
-    items = _grouped(stimuli, lambda shown: (shown.position, stills and shown.pk not in protocol.stimuli))
+    # A sequel or a what-if plays in the game's place. A row of stills has none.
+    items = _grouped(stimuli, lambda shown: (shown.position, stills and shown.view not in ("", BARE)))
     alike = _grouped(map(_placed_item, items), lambda item: (_anchors(item, 0), _anchors(item, 1)))
     groups = ([stimulus for item in group for stimulus in item] for group in alike)
     with speaking(protocol.bundle.wording):

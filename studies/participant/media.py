@@ -32,7 +32,7 @@ def panel(request: HttpRequest, token: str, position: str, index: str) -> HttpRe
     if stage.position > participant.position + 1 or participant.state == Participant.State.WITHDRAWN:
         raise Http404
     files = pages.files(participant, stage) if access.reaches(participant, stage.position) else []
-    if int(index) >= len(files):
+    if int(index) >= len(files) or not files[int(index)]:
         raise Http404
     return send(request, files[int(index)])
 

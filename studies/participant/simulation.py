@@ -22,9 +22,11 @@ from studies.studyfile.acting import acting_in_part, acting_levels
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
 from studies.studyfile.parts import TrialPart
+from studies.tasks.choosing import OptionTask
 
 # The spread, in logits, of people, of items, and of an item's response to a condition.
 PERSON_SD, ITEM_SD, INTERACTION_SD = 0.6, 1.0, 0.5
+FOLLOWING, ASKING = 0.6, 0.7  # the chances of taking advice when unsure, and of asking for advice that is covered
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Chooser:
     ) -> None:
         self._protocol, self._acting, self._crowd = protocol, acting, crowd
         self._chosen: dict[object, tuple[bool, Any]] = {}
-        self.rng = random.Random(f"{crowd.seed}:{number}")
+        self._seed = f"{crowd.seed}:{number}"
+        self.rng = random.Random(self._seed)
         self.ability = self.rng.gauss(0, PERSON_SD)
 
     def choose(self, trials: Trials, stage: Stage, part: TrialPart | None = None) -> tuple[bool, Any]:
@@ -80,6 +83,24 @@ class Chooser:
             self._chosen[asked] = knows, choice
         return self._chosen[asked]
 
+    def advised(self, trials: Trials, stage: Stage, part: ShownPart) -> tuple[bool, Any]:
+        """As `choose`, in a block with advice. Before it, nobody has been treated. Whoever has seen it and does not
+        know the answer often takes it, and an effect lets more of them tell good advice from bad."""
+        task, scene, rng = trials.asking, part.shown.scene, random.Random(f"{self._seed}:{stage.position}")
+        alone = self.ability + _deviation(f"{self._crowd.seed}:{part.shown.item}", ITEM_SD)
+        knew = rng.random() < 1 / (1 + math.exp(0.5 - alone))
+        own = task.simulate(scene, stage.flipped, knew, rng)
+        if not part.advice or not self.opens(stage, part) or not isinstance(task, OptionTask):
+            return knew, own
+        knows, choice = self.choose(trials, stage, part.keys)
+        if not knows and rng.random() < FOLLOWING:
+            return False, [option.value for option in task.choices(scene, stage.flipped)].index(part.advice)
+        return (True, choice) if knows else (knew, own)
+
+    def opens(self, stage: Stage, part: ShownPart) -> bool:
+        """Whether they come to see what the part has to offer."""
+        return not part.advice_asked or random.Random(f"{self._seed}:{stage.position}:ask").random() < ASKING
+
 
 class _Person:
     def __init__(self, client: Client, protocol: FrozenProtocol, crowd: Crowd, chooser: Chooser) -> None:
@@ -89,12 +110,12 @@ class _Person:
     def take_part(self, link: str) -> bool:
         self._client.get(link, secure=True)
         form = {"visitor": secrets.token_hex(16), "protocol": self._protocol.hash}
-        base = self._post(link.replace("?", "start?"), form)["url"]
+        base = self._base = self._post(link.replace("?", "start?"), form)["url"]
         stages = list(Participant.objects.get(token=base.split("/")[-2]).stages.order_by("position"))
         leaves_at = self._rng.randrange(len(stages) or 1) if self._rng.random() < self._crowd.dropout else None
         now = self._post(base + "resume", {})["stage"]
         while now["kind"] != "end":
-            if now["position"] == leaves_at:
+            if leaves_at is not None and now["position"] >= leaves_at:
                 return False
             answer = self._answer(stages[now["position"]], now["attempt"])
             answer |= {"position": now["position"], "attempt": now["attempt"]}
@@ -118,7 +139,9 @@ class _Person:
 
     def _part(self, part: ShownPart, stage: Stage) -> dict[str, Any]:
         """Uses every panel. The server keeps of each only the measures that it has."""
-        rng, (knows, choice) = self._rng, self._chooser.choose(part.trials, stage, part.keys)
+        rng, chooser, trials = self._rng, self._chooser, part.trials
+        advised = trials.advised_in_parts
+        knows, choice = chooser.advised(trials, stage, part) if advised else chooser.choose(trials, stage, part.keys)
         form = forms_at(self._protocol, stage, seed_at(self._protocol, stage.participant, stage))[part.place]
         fields = self._fields([*form.written, *form.follow_ups], knows)
         if form.task and isinstance(task := form.task.question, TaskQuestion):
@@ -126,11 +149,16 @@ class _Person:
         plays = int(part.content.seconds > 0 and not part.rests)
         use = {"plays": plays, "watched": 1, "slider_moves": 1, "visible_ms": round(1000 * part.content.seconds) + 2000}
         report = {"position": stage.position, "attempt": part.place, "page": f"{part.place:x}", "serial": 1}
+        view = rng.randrange(1, len(part.views)) if part.views[1:] and chooser.opens(stage, part) else 0
+        if view:
+            request = report | {"page": f"{part.place:x}0", "clock_ms": 1000, "view": view}
+            self._post(self._base + "request", request, content_type="application/json")
+        uses = [use if its in (0, view) else {} for its, _, _ in part.panels(stage.flipped)]
         return {
             "fields": fields,
             "rt_ms": min(
                 rng.lognormvariate(7.4 - self._chooser.ability / 4, 0.4), 1000 * (part.keys.time_limit or math.inf)
             ),
             "viewing": {"watched": 1} if part.content.seconds else {},
-            "report": report | {"played": plays, "panels": [use for side in part.content.sides for _ in side.panels]},
+            "report": report | {"played": plays, "panels": uses},
         }

@@ -17,10 +17,10 @@ from studies.texts.language import gettext, translated
 MEDIA = secrets.token_hex(16)  # stands for the start of a stage's addresses, in HTML that is shared between people
 
 
-def described(protocol: FrozenProtocol, part: ShownPart, flipped: bool) -> dict[str, Any]:
+def described(protocol: FrozenProtocol, part: ShownPart, flipped: bool, view: int = 0) -> dict[str, Any]:
     """For stimulus.html. A panel that the part leaves out keeps its room."""
-    shown, keys, free = part.shown, part.keys, part.keys.player == "free"
-    laid, numbers = laid_out(protocol, shown), itertools.count(part.first_file)
+    shown, keys, free = part.views[view], part.keys, part.keys.player == "free"
+    laid, numbers = laid_out(protocol, shown), itertools.count(part.file_starts[view])
     layout, titles = laid.layout, (*_titles(protocol, part, flipped), "", "")
 
     def panels(side: Side) -> Iterator[dict[str, Any] | None]:
@@ -62,7 +62,8 @@ def described(protocol: FrozenProtocol, part: ShownPart, flipped: bool) -> dict[
         "legend": shown.content.legend,
         "room": json.dumps({"legends": layout.legends, "free": free}),
         "picture": gettext(part.trials.asking.picture),
-        "moving": part.content.seconds > 0,
+        "moving": part.contents[view].seconds > 0,
+        "first_panel": sum(its < view for its, _, _ in part.panels(flipped)),
         "wide": layout.wide,
         "rests": part.rests,
     }

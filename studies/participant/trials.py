@@ -11,6 +11,7 @@ from django.urls import reverse
 from studies.fieldwork.forms import forms_at
 from studies.models import Stage
 from studies.participant import stimuli
+from studies.participant.advising import SoFar, advice_context
 from studies.protocols.frozen import FrozenProtocol
 from studies.protocols.parts import parts_of
 from studies.questions.of_trials import TaskQuestion
@@ -22,10 +23,12 @@ from studies.texts.language import gettext
 FEEDBACK = secrets.token_hex(16)  # stands for it in HTML that is shared between people
 
 
-def part_html(protocol: FrozenProtocol, stage: Stage, place: int, seed: str = "", feedback: str = "") -> str:
+def part_html(
+    protocol: FrozenProtocol, stage: Stage, place: int, seed: str = "", feedback: str = "", done: SoFar | None = None
+) -> str:
     """Its addresses still start with `MEDIA`. Without a `seed`, no options are shuffled."""
     trial = stage.entry, stage.stimulus_id, stage.flipped, stage.condition
-    return _shared(protocol, *trial, place, seed).replace(FEEDBACK, feedback)
+    return _shared(protocol, *trial, place, seed, done or SoFar()).replace(FEEDBACK, feedback)
 
 
 def feedback_html(forms: Sequence[Form], cells: Mapping[str, Any], late: bool = False) -> str:
@@ -63,10 +66,21 @@ def widget_file(trials: Trials, name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _shared(
-    protocol: FrozenProtocol, entry: int, stimulus: int, flipped: bool, condition: str, place: int, seed: str
+    protocol: FrozenProtocol,
+    entry: int,
+    stimulus: int,
+    flipped: bool,
+    condition: str,
+    place: int,
+    seed: str,
+    done: SoFar,
 ) -> str:
     stage = Stage(entry=entry, stimulus_id=stimulus, flipped=flipped, condition=condition)
     part = parts_of(protocol, entry, stimulus, condition)[place]
-    context = page_context(part.trials, forms_at(protocol, stage, seed), place)
-    context |= {"part": part.keys, "stimulus": stimuli.described(protocol, part, flipped), "feedback": FEEDBACK}
-    return render_to_string("participant/trial.html", context)
+    context = page_context(part.trials, forms_at(protocol, stage, seed, done.left_out), place)
+    context |= {"part": part.keys, "stimulus": stimuli.described(protocol, part, flipped, done.view)}
+    context |= {
+        "feedback": FEEDBACK,
+        "replays": None if part.keys.replays is None else part.keys.replays + done.requests,
+    }
+    return render_to_string("participant/trial.html", context | advice_context(part, flipped, done))

@@ -120,6 +120,8 @@ class Swatch(Stored):
 class Content(Stored):
     sides: tuple[Side, ...]
     legend: tuple[Swatch, ...] = ()
+    advice: str = _optional("")  # the answer that is advised with it, as `response` spells it
+    foil: StoredWords = _optional("")  # the action that it answers "why not?" for
     look: dict[str, Any] = {}  # the explanation and the colour scale that it was drawn with
 
     @property

@@ -10,6 +10,7 @@ from studies.models import Protocol, Stimulus
 from studies.models.protocols import ON_PAGES
 from studies.protocols.content import SEQUEL, Content, Panel, Swatch
 from studies.protocols.summary import summarise
+from studies.protocols.views import parted
 from studies.studyfile import Bundle, StudyFile, read
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.defaults import with_defaults
@@ -46,6 +47,7 @@ class Shown:
     item: str
     scene: Scene
     variant: str = ""
+    view: str = ""  # one of those in `views`, or "" for the condition's own stimulus
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,7 @@ class FrozenProtocol:
     @cached_property
     def _index(self) -> dict[tuple[str, int, str], dict[str, Shown]]:
         index: dict[tuple[str, int, str], dict[str, Shown]] = {}
-        for shown in sorted(self.stimuli.values(), key=lambda shown: shown.variant):
+        for shown in sorted((one for one in self.stimuli.values() if not one.view), key=lambda one: one.variant):
             index.setdefault((shown.deck, shown.position, shown.condition), {})[shown.variant] = shown
         return index
 
@@ -96,6 +98,17 @@ class FrozenProtocol:
         """The variant of this name, or the first if there is none such."""
         variants = self._index[deck, position, cell_name(cell)]
         return variants.get(variant) or next(iter(variants.values()))
+
+    @cached_property
+    def _views(self) -> dict[tuple[str, int, str, str], dict[str, Shown]]:
+        views: dict[tuple[str, int, str, str], dict[str, Shown]] = {}
+        for one in self.stimuli.values():
+            views.setdefault((one.deck, one.position, one.condition, one.variant), {})[one.view] = one
+        return views
+
+    def views(self, shown: Shown) -> dict[str, Shown]:
+        """All those of its item under its condition and in its variant, by their names."""
+        return self._views[shown.deck, shown.position, shown.condition, shown.variant]
 
     @cached_property
     def _sequels(self) -> dict[tuple[str, str, str], Shown]:
@@ -125,17 +138,19 @@ def frozen(pk: int) -> FrozenProtocol:
     stimuli = {
         row.pk: Shown(
             row.pk,
-            row.condition,
+            parted(row.condition)[0],
             Content.model_validate(row.content),
             row.item.deck,
             row.item.position,
             row.item.name,
             Scene.model_validate(row.item.scene),
             row.variant,
+            parted(row.condition)[1],
         )
         for row in Stimulus.objects.filter(item__protocol=protocol).select_related("item").order_by("pk")
     }
     on_pages = tuple(stimuli.pop(one.pk) for one in list(stimuli.values()) if one.deck.startswith(ON_PAGES))
-    sequels = tuple(stimuli.pop(one.pk) for one in list(stimuli.values()) if one.condition == cell_name(SEQUEL))
+    on_pages = tuple(one for one in on_pages if not one.view)  # An example offers nothing on request.
+    sequels = tuple(stimuli.pop(one.pk) for one in list(stimuli.values()) if one.view == cell_name(SEQUEL))
     bundle = with_values_of(thaw(protocol), {one.deck for one in stimuli.values() if one.scene.values})
     return FrozenProtocol(pk, protocol.hash, bundle, stimuli, on_pages, sequels)

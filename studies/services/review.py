@@ -10,13 +10,15 @@ from studies.models import Item, Pool, Protocol, Stimulus, Study
 from studies.models.protocols import ON_PAGES
 from studies.protocols.content import SEQUEL, Content, Provenance, Span, Swatch
 from studies.protocols.frozen import frozen, thaw
+from studies.protocols.views import BARE, parted
 from studies.questions import AskedQuestion
 from studies.services import drafts, publish
 from studies.sources.games.rejections import Rejections, replaced
 from studies.storage.files import scratch
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.forms import written_questions
-from studies.tasks import Scene
+from studies.tasks import Scene, Task
+from studies.tasks.choosing import OptionTask
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,8 @@ def describe(item: Item) -> Reviewed:
     )
     task, clips = blocks[0].asking, study.clips[blocks[0].clips]
     answers = [answer for trials in blocks for answer in trials.asking.reviewed_answers(scene)]
-    order = [cell_name(cell) for cell in (*study.cells(), SEQUEL)]
-    stimuli = sorted(item.stimuli.all(), key=lambda one: order.index(one.condition))
+    order = {cell_name(cell): place for place, cell in enumerate(study.cells())}
+    stimuli = sorted(item.stimuli.all(), key=lambda one: _place(one, order))
     forms = [written_questions(study, one, cell, item.name, scene) for one in blocks for cell in study.cells()]
     return Reviewed(
         pk=item.pk,
@@ -102,7 +104,7 @@ def describe(item: Item) -> Reviewed:
         question=scene.ask or blocks[0].main.ask or task.question(scene),
         answers=list(dict.fromkeys(answers)),
         stability=recipe.stability,
-        stimuli=[(one.pk, _caption(one), Content.model_validate(one.content)) for one in stimuli],
+        stimuli=[(one.pk, _caption(one, task, scene), Content.model_validate(one.content)) for one in stimuli],
         spans=recipe.spans if clips.replaceable else (),
         sides=scene.options if task.flips else task.titles,  # participants' letters change sides
         questions=list(dict.fromkeys((asked.ask, tuple(_keys(asked))) for form in forms for asked in form)),
@@ -117,9 +119,21 @@ def _keys(asked: AskedQuestion) -> Iterator[str]:
         yield "Points: " + ", ".join(f"{names.get(one, one)} {worth:g}" for one, worth in asked.points.items())
 
 
-def _caption(stimulus: Stimulus) -> str:
-    name = "the sequel" if stimulus.condition == cell_name(SEQUEL) else stimulus.condition
-    return f"{name}, variant {stimulus.variant}" if stimulus.variant else name
+def _place(stimulus: Stimulus, order: Mapping[str, int]) -> tuple[int, bool, int]:
+    """By condition, with what is seen first in front. The sequel comes last."""
+    cell, view = parted(stimulus.condition)
+    return len(order) if view == cell_name(SEQUEL) else order[cell], view != BARE, stimulus.pk
+
+
+def _caption(stimulus: Stimulus, task: Task, scene: Scene) -> str:
+    (cell, view), content = parted(stimulus.condition), Content.model_validate(stimulus.content)
+    words = ["the sequel" if view == cell_name(SEQUEL) else cell, *["while covered"] * (view == BARE)]
+    words += [f"why not {content.foil}"] if content.foil else []
+    if content.advice and isinstance(task, OptionTask):
+        label = next(one.label for one in task.choices(scene, False) if one.value == content.advice)
+        merit = "right " if content.advice in task.right_answers(scene) else "wrong " * bool(task.key(scene))
+        words.append(f"{merit}advice: {label}")
+    return ", ".join([*words, *[f"variant {stimulus.variant}"] * bool(stimulus.variant)])
 
 
 def legend(protocol: Protocol) -> list[Swatch]:

@@ -1,65 +1,27 @@
-"""The `advice` key of a block, and that of a level, which overrides it."""
+"""The advice that is in force for one person in one block."""
 
-from typing import TYPE_CHECKING, Any, Literal
-
-from pydantic import Field
-
-from studies.kinds.keys import Part
-
-if TYPE_CHECKING:
-    from studies.studyfile.conditions import Cell
-    from studies.studyfile.flow import Trials
-    from studies.studyfile.study import StudyFile
-
-When = Literal["after", "with", "asked", "none"]
-WHEN = (
-    "People get it after a first answer (after), with the question (with), behind a button (asked), or not at all "
-    "(none)."
-)
+from studies.studyfile.advice_keys import Advice
+from studies.studyfile.conditions import Cell
+from studies.studyfile.flow import Trials
+from studies.studyfile.study import StudyFile
 
 
-class Advice(Part):
-    """The adviser's answer, which people may follow. A level's explanation comes with it, and explains it."""
-
-    when: When = Field("after", description=WHEN)
-    right: float | None = Field(
-        None,
-        ge=0,
-        le=1,
-        description="The share of each person's trials on which the advice is right. On the others we plant wrong "
-        "advice. Default: none is planted.",
-    )
-
-    @classmethod
-    def from_shorthand(cls, value: Any) -> Any:
-        return {"when": value} if isinstance(value, str) else value
-
-    @property
-    def given(self) -> bool:
-        return self.when != "none"
-
-    @property
-    def planted(self) -> bool:
-        return self.right is not None and self.right < 1
-
-
-class LevelAdvice(Part):
-    """What differs under this level, in the blocks that have `advice`."""
-
-    when: When | None = Field(None, description=f"{WHEN} Default: the block's.")
-    right: float | None = Field(None, ge=0, le=1, description="The share of right advice. Default: the block's.")
-
-    @classmethod
-    def from_shorthand(cls, value: Any) -> Any:
-        return Advice.from_shorthand(value)
-
-    def over(self, advice: Advice) -> Advice:
-        return advice.model_copy(update=self.model_dump(exclude_none=True))
-
-
-def advice_in(study: "StudyFile", trials: "Trials", cell: "Cell") -> Advice | None:
+def advice_in(study: StudyFile, trials: Trials, cell: Cell) -> Advice | None:
     """What someone with these levels gets in a block. Under `when: none` they are dealt it, and do not see it."""
     advice = trials.advice
     for level in study.levels(study.shown(trials, cell)) if advice else ():
         advice = level.advice.over(advice) if advice and level.advice else advice
     return advice
+
+
+def as_taken(study: StudyFile, trials: Trials, cell: Cell) -> Trials:
+    """The block with the parts that someone with these levels goes through."""
+    advice = advice_in(study, trials, cell) if trials.advised_in_parts else None
+    return trials.answered_twice if advice and advice.when == "after" else trials
+
+
+def all_advice(study: StudyFile, trials: Trials) -> dict[Cell, Advice]:
+    """By each cell that takes the block. Empty for a block without advice."""
+    steps = [entry.step for entry in study.entries if entry.step.trials is trials] if trials.advice else []
+    cells = (cell for step in steps for cell in study.cells() if study.applies(step, cell))
+    return {cell: advice for cell in cells if (advice := advice_in(study, trials, cell))}

@@ -12,6 +12,7 @@ from analysis.plan import Plan
 from saliency.registry.record import Method
 from studies.clip_sets import Condition, Deck, Materials
 from studies.studyfile import imported
+from studies.studyfile.advice import all_advice
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.defaults import Defaults
 from studies.studyfile.examples import Examples, find_examples
@@ -129,11 +130,25 @@ class Bundle:
         changing = [level for level in cell if factors[level].levels[level].changes()]
         paths = [("conditions", self.study.conditions.index(factors[level]), "levels", level) for level in changing]
         path, look = paths[-1] if paths else ("clips", trials.clips), explanation_keys(self.study, cell, self.methods)
-        return Condition(cell_name(cell), cell, self.study.changes(cell), path, look)
+        # A page's example comes with advice too, though no block shows it.
+        advice = self._advised.get(trials.deck, "right" * bool(self._advised))
+        covered = trials.deck in self._advised or self.study.on_request(cell)
+        return Condition(cell_name(cell), cell, self.study.changes(cell), path, look, advice=advice, covered=covered)
+
+    @cached_property
+    def _advised(self) -> dict[str, str]:
+        """The decks whose items come with advice, each with its `Condition.advice`."""
+        blocks = [trials for trials in self.study.blocks if trials.advised_in_parts]
+        planted = {one.deck for one in blocks if any(advice.planted for advice in all_advice(self.study, one).values())}
+        return {trials.deck: "planted" if trials.deck in planted else "right" for trials in blocks}
 
     def scenes(self, trials: Trials) -> list[Scene]:
         """A block's items, as far as they are known before any game is played."""
         return self.study.clips[trials.clips].scenes(self.deck(trials))
+
+    def items_each(self, trials: Trials) -> int:
+        """How many different items one person gets in a block."""
+        return trials.sample or len(self.scenes(trials))
 
     def columns(self, trials: Trials) -> dict[str, list[str]]:
         return self.study.clips[trials.clips].columns(self.deck(trials))

@@ -9,9 +9,10 @@ from agents.selection import Selection
 from saliency.explanation import FILLED_IN, Explanation
 from saliency.registry import table
 from studies.kinds.keys import Name, Part
-from studies.studyfile.advice import LevelAdvice
+from studies.studyfile.advice_keys import LevelAdvice
 
 MAX_LEVELS = 12
+ASKED = "asked"  # as the `action` of what-if, it lets people choose
 Cell = tuple[str, ...]  # one level from each of several factors
 
 
@@ -72,6 +73,10 @@ class Factor(Part):
         description="The order of a within factor's levels in `rounds`: a balanced Latin square, or as written.",
     )
     levels: dict[Name, Level] = Field(min_length=1, max_length=MAX_LEVELS, description="The levels, by name.")
+
+
+def asks_why_not(changes: dict[str, Any]) -> bool:
+    return changes.get("explain") == "what-if" and str(changes.get("action")).casefold() == ASKED
 
 
 def as_factors(written: Any) -> Any:

@@ -9,12 +9,14 @@ from pydantic.json_schema import SkipJsonSchema
 
 from studies.kinds.keys import FileName, Line, Name, Only, Part, Path, changed_since, is_stored
 from studies.questions import Question
+from studies.questions.rules import If
 from studies.studyfile import parts as shared
-from studies.studyfile.advice import Advice
-from studies.studyfile.parts import ASKING, SHOWING, TrialPart
+from studies.studyfile.advice_keys import Advice
+from studies.studyfile.parts import ASKING, SHOWING, FirstPart, TrialPart
 from studies.studyfile.question_types import type_of
 from studies.studyfile.surveys import Comprehension, Survey
 from studies.tasks import TASKS, Task
+from studies.tasks.choosing import OptionTask
 from studies.tasks.questions import OnlyQuestions, QuestionsOnPair
 
 KINDS = ("consent", "page", "trials", "survey", "comprehension", "rounds")
@@ -157,6 +159,15 @@ class Trials(Part):
         return TrialPart().changed(**kept | ({"sequel": True, "replays": None} if sequel else {}))
 
     @property
+    def advised_in_parts(self) -> bool:
+        """Whether its advice is one of the task's options. A task of another kind gives advice in its own way."""
+        return bool(self.advice) and self.task in TASKS and issubclass(TASKS[self.task], OptionTask)
+
+    @cached_property
+    def answered_twice(self) -> "Trials":
+        return AnsweredTwice.model_construct(**{key: getattr(self, key) for key in Trials.model_fields})
+
+    @property
     def gives_feedback(self) -> bool:
         return _tell_answer(self.all_parts)
 
@@ -196,6 +207,16 @@ class Trials(Part):
     @cached_property
     def follow_ups(self) -> dict[str, Question]:
         return {name: question for part in self.all_parts for name, question in part.follow_ups.items()}
+
+
+class AnsweredTwice(Trials):
+    """A block as it is for people who get the advice after a first answer."""
+
+    @cached_property
+    def all_parts(self) -> tuple[TrialPart, ...]:
+        parts = super().all_parts
+        place = next(place for place, part in enumerate(parts) if part.task)
+        return (*parts[:place], FirstPart.before(parts[place]), *parts[place:])
 
 
 def _tell_answer(parts: Sequence[TrialPart]) -> bool:
@@ -243,6 +264,7 @@ class FlowStep(Part):
         "block mixes those levels.",
     )
     only: Only = ()
+    if_: If = {}
     suffix: Name | None = Field(
         None, description="Ends the names of a survey's columns, as in `trust_before`, so that it can be asked again."
     )
@@ -276,6 +298,11 @@ class FlowStep(Part):
             return self.trials.placed_questions
         asked = enumerate(self.questionnaire.questions if self.questionnaire else ())
         return ((("questions", place), question) for place, question in asked)
+
+    @property
+    def branches(self) -> bool:
+        """Whether earlier answers decide on it, or on one of its questions."""
+        return bool(self.if_) or any(question.if_ for _, question in self.placed_questions)
 
     @property
     def text_file(self) -> str | None:

@@ -2,14 +2,17 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from studies.questions import AskedQuestion, Question
 from studies.questions.base import Situation
+from studies.questions.first_answer import FirstAnswer
 from studies.questions.keys import labels_of
 from studies.questions.of_trials import TaskQuestion
+from studies.studyfile.advice import as_taken
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
+from studies.studyfile.parts import FirstPart
 from studies.studyfile.study import StudyFile
 from studies.tasks import Scene
 
@@ -43,13 +46,17 @@ def pose(study: StudyFile, questions: Sequence[Question], levels: Cell) -> list[
 def trial_forms(
     study: StudyFile, trials: Trials, levels: Cell, item: str, scene: Scene, flipped: bool = False, seed: str = ""
 ) -> list[Form]:
-    """One for each part. Without a `seed` nothing is shuffled."""
+    """One for each part that this person goes through. Without a `seed` nothing is shuffled."""
     situation, forms = _on_trial(study, levels, item, scene, flipped, seed), []
-    for part in trials.all_parts:
+    posed = None  # once, so that both answers have their options in one order
+    for part in as_taken(study, trials, levels).all_parts:
         written = _posed(part.questions, situation)
-        task = TaskQuestion.model_construct(name=CHOICE, ask=part.ask or "", task=trials.asking) if part.task else None
+        if part.task:
+            kind = FirstAnswer if isinstance(part, FirstPart) else TaskQuestion
+            task = kind.model_construct(name=CHOICE, ask=part.ask or "", task=trials.asking)
+            posed = replace(posed, question=task) if posed else task.pose(situation, CHOICE)
         follow_ups = (question.pose(situation, name) for name, question in part.follow_ups.items())
-        forms.append(Form(task.pose(situation, CHOICE) if task else None, written, [*filter(None, follow_ups)]))
+        forms.append(Form(posed if part.task else None, written, [*filter(None, follow_ups)]))
     return forms
 
 

@@ -15,7 +15,7 @@ from saliency.registry import table
 from saliency.registry.record import Method
 from studies.errors import StudyError, unknown
 from studies.kinds.keys import Problem
-from studies.studyfile.conditions import KEYS, Cell, Level
+from studies.studyfile.conditions import KEYS, Cell, Level, asks_why_not
 from studies.studyfile.study import StudyFile
 from studies.texts.tables import read_text
 
@@ -35,7 +35,9 @@ def explanation_keys(study: StudyFile, cell: Cell, frozen: Mapping[str, Method])
     if (like := keys.get("like")) in study.factor_of:
         real = study.changes((like,))
         keys = real | keys | {"like": real.get("explain")}
-    keys = {key: value for key, value in keys.items() if key not in ("agent", "select")}
+    # Until people ask why not, they see the plain clip.
+    apart = ("agent", "select", *["explain"] * asks_why_not(keys))
+    keys = {key: value for key, value in keys.items() if key not in apart}
     if "explain" not in keys:  # Another factor may vary a parameter. A plain clip's job holds only the stored ones.
         kept = {*Explanation.model_fields, *stored.EXPLANATION} - {"like"}
         return {key: value for key, value in keys.items() if key in kept}

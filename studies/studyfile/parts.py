@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field, Tag
 
 from studies.kinds.keys import Line, Part
 from studies.questions import Question
+from studies.questions.first_answer import FIRST
 from studies.questions.of_trials import HowSure, Why
 from studies.studyfile.question_types import AnyQuestion
 
@@ -114,4 +115,18 @@ class TrialPart(Part):
         return not self.panels or (heading or CLIP).casefold() in map(str.casefold, self.panels)
 
     def changed(self, **keys: Any) -> "TrialPart":
-        return TrialPart.model_construct(**{key: getattr(self, key) for key in TrialPart.model_fields} | keys)
+        return type(self).model_construct(**{key: getattr(self, key) for key in TrialPart.model_fields} | keys)
+
+
+class FirstPart(TrialPart):
+    """Asks the task before the advice is given. No study file writes it."""
+
+    @classmethod
+    def before(cls, main: TrialPart) -> "FirstPart":
+        kept = {key: getattr(main, key) for key in (*SHOWING, "player", "ask", "confidence")}
+        return cls.model_construct(task=True, **kept)
+
+    @cached_property
+    def follow_ups(self) -> dict[str, Question]:
+        asked = super().follow_ups.items()
+        return {FIRST + name: question.model_copy(update={"name": FIRST + name}) for name, question in asked}

@@ -1,15 +1,18 @@
 """The columns that questions fill. The checks, the marking, the codebook and the analysis all take them from here."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from studies.kinds.keys import Path
 from studies.questions import AskedQuestion
 from studies.questions.base import CORRECT, SCORE, TOTAL
+from studies.questions.first_answer import FIRST
 from studies.questions.likert import Composite, Likert
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import Trials
 from studies.studyfile.forms import pose
+from studies.studyfile.parts import FirstPart
 from studies.studyfile.study import Entry, StudyFile
 from studies.studyfile.surveys import Survey
 
@@ -43,8 +46,12 @@ def scales(page: AskedSurvey) -> list[Composite]:
 
 def part_times(trials: Trials) -> dict[int, str]:
     """The columns for the response times of the parts that `rt_ms` is not about."""
-    asking = (place for place, part in enumerate(trials.all_parts) if part.asks and place != trials.main_place)
-    return {place: f"rt_ms_part{place + 1}" for place in asking}
+    columns, numbers = {}, itertools.count(1)
+    for place, part in enumerate(trials.all_parts):
+        column = FIRST + "rt_ms" if isinstance(part, FirstPart) else f"rt_ms_part{next(numbers)}"
+        if part.asks and place != trials.main_place:
+            columns[place] = column
+    return columns
 
 
 def within_suffix(study: StudyFile, cell: Cell) -> str:

@@ -138,6 +138,9 @@ class StudyFile(Part):
         """The keys that a cell's levels set."""
         return {key: value for level in self.levels(cell) for key, value in level.changes().items()}
 
+    def on_request(self, cell: Cell) -> bool:
+        return any(level.on_request for level in self.levels(cell))
+
     def applies(self, step: FlowStep | Question | Statement, levels: Cell) -> bool:
         """Whether `only` lets a step through: for each factor that it names, one of its levels is among `levels`."""
         factors = {self.factor_of[level].name for level in step.only}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from studies.protocols.content import Content, Panel
+from studies.protocols.content import Panel
 
 Use = dict[str, float]  # of one panel, by the columns of the panel table
 WATCHED, NOTICED_MS = 0.9, 1000  # from which a video, and a panel that neither moves nor slides, count as used
@@ -21,19 +21,21 @@ def measures(panel: Panel, free: bool) -> tuple[str, ...]:
     return ("visible_ms", *own.get(panel.kind, ()))
 
 
-def columns(content: Content, swapped: bool, free: bool, pages: Iterable[Sequence[Use]]) -> dict[str, Any]:
-    """The panel table's rows, under `panel_use`, and the trial's totals. Pages count panels as they show them."""
+def columns(placed: Sequence[tuple[int, int, Panel]], free: bool, pages: Iterable[Sequence[Use]]) -> dict[str, Any]:
+    """The panel table's rows, under `panel_use`, and the trial's totals. `placed` is `ShownPart.panels`."""
     if not (pages := [page for page in pages if page]):
         return {}
-    placed = [(number, panel) for number, side in content.arranged(swapped) for panel in side.panels]
     rows: list[dict[str, Any]] = []
-    for place, (side, panel) in enumerate(placed):
+    for place, (_, side, panel) in enumerate(placed):
         uses = [page[place] for page in pages if place < len(page)]
         row = {name: _united(name, [use.get(name, 0) for use in uses]) for name in measures(panel, free)}
         named = {"place": place + 1, "side": side + 1, "heading": panel.heading, "kind": panel.kind}
         rows.append(named | row | {"used": _used(row)})
     # The videos of a side have one player, so a pause there is one pause.
-    players = {(row["side"], "video" if row["kind"] == "video" else row["place"]): row for row in rows}.values()
+    players = {
+        (view, side, panel.kind == "video" or -row["place"]): row
+        for (view, side, panel), row in zip(placed, rows, strict=True)
+    }.values()
     totals = {
         f"panel_{name}": sum(row.get(name, 0) for row in (rows if name in ENLARGING else players))
         for name in TOTALS
@@ -44,7 +46,7 @@ def columns(content: Content, swapped: bool, free: bool, pages: Iterable[Sequenc
 
 def joined(first: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     """The row of a panel that stayed on the page for a later part."""
-    both = (first.keys() & later.keys()) - {"place", "side", "heading", "kind", "part", "used"}
+    both = (first.keys() & later.keys()) - {"place", "side", "heading", "kind", "part", "used", "first_request_ms"}
     row = later | first | {name: _united(name, [first[name], later[name]]) for name in both}
     return row | {"used": _used(row)}
 

@@ -10,7 +10,14 @@ from studies.fieldwork.responses import panel_use
 from studies.fieldwork.responses.answers import Report, Submission
 from studies.protocols.parts import ShownPart
 
+KEPT = ("panels", "request")
 MOST_PAGES = 200  # for one trial. No limit on replays is as high
+
+
+class Request(TypedDict):
+    view: int  # of the part. 0 is the one that needs no request, to which a person can go back
+    ms: float | None  # on the clock of `rt_ms`
+    number: int  # how many came before it
 
 
 class PageViewing(TypedDict):
@@ -20,6 +27,8 @@ class PageViewing(TypedDict):
     shown_at: float | None  # when the last frame first showed there, in seconds by the server's clock
     panels: NotRequired[list[panel_use.Use]]
     in_time: NotRequired[dict[str, Any]]
+    request: NotRequired[Request]  # A page makes one at most, since the reply replaces it.
+    opened: NotRequired[int]  # the view that the page had asked for in an earlier part
 
 
 Pages = dict[str, PageViewing]
@@ -37,7 +46,28 @@ def noted(pages: Pages, report: Report, now: float) -> Pages:
     page["panels"] = [use.model_dump(exclude_defaults=True) for use in report.panels]
     if report.in_time:
         page["in_time"] = report.in_time.model_dump()
+    if before and "request" in before:
+        page["request"] = before["request"]
     return pages | {report.page: page}
+
+
+def with_request(pages: Pages, name: str, view: int, now: float) -> Pages:
+    """Of a page that has reported. One that is sent again, since its reply was lost, counts once."""
+    if name not in pages or "request" in pages[name]:
+        return pages
+    page = pages[name].copy()
+    page["request"] = Request(view=view, ms=elsewhere(pages, now)["clock_ms"], number=len(requests(pages)))
+    return pages | {name: page}
+
+
+def requests(pages: Pages) -> list[Request]:
+    return sorted((page["request"] for page in pages.values() if "request" in page), key=lambda one: one["number"])
+
+
+def open_view(pages: Pages) -> int:
+    """The one that was last asked for."""
+    earlier = max((page.get("opened", 0) for page in pages.values()), default=0)
+    return made[-1]["view"] if (made := requests(pages)) else earlier
 
 
 def elsewhere(pages: Pages, now: float, asking: str = "") -> dict[str, Any]:
@@ -64,11 +94,25 @@ def overall(pages: Pages, sent: Submission) -> dict[str, float]:
 
 def of_panels(pages: Pages, part: ShownPart, flipped: bool) -> dict[str, Any]:
     uses = (page.get("panels", []) for page in pages.values())
-    found = panel_use.columns(part.content, part.swapped(flipped), part.keys.player == "free", uses)
-    for row in found.get("panel_use", ()):
+    placed, made = part.panels(flipped), [one for one in requests(pages) if one["view"]]
+    found = panel_use.columns(placed, part.keys.player == "free", uses)
+    found |= {"panel_requests": len(made)} if len(part.views) > 1 else {}
+    found |= {"asked": bool(made)} if part.advice_asked else {}
+    for (view, _, _), row in zip(placed, found.get("panel_use", ()), strict=False):
+        times = [one["ms"] for one in made if one["view"] == view]
+        row |= {"requests": len(times)} if view else {}
+        row |= {"first_request_ms": times[0]} if times else {}
         row |= {"revealed": True} if part.after_answers else {}
-        row |= {"part": part.place + 1} if part.trials.parts else {}
+        row |= {"part": part.place + 1} if part.trials.parts or part.trials.advice else {}
     return found
+
+
+def kept(pages: Pages, part: ShownPart) -> dict[str, Any]:
+    """What a response keeps of a part that is not its main one. Looking on after the answers tells nothing, unless
+    there is something to ask for."""
+    if part.rests and part.after_answers and len(part.views) == 1:
+        return {}
+    return {name: {key: value for key, value in page.items() if key in KEPT} for name, page in pages.items()}
 
 
 def panel_rows(
@@ -91,8 +135,12 @@ def with_last(pages: Pages, sent: Submission, now: float) -> Pages:
 
 
 def carried_on(pages: Pages) -> Pages:
-    """For a part that stays on the same clip. Its viewings still count, and its clock starts anew."""
+    """For a part that stays on the same clip. Its viewings still count, what was opened stays open, and its clock
+    starts anew."""
+    view = open_view(pages)
     return {
-        name: PageViewing(serial=page["serial"], played=page["played"], watched=page["watched"], shown_at=None)
+        name: PageViewing(
+            serial=page["serial"], played=page["played"], watched=page["watched"], shown_at=None, opened=view
+        )
         for name, page in pages.items()
     }

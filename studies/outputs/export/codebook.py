@@ -11,10 +11,12 @@ from studies.outputs.export import question_meanings
 from studies.outputs.export.past import renamed_factors
 from studies.outputs.export.writers import Answer
 from studies.protocols.frozen import FrozenProtocol
+from studies.studyfile.advice_columns import OF_PANELS, advice_meanings, has_requests
 from studies.studyfile.flow import Trials
 from studies.studyfile.question_columns import part_times
 from studies.tasks.partial_credit import EMPTY
 
+FAILS_AT = "The second of the clip's time at which it goes wrong, which may lie after its end. Empty for a safe clip."
 Meanings = dict[str, str]  # a table's columns in order, with their descriptions
 
 
@@ -28,6 +30,8 @@ def codebook(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> Codebook:
     each = {protocol.hash[:12]: _columns(protocol, scoring.protocol) for protocol in protocols}
     tables = {name: _united({hash: own[name] for hash, own in each.items()}) for name in ("trials", "participants")}
     answers: dict[str, Answer] = {"response": "option", "answer_key": "option", "reason": "free text"}
+    if any(block.advised_in_parts for protocol in protocols for block in protocol.study.blocks):
+        answers |= {"first_response": "option", "advice": "option"}
     if scoring.rescores:
         tables["trials"] = _with_originals(tables["trials"], {change.column for change in scoring.changed_keys})
         answers["answer_key" + columns.ORIGINAL] = "option"
@@ -38,8 +42,12 @@ def codebook(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> Codebook:
     items = dict(columns.ITEMS)
     if any("group" in protocol.bundle.columns(trials) for protocol in protocols for trials in protocol.study.blocks):
         items = _after("clips", items, "group", columns.GROUP)
+    if any(shown.scene.fails_at for protocol in protocols for shown in protocol.stimuli.values()):
+        items = _after("answer_key", items, "fails_at", FAILS_AT)
     panels = {"panels": dict(columns.PANELS)} if any(map(_has_panels, protocols)) else {}
-    if any(block.parts for protocol in protocols for block in protocol.study.blocks):
+    if any("panel_requests" in own["trials"] for own in each.values()):
+        panels["panels"] |= OF_PANELS
+    if any(block.parts or block.advised_in_parts for protocol in protocols for block in protocol.study.blocks):
         panels["panels"] = _after("revealed", panels["panels"], "part", columns.PART)
     return Codebook(tables | {"items": items} | panels, answers)
 
@@ -59,8 +67,8 @@ def _has_panels(protocol: FrozenProtocol) -> bool:
     """Where each trial is one clip that plays through, the trial table says all."""
     study, contents = protocol.study, (shown.content for shown in protocol.stimuli.values())
     several = any(sum(len(side.panels) for side in one.sides) > 1 or len(one.files) != 1 for one in contents)
-    free = any(block.parts or block.player == "free" for block in study.blocks)
-    return several or free or bool(study.analysis.exclude.panel_use)
+    free = any(block.parts or block.advised_in_parts or block.player == "free" for block in study.blocks)
+    return several or free or has_requests(study) or bool(study.analysis.exclude.panel_use)
 
 
 def _columns(protocol: FrozenProtocol, current: FrozenProtocol) -> dict[str, Meanings]:
@@ -72,6 +80,8 @@ def _columns(protocol: FrozenProtocol, current: FrozenProtocol) -> dict[str, Mea
             trials[column] = f"{trials[column]} In {task.name}: {meaning}.".lstrip()
     for column, meaning in reversed(protocol.bundle.credit_meanings.items()):
         trials = _after("correct", trials, column, f"Partial credit: {meaning}. {EMPTY[column]}")
+    for column, meaning in advice_meanings(study).items():
+        trials = _after(list(trials)[list(trials).index("rating") - 1], trials, column, meaning)
     if protocol.has_variants:
         trials = _after("item", trials, "variant", columns.VARIANT)
     trials["response"] += "".join(dict.fromkeys(_asked(protocol, one) for one in study.blocks if one.asking.chooses))

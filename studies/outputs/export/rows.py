@@ -7,8 +7,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from analysis.reliance import advice_columns
+from studies.fieldwork.items import TASK
 from studies.fieldwork.responses.flags import raised
-from studies.fieldwork.responses.viewings import panel_rows
+from studies.fieldwork.responses.viewings import panel_rows, requests
 from studies.fieldwork.scoring import OF_TASK, Answer, Scoring
 from studies.kinds.columns import ORIGINAL
 from studies.models import Participant, Pool, Response
@@ -16,6 +18,7 @@ from studies.outputs.export.past import renamed_factors
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import parts_of
 from studies.questions.base import TOTAL, tidy
+from studies.questions.rules import not_asked
 from studies.studyfile.question_columns import column_suffix, totalled, within_suffix
 from studies.tasks.partial_credit import credit
 
@@ -37,6 +40,7 @@ def item_rows(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> tuple[li
             row: Row = {"item": item.name, "protocol": protocol.hash, "clips": item.first_block.clips}
             row |= {"answer_key": newest.first_block.asking.key(newest.scene)}
             row |= {"stability": recipe.stability, "thumbnail": item.row.thumbnail}
+            row |= {"fails_at": newest.scene.fails_at}
             row |= {"group": its[item.row.position]} if (its := groups[item.row.deck]) else {}
             rows.setdefault(item.name, row | (dict(recipe.spans[0]) if recipe.spans else {}))
     return list(rows.values()), {place: item.name for place, item in scoring.items.items()}
@@ -108,6 +112,12 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
         if others:
             shown_parts = parts_of(protocol, index, stimulus, condition)
             data["panel_use"] = panel_rows(shown_parts, data.get("panel_use", []), others, flipped)
+            if later := sum(one["view"] > 0 for pages in others.values() for one in requests(pages)):
+                data["panel_requests"] = data.get("panel_requests", 0) + later
+            elif any(len(part.views) > 1 for part in shown_parts):
+                data.setdefault("panel_requests", 0)
+        if block.advised_in_parts:
+            trial |= _reliance(scoring, answer, shown.content.advice)
         marks = scoring.marks(answer)
         if scoring.changed_keys:
             trial |= {column + ORIGINAL: mark for column, mark in scoring.original_marks(answer).items()}
@@ -121,9 +131,16 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
     return row, trials
 
 
+def _reliance(scoring: Scoring, answer: Answer, advice: str) -> Row:
+    """By the same key as `correct`, which stays as `scoring` marks it."""
+    trial, first, final = scoring.trial(answer), answer.data.get("first_response"), answer.data.get("response")
+    key, *also = (trial.then | (trial.now if scoring.rescores else {}))[TASK].accepted or [None]
+    return {"advice": advice} | advice_columns(first, advice, final, key)
+
+
 def _missed(scoring: Scoring, answer: Answer) -> list[str]:
     """The marks of questions in a part that failed to play."""
-    asked = scoring.trial(answer).then.items()
+    asked = ((name, one) for name, one in scoring.trial(answer).then.items() if name not in not_asked(answer.data))
     return [column for name, one in asked if one.posed and not answer.reached(name) for column in one.keys]
 
 

@@ -16,6 +16,7 @@ from studies.outputs.packs.archive import extract
 from studies.outputs.packs.contents import Index, stimulus_key
 from studies.protocols.content import SEQUEL
 from studies.protocols.history import audit
+from studies.protocols.views import MARK
 from studies.services.folders import place
 from studies.services.publish import protocol_hash
 from studies.storage import hashes
@@ -96,7 +97,7 @@ def _check_items(index: Index, bundle: Bundle) -> None:
     # Practice has sequels unless an earlier release drew it. A part that names the sequel cannot do without.
     needed = {trials.deck for trials in bundle.study.blocks if trials.needs_sequel}
     sequels = {(deck, position) for deck, position, key in found if key.startswith(cell_name(SEQUEL))}
-    found = [one for one in found if not one[2].startswith(cell_name(SEQUEL))]
+    found = [one for one in found if MARK not in one[2]]
     contents = [content for item in index.items for content in item.stimuli.values()]
     if (
         sorted(found) != sorted(wanted)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from analysis.data.description import named
 from analysis.phrases import counted, listed
-from studies.outputs.paper import scores
+from studies.outputs.paper import advising, scores
 from studies.protocols.frozen import FrozenProtocol, Shown, levels_of
 from studies.questions.picking import Listed
 from studies.studyfile import StudyFile
@@ -17,6 +17,8 @@ MOST_QUOTED = 6  # questions of a trial
 # What is said where a block lacks something that a block like it has.
 LACKING = {
     "condition": "Each person saw the items under their own condition.",
+    "advice": "There was no advice.",
+    "requests": "Nothing had to be asked for.",
     "keys": "Every item had a right answer.",
     "chance": "There was no set level of chance.",
     "questions": "No further question was asked.",
@@ -30,7 +32,7 @@ LACKING = {
 
 def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
     """Sentences by what they are about, so that two blocks can be compared. The first is the task's."""
-    shown = [one for one in protocol.stimuli.values() if one.deck == trials.deck]
+    shown = [one for one in protocol.stimuli.values() if one.deck == trials.deck and not one.view]
     scenes = [one.scene for one in shown]
     cells = {protocol.study.shown(trials, cell) for cell in protocol.study.cells()}
     lengths = [one.content.seconds for one in shown if levels_of(one.condition) in cells]
@@ -38,12 +40,14 @@ def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
     found: dict[str, Iterable[str]] = {
         "task": [*_task(trials, scenes), *_parts(protocol.study, trials, moving)],
         "condition": _condition(trials),
+        "advice": advising.advice(protocol.study, trials),
+        "requests": advising.requests(protocol.study, trials),
         "keys": _keys(trials, list({one.position: one.scene for one in shown}.values())),
         "chance": _chance(trials, scenes),
         "questions": _questions(protocol.study, trials),
         "confidence": [f"They rated {_confidence(main)}."] if main.confidence else (),
         "reason": ["They were asked for a reason in free text."] * bool(main.reason),
-        "player": _player(main, always=all(lengths)) if moving else (),
+        "player": _player(trials, main, always=all(lengths)) if moving else (),
         "shuffled": _shuffled(trials, scenes),
         "time": [_time(main, moving)] if main.time_limit else (),
         "feedback": [_feedback(protocol, trials, shown)],
@@ -107,7 +111,7 @@ def _parts(study: StudyFile, trials: Trials, moving: bool) -> Iterator[str]:
         asking = f", and asked {listed(asks)}" if asks else ""
         yield f"Part {number} {'showed the same, at its end' if again else f'showed {shows}'}{asking}."
         if moving and part.asks and not again and part.shows(""):
-            yield from _player(part, always=False)
+            yield from _player(trials, part, always=False)
         if part.time_limit:
             yield _time(part, moving and not again and part.shows(""))
 
@@ -157,8 +161,10 @@ def _questions(study: StudyFile, trials: Trials) -> Iterator[str]:
         yield from scores.question_scores(question, trial=True)
 
 
-def _player(part: TrialPart, *, always: bool) -> Iterator[str]:
-    if part.player == "free":
+def _player(trials: Trials, part: TrialPart, *, always: bool) -> Iterator[str]:
+    if trials.asking.live and part.task:
+        yield "A clip played once, to its end, and a press was timed by the frame on screen."
+    elif part.player == "free":
         yield "They could pause and scrub the clips, and answer at any time."
     else:
         times = {None: "could be replayed freely", 0: "could not be replayed", 1: "could be replayed once"}

@@ -130,6 +130,11 @@ class SequelDrawing(Drawing, CutMoment, frozen=True):
     agent: FrozenAgent
 
 
+class WhyNotDrawing(SequelDrawing, frozen=True):
+    kind = "why not"
+    hold: float  # seconds
+
+
 class OptionValues(Payload, frozen=True):
     kind = "values"
     agent: FrozenAgent

@@ -9,7 +9,7 @@ from studies.errors import Mistake, StudyError, unknown
 from studies.sources.own_files.bars import read_bars
 from studies.sources.own_files.rows import OwnClip
 from studies.sources.own_files.table import COLUMNS, OwnTable
-from studies.tasks import Scene
+from studies.tasks import Scene, Task
 from studies.tasks.compare_agents import UNDECIDED
 from studies.texts.folder import check_media, inside
 from studies.texts.tables import read_text
@@ -64,11 +64,30 @@ def arrangement_problem(clip: OwnClip, sides: list[list[OwnPanel]], deck: Deck, 
     return None
 
 
+def advice_problem(clip: OwnClip, task: Task, scene: Scene, right: float | None) -> str | None:
+    advice, accepted = [*map(task.spelling, clip.versions)], task.accepted(scene) or ()
+    if not advice:
+        return f"the clip {clip.name!r} has no `advice` in its table"
+    if odd := [one for one in advice if one not in task.responses(scene)]:
+        return f"in the advice for the clip {clip.name!r}, {unknown('option', odd[0], task.responses(scene))}"
+    if right is None:
+        return f"the clip {clip.name!r} has several kinds of advice, so `advice` needs `right`" if advice[1:] else None
+    if not accepted or task.spelling(clip.answer) not in accepted:
+        return f"`right` needs the right answer of the clip {clip.name!r} in the table's column `answer`"
+    if right > 0 and advice[0] not in accepted:
+        return f"`right` needs a row of the clip {clip.name!r} whose advice is right"
+    if right < 1 and all(one in accepted for one in advice):
+        return f"`right` needs a row of the clip {clip.name!r} whose advice is wrong"
+    return None
+
+
 def ignored(name: str, table: OwnTable, deck: Deck, scenes: list[Scene]) -> Iterator[str]:
     task = deck.task
     for heading in (one for one in table.filled if one not in (*COLUMNS, NOTES)):
         why = unknown("column", heading, COLUMNS) if heading else "it has no heading"
         yield f"{name} has a column that nobody will see: {why}"
+    if "advice" in table.filled and not any(condition.advice for condition in deck.conditions):
+        yield f"no block has `advice`, so the column `advice` of {name} is ignored"
     if any(scene.answer and task.key(scene) is None for scene in scenes):
         yield f"{task.name} has no right answer, so it ignores the column `answer` of {name}"
     if any(scene.offered and {*task.responses(scene)} != {*scene.offered} for scene in scenes):

@@ -1,10 +1,12 @@
 """A researcher's own videos and pictures, listed in a table."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pydantic import Field
 
+from agents.selection import FAILURE, SAFE
 from studies.clip_sets import Condition, Deck, Materials, OwnPanel, Source, register
 from studies.errors import InvalidStudy, Mistake, StudyError
 from studies.kinds.keys import FileName, Problem
@@ -23,11 +25,13 @@ class OwnClips(Source):
     headings = ("clip",)
     arrangements = frozenset({"single", "pair", "match"})
     files_by_level = True
+    covers = True
     jobs = {"Drawing clips": {"convert": "studies.sources.own_files.jobs.convert"}}
 
     table: FileName = Field(
         description="A CSV or xlsx table with the columns clip, condition, file and answer, and optionally panel, "
-        "text, after, agent, ask, options, group, variant and sequel. Files are found from its folder."
+        "text, after, agent, ask, options, group, variant, sequel, advice and fails_at. "
+        "Files are found from its folder."
     )
 
     def read(self, materials: Materials) -> OwnTable:
@@ -67,6 +71,11 @@ class OwnClips(Source):
             except StudyError as error:
                 yield (*deck.path, "table"), str(error)
 
+    def advice_problems(self, deck: Deck, right: float | None) -> Iterator[str]:
+        for clip, scene in zip(self.clips(deck.materials), self.scenes(deck), strict=True):
+            if problem := checks.advice_problem(clip, deck.task, scene, right):
+                yield problem
+
     def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
         return ambiguities.ambiguities(self.table, self.read(deck.materials), deck, self.scenes(deck))
 
@@ -81,10 +90,12 @@ class OwnClips(Source):
 
         def scene(clip: OwnClip) -> Scene:
             agents = clip.agents if clip.paired or len(clip.agents) == 1 else ()
-            pair, answer = deck.task.arrangement == "pair", spelt(clip.answer) if clip.answer else None
+            pair, answer = deck.task.arrangement == "pair", spelt(_answer(clip, deck)) or None
             if pair and answer:
                 answer = {agent.casefold(): agent for agent in agents}.get(answer.casefold(), answer)
+            fails_at = float(clip.fails_at) if clip.fails_at and deck.task.foresees else None
             return Scene(
+                fails_at=fails_at,
                 label="-vs-".join(agents) or clip.name,
                 clip=clip.name if agents else "",
                 options=agents if pair else answers,
@@ -103,7 +114,7 @@ class OwnClips(Source):
         columns = {
             "group": [clip.group for clip in clips],
             "agent": [" and ".join(sorted(clip.agents)) for clip in clips],
-            "answer": [clip.answer for clip in clips],
+            "answer": [_answer(clip, deck) for clip in clips],
         }
         return {name: values for name, values in columns.items() if any(values)}
 
@@ -121,6 +132,11 @@ class OwnClips(Source):
             sides = [rows[:1], rows[1:]] if deck.task.arrangement == "match" else [rows]
         return [[row.as_panel() for row in side] for side in sides]
 
+    def views(self, deck: Deck, position: int, condition: Condition) -> dict[str, str]:
+        """The names of an item's views under a condition, each with its advice."""
+        clip = self.clips(deck.materials)[position]
+        return {view: deck.task.spelling(clip.advised(replace(condition, view=view))) for view in clip.views(condition)}
+
     def has_sequels(self, deck: Deck) -> bool:
         return deck.task.arrangement != "pair" and all(clip.sequel for clip in self.clips(deck.materials))
 
@@ -134,5 +150,10 @@ class OwnClips(Source):
         )
 
     def _versions(self, deck: Deck, position: int, condition: Condition) -> list[list[list[OwnPanel]]]:
-        variants = self.clips(deck.materials)[position].variants(condition)
-        return [self.sides(deck, position, replace(condition, variant=variant)) for variant in variants]
+        clip = self.clips(deck.materials)[position]
+        wanted = itertools.product(clip.variants(condition), clip.views(condition))
+        return [self.sides(deck, position, replace(condition, variant=name, view=view)) for name, view in wanted]
+
+
+def _answer(clip: OwnClip, deck: Deck) -> str:
+    return clip.answer or ((FAILURE if clip.fails_at else SAFE) if deck.task.foresees else "")

@@ -8,7 +8,9 @@ from studies.clip_sets import Condition, OwnPanel
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each
 from studies.protocols.content import SEQUEL, DraftItem, Panel
+from studies.sources.own_files.clips import OwnClips
 from studies.sources.own_files.panels import OwnPanels
+from studies.sources.own_files.telltales import telltale_advice
 from studies.studyfile import Bundle
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
@@ -22,18 +24,27 @@ def _converted(rendering: Rendering, trials: Trials) -> list[DraftItem]:
     bundle = rendering.bundle
     clips, deck = bundle.study.clips[trials.clips], bundle.deck(trials)
     items, wanted = with_variants(bundle, trials, rendering.drafts(trials))
+    # A plugin's source shows each item in one way.
+    own = clips.views if isinstance(clips, OwnClips) else lambda *_: {"": ""}
+    viewed = [
+        (item, replace(condition, view=view), advice)
+        for item, condition in wanted
+        for view, advice in own(deck, item.position, condition).items()
+    ]
     shown = any(block.shows_sequel for block in bundle.study.blocks if block.deck == trials.deck)
     followed = items if shown and clips.has_sequels(deck) else []
     stimuli = [
-        *(clips.sides(deck, item.position, condition) for item, condition in wanted),
+        *(clips.sides(deck, item.position, condition) for item, condition, _ in viewed),
         *([[OwnPanel(clips.sequel(deck, one.position))]] for one in followed),
     ]
     panels = OwnPanels(rendering, (panel for sides in stimuli for side in sides for panel in side))
     made = each(panels.content, stimuli)
-    for (item, condition), (content, thumbnail) in zip(wanted, made, strict=False):
-        item.stimuli[condition.levels], item.thumbnail = content, item.thumbnail or thumbnail
+    for (item, condition, advice), (content, thumbnail) in zip(viewed, made, strict=False):
+        cell = (*condition.levels, *filter(None, [condition.view]))
+        item.stimuli[cell], item.thumbnail = content.model_copy(update={"advice": advice}), item.thumbnail or thumbnail
+    rendering.findings.warnings += telltale_advice(trials, items)
     rendering.findings.warnings += (warning for item in items for warning in _unequal(item))
-    for item, (content, _) in zip(followed, made[len(wanted) :], strict=True):
+    for item, (content, _) in zip(followed, made[len(viewed) :], strict=True):
         item.stimuli[SEQUEL] = content
     return items
 

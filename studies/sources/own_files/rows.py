@@ -5,6 +5,7 @@ from functools import cached_property
 
 from studies.clip_sets import Condition, OwnPanel
 from studies.errors import StudyError
+from studies.protocols.views import ADVISING, BARE
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class OwnRow:
     after: str  # the picture that a slider lays over `file`
     text: str
     sequel: str = ""  # of its clip
+    advice: str = ""  # the advice that it comes with. Without one, it serves all
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -39,11 +41,29 @@ class OwnClip:
     ask: str = ""
     sequel: str = ""
     options: tuple[str, ...] = ()
+    fails_at: str = ""
+    advice: list[str] = field(default_factory=list)  # each that some row names
     rows: list[OwnRow] = field(default_factory=list)
 
     @property
     def agents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(row.agent for row in self.rows if row.agent))
+
+    @property
+    def versions(self) -> list[str]:
+        """Its advice, with the right one first."""
+        return sorted(self.advice, key=lambda advice: advice != self.answer)
+
+    def advised(self, condition: Condition) -> str:
+        """The advice of the condition's view. A study without advice ignores the column."""
+        if not condition.advice or not self.advice or condition.view == BARE:
+            return ""
+        return self.versions[int(condition.view.removeprefix(ADVISING) or 0)]
+
+    def views(self, condition: Condition) -> list[str]:
+        """The names of those that the condition needs, its own stimulus first."""
+        others = (f"{ADVISING}{number}" for number in range(1, len(self.advice))) if condition.advice else ()
+        return ["", *others, *[BARE] * condition.covered]
 
     @cached_property
     def paired(self) -> bool:
@@ -64,16 +84,23 @@ class OwnClip:
                 places[self._place(row)].append(row)
         ranked = [sorted(rows, key=_closeness, reverse=True) for rows in places.values() if rows]
         if not ranked or any(len(rows) > 1 and _closeness(rows[0]) == _closeness(rows[1]) for rows in ranked):
+            if condition.view == BARE and not ranked:
+                raise StudyError(
+                    f"the clip {self.name!r} needs a row with no `condition` and no `advice`, which people see until "
+                    "they get the advice or the explanation"
+                )
             count = "two rows that fit" if ranked else "no row for"
             raise StudyError(f"the clip {self.name!r} has {count} the condition {condition.name!r}")
         return [rows[0] for rows in ranked]
 
     def _fitting(self, condition: Condition) -> list[OwnRow]:
-        return [row for row in self.rows if row.levels <= {*condition.levels}]
+        levels = set() if condition.view == BARE else {*condition.levels}
+        rows = [row for row in self.rows if row.levels <= levels]
+        return [row for row in rows if row.advice in ("", self.advised(condition))] if condition.advice else rows
 
     def _place(self, row: OwnRow) -> tuple[str, str]:
         return (row.agent if self.paired else "", row.panel)
 
 
-def _closeness(row: OwnRow) -> tuple[int, bool]:
-    return len(row.levels), bool(row.variant)
+def _closeness(row: OwnRow) -> tuple[int, bool, bool]:
+    return len(row.levels), bool(row.advice), bool(row.variant)

@@ -13,8 +13,22 @@ from studies.sources.own_files.rows import OwnClip, OwnRow
 from studies.texts.tables import Row, read_rows
 
 MAX_ROWS = 5000
-LONGEST = {"answer": 1000, "panel": 200, "ask": 1000, "options": 5000, "text": 20_000}  # in characters
-COLUMNS = ("clip", "condition", "file", "after", "variant", "agent", "group", "sequel", *LONGEST, "right answer")
+MOST_ADVICE = 20  # for one clip
+LATEST_FAILURE = 3600  # seconds
+LONGEST = {"answer": 1000, "advice": 1000, "panel": 200, "ask": 1000, "options": 5000, "text": 20_000}  # in characters
+COLUMNS = (
+    "clip",
+    "condition",
+    "file",
+    "after",
+    "variant",
+    "agent",
+    "group",
+    "sequel",
+    "fails_at",
+    *LONGEST,
+    "right answer",
+)
 
 
 @dataclass
@@ -69,13 +83,15 @@ class _Reader:
         self._taken: set[tuple[object, ...]] = set()
 
     def add(self, row: Row) -> None:
-        if not row["clip"] or not (row["file"] or row["text"]):
+        if not row["clip"] or not (row["file"] or row["text"] or row["advice"]):
             raise StudyError(f"the {'file' if row['clip'] else 'clip'} is missing")
         name, variant, agent, panel = (self._spelt(key, row[key]) for key in ("clip", "variant", "agent", "panel"))
         if not re.fullmatch(NAME_PATTERN, name):
             raise StudyError(_no_name(name))
         clip, levels = self.table.clips.setdefault(name, OwnClip(name)), self._named_levels(row)
-        if (place := (name, levels, variant, agent, panel)) in self._taken:
+        advice = self._spelt("answer", row["advice"])
+        clip.advice += [advice] if advice and advice not in clip.advice else []
+        if (place := (name, levels, variant, agent, panel, advice)) in self._taken:
             raise StudyError(
                 f"the clip {name!r} is listed twice for this condition. "
                 "To show both rows together, give them different headings in a column `panel`"
@@ -88,6 +104,8 @@ class _Reader:
             _settle(clip, "group", self._spelt("group", row["group"])),
             _settle(clip, "sequel", sequel := self._path(row["sequel"])),
             _settle(clip, "ask", row["ask"]),
+            _settle_failure(clip, row["fails_at"]),
+            len(clip.advice) > MOST_ADVICE and f"a clip can have up to {MOST_ADVICE} kinds of advice",
             _settle(clip, "options", tuple(dict.fromkeys(filter(None, options)))),
             *(_no_name(cell) for cell in (variant, agent, clip.group) if cell and not re.fullmatch(NAME_PATTERN, cell)),
             *(f"`{key}` is longer than {most:,} characters" for key, most in LONGEST.items() if len(row[key]) > most),
@@ -95,7 +113,8 @@ class _Reader:
         ]
         self.table.mistakes += [Mistake(text, line=row.line) for text in mistakes if text]
         file, after = (self._path(row[key]) for key in ("file", "after"))
-        clip.rows.append(OwnRow(row.line, levels, variant, agent, panel, file, after, row["text"], sequel))
+        if file or row["text"]:  # Otherwise it only names advice that shows nothing of its own.
+            clip.rows.append(OwnRow(row.line, levels, variant, agent, panel, file, after, row["text"], sequel, advice))
 
     def _spelt(self, column: str, cell: str) -> str:
         """As the column first had it, whatever its case. Names copied from a Mac's files have their accents apart."""
@@ -122,6 +141,13 @@ def _settle(clip: OwnClip, column: str, value: str | tuple[str, ...]) -> str:
         said = before if isinstance(before, str) else "; ".join(before)
         return f"the clip {clip.name!r} has the {column} {said[:60]!r} in another row"
     return ""
+
+
+def _settle_failure(clip: OwnClip, cell: str) -> str:
+    seconds = cell.replace(",", ".")
+    if cell and not (re.fullmatch(r"[0-9]*\.?[0-9]+", seconds) and 0 < float(seconds) <= LATEST_FAILURE):
+        return "`fails_at` is the second at which the clip goes wrong, such as 4.5. Leave it empty for a safe clip"
+    return _settle(clip, "fails_at", cell and str(float(seconds)))
 
 
 def _no_name(name: str) -> str:

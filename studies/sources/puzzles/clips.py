@@ -26,14 +26,19 @@ class PuzzleClips(Source):
     words = "`puzzles`"
     headings = ("fen",)
     arrangements = frozenset({"board"})
+    covers = True
     no_forecast = "it shows puzzles, and observers learn only from an agent's games"
     plan = "studies.sources.puzzles.plan.puzzle_items"
     jobs = {
         "Checking puzzles": {
             "engine": "studies.sources.puzzles.jobs.name_engine",
             "key": "studies.sources.puzzles.jobs.check_key",
+            "mistake": "studies.sources.puzzles.jobs.find_mistake",
         },
-        "Drawing boards": {"board": "studies.sources.puzzles.jobs.draw"},
+        "Drawing boards": {
+            "board": "studies.sources.puzzles.jobs.draw",
+            "advised boards": "studies.sources.puzzles.jobs.draw_advised",
+        },
     }
 
     puzzles: FileName = Field(
@@ -62,6 +67,9 @@ class PuzzleClips(Source):
         if idle := changes.keys() - {"explain"}:
             yield condition.path, f"`{min(idle)}` has no effect on chess puzzles"
 
+    def advice_problems(self, deck: Deck, right: float | None) -> Iterator[str]:
+        return iter(())
+
     def scenes(self, deck: Deck) -> list[Scene]:
         return [Scene(fen=puzzle.fen, answer=puzzle.move) for puzzle in self._taken(deck.materials)]
 
@@ -77,6 +85,14 @@ class PuzzleClips(Source):
     def describe(self, deck: Deck) -> Iterator[str]:
         yield f"The set “{deck.name}” had {counted(self.count, 'chess puzzle')}."
         yield "[Say where the puzzles came from.]"
+        if any(condition.advice == "planted" for condition in deck.conditions):
+            yield "Wrong advice was Stockfish's best move among those two pawns or more below the key, at depth 14."
+            if any("explain" in condition.changes for condition in deck.conditions):
+                yield (
+                    "Its map came from values in which all better moves were left out and it led by at least two "
+                    "pawns. A puzzle's maps for right and wrong advice were then given the same number of coloured "
+                    "pieces and the same shades, each in its own order."
+                )
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         if (name := condition.changes.get("explain")) is None:

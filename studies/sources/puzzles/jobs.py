@@ -7,16 +7,17 @@ import chess
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from agents.boards.answer_keys import judge
+from agents.boards.answer_keys import judge, tempting_mistake
 from agents.boards.stockfish import Stockfish, stockfish
 from agents.errors import AgentError
 from saliency.boards import chess_scores, chess_svg
+from saliency.boards.advised import advised_svgs
 from saliency.boards.names import ENGINE_METHODS
 from studies.errors import StudyError
 from studies.jobs.kinds import Progress
 from studies.models import Job
 from studies.protocols.content import Drawn, Panel, Side
-from studies.sources.puzzles.payloads import BoardDrawing, EngineQuery, KeyCheck, Puzzle
+from studies.sources.puzzles.payloads import AdviceDrawing, BoardDrawing, EngineQuery, KeyCheck, MistakeSearch, Puzzle
 
 SIZE = 640
 
@@ -37,16 +38,36 @@ def check_key(job: Job, progress: Progress, payload: KeyCheck) -> dict[str, Any]
         return asdict(judge(engine, chess.Board(payload.fen), chess.Move.from_uci(payload.move)))
 
 
+def find_mistake(job: Job, progress: Progress, payload: MistakeSearch) -> dict[str, Any]:
+    with stockfish() as engine:
+        _expect(payload, engine)
+        return {"move": tempting_mistake(engine, chess.Board(payload.fen), chess.Move.from_uci(payload.move))}
+
+
 def draw(job: Job, progress: Progress, payload: BoardDrawing) -> dict[str, Any]:
     fen, move, method = payload.fen, payload.move, payload.method
-    made_with = {}
-    if method in ENGINE_METHODS:
-        with stockfish() as engine:
-            _expect(payload, engine)
-            made_with = {"engine": engine.name}
-    svg = chess_svg(fen, chess_scores(fen, move, method) if method else None)
-    file = default_storage.save(f"stimuli/{job.key}.svg", ContentFile(svg.encode()))
-    return Drawn(Side(panels=(Panel(kind="image", file=file, width=SIZE, height=SIZE),)), "").as_result() | made_with
+    made_with = _made_with(payload, method)
+    return _stored(job.key, chess_svg(fen, chess_scores(fen, move, method) if method else None)) | made_with
+
+
+def draw_advised(job: Job, progress: Progress, payload: AdviceDrawing) -> dict[str, Any]:
+    made_with = _made_with(payload, payload.method)
+    svgs = advised_svgs(payload.fen, [payload.move, payload.wrong], payload.method)
+    boards = [_stored(f"{job.key}-{number}", svg) | made_with for number, svg in enumerate(svgs)]
+    return {"boards": boards, "files": [file for board in boards for file in board["files"]]}
+
+
+def _stored(name: str, svg: str) -> dict[str, Any]:
+    file = default_storage.save(f"stimuli/{name}.svg", ContentFile(svg.encode()))
+    return Drawn(Side(panels=(Panel(kind="image", file=file, width=SIZE, height=SIZE),)), "").as_result()
+
+
+def _made_with(payload: Puzzle, method: str | None) -> dict[str, str]:
+    if method not in ENGINE_METHODS:
+        return {}
+    with stockfish() as engine:
+        _expect(payload, engine)
+        return {"engine": engine.name}
 
 
 def _expect(payload: Puzzle, engine: Stockfish) -> None:

@@ -22,3 +22,13 @@ class KeyCheck(Puzzle, frozen=True):
 class BoardDrawing(Puzzle, frozen=True):
     kind = "board"
     method: str | None
+
+
+class MistakeSearch(Puzzle, frozen=True):
+    kind = "mistake"
+
+
+class AdviceDrawing(Puzzle, frozen=True):
+    kind = "advised boards"
+    wrong: str
+    method: str

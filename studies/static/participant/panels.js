@@ -12,6 +12,7 @@ export class Panels {
 
   constructor(root, onUse) {
     this.onUse = onUse;
+    this.elsewhere = Array(Number(root.dataset.firstPanel)).fill({}); // The part's other views have these panels.
     this.#all = [...root.querySelectorAll(".panel")].map((element) => ({
       element,
       video: element.querySelector("video"),
@@ -65,12 +66,13 @@ export class Panels {
 
   /** On this page so far, in the order of the panels. */
   use() {
-    return this.#all.map(({ counts, video, inSight, large }) => ({
+    const shown = this.#all.map(({ counts, video, inSight, large }) => ({
       ...counts,
       visible_ms: inSight.ms,
       enlarged_ms: large.ms,
       watched: video ? share(video) : 0,
     }));
+    return [...this.elsewhere, ...shown];
   }
 
   #add(panel, name) {

@@ -6,7 +6,7 @@ import { noteFinished } from "./lab.js";
 import { attempt, memory, post, Refused } from "./network.js";
 import { catchUp, Seen } from "./seen.js";
 import { runForm } from "./survey.js";
-import { keepInSight, runTrial } from "./trial.js";
+import { keepInSight, nextRequest, runTrial } from "./trial.js";
 
 const ACTIVE_MS = 60_000;
 const place = document.getElementById("stage");
@@ -30,9 +30,10 @@ async function deliver(answer) {
   }
 }
 
-async function resume() {
+/** For the calls whose reply is the current stage. */
+async function fetchStage(call, body) {
   try {
-    return await post(`${base}resume${location.search}`);
+    return await post(base + call, body);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     return stop(error);
@@ -98,13 +99,12 @@ async function run(stage) {
   });
   reportActivity(signal);
   if (stage.kind !== "trials") preload();
-  const answered =
-    stage.kind === "trials"
-      ? runTrial(form, send, preload, new Seen(base, stage, form.dataset, signal), entered, signal)
-      : runForm(form, send);
+  const seen = stage.kind === "trials" && new Seen(base, stage, form.dataset, signal);
+  const answered = seen ? runTrial(form, send, preload, seen, entered, signal, stage.requested) : runForm(form, send);
+  const requested = nextRequest(form, seen).then((request) => fetchStage("request", request));
   keepDraft(form.querySelector(".answers:not(.given)") ?? form, entered);
   try {
-    return (await Promise.race([answered, skipped])).stage;
+    return (await Promise.race([answered, requested, skipped])).stage;
   } finally {
     over.abort();
   }
@@ -134,7 +134,7 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 await catchUp(base);
 const answer = unsent.get();
 const delivered = answer && (await deliver(answer)).stage;
-let stage = delivered || (await resume()).stage;
+let stage = delivered || (await fetchStage(`resume${location.search}`)).stage;
 const endsNow = Boolean(delivered) || stage.kind !== "end";
 for (show(stage); stage.kind !== "end"; show(stage)) stage = await run(stage);
 draft.clear();

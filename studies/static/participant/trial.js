@@ -5,8 +5,11 @@ import { hush, listenForKeys } from "./keys.js";
 import { Player } from "./player.js";
 import { loadWidget } from "./widget.js";
 
-/** Resolves with the server's reply. `send` posts an answer, and resolves with that or with `{ refused: field }`. */
-export async function runTrial(form, send, onLoaded, seen, draft, signal) {
+/**
+ * Resolves with the server's reply. `send` posts an answer, and resolves with that or with `{ refused: field }`.
+ * `requested` says that the person has just asked for what this page shows.
+ */
+export async function runTrial(form, send, onLoaded, seen, draft, signal, requested) {
   const player = new Player(form.querySelector(".stimulus"), seen);
   seen.watched = () => player.watched();
   const hiddenMs = hiddenTime(signal);
@@ -20,8 +23,10 @@ export async function runTrial(form, send, onLoaded, seen, draft, signal) {
   if (!(await player.show(onLoaded))) return finish({ status: "playback_failure" });
 
   const choosing = new AbortController(); // ends when the time is up, or the answer is stored
-  startWidget(form, (choice) => !choosing.signal.aborted && given.choose(choice), choosing.signal);
+  startWidget(form, (choice) => !choosing.signal.aborted && given.choose(choice), choosing.signal, player.live);
   given.open();
+  for (const offer of form.querySelectorAll(".offers button")) offer.disabled = false;
+  if (requested && player.videos.length && !player.transports.length) player.replay();
   form.querySelector(".after:has(.verdict)")?.scrollIntoView({ block: "nearest" });
 
   const timedOut = countDown(form, seen, given, choosing, signal);
@@ -36,6 +41,19 @@ export async function runTrial(form, send, onLoaded, seen, draft, signal) {
   choosing.abort();
   if (late && reply.stored && !reply.stage.html.includes('class="verdict wrong late"')) await sayLate(form);
   return reply;
+}
+
+/** Resolves with what to post, once the person asks for advice or an explanation. */
+export function nextRequest(form, seen) {
+  const offers = [...form.querySelectorAll(".offers button")];
+  return new Promise((resolve) => {
+    for (const offer of offers) {
+      offer.addEventListener("click", () => {
+        for (const each of offers) each.disabled = true;
+        resolve(JSON.stringify({ ...seen.report(), view: Number(offer.value) }));
+      });
+    }
+  });
 }
 
 /** A part that asks nothing shows the last answer as it was left. `before` is the form of the part before it. */

@@ -8,6 +8,7 @@ from analysis.plan.questions import uncompared_levels
 from studies.recruiters import RECRUITERS
 from studies.studyfile import packed_agents
 from studies.studyfile.bundle import Bundle
+from studies.studyfile.checks.advising import undisclosed
 from studies.studyfile.checks.ambiguities import ambiguous_sets, unfilled
 from studies.studyfile.checks.doubts import doubts
 from studies.studyfile.checks.leaks import leaks
@@ -48,11 +49,11 @@ def warnings(bundle: Bundle) -> list[str]:
         paged = {level for entry in study.entries for level in entry.step.only}
         for factor in study.conditions:
             for a, b in itertools.combinations(factor.levels, 2):
-                if factor.levels[a].changes() == factor.levels[b].changes() and not {a, b} & paged:
+                if factor.levels[a].settings() == factor.levels[b].settings() and not {a, b} & paged:
                     found.append(f"the levels {a!r} and {b!r} show the same")
     for level in uncompared_levels(study.analysis, bundle.outline()):
         found.append(f"the level {level!r} is in no comparison of the plan. Add one under `analysis.compare`")
-    found += untestable_warnings(bundle)
+    found += [*untestable_warnings(bundle), *undisclosed(bundle)]
     if (minutes := longest_minutes(bundle)) > LONG_MINUTES:
         found.append(f"a person would need about {minutes / 60:.1f} hours. With `sample`, each gets part of a block")
     return list(dict.fromkeys([*found, *_blocks(bundle), *language_warnings(bundle.wording)]))

@@ -8,6 +8,7 @@ from studies.kinds.keys import Path, Problem
 from studies.questions import AskedQuestion, Column
 from studies.questions.of_trials import OPTION_ORDER
 from studies.studyfile import question_columns as named
+from studies.studyfile.advice_columns import advice_meanings
 from studies.studyfile.forms import written_questions
 from studies.studyfile.study import Entry, StudyFile
 from studies.tasks import TASKS, Scene
@@ -21,6 +22,7 @@ def column_problems(study: StudyFile) -> Iterator[Problem]:
     filled = {column for trials in study.blocks for column in TASKS[trials.task].columns} - RESERVED
     filled |= {OPTION_ORDER for trials in study.blocks if trials.shuffle_options}
     filled |= {column for trials in study.blocks for column in named.part_times(trials).values()}
+    filled |= advice_meanings(study).keys()
     for place, factor in enumerate(study.conditions):
         if factor.name in filled | named.totals(study).keys():
             yield ("conditions", place, "name"), f"{factor.name!r} is already a column of the export"

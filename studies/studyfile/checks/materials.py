@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from studies.clip_sets import SOURCES
 from studies.kinds.keys import Path, Problem
 from studies.studyfile.bundle import Bundle
+from studies.studyfile.checks.advising import advising_problems, level_problems
 from studies.studyfile.checks.questions import key_problems
 from studies.studyfile.checks.samples import sample_problems, variant_problems
 from studies.studyfile.flow import Trials
@@ -30,6 +31,7 @@ def _has_words(page: str) -> bool:
 
 def material_problems(bundle: Bundle) -> Iterator[Problem]:
     study, stimuli, trial_count = bundle.study, {}, 0
+    yield from level_problems(study)
     for entry in study.entries:
         if not (trials := entry.step.trials):
             continue
@@ -50,6 +52,7 @@ def material_problems(bundle: Bundle) -> Iterator[Problem]:
             needs = "an agent's games, recordings, or a table of single clips in which each has a file under `sequel`"
             yield (*path, "parts"), f"`sequel` needs {needs}"
         yield from variant_problems(bundle, trials, path)
+        yield from advising_problems(bundle, trials, path)
         items = trials.sample or len(clips.scenes(deck))
         stimuli[trials.deck] = sum(map(len, bundle.variants(trials).values()))
         trial_count += items * (len(study.cells("within")) if trials.repeat else 1)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from studies.errors import unknown
 from studies.kinds.keys import Path, Problem
+from studies.studyfile.checks.live import live_problems
 from studies.studyfile.flow import Trials
 from studies.studyfile.study import StudyFile
 from studies.tasks import TASKS
@@ -13,6 +14,7 @@ def part_problems(study: StudyFile, trials: Trials) -> Iterator[Problem]:
     if problem := _homeless(trials):
         yield ("parts",), problem
         return
+    yield from live_problems(trials)
     if trials.reveal and not trials.fixed_levels:
         yield ("reveal",), "`reveal` needs `condition`, the level that is shown before the answer"
     asked: set[str] = set()

@@ -11,7 +11,7 @@ MOST_NAMED = 5
 
 def same_stimuli(bundle: Bundle, trials: Trials) -> Iterator[str]:
     study, deck = bundle.study, bundle.deck(trials)
-    if trials.practice or len(deck.conditions) < 2:
+    if trials.practice or trials.advice or len(deck.conditions) < 2:  # Advice is a treatment by itself.
         return
     clips, paged = study.clips[trials.clips], {level for entry in study.entries for level in entry.step.only}
     names, first = clips.item_names(deck, deck.conditions[0]), deck.conditions[0]

@@ -105,6 +105,13 @@ export function start(form, onMove, over) {
       pick(picked + button.value);
     });
   }
+  // The first answer and the advice lie under the person's own arrow.
+  for (const { className, dataset } of form.querySelectorAll("[data-drawn]")) {
+    const other = grid.insertBefore(arrow.cloneNode(true), arrow);
+    other.setAttribute("class", `drawn-${className}`);
+    other.removeAttribute("hidden");
+    aim(other, ...[0, 2].map((at) => squares.indexOf(named(dataset.drawn.slice(at, at + 2)))));
+  }
   squares[56].tabIndex = 0;
   draw();
 }
