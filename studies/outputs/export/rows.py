@@ -134,7 +134,7 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
 def _reliance(scoring: Scoring, answer: Answer, advice: str) -> Row:
     """By the same key as `correct`, which stays as `scoring` marks it."""
     trial, first, final = scoring.trial(answer), answer.data.get("first_response"), answer.data.get("response")
-    key, *also = (trial.then | (trial.now if scoring.rescores else {}))[TASK].accepted or [None]
+    key, *_also = (trial.then | (trial.now if scoring.rescores else {}))[TASK].accepted or [None]
     return {"advice": advice} | advice_columns(first, advice, final, key)
 
 
