@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from agents.agent import Agent
     from saliency.clip import Clip
 
-ACTION = Field(description="The action that what-if tries. Default: the best rated that makes a visible difference.")
+ACTION = Field(
+    description="The action that what-if tries. Default: the best rated that makes a visible difference. "
+    "With `asked`, people choose among those that the agent did not take at the decision."
+)
+HOLD_SECONDS = 0.5
 HOLD = Field(gt=0, le=60, description="The seconds for which what-if holds that action.")
 
 
@@ -32,7 +36,7 @@ HOLD = Field(gt=0, le=60, description="The seconds for which what-if holds that 
 )
 class WhatIf:
     def __init__(
-        self, agent: "Agent", action: Annotated[str | None, ACTION] = None, hold: Annotated[float, HOLD] = 0.5
+        self, agent: "Agent", action: Annotated[str | None, ACTION] = None, hold: Annotated[float, HOLD] = HOLD_SECONDS
     ) -> None:
         names = [name.lower() for name in actions_of(agent.spec)]
         if action and action.lower() not in names:
