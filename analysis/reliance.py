@@ -1,6 +1,6 @@
 """What a person did with advice on one trial. Readable without pandas."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 
@@ -37,13 +37,17 @@ COLUMNS = {
 }
 
 
-def advice_columns(first: Hashable, advice: Hashable, final: Hashable, key: Hashable) -> dict[str, bool | None]:
-    """Each of `COLUMNS`, or None where it is undefined. What a trial lacks is given as None."""
-    first_right, advice_right, followed = _same(first, key), _same(advice, key), _same(final, advice)
+def advice_columns(
+    first: Hashable, advice: Hashable, final: Hashable, key: Hashable, also: Collection[Hashable] = ()
+) -> dict[str, bool | None]:
+    """Each of `COLUMNS`, or None where it is undefined. What a trial lacks is given as None. `also` are further right
+    answers, such as a second mate."""
+    first_right, advice_right, right = (one in also or _same(one, key) for one in (first, advice, final))
+    followed = _same(final, advice)
     return {
         "first_correct": first_right,
         "advice_correct": advice_right,
-        "correct": _same(final, key),
+        "correct": right,
         "followed": followed,
         "switched": followed if _same(first, advice) is False else None,
         "over_reliance": followed if advice_right is False else None,

@@ -127,7 +127,7 @@ class Source(Part):
         return list(SOURCES.values())
 
     @classmethod
-    def marks(cls, keys: Mapping[str, Any]) -> bool:
+    def is_marked_by(cls, keys: Mapping[str, Any]) -> bool:
         """Whether a clip set with these keys is of this kind."""
         return cls.key in keys
 
@@ -312,7 +312,7 @@ def register(source: Kind) -> Kind:
     """A class decorator. Clip sets that have the source's `key` are then of this kind."""
     if missing := [part for part in ("key", "words") if not hasattr(source, part)]:
         raise StudyError(f"the source {source.__name__} has no `{missing[0]}`")
-    if "marks" not in vars(source) and source.key not in source.key_names():
+    if "is_marked_by" not in vars(source) and source.key not in source.key_names():
         raise StudyError(f"the source {source.__name__} has no field {source.key!r}, which is its `key`")
     taken = {kind for other in SOURCES.known.values() for kinds in other.jobs.values() for kind in kinds}
     if shared := taken & {kind for kinds in source.jobs.values() for kind in kinds}:
@@ -323,7 +323,7 @@ def register(source: Kind) -> Kind:
 
 def source_of(keys: Mapping[str, Any]) -> type[Source]:
     """The source of a clip set that has these keys."""
-    return SOURCES[next((key for key in SOURCES if key != DEFAULT and SOURCES[key].marks(keys)), DEFAULT)]
+    return SOURCES[next((key for key in SOURCES if key != DEFAULT and SOURCES[key].is_marked_by(keys)), DEFAULT)]
 
 
 def phases() -> dict[str, dict[str, str]]:
