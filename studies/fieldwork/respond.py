@@ -12,17 +12,22 @@ from django.utils import timezone
 from studies.database import writing
 from studies.errors import BadAnswer
 from studies.fieldwork import access
-from studies.fieldwork.forms import attempt_at, forms_at, seed_at, survey_at
+from studies.fieldwork.forms import attempt_at, forms_at, narrowed, seed_at
+from studies.fieldwork.memory import Memory
 from studies.fieldwork.responses import viewings
 from studies.fieldwork.responses.answers import Report, Submission
 from studies.fieldwork.responses.flags import signs
 from studies.fieldwork.responses.marking import Marked, mark_part, mark_survey
 from studies.fieldwork.statements import record, save_viewings, stages_from
 from studies.models import Participant, Pool, Response, Slot, Stage
-from studies.protocols.frozen import FrozenProtocol, frozen
+from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import ShownPart, parts_of
-from studies.studyfile.question_columns import part_times
+from studies.questions.rules import NOT_ASKED, not_asked
+from studies.studyfile.advice import as_taken
+from studies.studyfile.flow import Trials
+from studies.studyfile.question_columns import declared_scales, part_times
 from studies.texts.language import activate
+from studies.texts.markup import with_answers
 
 State, Status = Participant.State, Response.Status
 
@@ -47,7 +52,11 @@ def respond(token: str, sent: Submission) -> Receipt:
         current = participant.under_way and stage.position == participant.position
         if not (current and sent.attempt == attempt_at(protocol, participant, stage)):
             return Receipt(participant, stages, _stored_before(participant, protocol, stage, sent))
-        _store(participant, protocol, stage, sent)
+        try:
+            _store(participant, protocol, stage, sent)
+        except BadAnswer as error:  # It repeats its question, which may quote an answer.
+            error.args = (with_answers(str(error)),)
+            raise
         return Receipt(participant, stages, True)
 
 
@@ -85,27 +94,70 @@ def skip(participant: Participant) -> None:
         return
     rest = list(participant.stages.filter(position__gte=participant.position).order_by("position"))
     participant.position = next((stage.position for stage in rest if stage.entry != rest[0].entry), participant.length)
+    participant.part, participant.viewings = 0, {}
+    participant.position = Memory(frozen(participant.protocol_id), participant).next_position()
     if participant.position == participant.length:
         participant.state, participant.finished_at = State.COMPLETED, timezone.now()
-    participant.part, participant.viewings = 0, {}
     participant.save(update_fields=["position", "part", "state", "finished_at", "viewings"])
 
 
-def _mark(participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission) -> Marked:
-    step = protocol.study.entries[stage.entry].step
-    if step.trials:
-        forms = forms_at(protocol, stage, seed_at(protocol, participant, stage))
-        return mark_part(step.trials.all_parts[sent.attempt], forms[sent.attempt], sent)
-    return mark_survey(step.questionnaire, survey_at(protocol, stage), sent) if step.questionnaire else Marked()
+def _block(protocol: FrozenProtocol, stage: Stage) -> Trials | None:
+    """With the parts that this person goes through."""
+    trials = protocol.study.entries[stage.entry].step.trials
+    return trials and as_taken(protocol.study, trials, levels_of(stage.condition))
+
+
+def _mark(memory: Memory, stage: Stage, sent: Submission) -> tuple[Marked, list[str]]:
+    """With the names of the questions that `if` left out, which are neither required nor stored."""
+    protocol, step = memory.protocol, memory.protocol.study.entries[stage.entry].step
+    part = sent.attempt if step.trials else 0
+    page = memory.page(stage, part)
+    counting = page.counting(memory.left_out(stage, part), sent.fields, sent.status == "timeout")
+    left_out = [asked.question.name for asked in page.questions if not any(asked is one for one in counting)]
+    if trials := _block(protocol, stage):
+        form = forms_at(protocol, stage, seed_at(protocol, memory.participant, stage))[part]
+        marked = mark_part(trials.all_parts[part], narrowed(form, counting), sent)
+        return marked, [] if marked.status == Status.PLAYBACK_FAILURE else left_out
+    if not (survey := step.questionnaire):
+        return Marked(), []
+    marked = mark_survey(survey, counting, sent)
+    if left_out:  # A score needs all its parts, as when one is left open.
+        marked.data |= {scale.name: scale.of(marked.data) for scale in declared_scales(survey, page.questions)}
+    return marked, left_out
+
+
+def _note_left_out(response: Response, names: Sequence[str]) -> None:
+    if names:
+        response.data[NOT_ASKED] = ";".join([*not_asked(response.data), *names])
+
+
+def _pass_empty_parts(
+    memory: Memory, stage: Stage, parts: Sequence[ShownPart], sent: Submission, response: Response
+) -> None:
+    """Those of which `if` has left no question, and that have nothing new to show."""
+    while place := memory.participant.part:
+        memory.note(stage, response)
+        part, left_out = parts[place], memory.left_out(stage, place)
+        if (
+            not (left_out and part.rests)
+            or part.keys.feedback
+            or part.advice
+            or part.views[1:]
+            or memory.page(stage, place).sent(left_out)
+        ):
+            return
+        unasked = Submission(position=sent.position, attempt=place, viewing=sent.viewing)
+        _add_part(memory.participant, stage, parts, unasked, Marked(), response)
+        _note_left_out(response, sorted(left_out))
 
 
 def _stored_before(participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission) -> bool:
     """Whether this very answer stands, and was sent again because the reply was lost."""
-    trials = protocol.study.entries[stage.entry].step.trials
+    trials = _block(protocol, stage)
     if trials and (stage.position, sent.attempt) >= (participant.position, participant.part):
         return False
     try:
-        marked = _mark(participant, protocol, stage, sent)
+        marked, _ = _mark(Memory(protocol, participant), stage, sent)
         response = stage.responses.get(attempt=0 if trials else sent.attempt)
     except (BadAnswer, IndexError, Response.DoesNotExist):
         return False
@@ -117,11 +169,15 @@ def _stored_before(participant: Participant, protocol: FrozenProtocol, stage: St
 
 
 def _add_part(
-    participant: Participant, stage: Stage, parts: Sequence[ShownPart], sent: Submission, marked: Marked, now: datetime
-) -> Response:
+    participant: Participant,
+    stage: Stage,
+    parts: Sequence[ShownPart],
+    sent: Submission,
+    marked: Marked,
+    response: Response,
+) -> None:
     """Adds a part's answers and measurements to its trial's response, and moves the participant on to the next part."""
-    part, trials = parts[sent.attempt], parts[0].trials
-    response = stage.responses.get() if part.place else Response(stage_id=stage.pk, status=Status.UNFINISHED, data={})
+    part, trials, now = parts[sent.attempt], parts[0].trials, timezone.now()
     pages = viewings.with_last(participant.viewings, sent, now.timestamp())
     response.data |= marked.data | {"pasted": sent.pasted or response.data.get("pasted", False)}
     if column := (part_times(trials) | {trials.main_place: "rt_ms"}).get(part.place):
@@ -134,15 +190,13 @@ def _add_part(
         response.data |= viewings.of_panels(pages, part, stage.flipped)
         if (elapsed := _elapsed(participant, now)) is not None:
             response.data["server_ms"] = round(1000 * elapsed)
-    elif pages and not (part.rests and part.after_answers):
-        uses = {name: {"panels": page.get("panels", [])} for name, page in pages.items()}
+    elif uses := viewings.kept(pages, part):
         response.other_parts = (response.other_parts or {}) | {str(part.place): uses}
     following = parts[part.place + 1 :]
     if marked.status == Status.PLAYBACK_FAILURE and part.place <= trials.main_place:
         response.status, following = marked.status, ()
     participant.part = part.place + 1 if following else 0
     participant.viewings = viewings.carried_on(pages) if following and following[0].rests else {}
-    return response
 
 
 def _elapsed(participant: Participant, now: datetime) -> float | None:
@@ -151,14 +205,20 @@ def _elapsed(participant: Participant, now: datetime) -> float | None:
 
 def _store(participant: Participant, protocol: FrozenProtocol, stage: Stage, sent: Submission) -> None:
     step, now = protocol.study.entries[stage.entry].step, timezone.now()
-    marked, seconds = _mark(participant, protocol, stage, sent), None
+    memory, seconds = Memory(protocol, participant), None
+    marked, left_out = _mark(memory, stage, sent)
     if parts := parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition):
-        response, part = _add_part(participant, stage, parts, sent, marked, now), parts[sent.attempt]
+        part, begun = parts[sent.attempt], Response(stage_id=stage.pk, status=Status.UNFINISHED, data={})
+        response = stage.responses.get() if part.place else begun
+        _add_part(participant, stage, parts, sent, marked, response)
         if part.place == part.trials.main_place:  # nobody has to wait for a free player
             seconds = 0 if part.keys.player == "free" or part.rests else part.content.seconds
     else:
         keys = {"attempt": sent.attempt, "status": marked.status, "correct": marked.correct, "data": marked.data}
         response, participant.viewings = Response(stage_id=stage.pk, created_at=now, **keys), {}
+    _note_left_out(response, left_out)
+    _pass_empty_parts(memory, stage, parts, sent, response)
+    memory.note(stage, response)
 
     misunderstood = step.comprehension is not None and not marked.correct
     counts = Counter(participant.counts) + Counter(signs(sent, seconds, _elapsed(participant, now)))
@@ -173,8 +233,9 @@ def _store(participant: Participant, protocol: FrozenProtocol, stage: Stage, sen
         ending = State.FAILED_ATTENTION
     elif misunderstood and step.comprehension and sent.attempt + 1 >= step.comprehension.tries:
         ending = State.FAILED_COMPREHENSION
-    elif participant.position == participant.length:
-        ending = State.COMPLETED
+    else:
+        participant.position = memory.next_position()
+        ending = State.COMPLETED if participant.position == participant.length else None
     if ending:
         _settle_slot(participant, keep=ending == State.COMPLETED)
         participant.state, participant.finished_at, participant.late = ending, now, now > participant.deadline

@@ -9,14 +9,18 @@ from django.utils.safestring import mark_safe
 
 from studies.fieldwork import access
 from studies.fieldwork.endings import Exit, exit_of, on_shared_computer
-from studies.fieldwork.forms import attempt_at, forms_at, seed_at, survey_at
+from studies.fieldwork.forms import attempt_at, forms_at, narrowed, seed_at, survey_at
+from studies.fieldwork.memory import Memory
 from studies.fieldwork.responses import viewings
 from studies.fieldwork.statements import stages_from
 from studies.models import Participant, Response, Stage
-from studies.participant import illustrations, trials
+from studies.participant import illustrations, quoting, trials
+from studies.participant.advising import so_far
 from studies.participant.stimuli import MEDIA
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import parts_of
+from studies.questions.rules import not_asked
+from studies.studyfile.branching import QuestionPage
 from studies.tasks.widget import SCRIPT, STYLE
 from studies.texts.language import activate
 
@@ -39,55 +43,78 @@ def current(
     stages = stages or stages_from(participant, position, 2)
     stage, following = stages[position], stages.get(position + 1)
     step, attempt = protocol.study.entries[stage.entry].step, attempt_at(protocol, participant, stage)
+    memory = Memory(protocol, participant)
+    left_out = memory.left_out(stage, participant.part)
     if step.trials:
-        html = _trial_html(protocol, participant, stage)
+        html = _trial_html(protocol, participant, stage, left_out)
     else:
-        html = stage_html(protocol, stage, illustrations.addresses(_base(participant)), attempt, following is None)
-    upcoming = range(len(files(participant, following))) if following else ()
+        address = illustrations.addresses(_base(participant))
+        html = stage_html(protocol, stage, address, attempt, memory.ahead == 1, left_out)
+    upcoming = [index for index, file in enumerate(files(participant, following, memory)) if file] if following else ()
     return {
         "kind": step.kind,
         "position": position,
         "attempt": attempt,
-        "progress": position / participant.length,
-        "html": notice + html,
+        "progress": memory.done / (memory.done + memory.ahead),
+        "html": notice + quoting.filled_in(html, memory, stage, participant.part),
         "seen": viewings.elsewhere(participant.viewings, timezone.now().timestamp()),
         "preload": [f"{_media(participant, position + 1)}{index}" for index in upcoming],
     }
 
 
 def stage_html(
-    protocol: FrozenProtocol, stage: Stage, address: illustrations.Address, attempt: int = 0, last: bool = False
+    protocol: FrozenProtocol,
+    stage: Stage,
+    address: illustrations.Address,
+    attempt: int = 0,
+    last: bool = False,
+    left_out: frozenset[str] | None = None,
 ) -> str:
-    """Of a page or a survey."""
+    """Of a page or a survey. Without `left_out` it is nobody's, and shows every question."""
     step = protocol.study.entries[stage.entry].step
     left = step.comprehension.tries - attempt if step.comprehension and attempt else None
     text = _text(protocol, stage, step.text_file, address)
     context: dict[str, object] = {"survey": step.questionnaire, "text": text, "tries_left": left}
-    context |= {"questions": survey_at(protocol, stage), "last": last}
+    questions = survey_at(protocol, stage)
+    questions = questions if left_out is None else QuestionPage(questions, step.questionnaire).sent(left_out)
+    context |= {"questions": questions, "last": last}
     html = render_to_string("participant/survey.html" if step.questionnaire else "participant/page.html", context)
     return illustrations.labelled(html, protocol, stage.entry, address)
 
 
-def _trial_html(protocol: FrozenProtocol, participant: Participant, stage: Stage) -> str:
+def _trial_html(protocol: FrozenProtocol, participant: Participant, stage: Stage, left_out: frozenset[str]) -> str:
     place, seed, feedback = participant.part, seed_at(protocol, participant, stage), ""
-    if parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition)[place].keys.feedback:
+    part = parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition)[place]
+    if part.keys.feedback:
         response, forms = stage.responses.get(), forms_at(protocol, stage, seed)[:place]
         own = [form for earlier, form in enumerate(forms) if access.reaches(participant, stage.position, earlier)]
+        gone = not_asked(response.data)
+        own = [
+            narrowed(form, [one for one in form.written if not (one.question.if_ and one.question.name in gone)])
+            for form in own
+        ]
         # A part whose clip failed to play has asked nothing.
         own = [form for form in own if all(asked.question.name in response.data for asked in form.written)]
         late = bool(own) and response.status == Response.Status.TIMEOUT
         feedback = trials.feedback_html(own, response.data | {"correct": response.correct}, late)
-    html = trials.part_html(protocol, stage, place, seed, feedback).replace(MEDIA, _media(participant, stage.position))
+    done = so_far(participant, stage, part)._replace(left_out=left_out)
+    html = trials.part_html(protocol, stage, place, seed, feedback, done).replace(
+        MEDIA, _media(participant, stage.position)
+    )
     return illustrations.labelled(html, protocol, stage.entry, illustrations.addresses(_base(participant)))
 
 
-def files(participant: Participant, stage: Stage) -> list[str]:
+def files(participant: Participant, stage: Stage, memory: Memory | None = None) -> list[str]:
     """The files that a participant may fetch for a stage, in the order of their addresses: those of the parts that
     they have come to."""
-    parts = parts_of(frozen(participant.protocol_id), stage.entry, stage.stimulus_id, stage.condition)
+    protocol = frozen(participant.protocol_id)
+    parts = parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition)
+    if not (memory or Memory(protocol, participant)).may_see(stage):
+        return []
     if stage.position >= participant.position:
         parts = parts[: 1 + participant.part * (stage.position == participant.position)]
-    return [file for part in parts if not part.rests for file in part.files(stage.flipped)]
+    view = viewings.open_view(participant.viewings) * (stage.position == participant.position)
+    return [file for part in parts if not part.rests for file in part.files(stage.flipped, view)]
 
 
 def widgets(participant: Participant) -> dict[str, list[str]]:

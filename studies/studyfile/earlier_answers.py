@@ -8,6 +8,7 @@ from typing import Any
 
 from studies.questions import AskedQuestion, Question
 from studies.questions.base import TOTAL
+from studies.questions.first_answer import FIRST, FirstAnswer
 from studies.questions.likert import Composite, Likert
 from studies.questions.numbers import Numeric
 from studies.questions.of_trials import TaskQuestion
@@ -134,6 +135,9 @@ def _of_task(asked: AskedQuestion, question: TaskQuestion) -> Iterator[EarlierAn
         }
         labels = {value: labels[value] for value in asked.options or labels}
     reading = Reading((asked.field,), tuple(labels.values())) if task.widget is OptionTask.widget else None
+    if isinstance(question, FirstAnswer):
+        yield EarlierAnswer(FIRST + "response", "options", place, labels, reading)
+        return
     for column in task.columns:
         if column in ("correct", *task.outcomes):
             yield EarlierAnswer(column, "number", place)

@@ -16,6 +16,7 @@ from studies.studyfile import packed_agents, slips, survey_files, yamltext
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.checks.advice import warnings
 from studies.studyfile.checks.ambiguities import ambiguous_sets, set_identities, unfilled
+from studies.studyfile.checks.branches import rule_mistakes
 from studies.studyfile.checks.design import design_problems
 from studies.studyfile.checks.leaks import leaked_predictions
 from studies.studyfile.checks.materials import consent_problems, material_problems
@@ -138,6 +139,7 @@ def check(
     mistakes = mistakes or located(_missing_files(bundle))
     mistakes = mistakes or located(material_problems(bundle))
     mistakes = mistakes or located(panel_rule_problems(bundle))
+    mistakes = mistakes or located(rule_mistakes(bundle))
     if not frozen:
         mistakes = mistakes or located(example_problems(bundle))
         mistakes = mistakes or located(_new_mistakes(bundle, published))

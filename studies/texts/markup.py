@@ -18,6 +18,8 @@ EXAMPLE = re.compile(r"\{\{ ?example ?\}\}")
 EXAMPLE_PARAGRAPH = re.compile(f"<p>{EXAMPLE.pattern}</p>")
 LEGEND = re.compile(r"\{\{ ?legend ?\}\}")
 ANSWER = re.compile(r"\{\{ ?answer: ?([^{}\n]{1,90}?) ?\}\}")
+ANSWER_TO = "[their answer to {}]"  # stands for one on a page that researchers read
+MISSING = "…"  # stands for an answer that cannot be quoted
 PLACEHOLDER = re.compile(r"`[^`]*`|(\{\{[^{}\n]{1,100}\}\})")  # the first half skips code
 NOT_FILLED_IN = "nothing fills in {}, so people would read it as it is. If they should, put it between backticks"
 
@@ -125,3 +127,8 @@ def placeholders(text: str) -> Iterator[Placeholder]:
 def quoted_answers(text: str) -> list[tuple[str, int]]:
     """The name in each `{{answer: NAME}}`, with its line."""
     return [(found[1], one.line) for one in placeholders(text) if (found := ANSWER.fullmatch(one.text))]
+
+
+def with_answers(text: str, words: Callable[[str], str] = lambda name: MISSING) -> str:
+    """Fills in each `{{answer: NAME}}` that does not stand between backticks."""
+    return PLACEHOLDER.sub(lambda found: words(named[1]) if (named := ANSWER.fullmatch(found[0])) else found[0], text)

@@ -13,7 +13,7 @@ from agents.errors import AgentError
 from analysis.plan import Plan
 from analysis.plan.checks import known_outcomes
 from analysis.procedures import TESTS
-from studies.console.builder import labels
+from studies.console.builder import earlier, labels
 from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import methods
 from studies.console.builder.working_copy import WorkingCopy
@@ -53,12 +53,6 @@ def blocks_on(top: Node, clips: str) -> list[Node]:
     return [node for node in top["flow"].walk() if node.shape.model is Trials and node["clips"].value == clips]
 
 
-def options(question: Node) -> Offered:
-    written = question["options"]
-    pairs = ((part.value if written.shape.kind == "list" else part.name, part.value) for part in written.parts)
-    return {str(value): str(words or value) for value, words in pairs if value}
-
-
 def levels(node: Node, working: WorkingCopy) -> Offered:
     return _named(level for factor in factors(node.top) for level in factor)
 
@@ -96,7 +90,15 @@ def _files(*endings: str) -> Vocabulary:
 
 
 def _options(node: Node, working: WorkingCopy) -> Offered:
-    return options(node.group)
+    return earlier.options(node.group)
+
+
+def _earlier(rules: Node, working: WorkingCopy) -> Offered:
+    return {name: f"{name}: {offer.words[:80]}".removesuffix(": ") for name, offer in earlier.offers(rules).items()}
+
+
+def _earlier_values(node: Node, working: WorkingCopy) -> Offered:
+    return ((offer := earlier.offer_of(node.group)) and offer.values) or {}
 
 
 def _statements(node: Node, working: WorkingCopy) -> Offered:
@@ -164,6 +166,8 @@ VALUES: dict[str, Vocabulary] = {
     "screen_out": _options,
     "answer": _options,
     "Question.reversed": _statements,
+    "one_of": _earlier_values,
+    "none_of": _earlier_values,
     "Score.mean": _numbers,
     "Score.sum": _numbers,
     "Score.reversed": _numbers,
@@ -179,6 +183,7 @@ VALUES: dict[str, Vocabulary] = {
 NAMES: dict[str, Vocabulary] = {
     "ask": conditions,
     "points": _options,
+    "if": _earlier,
     "smallest_effect": _outcomes,
     "Plan.labels": reported,
 }

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from studies.console.builder import blanks, choices, extras, labels
+from studies.console.builder import blanks, choices, earlier, extras, labels
 from studies.console.builder.faults import FieldError, title
 from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import SINGLE, SWITCHED
 from studies.console.builder.working_copy import WorkingCopy
+from studies.questions.rules import Rule
 from studies.studyfile.flow import FlowStep
+from studies.studyfile.parts import SHOWING, TrialPart
 
 MOST_TICKS = 24
 
@@ -29,6 +31,7 @@ class Control:
     more: list["Control"] = field(default_factory=list)  # behind the fold
     adds: dict[str, str] = field(default_factory=dict)
     reshapes: list[tuple[int, str]] = field(default_factory=list)
+    button: tuple[str, str] | None = None  # a further action, with its words
     extra: str = ""  # HTML that goes under it
     in_use: bool = False  # whether anything is written there
     troubled: bool = False  # whether a mistake lies anywhere in it
@@ -77,11 +80,14 @@ class Controls:
             control.kind = "closed"
         elif node.shape.kind in SINGLE:
             self._as_single(control, node)
+            _offer_to_clear(control, node)
         elif node.shape.model:
             control.kind = "group"
-            self._fill(control, node.parts)
+            self._fill(control, [part for part in node.parts if part.written is not None or _has_use(part)])
         else:
             self._as_several(control, node)
+        if node.shape.model is Rule and not control.parts:  # Only `answered` suits a text.
+            control.parts, control.more = control.more, []
         own = control.kind in ("group", "entries")
         control.errors[:0] = [fault.text for fault in within if not own or fault.address == node.address]
         if control.kind not in ("stray", "closed"):
@@ -99,7 +105,8 @@ class Controls:
                 control.names = _options(names, [node.name])
 
     def _as_single(self, control: Control, node: Node) -> None:
-        default = node.key.default if node.position is None else ""
+        off = node.look_up(labels.SWITCHED_OFF)
+        default = node.key.default if node.position is None and not (off and node.group.written is None) else ""
         value, offered = node.value or default, choices.offered(node, self._working)
         if node.shape.kind == "switch":
             value, offered = SWITCHED.get(value.lower(), value), {"true": "Yes", "false": "No"}
@@ -112,6 +119,7 @@ class Controls:
             return
         needed = node.key.required or node.position is not None
         empty = {} if default or (needed and value) else {"": "Choose…" if needed else _nothing(node)}
+        empty = {"": off} if off else empty
         control.kind, control.options = "select", _options(empty | offered, [value])
 
     def _as_several(self, control: Control, node: Node) -> None:
@@ -119,7 +127,8 @@ class Controls:
         ordered = node.key.name in ("answer", "agents")
         if shape.kind == "list" and texts and not shape.length and not ordered and shape.entries[0].kind == "text":
             offered = choices.offered(Node("", node.key, node, 0, 0), self._working)
-            if len(offered) <= MOST_TICKS and (offered or node.look_up(choices.VALUES) is not None):
+            known = node.look_up(choices.VALUES) is not None and node.key.owner != Rule.__name__
+            if len(offered) <= MOST_TICKS and (offered or known):
                 control.kind, control.options = "ticks", _options(offered, [part.value for part in node.parts])
                 return
         control.kind, control.adds = "entries", blanks.kinds(node)
@@ -146,6 +155,34 @@ class Controls:
         return list(worded)
 
 
+def _has_use(node: Node) -> bool:
+    """Of a key that is not written. An `if` needs an earlier answer, and a rule has the keys that suit that answer."""
+    if node.name == "if":
+        return not node.group["rounds"].written and bool(earlier.offers(node))
+    offer = earlier.offer_of(node.group) if node.group.shape.model is Rule else None
+    return offer is None or node.name in offer.keys
+
+
+def _offer_to_clear(control: Control, node: Node) -> None:
+    """A part has its block's time limit, replays and condition, unless it gives its own or says that it has none."""
+    if node.key.owner != TrialPart.__name__ or node.name not in SHOWING:
+        return
+    cleared, inherited = node.written is None and node.name in node.group.value, node.group.group[node.name].value
+    words, control.in_use = labels.CLEARED[node.key.name], control.in_use or cleared
+    if control.kind == "select":
+        control.options[0] = (
+            "",
+            words if cleared else f"As in the block: {inherited or words.lower()}",
+            not node.value,
+        )
+    else:
+        control.default = "none" if cleared else inherited
+    if cleared:
+        control.help, control.button = f"{words} in this part.", ("remove", "Use the block's")
+    elif inherited:
+        control.button = "clear", f"{words} in this part"
+
+
 def _options(offered: choices.Offered, chosen: list[str]) -> list[tuple[str, str, bool]]:
     """What is written is among them, though it may be wrong."""
     every = offered | {value: value for value in chosen if value not in offered}
@@ -153,4 +190,6 @@ def _options(offered: choices.Offered, chosen: list[str]) -> list[tuple[str, str
 
 
 def _nothing(node: Node) -> str:
+    if node.key.owner == Rule.__name__:
+        return "It does not matter"
     return "None" if node.key.name in ("explain", "attention", "answer") else "Not set"

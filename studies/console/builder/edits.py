@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from studies.console.builder import blanks, grid_edits
+from studies.console.builder import blanks, grid_edits, labels
 from studies.console.builder.nodes import NOTHING, Node
 from studies.console.builder.renaming import rename
 from studies.console.builder.shapes import SINGLE
@@ -52,11 +52,19 @@ def _apply(edit: Edit, working: WorkingCopy) -> str | None:
 
 
 def _set(node: Node, value: str, working: WorkingCopy) -> None:
+    if not value and node.look_up(labels.SWITCHED_OFF):
+        working.store(node.group.replaced(NOTHING))
+        return
     if node.shape.kind == "number" and DECIMAL_COMMA.fullmatch(value):
         value = value.replace(",", ".")
     usual = node.shape.kind == "switch" and node.position is None and value == node.key.default and not node.written
     data = node.replaced("" if usual else value)
     working.store(switched(node, data, working) if node.position is None and node.group.around else data)
+
+
+def _clear(node: Node, _: str, working: WorkingCopy) -> None:
+    """Writes the key without a value, which differs from leaving it out where it would be inherited."""
+    working.store(node.replaced(None))
 
 
 def _tick(node: Node, value: str, working: WorkingCopy) -> None:
@@ -116,6 +124,7 @@ def _picture(page: Node, file: str, working: WorkingCopy) -> None:
 # Each with the nodes that it suits.
 ACTIONS: dict[str, tuple[Callable[[Node], bool], Callable[[Node, str, WorkingCopy], str | None]]] = {
     "set": (lambda node: node.shape.kind in SINGLE, _set),
+    "clear": (lambda node: node.shape.kind in SINGLE and node.position is None, _clear),
     "picture": (lambda node: node.shape.kind == "text" and bool(node.value), _picture),
     "tick": (lambda node: node.shape.kind == "list", _tick),
     "untick": (lambda node: node.shape.kind == "list", _untick),

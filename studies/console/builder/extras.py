@@ -7,7 +7,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.template.loader import render_to_string
 
-from studies.console.builder import choices, own_answers
+from studies.console.builder import earlier, own_answers
 from studies.console.builder.grid import PARTING, FileGrid
 from studies.console.builder.nodes import Node
 from studies.console.builder.working_copy import Included, WorkingCopy
@@ -73,7 +73,7 @@ def _grid(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
 def _answering(question: Node, clip: str) -> tuple[str, str, list[tuple[str, str]]]:
     """A question's name, its right answer for a clip, and the options to choose that from, if it is one of them."""
     right, single = own_answers.answer(question, clip), type_of(question.value) is Choice
-    options = {"": "None"} | choices.options(question)
+    options = {"": "None"} | earlier.options(question)
     options.setdefault(right, right)
     return question["name"].value, right, list(options.items()) if single else []
 

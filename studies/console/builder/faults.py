@@ -43,7 +43,8 @@ def title(entry: Node) -> str:
         return "Step"
     named = (kind.written, *(kind[key].written for key in ("name", "clips", "title")))
     name = next((name for name in named if name and isinstance(name, str)), "")
-    return ": ".join(filter(None, [labels.STEPS.get(kind.key.name, labels.plain(kind.key.name)), name]))
+    whole = ": ".join(filter(None, [labels.STEPS.get(kind.key.name, labels.plain(kind.key.name)), name]))
+    return whole + " (after certain answers)" * bool(entry["if"].written)
 
 
 def _fault(mistake: Mistake, top: Node) -> FieldError:

@@ -63,6 +63,15 @@ COMMON = {
     "Trials.clips": Label("Clip set", ""),
     "Trials.ask": Label("The task's question", "Leave it empty for the usual one."),
     "practice": Label("These are practice trials", "They give feedback, and stay out of the analysis."),
+    "Trials.advice": Label(
+        "Advice", "An adviser's answer that people may follow. A level's explanation comes with it."
+    ),
+    "Advice.when": Label("When people get it", ""),
+    "LevelAdvice.when": Label("When people get it", "Leave it unset for the block's."),
+    "Advice.right": Label(
+        "Share of right advice", "From 0 to 1. The rest is made wrong. Leave it empty to plant none."
+    ),
+    "LevelAdvice.right": Label("Share of right advice", "From 0 to 1. Leave it empty for the block's."),
     "confidence": Label("Ask how sure people are", ""),
     "reason": Label("Ask why, in free text", ""),
     "title": Label("Heading", ""),
@@ -86,6 +95,9 @@ COMMON = {
     "parts": Label("Parts", "Divides each trial. A part's answers are locked before the next part shows.", "part"),
     "TrialPart.condition": Label("Show everyone this condition", "Leave it empty for the block's."),
     "sequel": Label("Play on from the decision", "People see what happened next, without any explanation."),
+    "one_of": Label("The answer was one of these", "", "answer"),
+    "at_least": Label("It was at least", ""),
+    "at_most": Label("It was at most", ""),
     "tries": Label("Tries"),
     "mean": Label("The mean of"),
     "sum": Label("Or the sum of"),
@@ -117,6 +129,12 @@ RARE = {
     "Factor.order": Label("Order of the levels"),
     "target": Label("What is explained"),
     "like": Label("Level that the sham imitates", ""),
+    "Level.advice": Label("Advice under this level", "What differs from the blocks that give advice."),
+    "on_request": Label("Cover the explanation until people ask for it", ""),
+    "what-if.action": Label(
+        "The other action to show",
+        "Its name, or `asked` to let people ask “Why not?” of each action. Leave it empty for the best-rated one.",
+    ),
     "Level.agent": Label("Another agent"),
     "Level.select": Label("Other moments"),
     "agents": Label("Several agents", "In place of one, to compare them.", "agent"),
@@ -124,6 +142,12 @@ RARE = {
     "first_named": Label("First name of the set"),
     "join": Label("Join the moments into one video", ""),
     "only": Label("Show only under these levels", "With none ticked, everyone gets it."),
+    "if": Label("Show only after certain answers", "People get it if all the rules here hold.", "rule"),
+    "none_of": Label("The answer was none of these", "", "answer"),
+    "above": Label("It was more than", ""),
+    "below": Label("It was less than", ""),
+    "answered": Label("There was an answer", "No means that the question was left open, or was not asked."),
+    "replays": Label("Replays allowed"),
     "Trials.name": Label("Name in the data"),
     "time_limit": Label("Time limit in seconds"),
     "Trials.sample": Label("Clips for each person"),
@@ -189,6 +213,10 @@ VALUES = {
     "select.starts": "Starts of games, for people to play",
     "select.episode": "Whole games",
     "select.explicit": "Named by hand",
+    "when.after": "After a first answer, which they may then change",
+    "when.with": "Together with the question",
+    "when.asked": "When they press a button",
+    "when.none": "Never: it is dealt unseen, as a control",
     "alternative.two-sided": "A difference either way",
     "alternative.greater": "The first is higher",
     "alternative.less": "The first is lower",
@@ -212,6 +240,16 @@ RESHAPING = {
     "text": "Give just one",
     "number": "Give just one",
 }
+# Keys that come out from behind the fold once they are written, since they change who gets what.
+SHOWN_IN_USE = ("if", "advice", "on_request", "none_of", "above", "below", "answered")
+# A key that turns its whole group on and off, with the words for off.
+SWITCHED_OFF = {"Advice.when": "This block has no advice"}
+# What a part has in place of its block's value, once that is cleared.
+CLEARED = {
+    "condition": "Each person's own condition",
+    "time_limit": "No time limit",
+    "replays": "Any number of replays",
+}
 STEPS = {"comprehension": "Comprehension check"}
 SOURCES = {"agent": "an agent's clips", "table": "my own files", "puzzles": "chess puzzles"}
 
@@ -228,6 +266,7 @@ def rank(node: Node) -> int | None:
     if listed in COMMON:
         return list(COMMON).index(listed)
     checked = node.key.name == "answer" and bool({"comprehension", "trials"} & {*node.path})
+    checked |= node.key.name in SHOWN_IN_USE and node.written is not None
     crossed = exact == "Factor.name" and len(node.top["conditions"].parts) > 1
     return len(COMMON) if checked or crossed or node.key.brought or (node.key.required and listed not in RARE) else None
 

@@ -4,7 +4,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from studies.console.builder import choices
+from studies.console.builder import choices, earlier
 from studies.console.builder.nodes import Node
 from studies.questions.keys import by_item
 from studies.tasks import TASKS
@@ -41,7 +41,7 @@ def with_answer(question: Node, clips: Iterable[str], clip: str, right: str) -> 
 
 def with_answers(question: Node, answers: Mapping[str, str]) -> Data:
     """From a table, whose spelling may differ from the options'. A question without options gets these."""
-    options, values = choices.options(question), dict(question.value)
+    options, values = earlier.options(question), dict(question.value)
     if not options and question["options"].key.owner:
         values["options"] = sorted(set(answers.values()))
     spelt = {text.casefold(): option for option, words in options.items() for text in (words, option)}

@@ -19,6 +19,7 @@ from studies.participant.trials import page_context, widget_file
 from studies.protocols.content import Panel
 from studies.sources import OwnPanel
 from studies.studyfile import StudyFile
+from studies.studyfile.advice import as_taken
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import FlowStep, Trials
 from studies.studyfile.forms import pose, trial_forms
@@ -29,7 +30,7 @@ from studies.tasks.widget import STYLE
 from studies.texts.catalogue import CODE
 from studies.texts.folder import VIDEOS
 from studies.texts.language import ENGLISH, Phrasebook, gettext, speaking
-from studies.texts.markup import EXAMPLE_PARAGRAPH, pictured, pictured_labels
+from studies.texts.markup import ANSWER_TO, EXAMPLE_PARAGRAPH, pictured, pictured_labels, with_answers
 
 LATER = '<p class="banner">Once the study is rendered, {} stands here.</p>'
 
@@ -51,7 +52,7 @@ def _document(working: WorkingCopy, step: Node, cell: Cell) -> str:
     except (ValidationError, StudyError, LookupError):  # the last for a level that is not there
         context = {"notice": "The preview appears once this step has no mistakes."}
     html = render_to_string("console/builder/preview.html", context | {"title": top["title"].value})
-    return pictured_labels(html, partial(figure, working.study, ""))
+    return with_answers(pictured_labels(html, partial(figure, working.study, "")), ANSWER_TO.format)
 
 
 def figure(study: Study, page: str, address: str, description: str) -> str:
@@ -90,8 +91,8 @@ def _trial(working: WorkingCopy, study: StudyFile, trials: Trials, cell: Cell) -
         scene = bundle.study.clips[trials.clips].scenes(bundle.deck(trials))[0]
     elif trials.asking.chooses:
         return {"notice": "The preview appears once the conditions, clips and flow have no mistakes."}
-    forms, parts = trial_forms(study, trials, cell, "", scene), []
-    for place, part in enumerate(trials.all_parts[: len(trials.parts) or 1]):
+    forms, parts, trials = trial_forms(study, trials, cell, "", scene), [], as_taken(study, trials, cell)
+    for place, part in enumerate(trials.all_parts[: max(len(trials.parts), trials.main_place + 1)]):
         context = page_context(trials, forms, place) | {
             "stimulus": _stimulus(working, trials, part, cell),
             "overlay": "",

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from studies.protocols.frozen import FrozenProtocol
+from studies.questions import AskedQuestion, Column
 from studies.questions.base import TOTAL
 from studies.questions.likert import Composite
 from studies.questions.of_trials import OPTION_ORDER
+from studies.questions.rules import NOT_ASKED, Rules, in_words
 from studies.studyfile import StudyFile
 from studies.studyfile import question_columns as named
 from studies.studyfile.conditions import Cell, cell_name
@@ -17,10 +19,12 @@ Said = dict[str, dict[str, dict[str, None]]]  # column -> meaning -> where it ho
 
 def of_surveys(study: StudyFile) -> dict[str, str]:
     said: Said = defaultdict(lambda: defaultdict(dict))
+    steps = {entry.path: entry.step for entry in study.entries}
     for page in named.pages(study):
-        meanings = {column.name: column.meaning for asked in page.questions for column in asked.columns}
+        meanings = {column.name: _meaning(column, asked) for asked in page.questions for column in asked.columns}
         meanings |= {scale.name: _made_of(scale) for scale in named.declared_scales(page.survey, page.questions)}
         source = f" Source: {page.survey.citation}" if page.survey.citation else ""
+        source += _only_if("The page was shown", steps[page.path[:-1]].if_)
         for column, meaning in meanings.items():
             said[column + page.suffix][meaning + source][_group(study, page.cell)] = None
     everyone = {cell_name(cell) for cell in study.cells("between")}
@@ -30,6 +34,16 @@ def of_surveys(study: StudyFile) -> dict[str, str]:
         meanings[total] = (
             f"The sum of {column} over this person's trials{where}, outside practice. Empty if they did not complete "
             "the study, or if one of those clips failed to play."
+        )
+    if any(step.branches for step in steps.values()):
+        blocks = (
+            _only_if(f"The block {step.trials.block} was given", step.if_) for step in steps.values() if step.trials
+        )
+        texts = (_only_if(f"The page {step.page} was shown", step.if_) for step in steps.values() if step.page)
+        meanings[NOT_ASKED] = (
+            "The survey questions, blocks and pages that an `if` left out for this person, joined by ;. An empty "
+            "answer that is not listed was left open, lies after the point at which they left, or belongs to other "
+            f"levels than theirs.{''.join(dict.fromkeys([*blocks, *texts]))}"
         )
     return meanings
 
@@ -48,18 +62,29 @@ def of_trials(protocol: FrozenProtocol) -> dict[str, str]:
                 for form in trial_forms(study, trials, cell, shown.item, shown.scene, seed=seed):
                     if form.task and form.task.shuffled:
                         here[OPTION_ORDER]["The task's options as they were shown, joined by ;."][""] = None
-                    for column in (column for asked in form.written for column in asked.columns):
-                        here[column.name][column.meaning][cell_name(cell)] = None
+                    for column, asked in ((column, one) for one in form.written for column in one.columns):
+                        here[column.name][_meaning(column, asked)][cell_name(cell)] = None
         for name, its in here.items():
             said[name][_joined(its, {cell_name(cell) for cell in cells}, "Under")][trials.block] = None
     blocks = {trials.block for trials in study.blocks}
-    return {column: _joined(its, blocks, "In the block") for column, its in said.items()}
+    meanings = {column: _joined(its, blocks, "In the block") for column, its in said.items()}
+    if any(question.if_ for trials in study.blocks for question in trials.all_questions):
+        meanings[NOT_ASKED] = "The questions that an `if` left out of this trial, joined by ;. Their cells are empty."
+    return meanings
 
 
 def free_text(study: StudyFile) -> Iterator[str]:
     for page in named.pages(study):
         yield from (one.question.name + page.suffix for one in page.questions if one.question.holds == "text")
     yield from (one.name for trials in study.blocks for one in trials.all_questions if one.holds == "text")
+
+
+def _meaning(column: Column, asked: AskedQuestion) -> str:
+    return column.meaning + _only_if("Asked", asked.question.if_)
+
+
+def _only_if(start: str, rules: Rules) -> str:
+    return f" {start} only if {in_words(rules)}." if rules else ""
 
 
 def _group(study: StudyFile, cell: Cell) -> str:

@@ -9,6 +9,7 @@ from analysis.phrases import counted, listed
 from studies.outputs.paper import blocks, scores
 from studies.outputs.paper.dealing import Dealt
 from studies.protocols.frozen import FrozenProtocol
+from studies.questions.rules import in_words
 from studies.studyfile import StudyFile
 from studies.studyfile.forms import pose
 from studies.studyfile.question_columns import cells_at
@@ -24,6 +25,7 @@ class BlockWords:
     """All that is said of a block but its name and its clip set."""
 
     only: str
+    only_if: str
     noun: str
     size: str
     aspects: dict[str, str]
@@ -57,7 +59,8 @@ class Procedure:
             even = f", as many of each “{trials.strata}”" * bool(trials.strata)
             size += f", on a sample of {trials.sample:,} of {items:,} items{even}"
         noun = "practice block" if trials.practice else "block"
-        return BlockWords(scores.under(self.study, entry.step.only), noun, size, blocks.aspects(self.protocol, trials))
+        only = scores.under(self.study, entry.step.only), in_words(entry.step.if_)
+        return BlockWords(*only, noun, size, blocks.aspects(self.protocol, trials))
 
     def _blocks(self, words: BlockWords, entries: list[Entry]) -> str:
         each = [entry.step.trials for entry in entries if entry.step.trials]
@@ -66,6 +69,7 @@ class Procedure:
         subject = f"the {words.noun}{'s' * several} {listed(names)}{' each' * several}"
         source = f", from the set{'s' * (len(sets) > 1)} {listed(sets)}" * (sets != names)
         head = _capitalised(f"{words.only and f'under {words.only}, '}{subject} had {words.size}{source}.")
+        head += f" Participants got {'them' if several else 'it'} only if {words.only_if}." * bool(words.only_if)
         alike = [
             (name, blocks.differences(words.aspects, its))
             for name, its in self.told
@@ -83,8 +87,9 @@ class Procedure:
         for entry in entries:
             only = scores.under(self.study, entry.step.only)
             first, *more = self._page(entry)
-            yield from (f"{f'Those under {only}' if only else subject} {first}", *more)
-            subject = "All" if only else "Participants" if more else "They"
+            who = f" under {only}" * bool(only) + f" for whom {in_words(entry.step.if_)}" * bool(entry.step.if_)
+            yield from (scores.quoting(f"{f'Those{who}' if who else subject} {first}"), *more)
+            subject = "All" if who else "Participants" if more else "They"
 
     def _page(self, entry: Entry) -> Iterator[str]:
         """The first sentence lacks its subject."""
@@ -105,6 +110,8 @@ class Procedure:
     def _size(self, entry: Entry, survey: Survey) -> str:
         versions = (pose(self.study, survey.questions, cell) for cell in cells_at(self.study, entry))
         sizes = {sum(len(asked.statements) or 1 for asked in questions) for questions in versions} or {0}
+        if any(question.if_ for question in survey.questions):
+            return f"up to {counted(max(sizes), 'question')}"
         return (
             f"{min(sizes):,} to " * (len(sizes) > 1)
             + counted(max(sizes), "question")

@@ -10,9 +10,11 @@ from studies.questions.base import CORRECT, SCORE
 from studies.questions.keys import by_item
 from studies.questions.likert import Likert
 from studies.questions.picking import Several
+from studies.questions.rules import in_words
 from studies.studyfile import StudyFile
 from studies.studyfile.question_columns import pages
 from studies.studyfile.surveys import Survey
+from studies.texts.markup import with_answers
 
 MOST_KEYS = 4  # items whose points are spelt out
 
@@ -41,12 +43,17 @@ def under(study: StudyFile, only: Sequence[str]) -> str:
     return " together with ".join(listed(levels, "or") for levels in by_factor if levels)
 
 
+def quoting(text: str) -> str:
+    return with_answers(text, lambda name: f"(their answer to {name})")
+
+
 def asked(study: StudyFile, question: Question) -> str:
     """A question in its own words, with the form of its answer."""
     first, *others = dict.fromkeys([question.ask] if isinstance(question.ask, str) else question.ask.values())
     notes = [question.describe(), *["worded by condition"] * bool(others), *["optional"] * question.optional]
     notes += [f"under {under(study, question.only)} only"] if question.only else []
-    return f"“{first}” ({'; '.join(notes)})"
+    notes += [f"only if {in_words(question.if_)}"] if question.if_ else []
+    return f"“{quoting(first)}” ({'; '.join(notes)})"
 
 
 def question_scores(question: Question, *, trial: bool) -> Iterator[str]:
@@ -67,6 +74,8 @@ def question_scores(question: Question, *, trial: bool) -> Iterator[str]:
 
 def survey_scores(survey: Survey) -> Iterator[str]:
     for question in survey.questions:
+        if question.if_:
+            yield f"The question {named(question.name)} was asked only if {in_words(question.if_)}."
         yield from question_scores(question, trial=False)
     for name, score in survey.scores.items():
         parts = score.parts(survey.questions)

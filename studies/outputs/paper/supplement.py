@@ -17,15 +17,18 @@ from studies.models import Stage
 from studies.outputs.paper.description import bonus
 from studies.outputs.paper.stills import still
 from studies.participant import illustrations, pages, stimuli
+from studies.participant.advising import SoFar
 from studies.participant.trials import feedback_html, part_html
 from studies.protocols.frozen import FrozenProtocol
 from studies.protocols.parts import parts_of
+from studies.questions.rules import in_words
 from studies.studyfile.conditions import Cell, cell_name
 from studies.studyfile.flow import Trials
 from studies.studyfile.screening import screens
 from studies.studyfile.study import Entry
 from studies.tasks.widget import STYLE
 from studies.texts.language import speaking
+from studies.texts.markup import ANSWER_TO, with_answers
 
 STYLES = ("tokens", "participant/participant", "participant/panels", "written", "participant/pictures", "supplement")
 KINDS = {"consent": "Consent", "page": "Page", "survey": "Survey", "comprehension": "Comprehension check"}
@@ -73,6 +76,8 @@ def _step(protocol: FrozenProtocol, entry: Entry) -> Iterator[Specimen]:
         for title, html in found:
             versions[title, html].append(cell_name(cell))
     for (title, html), names in versions.items():
+        title += f", only if {in_words(step.if_)}" * bool(step.if_)
+        html = with_answers(html, ANSWER_TO.format)
         yield Specimen(f"{entry.index + 1}. {title}", names if len(names) < len(everyone) else [], html)
 
 
@@ -97,18 +102,20 @@ def _trials(protocol: FrozenProtocol, entry: Entry, trials: Trials, cell: Cell) 
         stage = Stage(entry=entry.index, condition=cell_name(cell), stimulus_id=shown.pk, flipped=False)
         parts, forms = parts_of(protocol, entry.index, shown.pk, stage.condition), forms_at(protocol, stage, "")
         files = [file for part in parts if not part.rests for file in part.files(False)]
-        for part in parts if position == 0 else [parts[trials.main_place]]:
+        numbered = trials.parts or parts[0].trials is not trials  # Advice adds a part for the first answer.
+        for part in parts if position == 0 else [parts[parts[0].trials.main_place]]:
             title, feedback = f"{kind} “{trials.block}”, item {position + 1}", ""
-            if trials.parts:
+            if numbered:
                 title += f", part {part.place + 1}"
             if part.keys.feedback:
                 feedback = feedback_html(forms[: part.place], {"correct": False})
             if part.keys.feedback and trials.asking.key(shown.scene) is not None:
                 title += ", after a wrong answer"
-            elif part.place and not trials.parts:
+            elif part.place and part.after_answers and not trials.parts:
                 title += ", after the answer"
-            html = _with_files(part_html(protocol, stage, part.place, feedback=feedback), files)
-            yield title, illustrations.labelled(html, protocol, entry.index, _address)
+            for view in range(len(part.views))[:2]:
+                html = _with_files(part_html(protocol, stage, part.place, "", feedback, SoFar(view=view)), files)
+                yield title + ", on request" * view, illustrations.labelled(html, protocol, entry.index, _address)
 
 
 def _with_files(html: str, files: list[str]) -> str:

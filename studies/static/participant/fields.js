@@ -1,5 +1,7 @@
 // The fields of questions, on a survey or a trial. The browser's own checks hold a form back until they are filled.
 
+import { bringUp, followAnswers } from "./branches.js";
+
 const FIELDS = ".question :is(input, select, textarea)";
 
 export function prepareFields(root) {
@@ -10,6 +12,7 @@ export function prepareFields(root) {
   root.addEventListener("input", ({ target }) =>
     target.closest(".question")?.querySelector(".error").replaceChildren(),
   );
+  followAnswers(root, () => fieldsOf(root));
 }
 
 /** Whether a key belongs to an input method, as the Enter that confirms a character does. Safari tells only by 229. */
@@ -17,11 +20,11 @@ export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;
 }
 
-/** Unlike FormData, it also reads fields that are locked. */
+/** Unlike FormData, it also reads fields that are locked. Those of a question that `if` hides are left out. */
 export function fieldsOf(root) {
   const fields = {};
   for (const field of root.querySelectorAll(FIELDS)) {
-    if (field.name && field.value && (field.checked || !isBox(field))) {
+    if (field.name && field.value && (field.checked || !isBox(field)) && !field.closest(".question").hidden) {
       fields[field.name] ??= [];
       fields[field.name].push(field.value);
     }
@@ -31,7 +34,7 @@ export function fieldsOf(root) {
 
 export function isAnswered(question) {
   const fields = [...question.querySelectorAll(FIELDS)];
-  return fields.every((field) => (field.type === "hidden" ? field.value : field.validity.valid));
+  return question.hidden || fields.every((field) => (field.type === "hidden" ? field.value : field.validity.valid));
 }
 
 export function fill(root, fields) {
@@ -61,6 +64,7 @@ export function onEntry(element, listener) {
 export function showRefusal(root, { field, message }) {
   for (const earlier of root.querySelectorAll(".error")) earlier.replaceChildren();
   const question = [...root.querySelectorAll(".question")].find((one) => one.dataset.field === field);
+  bringUp(question);
   const place = question?.querySelector(".error") ?? [...root.querySelectorAll(".error")].at(-1);
   place?.append(message);
   (question ?? place)?.scrollIntoView({ block: "nearest" });

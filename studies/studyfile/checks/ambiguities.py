@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from studies.errors import Mistake
 from studies.studyfile.bundle import Bundle
+from studies.studyfile.checks.branches import quoting_mistakes
 from studies.studyfile.page_files import labels_in
-from studies.texts.markup import EXAMPLE, LEGEND, NOT_FILLED_IN, placeholders
+from studies.texts.markup import ANSWER, EXAMPLE, LEGEND, NOT_FILLED_IN, placeholders
 
 Found = Iterator[tuple[object, Mistake]]  # each with what tells it again in a later protocol
 
@@ -19,8 +20,8 @@ def unfilled(bundle: Bundle) -> Found:
             if LEGEND.fullmatch(one.text) and not one.alone:
                 text = "{{legend}} is a paragraph of its own. Leave an empty line above and below"
                 yield (page, one.text), Mistake(text, page, one.line)
-            elif not (LEGEND.fullmatch(one.text) or EXAMPLE.fullmatch(one.text)):
-                text = NOT_FILLED_IN.format(one.text) + ". A page knows {{legend}} and {{example}}"
+            elif not any(known.fullmatch(one.text) for known in (LEGEND, EXAMPLE, ANSWER)):
+                text = NOT_FILLED_IN.format(one.text) + ". A page knows {{legend}}, {{example}} and {{answer: NAME}}"
                 yield (page, one.text), Mistake(text, page, one.line)
     for table in dict.fromkeys(table for clips in study.clips.values() for table in clips.tables()):
         for line, cells in enumerate(bundle.texts[table].split("\n"), 1):
@@ -28,7 +29,10 @@ def unfilled(bundle: Bundle) -> Found:
                 yield (table, one.text), Mistake(NOT_FILLED_IN.format(one.text), table, line)
     parts = [(study.title, ("title",)), (study.conditions, ("conditions",)), *((e.step, e.path) for e in study.entries)]
     for where, label in (labelled for part, path in parts for labelled in labels_in(part, path)):
-        yield from ((one.text, Mistake(NOT_FILLED_IN.format(one.text), path=where)) for one in placeholders(label))
+        for one in placeholders(label):
+            if not (where[0] == "flow" and ANSWER.fullmatch(one.text)):
+                yield one.text, Mistake(NOT_FILLED_IN.format(one.text), path=where)
+    yield from quoting_mistakes(bundle)
 
 
 def ambiguous_sets(bundle: Bundle) -> Found:

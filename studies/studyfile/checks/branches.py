@@ -1,0 +1,225 @@
+"""Mistakes in `if` and `{{answer: NAME}}`, and what an `if` means for the planned analysis."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from analysis.plan.questions import questions as planned_questions
+from studies.errors import Mistake, unknown
+from studies.kinds.keys import Path
+from studies.questions import Question
+from studies.questions.picking import Ranking
+from studies.questions.rules import NOT_ASKED, Rule, in_words
+from studies.studyfile.bundle import Bundle
+from studies.studyfile.conditions import Cell
+from studies.studyfile.earlier_answers import Answers, above, level_suffix, of_step, on_page
+from studies.studyfile.forms import pose, trial_forms
+from studies.studyfile.page_files import labels_in
+from studies.studyfile.question_columns import cells_at, pages
+from studies.studyfile.question_outline import named_items
+from studies.studyfile.study import Entry
+from studies.texts.markup import quoted_answers
+
+LATER = "{!r} is not known yet at this point. Only an earlier answer can be named"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What can be named at one place of the flow, under all the levels that get there."""
+
+    here: Answers  # on the same page
+    before: Answers
+    steps: Mapping[str, int]  # the entry that each answer of an earlier step comes from
+    later: frozenset[str]
+
+    def problem(self, name: str) -> str:
+        if name in self.here and self.here[name].reading is None:
+            return f"{name!r} is worked out once the page has been sent. Name it in a later part or step"
+        if name in self.here or name in self.before:
+            return ""
+        return LATER.format(name) if name in self.later else unknown("earlier answer", name, self.before | self.here)
+
+
+def scope(bundle: Bundle, entry: Entry, question: Question | None = None, part: int = 0) -> Scope:
+    """Of a question, or else of the start of a step or of one of its parts."""
+    study, step = bundle.study, entry.step
+    here: Answers = {}
+    before: Answers = {}
+    steps, later = dict[str, int](), set[str]()
+    cells = [cell for cell in cells_at(study, entry) if question is None or study.applies(question, cell)]
+    for other in study.entries:
+        survey = other.step.questionnaire
+        for theirs in cells_at(study, other):
+            suffixes = {
+                level_suffix(study, other, theirs, entry, cell) for cell in cells if _meet(bundle, cell, theirs)
+            }
+            answers = of_step(study, other, pose(study, survey.questions if survey else (), theirs)) if suffixes else {}
+            named = {name + end: one for end in suffixes if end is not None for name, one in answers.items()}
+            if other.index < entry.index:
+                before, steps = _united(before, named), steps | dict.fromkeys(named, other.index)
+            else:
+                later |= named.keys()
+                # A sum over several blocks is known only after the last of them.
+                before = {name: one for name, one in before.items() if not (one.pooled and name in named)}
+    for cell in cells:
+        if trials := step.trials:
+            items = {
+                scene.options + scene.offered: (name, scene) for name, scene in named_items(study, bundle.deck(trials))
+            }
+            trial_pages = [
+                [form.questions for form in trial_forms(study, trials, cell, *item)] for item in items.values()
+            ]
+        else:
+            trial_pages = [[pose(study, step.questionnaire.questions if step.questionnaire else (), cell)]]
+        for each in trial_pages:
+            places = ((at, asked.field) for at, page in enumerate(each) for asked in page if asked.question is question)
+            own, field = next(places, (part, ""))
+            for place, page in enumerate(each):
+                answers = on_page(page, step.questionnaire)
+                later |= answers.keys()
+                before = _united(before, answers) if place < own else before
+                here = _united(here, above(answers, page, field)) if place == own else here
+    return Scope(here, before, steps, frozenset(later))
+
+
+def rule_mistakes(bundle: Bundle) -> Iterator[Mistake]:
+    study = bundle.study
+    for place, step in enumerate(study.flow):
+        if step.rounds and step.if_:
+            yield Mistake("put `if` on the steps inside `rounds`", path=("flow", place, "if"))
+    for entry in study.entries:
+        for path, question in _places(entry):
+            rules = (question or entry.step).if_
+            known = scope(bundle, entry, question) if rules else None
+            for name, rule in rules.items():
+                assert known
+                if problem := known.problem(name) or _misfit(name, rule, known.before | known.here):
+                    yield Mistake(problem, path=(*path, "if", name))
+    if any(entry.step.branches for entry in study.entries):
+        columns = {column.name + page.suffix for page in pages(study) for q in page.questions for column in q.columns}
+        columns |= {name for entry in study.entries if (one := entry.step.survey) for name in one.scores}
+        columns |= {name for trials in study.blocks for q in trials.all_questions for name in (q.name, *q.rows)}
+        if NOT_ASKED in columns | {factor.name for factor in study.conditions}:
+            yield Mistake(f"a study with `if` has a column {NOT_ASKED!r}. Give yours another name", path=("flow",))
+
+
+def quoting_mistakes(bundle: Bundle) -> Iterator[tuple[str, Mistake]]:
+    """Each with the name that cannot be filled in."""
+    for entry in bundle.study.entries:
+        page = entry.step.text_file or ""
+        for name, line in quoted_answers(bundle.texts.get(page, "")):
+            if problem := scope(bundle, entry).problem(name):
+                yield name, Mistake(problem, page, line)
+        for where, label in labels_in(entry.step, entry.path):
+            for name, _ in quoted_answers(label):
+                question = next((one for path, one in _places(entry) if one and where[: len(path)] == path), None)
+                inner = where[len(entry.path) + 1 :]
+                part = entry.step.trials.main_place if entry.step.trials else 0
+                part = int(inner[1]) if inner[:1] == ("parts",) else part
+                if problem := scope(bundle, entry, question, part).problem(name):
+                    yield name, Mistake(problem, path=where)
+
+
+def branch_warnings(bundle: Bundle) -> Iterator[str]:
+    study, plan = bundle.study, bundle.study.analysis
+    if not any(entry.step.branches for entry in study.entries):
+        return
+    planned, first_treated = planned_questions(plan, bundle.outline()), _first_treated(bundle)
+    for entry in study.entries:
+        for _, question in _places(entry):
+            if not (rules := (question or entry.step).if_):
+                continue
+            known, filled = scope(bundle, entry, question), _columns(bundle, entry, question)
+            block = entry.step.trials and entry.step.trials.block
+            outcomes = dict.fromkeys(
+                one.outcome
+                for one in planned
+                if (plan.codes[one.outcome].text if one.outcome in plan.codes else one.outcome) in filled
+                and not (block and one.blocks and block not in one.blocks)
+            )
+            late = {
+                name: rule
+                for name, rule in rules.items()
+                if (entry.index if name in known.here else known.steps.get(name, entry.index)) >= first_treated
+            }
+            for outcome in outcomes if late else ():
+                yield (
+                    f"the planned outcome {outcome!r} is measured only if {in_words(late)}. The condition can affect "
+                    "that answer, so the groups that are compared are no longer alike by chance. Ask everyone, or let "
+                    "an answer decide that is given before the conditions differ"
+                )
+    if plan.exclude.min_duration_s and any(entry.step.if_ for entry in study.entries):
+        yield "`min_duration_s` also holds for those whom an `if` spares some steps. Set it for the shortest way"
+
+
+def _first_treated(bundle: Bundle) -> int:
+    """The first entry at which conditions differ."""
+    study = bundle.study
+    return next((e.index for e in study.entries if e.step.only or e.step.trials), len(study.entries))
+
+
+def _places(entry: Entry) -> list[tuple[Path, Question | None]]:
+    """The step and its questions."""
+    start = (*entry.path, entry.step.kind)
+    return [(entry.path, None), *(((*start, *where), question) for where, question in entry.step.placed_questions)]
+
+
+def _columns(bundle: Bundle, entry: Entry, question: Question | None) -> set[str]:
+    """Those that a question fills, or that a whole step does, with the scores that they are part of."""
+    study, trials, columns = bundle.study, entry.step.trials, set[str]()
+    for page in (page for page in pages(study) if page.path[:-1] == entry.path):
+        fields = {asked.field for asked in page.questions if question in (None, asked.question)}
+        answers = on_page(page.questions, page.survey).values()
+        columns |= {one.column + page.suffix for one in answers if one.asked_in & fields}
+    if trials and not trials.practice:
+        [block] = (block for block in bundle.outline().blocks if block.name == trials.block)
+        item, cells = named_items(study, bundle.deck(trials))[0], cells_at(study, entry)
+        asked = (one for cell in cells for form in trial_forms(study, trials, cell, *item) for one in form.written)
+        columns |= {column.name for one in asked if question in (None, one.question) for column in one.columns}
+        columns |= {*block.outcomes, "response", "reason"} if question is None else set()
+        columns |= {total for total, column in bundle.outline().totals.items() if column in columns}
+    return columns
+
+
+def _meet(bundle: Bundle, first: Cell, second: Cell) -> bool:
+    """Whether one person can be under both."""
+    groups = [{one for one in cell if bundle.study.factor_of[one].assign == "between"} for cell in (first, second)]
+    return groups[0] == groups[1]
+
+
+def _united(known: Answers, more: Answers) -> Answers:
+    """An answer has the options of all its versions."""
+    again = {
+        name: replace(one, labels={**known[name].labels, **one.labels}) for name, one in more.items() if name in known
+    }
+    return known | more | again
+
+
+def _misfit(name: str, rule: Rule, answers: Answers) -> str:
+    answer = answers[name]
+    if answer.holds == "text" or isinstance(answer.question, Ranking):
+        return f"of {name!r}, a rule can only say `answered`" if rule.named or rule.limits else ""
+    if answer.holds == "options":
+        if rule.limits:
+            return f"{name!r} has options and is no number, so name those that count"
+        strange = [value for value in rule.named if answer.labels and value not in answer.labels]
+        stored = {label: value for value, label in answer.labels.items()}
+        if strange and strange[0] in stored:
+            return f"write the stored value of {strange[0]!r}, which is {stored[strange[0]]!r}"
+        return unknown("option", strange[0], answer.labels) if strange else ""
+    for value in (value for value in rule.named if not _is_number(value)):
+        points = ", ".join(f"{point} for {label!r}" for point, label in answer.labels.items())
+        return f"{name!r} is a number, and {value[:60]!r} is none" + f". Write {points}" * bool(points)
+    low, high = answer.question.bounds if answer.question else (-math.inf, math.inf)
+    edges = [edge + step for edge in (*rule.limits.values(), *map(float, rule.named)) for step in (-1e-6, 0, 1e-6)]
+    possible = [*map(float, answer.labels)] or [edge for edge in (low, high, *edges) if low <= edge <= high]
+    if rule.answered is not False and not any(rule.holds([value]) for value in possible):
+        return f"no answer to {name!r} can be {rule.words}"
+    return ""
+
+
+def _is_number(text: str) -> bool:
+    try:
+        return math.isfinite(float(text))
+    except ValueError:
+        return False
