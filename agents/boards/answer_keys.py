@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import chess
 
-from agents.boards.puzzle_search import WINNING
 from agents.boards.stockfish import MAX_DEPTH, Line, Stockfish
 
 DEPTH = 14  # as in the search for puzzles
+WINNING = 2.0  # pawns: the least value of a move that wins
 CLEAR = 0.5  # pawns: moves that are closer than this are equally good
 CLEARLY_WORSE = 2.0  # pawns
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 import chess
 
+from agents.boards.answer_keys import WINNING, tempting_mistake
 from agents.boards.positions import without_piece
 from agents.boards.puzzles import Puzzle
 from agents.boards.stockfish import MATE, Stockfish
@@ -16,18 +17,27 @@ KINDS = ("mate", "sacrifice", "check", "quiet")
 WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9, chess.KING: 100}
 # A short search must find the move, or people would not. A long one must confirm it, or it would not be right.
 DEPTHS = (5, 8, 14)
-WINNING, MARGIN = 2.0, 2.0  # pawns: the least value of the move, and its least lead over every other
+MARGIN = 2.0  # pawns: the move's least lead over every other
 STILL_OPEN = 1.5  # no other move is worth more, or it would win as well
 HOPELESS = -6.0  # a game is given up here
 PLIES = range(16, 90)
 FEWEST_PIECES = 12
 GAMES_PER_PUZZLE = 200
+LOPSIDED = 1 / 8  # of the puzzles for advice, by which one look may favour the keys
 
 
 def find_puzzles(
-    engine: Stockfish, count: int, seed: int, progress: Callable[[int, int], None] | None = None
+    engine: Stockfish,
+    count: int,
+    seed: int,
+    progress: Callable[[int, int], None] | None = None,
+    for_advice: bool = False,
 ) -> list[Puzzle]:
-    """Puzzles with one clearly best move: each from another game, in equal shares of the kinds and the sides."""
+    """Puzzles with one clearly best move: each from another game, in equal shares of the kinds and the sides.
+
+    `for_advice` gives up the equal shares of kinds, so that right advice is hardly more often a check, say, than wrong
+    advice is."""
+    most, lopsided = count if for_advice else count / len(KINDS), Counter[str]()
     rng = random.Random(seed)
     puzzles: list[Puzzle] = []
     found: Counter[str | bool] = Counter()
@@ -40,12 +50,15 @@ def find_puzzles(
         for board, values in _casual_game(engine, rng):
             move = chess.Move.from_uci(next(iter(values)))
             kind = kind_of(board, move, values[move.uci()])
-            if kind is None or found[kind] >= count / len(KINDS) or found[board.turn] >= count / 2:
+            if kind is None or found[kind] >= most or found[board.turn] >= count / 2:
                 continue
-            if is_clear(values, move) and all(is_clear(engine.values(board, d, best=2), move) for d in DEPTHS):
-                puzzles.append(Puzzle(fen=board.fen(), move=move.uci()))
-                found.update([kind, board.turn])
-                break
+            if not (is_clear(values, move) and all(is_clear(engine.values(board, d, best=2), move) for d in DEPTHS)):
+                continue
+            if for_advice and not _stays_even(lopsided, engine, board, move, count * LOPSIDED):
+                continue
+            puzzles.append(Puzzle(fen=board.fen(), move=move.uci()))
+            found.update([kind, board.turn])
+            break
     raise AgentError(f"the search found only {len(puzzles)} of {count} puzzles. Try another seed.")
 
 
@@ -74,6 +87,29 @@ def kind_of(board: chess.Board, move: chess.Move, value: float) -> str | None:
     if loss > 1:
         return "sacrifice"
     return "check" if after.is_check() else "quiet"
+
+
+def looks(board: chess.Board, move: chess.Move) -> dict[str, bool]:
+    """What one sees of a move without calculating."""
+    after = board.copy(stack=False)
+    after.push(move)
+    return {
+        "a check": after.is_check(),
+        "a capture": board.is_capture(move),
+        "a sacrifice": _exchange(after, move.to_square) - _taken(board, move) > 1,
+        "a move of the king": board.piece_type_at(move.from_square) == chess.KING,
+    }
+
+
+def _stays_even(lopsided: Counter[str], engine: Stockfish, board: chess.Board, key: chess.Move, most: float) -> bool:
+    """`lopsided` counts how much more often keys have each look than wrong advice does. A puzzle that fits is added."""
+    if (wrong := tempting_mistake(engine, board, key)) is None:
+        return False
+    right, other = looks(board, key), looks(board, chess.Move.from_uci(wrong))
+    change = {look: right[look] - other[look] for look in right}
+    if fits := all(abs(lopsided[look] + change[look]) <= most for look in change):
+        lopsided.update(change)
+    return fits
 
 
 def _exchange(board: chess.Board, square: chess.Square) -> int:

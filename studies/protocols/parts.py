@@ -89,8 +89,10 @@ def parts_of(protocol: FrozenProtocol, entry: int, stimulus: int | None, conditi
             part = ShownPart(trials, place, keys.changed(panels=()), (sequel,))
         else:
             part = _part(protocol, ShownPart(trials, place, keys, (main,)), levels)
-        if before and keys.view == before.keys.view and _looks(part) == _looks(before):
-            part = replace(part, rests=True, first_file=before.first_file)
+        # The clip plays again with the advice, explained or not, so that all conditions watch equally often.
+        advises = trials.advised_in_parts and place == trials.main_place
+        if before and keys.view == before.keys.view and not advises:
+            part = replace(before, place=place, keys=keys, rests=True)
         elif before:
             part = replace(part, first_file=before.file_starts[-1])
         parts.append(part)
@@ -113,7 +115,3 @@ def _part(protocol: FrozenProtocol, part: ShownPart, levels: Cell) -> ShownPart:
     foils = (view for name, view in views.items() if name.startswith(WHY_NOT))
     shown = (bare, own) if covered else (own, *foils)
     return replace(part, views=shown, advice=main.content.advice if advice else "", advice_asked=asked)
-
-
-def _looks(part: ShownPart) -> list[object]:
-    return [content.sides for content in part.contents]

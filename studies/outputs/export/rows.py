@@ -14,6 +14,7 @@ from studies.fieldwork.responses.viewings import panel_rows, requests
 from studies.fieldwork.scoring import OF_TASK, Answer, Scoring
 from studies.kinds.columns import ORIGINAL
 from studies.models import Participant, Pool, Response
+from studies.outputs.export.not_asked import not_asked_cells
 from studies.outputs.export.past import renamed_factors
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import parts_of
@@ -128,14 +129,14 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
                 parts[column + TOTAL + within_suffix(study, levels_of(condition))].append(marks.get(column))
     if person.state == Participant.State.COMPLETED:
         row |= {total: tidy(sum(values)) for total, values in parts.items() if None not in values}
-    return row, trials
+    return row | not_asked_cells(person, protocol), trials
 
 
 def _reliance(scoring: Scoring, answer: Answer, advice: str) -> Row:
     """By the same key as `correct`, which stays as `scoring` marks it."""
     trial, first, final = scoring.trial(answer), answer.data.get("first_response"), answer.data.get("response")
-    key, *_also = (trial.then | (trial.now if scoring.rescores else {}))[TASK].accepted or [None]
-    return {"advice": advice} | advice_columns(first, advice, final, key)
+    key, *also = (trial.then | (trial.now if scoring.rescores else {}))[TASK].accepted or [None]
+    return {"advice": advice} | advice_columns(first, advice, final, key, also)
 
 
 def _missed(scoring: Scoring, answer: Answer) -> list[str]:

@@ -5,27 +5,24 @@ from statistics import fmean
 
 import av
 from django.core.files.storage import default_storage
-from scipy.stats import binomtest
 
+from studies.jobs.rendering.blind_advice import lopsided
 from studies.protocols.content import Content, DraftItem
 from studies.protocols.views import ADVISING
 from studies.studyfile.flow import Trials
 
 NOTICEABLE = 0.05  # a smaller difference, as a share of the larger value, counts as none
-BY_CHANCE = 0.05
 
 
 def telltale_advice(trials: Trials, items: list[DraftItem]) -> Iterator[str]:
-    """A sign test over the items, for each measure."""
-    pairs = [found for item in items if (found := _pairs(trials, item))]
+    pairs = [some for item in items if (some := _pairs(trials, item))]
     for words, measure in MEASURES.items() if pairs else ():
         means = [[fmean(map(measure, side)) for side in zip(*some, strict=True)] for some in pairs]
         more = [wrong > right for right, wrong in means if abs(wrong - right) > NOTICEABLE * max(wrong, right)]
-        if more and binomtest(sum(more), len(more)).pvalue < BY_CHANCE:
-            which, count = ("wrong", sum(more)) if 2 * sum(more) > len(more) else ("right", len(more) - sum(more))
+        if found := lopsided(more):
             yield (
-                f"in {trials.clips!r}, the {which} advice has {words} for {count} of {len(pairs)} items, so people "
-                "could tell it by that alone. Make the versions alike"
+                f"in {trials.clips!r}, the {found[0]} advice has {words} for {found[1]} of {len(pairs)} items, so "
+                "people could tell it by that alone. Make the versions alike"
             )
 
 

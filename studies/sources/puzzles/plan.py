@@ -1,11 +1,17 @@
 """The jobs for chess puzzles: a check of each key, wrong advice, and a board for each condition."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
+import chess
+
+from agents.boards.puzzle_search import looks
 from agents.messages import Message
 from saliency.boards.names import ADVICE_LEGEND, BOARD_LEGEND, ENGINE_METHODS
 from studies.clip_sets import Condition
 from studies.errors import StudyError
+from studies.jobs.rendering.blind_advice import lopsided
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each
 from studies.models import Stimulus
@@ -49,7 +55,7 @@ class PuzzlePlan:
                 self._fill(item, condition)
 
         each(lambda pair: fill(*pair), [(item, condition) for item in items for condition in (None, *conditions)])
-        self._rendering.findings.warnings += self._warnings(trials.clips, items)
+        self._rendering.findings.warnings += [*self._warnings(trials.clips, items), *_telltales(trials.clips, items)]
         return items
 
     def _fill(self, item: DraftItem, condition: Condition) -> None:
@@ -126,6 +132,23 @@ class PuzzlePlan:
                 "the boards that the study shows. Publish under another slug to draw them all with one engine"
             )
         return warnings
+
+
+def _telltales(clips: str, items: list[DraftItem]) -> Iterator[str]:
+    """Blind rules, such as "advice that gives check is right"."""
+    differing = defaultdict(list)
+    for item in items:
+        board, key = chess.Board(item.scene.fen), item.scene.answer or ""
+        for wrong in {content.advice for content in item.stimuli.values()} - {"", key}:
+            right, other = (looks(board, chess.Move.from_uci(move)) for move in (key, wrong))
+            for look in (look for look in right if right[look] != other[look]):
+                differing[look].append(other[look])
+    for look, of_wrong in differing.items():
+        if found := lopsided(of_wrong):
+            yield (
+                f"in {clips!r}, only the {found[0]} advice is {look} in {found[1]} of {len(items)} puzzles, so people "
+                "could tell it by that alone. `secondguess puzzles --for-advice` finds puzzles in which both look alike"
+            )
 
 
 def _content(method: str | None, result: dict[str, Any], **look: str) -> Content:

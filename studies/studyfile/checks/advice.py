@@ -10,6 +10,7 @@ from studies.studyfile import packed_agents
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.checks.advising import undisclosed
 from studies.studyfile.checks.ambiguities import ambiguous_sets, unfilled
+from studies.studyfile.checks.branches import branch_warnings
 from studies.studyfile.checks.doubts import doubts
 from studies.studyfile.checks.leaks import leaks
 from studies.studyfile.checks.names import unnamed
@@ -53,7 +54,7 @@ def warnings(bundle: Bundle) -> list[str]:
                     found.append(f"the levels {a!r} and {b!r} show the same")
     for level in uncompared_levels(study.analysis, bundle.outline()):
         found.append(f"the level {level!r} is in no comparison of the plan. Add one under `analysis.compare`")
-    found += [*untestable_warnings(bundle), *undisclosed(bundle)]
+    found += [*untestable_warnings(bundle), *undisclosed(bundle), *branch_warnings(bundle)]
     if (minutes := longest_minutes(bundle)) > LONG_MINUTES:
         found.append(f"a person would need about {minutes / 60:.1f} hours. With `sample`, each gets part of a block")
     return list(dict.fromkeys([*found, *_blocks(bundle), *language_warnings(bundle.wording)]))

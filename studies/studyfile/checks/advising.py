@@ -42,7 +42,7 @@ def _advice(bundle: Bundle, trials: Trials) -> Iterator[str]:
     if not trials.advice or getattr(task, "advises", False):
         return
     if not trials.advised_in_parts or task.flips or task.live or task.accepted(bundle.scenes(trials)[0]) is None:
-        yield f"advice is one of a task's options, and {trials.task} cannot be advised. Use choose or solve-puzzle"
+        yield f"advice is one of several options, and {trials.task} has none to advise. Use predict-action"
         return
     for right in dict.fromkeys(advice.right for advice in all_advice(study, trials).values()):
         yield from study.clips[trials.clips].advice_problems(bundle.deck(trials), right)
