@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -16,14 +16,26 @@ from studies.database import writing
 from studies.errors import TurnedAway
 from studies.fieldwork import places, starts
 from studies.fieldwork.links import entry_path, signer
-from studies.models import HistoryStep, Identity, Participant, Pool, Protocol, Stage, Study
-from studies.protocols import history
+from studies.fieldwork.responses.flags import TAKEN_OVER
+from studies.models import HistoryStep, Identity, Invitation, Participant, Pool, Protocol, Stage, Study
+from studies.protocols import history, waves
+from studies.protocols.dealt_stimuli import dealt_stimuli
 from studies.protocols.design import assign, schedule
 from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.recruiters import RECRUITERS
 from studies.studyfile.conditions import Cell, cell_name
 
 VISITOR = re.compile("[0-9a-f]{32}")
+
+
+@dataclass(frozen=True)
+class Return:
+    """Who a newcomer was in the wave before."""
+
+    earlier: Participant
+    groups: Sequence[Cell]  # those in which they keep their levels
+    proven: bool = False  # by that wave's browser or link
+    by_id: bool = False  # by their recruiter's ID alone
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class Arrival:
     address: str = ""  # from which they ask to start
     listed: bool = False  # the recruiter has told us that it sent them, and who has left
     time_limit: float | None = None  # the recruiter's, in minutes
+    returning: Return | None = None
 
     @property
     def counted(self) -> bool:
@@ -78,7 +91,8 @@ def arrive(study: Study, query: Mapping[str, object]) -> Arrival:
     recruiter, person = RECRUITERS[settings.recruiter], ""
     if recruiter.parameter:
         person = recruiter.identify(settings, query) or ""
-        if not person or (recruiter.invited and not study.invitations.filter(token=person).exists()):
+        issued = Invitation.objects.filter(study__in=[study, *waves.earlier(study)], token=person)
+        if not person or (recruiter.invited and not issued.exists()):
             raise TurnedAway("unidentified")
     return Arrival(study, protocol, Pool(last.pool), last, person)
 
@@ -133,7 +147,8 @@ def enrol(arrival: Arrival, visitor: str) -> Participant:
         if participant := known(arrival, visitor):
             return participant
         _check_open(arrival, last := history.now(study))
-        slot, now = places.take(last, arrival.pool, protocol, replacing=arrival.may_replace), timezone.now()
+        carried, groups = _carried_over(arrival), arrival.returning.groups if arrival.returning else ()
+        slot, now = places.take(last, arrival.pool, protocol, groups, replacing=arrival.may_replace), timezone.now()
         if arrival.counted and arrival.address:
             starts.count(study, arrival.address)
         group = assign(protocol.study, slot.number).group if arrival.group is None else arrival.group
@@ -150,6 +165,7 @@ def enrol(arrival: Arrival, visitor: str) -> Participant:
             started_at=now,
             seen_at=now,
             deadline=now + limit,
+            **carried,
             **({} if stages else {"state": Participant.State.COMPLETED, "finished_at": now}),
         )
         slot.save()
@@ -191,14 +207,24 @@ def _check_open(arrival: Arrival, last: HistoryStep) -> None:
         raise TurnedAway("changed")
 
 
+def _carried_over(arrival: Arrival) -> dict[str, object]:
+    """What a person keeps from the wave before. Its row stays locked, so that a withdrawal there finds this one."""
+    if (back := arrival.returning) is None:
+        if arrival.counted and arrival.protocol.study.participants.follows:
+            raise TurnedAway("not_expected")
+        return {}
+    row = Participant.objects.filter(pk=back.earlier.pk, state=Participant.State.COMPLETED)
+    if (earlier := row.select_for_update(no_key=True).first()) is None:
+        raise TurnedAway("not_expected")
+    if earlier.later.filter(study=arrival.study).exists():
+        raise TurnedAway("came_back")
+    counts = {TAKEN_OVER: 1} if back.by_id else {}
+    return {"earlier": earlier, "pseudonym": earlier.pseudonym, "proven": back.proven, "counts": counts}
+
+
 def _stages(protocol: FrozenProtocol, slot: int, group: Cell) -> list[Stage]:
-    study, stages = protocol.study, []
-    for position, planned in enumerate(schedule(study, protocol.decks, slot, group, protocol.bundle.all_strata)):
-        stage = Stage(
-            position=position, entry=planned.entry, condition=cell_name(planned.cell), flipped=planned.flipped
-        )
-        if (trials := study.entries[planned.entry].step.trials) and planned.item is not None:
-            cell = study.shown(trials, planned.cell)
-            stage.stimulus_id = protocol.dealt(trials, planned.item, cell, planned.showing).pk
-        stages.append(stage)
-    return stages
+    plan = schedule(protocol.study, protocol.decks, slot, group, protocol.bundle.all_strata)
+    return [
+        Stage(position=position, entry=one.entry, condition=cell_name(one.cell), flipped=one.flipped, stimulus_id=shown)
+        for position, (one, shown) in enumerate(zip(plan, dealt_stimuli(protocol, plan), strict=True))
+    ]

@@ -43,6 +43,8 @@ def invite(study: Study, count: int) -> list[str]:
     """New personal links."""
     assert study.protocol_id
     participants = frozen(study.protocol_id).study.participants
+    if participants.follows:
+        raise StudyError(f"only the people of {participants.follows!r} may come. Without a count, `invite` lists them")
     if not (recruiter := RECRUITERS[participants.recruiter]).invited:
         raise StudyError("personal links need `recruiter: personal` under `participants` in the study file")
     start = f"{address()}{entry_path(study)}?{participants.parameter or recruiter.parameter}="

@@ -1,7 +1,7 @@
 """Who holds a study's places, and which the next newcomers get."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from django.db.models import Count, Max, Q, QuerySet
@@ -14,6 +14,7 @@ from studies.models import HistoryStep, Participant, Pool, Slot, Study
 from studies.protocols.design import deal
 from studies.protocols.frozen import FrozenProtocol, levels_of
 from studies.studyfile.conditions import Cell
+from studies.studyfile.participants import MAX_PARTICIPANTS
 
 # Someone who finished late counts like any finisher, even if their slot had gone to another by then.
 HOLDING = (Participant.State.ACTIVE, Participant.State.COMPLETED)
@@ -51,19 +52,28 @@ def drop(active: QuerySet[Participant], **changes: object) -> None:
             Slot.objects.filter(participant__in=gone).update(participant=None)
 
 
-def upcoming(last: HistoryStep, pool: Pool, protocol: FrozenProtocol) -> Iterator[tuple[int, Cell]]:
-    """The slot and the cell of each place that is left, in the order in which newcomers would get them."""
+def upcoming(
+    last: HistoryStep, pool: Pool, protocol: FrozenProtocol, groups: Collection[Cell] = ()
+) -> Iterator[tuple[int, Cell]]:
+    """The slot and the cell of each place that is left, in the order in which newcomers would get them. Someone from
+    an earlier wave can join only some `groups`."""
     found, vacant = places(last.study_id, pool), []
     if found.vacancies:
         drop_overdue(last.study, pool)
         vacant = list(_vacant(last, pool).order_by("number").values_list("number", flat=True))
     if (cap := capacity(last, pool)) is None:
-        return deal(protocol.study, {}, vacant, found.opened)
+        return deal(protocol.study, _only(groups, protocol, Counter()), vacant, found.opened)
     held = holders(last, pool)
-    return islice(deal(protocol.study, held, vacant, found.opened), max(0, cap - held.total()))
+    return islice(deal(protocol.study, _only(groups, protocol, held), vacant, found.opened), max(0, cap - held.total()))
 
 
-def replacement(last: HistoryStep, pool: Pool, protocol: FrozenProtocol) -> int | None:
+def _only(groups: Collection[Cell], protocol: FrozenProtocol, held: Counter[Cell]) -> dict[Cell, int]:
+    """The next place is in a group with the fewest people, so the other groups count as fuller than any can be."""
+    others = [cell for cell in protocol.study.cells("between") if groups and cell not in groups]
+    return dict(held) | dict.fromkeys(others, 10 * MAX_PARTICIPANTS)
+
+
+def replacement(last: HistoryStep, pool: Pool, protocol: FrozenProtocol, groups: Collection[Cell] = ()) -> int | None:
     """The slot for someone whom a recruiter sends to a full study, because a person has left there. It does not say
     who, so we take those for gone who have been silent the longest. They lose nothing, and may still finish."""
     cap, held, everyone = capacity(last, pool) or 0, holders(last, pool), people(last, pool)
@@ -77,18 +87,20 @@ def replacement(last: HistoryStep, pool: Pool, protocol: FrozenProtocol) -> int 
     held.subtract(levels_of(condition) for _, condition, _ in gone)
     free = _slots(last, pool).filter(Q(participant=None) | Q(participant__in=[pk for pk, _, _ in gone]))
     numbers = free.order_by("number").values_list("number", flat=True)
-    return next(deal(protocol.study, held, numbers, places(last.study_id, pool).opened))[0]
+    return next(deal(protocol.study, _only(groups, protocol, held), numbers, places(last.study_id, pool).opened))[0]
 
 
-def take(last: HistoryStep, pool: Pool, protocol: FrozenProtocol, *, replacing: bool = False) -> Slot:
+def take(
+    last: HistoryStep, pool: Pool, protocol: FrozenProtocol, groups: Collection[Cell] = (), *, replacing: bool = False
+) -> Slot:
     """The next newcomer's slot, for them to save. The caller holds the study's lock."""
-    while dealt := next(upcoming(last, pool, protocol), None):
+    while dealt := next(upcoming(last, pool, protocol, groups), None):
         if slot := _unopened(last, pool, number := dealt[0]):
             return slot
         # A late finisher takes their slot back without the study's lock, and may just have done so.
         if slot := _vacant(last, pool).filter(number=number).select_for_update().first():
             return slot
-    if replacing and (left := replacement(last, pool, protocol)) is not None:
+    if replacing and (left := replacement(last, pool, protocol, groups)) is not None:
         return _unopened(last, pool, left) or _slots(last, pool).select_for_update().get(number=left)
     raise TurnedAway("full")
 

@@ -5,7 +5,7 @@ import hmac
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from studies.database import writing
@@ -23,11 +23,21 @@ def count(study: Study, address: str) -> None:
 
 
 def count_hit(study: Study, address: str) -> None:
-    """For a browser that gave an ID which began elsewhere. These are counted apart from starts, so that one guesser
-    keeps nobody else on their network from starting."""
+    """For a browser that gave an ID which began elsewhere, or which the earlier wave does not have. These are counted
+    apart from starts, so that one guesser keeps nobody else on their network from starting."""
     with writing():
         Study.objects.select_for_update(no_key=True).get(pk=study.pk)
         _count(study, GROUPS + _group(study, address), HITS_PER_ADDRESS, "guessing")
+
+
+def check_hits(study: Study, address: str) -> None:
+    """Raises once an address has used up its tries, so that a right guess then looks like a wrong one."""
+    if _running(study, GROUPS + _group(study, address)).filter(count__gte=HITS_PER_ADDRESS).exists():
+        raise TurnedAway("guessing")
+
+
+def _running(study: Study, group: int) -> QuerySet[StartCount]:
+    return StartCount.objects.filter(study=study, group=group, since__gt=timezone.now() - WINDOW)
 
 
 def _group(study: Study, address: str) -> int:
@@ -36,7 +46,7 @@ def _group(study: Study, address: str) -> int:
 
 
 def _count(study: Study, group: int, limit: int, reason: str) -> None:
-    running = StartCount.objects.filter(study=study, group=group, since__gt=timezone.now() - WINDOW)
+    running = _running(study, group)
     if running.filter(count__lt=limit).update(count=F("count") + 1):
         return
     if running.exists():

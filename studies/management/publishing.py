@@ -7,7 +7,7 @@ from analysis.data.flaws import flaw_sentences
 from studies.errors import StudyError
 from studies.management.base import progress
 from studies.models import Protocol, Study
-from studies.protocols import history
+from studies.protocols import history, waves
 from studies.protocols.history import audit
 from studies.services import publish
 from studies.services.repair import make_whole
@@ -57,6 +57,7 @@ def remarks(protocol: Protocol) -> list[str]:
 def publish_and_wait(
     bundle: Bundle, warn: Callable[[str], None], *, amend: bool = False, pilot: int | None = None
 ) -> tuple[Study, Protocol]:
+    waves.followed_by(bundle.study)  # which the launch would refuse, but only after rendering
     protocol = publish.freeze(bundle, amend=amend)
     with job_bars() as watch:
         try:

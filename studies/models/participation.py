@@ -33,7 +33,9 @@ class Participant(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants", db_index=False)
     protocol = models.ForeignKey(Protocol, models.RESTRICT, related_name="participants")
     token = models.CharField(max_length=32, unique=True, default=new_token)  # in their own link; never exported
-    pseudonym = models.CharField(max_length=13, unique=True, default=new_pseudonym)
+    pseudonym = models.CharField(max_length=13, default=new_pseudonym)  # the same in every wave
+    earlier = models.ForeignKey("self", models.SET_NULL, null=True, related_name="later")  # they, in the wave before
+    proven = models.BooleanField(default=False)  # they came with that wave's browser or link, and may erase it
     pool = models.CharField(max_length=10, choices=Pool)
     pilot = models.PositiveIntegerField(default=0)  # which pilot they are in, from 1
     slot_number = models.PositiveIntegerField()
@@ -59,10 +61,25 @@ class Participant(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["study", "pool", "state", "deadline"], name="overdue")]
+        constraints = [models.UniqueConstraint(fields=["study", "pseudonym"], name="one_participant_per_pseudonym")]
 
     @property
     def under_way(self) -> bool:
         return self.state in (self.State.ACTIVE, self.State.DROPPED)
+
+    @property
+    def first_visit(self) -> "Participant":
+        return self.earlier.first_visit if self.earlier else self
+
+    @property
+    def first_proven_visit(self) -> "Participant":
+        """The earliest that this person's own link may erase."""
+        return self.earlier.first_proven_visit if self.earlier and self.proven else self
+
+    @property
+    def earlier_answers_stay(self) -> bool:
+        """Whether withdrawing here leaves the answers of an earlier wave."""
+        return (beyond := self.first_proven_visit.earlier) is not None and beyond.state != self.State.WITHDRAWN
 
     @property
     def link_token(self) -> str:

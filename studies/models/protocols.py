@@ -28,6 +28,8 @@ class Study(models.Model):
     # These two repeat the newest step of the study's history.
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     protocol = models.ForeignKey("Protocol", models.SET_NULL, null=True, related_name="+")  # what newcomers get
+    # The wave before it. The launch sets this from the study file, and nothing of that wave can be reached until then.
+    follows = models.ForeignKey("self", models.RESTRICT, null=True, related_name="followers")
     declined = models.PositiveIntegerField(default=0)
     incompatible = models.PositiveIntegerField(default=0)  # browsers turned away before consent
     created_at = models.DateTimeField(auto_now_add=True)

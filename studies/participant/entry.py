@@ -11,8 +11,9 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from studies.errors import TurnedAway
-from studies.fieldwork import access, enrol
+from studies.fieldwork import access, enrol, returning
 from studies.fieldwork.endings import Exit, exit_for
+from studies.fieldwork.links import entry_path
 from studies.fieldwork.pay import following
 from studies.models import Participant, Pool, Study
 from studies.models.protocols import new_token
@@ -23,7 +24,8 @@ from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.recruiters import RECRUITERS
 from studies.texts.language import activate
 
-SHUT_OUT = ("full", "paused", "closed", "piloted", "unlisted")  # these may have a place at a recruiter to give back
+# These people may have a place at a recruiter to give back.
+SHUT_OUT = ("full", "paused", "closed", "piloted", "unlisted", "not_expected", "too_early")
 
 
 @require_safe
@@ -63,13 +65,27 @@ def _way_back(arrival: enrol.Arrival | None, turned: TurnedAway) -> Exit | None:
     return way_out if way_out.url else None
 
 
+def _refusal(request: HttpRequest, arrival: enrol.Arrival | None, turned: TurnedAway) -> HttpResponse:
+    if isinstance(turned, returning.TooEarly):
+        return refusal(turned.reason, _way_back(arrival, turned), time=returning.utc(turned.due))
+    if turned.reason == "unrecognised":
+        query = request.GET.dict()
+        context = {"tried": query.pop(returning.KEY, ""), "query": query}
+        return refusal(turned.reason, html=render_to_string("participant/unrecognised.html", context))
+    return refusal(turned.reason, _way_back(arrival, turned))
+
+
 def _door(arrival: enrol.Arrival) -> dict[str, object]:
     protocol, token = arrival.protocol, arrival.study.token
     recruiter = RECRUITERS[protocol.study.participants.recruiter]
     remembers = arrival.counted and not recruiter.invited
+    followed = arrival.study.follows if arrival.counted else None
     return {
         "start": reverse("start", args=[token]),
         "find": reverse("find", args=[token]) if arrival.recruiter_id else "",
+        "admit": reverse("find", args=[token]) if followed else "",
+        # Enough of the earlier wave's link to find what the browser keeps for it, and too little to open that study.
+        "earlier": entry_path(followed)[:12] if followed and not recruiter.shared_computers else "",
         "leave": reverse("leave", args=[token]),
         "protocol": protocol.hash,
         "memory": ("tab" if recruiter.shared_computers else "browser") if remembers else "",
@@ -82,13 +98,18 @@ def _door(arrival: enrol.Arrival) -> dict[str, object]:
 @csrf_exempt
 @require_POST
 def find(request: HttpRequest, token: str) -> HttpResponse:
-    """Says where a browser with a recruiter's ID belongs: at its link, or as a newcomer at none."""
+    """Says where a browser with a recruiter's ID belongs: at its link, or as a newcomer at none. Where the study
+    follows another, it turns away those who may not come before they read the consent page."""
     study, visitor, arrival = get_object_or_404(Study, token=token), request.POST.get("visitor", ""), None
     try:
-        return _sent_on(access.by_id(arrival := _arrive(study, request), visitor))
+        participant = access.by_id(arrival := _arrive(study, request), visitor)
+        if participant is None and study.follows_id:
+            enrol.check_door(arrival)
+            returning.admit(arrival, visitor, request.GET.get(returning.KEY, ""))
+        return _sent_on(participant)
     except TurnedAway as turned:
         if turned.reason != "silent" or not arrival or not (person := enrol.identified(arrival, visitor)):
-            return refusal(turned.reason, _way_back(arrival, turned))
+            return _refusal(request, arrival, turned)
     # Whoever takes over reads what the first browser agreed to, since they may be someone else.
     protocol = frozen(person.protocol_id)
     context = {"title": protocol.study.title, "consent": _consent(study, protocol)}
@@ -107,11 +128,12 @@ def start(request: HttpRequest, token: str) -> HttpResponse:
             return _sent_on(participant)
         if request.POST.get("protocol") != arrival.protocol.hash:
             raise TurnedAway("changed")
+        arrival = returning.admit(arrival, visitor, request.GET.get(returning.KEY, ""))
         participant = following.admit(arrival, visitor, request.GET.get("STUDY_ID", ""))
         # Another browser may have been quicker with the same ID.
         return _sent_on(access.by_id(arrival, visitor) if arrival.recruiter_id else participant)
     except TurnedAway as turned:
-        return refusal(turned.reason, _way_back(arrival, turned))
+        return _refusal(request, arrival, turned)
 
 
 def _sent_on(participant: Participant | None) -> HttpResponse:

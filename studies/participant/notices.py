@@ -43,6 +43,32 @@ NOTICES = {
             "pilot still counts."
         ),
     ),
+    "not_expected": (
+        200,
+        gettext_noop("This study is for those who completed its earlier part"),
+        gettext_noop(
+            "We cannot match you with anyone who may come back. If you think that is wrong, please write to the "
+            "researchers."
+        ),
+    ),
+    "unrecognised": (
+        200,
+        gettext_noop("This study is for those who completed its earlier part"),
+        gettext_noop(
+            "Please open this link in the browser that you used then. If you cannot, enter the number that you were "
+            "given, or the address of your last page."
+        ),
+    ),
+    "too_early": (
+        200,
+        gettext_noop("It is too early for this part of the study"),
+        gettext_noop("Please open this link again at {time} or later."),
+    ),
+    "came_back": (
+        200,
+        gettext_noop("You have begun this part of the study already"),
+        gettext_noop("Please go on in the browser in which you began it, or write to the researchers."),
+    ),
     "unlisted": (
         200,
         gettext_noop("Prolific has no place for you in this study"),
@@ -111,6 +137,7 @@ NOTICES = {
     "home": (200, "Secondguess", "To take part in a study, open the link that the researchers gave you."),
 }
 IN_USE = ("at_work", "silent", "used", "guessing", "moved", "first_browser")  # another browser has the study
+RETURNING = ("not_expected", "unrecognised", "too_early", "came_back")  # at a study that follows another
 
 
 def notice(request: HttpRequest, reason: str, **context: object) -> HttpResponse:
@@ -126,13 +153,13 @@ def _of_browser(request: HttpRequest) -> Phrasebook:
     return Phrasebook(language) if (language := bundled(wanted)) else ENGLISH
 
 
-def refusal(reason: str, way_out: Exit | None = None, html: str = "") -> HttpResponse:
+def refusal(reason: str, way_out: Exit | None = None, html: str = "", **blanks: object) -> HttpResponse:
     """The same for the page's script, which takes any reply that is not JSON for a broken connection. It shows the
     notice in place of its page if that has become useless, and otherwise adds the error to it."""
     status, heading, text = NOTICES[reason]
-    heading, text = gettext(heading), gettext(text)
+    heading, text = gettext(heading), gettext(text, **blanks)
     reply = {"error": gettext("{heading}. {text}", heading=heading, text=text), "reason": reason}
-    if way_out or reason in IN_USE:
+    if way_out or reason in (*IN_USE, *RETURNING):
         context = {"heading": heading, "text": text, "exit": way_out}
         reply["html"] = html or render_to_string("participant/turned_away.html", context)
     return JsonResponse(reply, status=409 if status == 200 else status)

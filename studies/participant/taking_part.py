@@ -41,7 +41,7 @@ def _page(view: Callable[[HttpRequest, Participant], HttpResponse]) -> View:
     return opened
 
 
-def _call(view: View) -> View:
+def call(view: View) -> View:
     """For what the page's script posts."""
 
     @csrf_exempt
@@ -68,7 +68,7 @@ def page(request: HttpRequest, participant: Participant) -> HttpResponse:
     return render(request, "participant/study.html", _context(participant) | pages.widgets(participant))
 
 
-@_call
+@call
 def resume(request: HttpRequest, token: str) -> HttpResponse:
     participant = access.by_link(token)
     if participant.under_way:
@@ -76,18 +76,18 @@ def resume(request: HttpRequest, token: str) -> HttpResponse:
     return JsonResponse({"stage": pages.current(participant, erased_id=request.GET.get("id", ""))})
 
 
-@_call
+@call
 def active(request: HttpRequest, token: str) -> HttpResponse:
     respond.note_activity(access.by_link(token))
     return JsonResponse({})
 
 
-@_call
+@call
 def seen(request: HttpRequest, token: str) -> HttpResponse:
     return JsonResponse({"seen": respond.note_viewing(token, Report.parse(request.body))})
 
 
-@_call
+@call
 def answer(request: HttpRequest, token: str) -> HttpResponse:
     """Replies only after the commit, so that the next stage, or the completion code, is the acknowledgement."""
     sent = Submission.parse(request.body)
@@ -114,7 +114,7 @@ def withdraw(request: HttpRequest, participant: Participant) -> HttpResponse:
     if participant.takeover:
         return notice(request, "first_browser", back=link, **context)
     if request.method == "GET":
-        return render(request, "participant/withdraw.html", context)
+        return render(request, "participant/withdraw.html", context | {"participant": participant})
     person = endings.recruiter_id(participant)
     withdrawal.withdraw(participant)
     # We no longer have their ID, so where the way back needs it, the page's address keeps it.

@@ -45,6 +45,7 @@ class Recruiter:
     parameter: str | None = None  # the link's parameter with a person's ID; without one, the browser is the person
     placeholder = ""  # what the recruiter replaces by that ID
     invited = False  # only IDs that we issued may enter
+    lasting_ids = False  # a person has the same ID in every study, and is known by it in a later wave
     lists_submissions = False  # it offers a file in Prolific's form, from which `payments` makes its lists
     shared_computers = False  # a browser forgets a person once they have finished
     replaces_leavers = False  # it counts places itself, and sends another person as soon as one gives up

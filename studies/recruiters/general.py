@@ -13,6 +13,7 @@ ADDRESS = re.compile(r"https?://[\w.-]+(:\d+)?([/?#]\S*)?")
 class General(Recruiter):
     name = "general"
     parameter = "id"
+    lasting_ids = True
     takes_exits = True
     sends_on = frozenset({"completed", "screened_out", "failed_attention", "failed_comprehension"})
 

@@ -28,3 +28,4 @@ class PersonalLinks(Recruiter):
     recruitment = "Participants came by personal links [say how they were chosen]."
     parameter = "invitation"
     invited = True
+    lasting_ids = True

@@ -26,6 +26,7 @@ class Prolific(Recruiter):
     title = "Prolific"
     parameter = "PROLIFIC_PID"
     placeholder = "{{%PROLIFIC_PID%}}"
+    lasting_ids = True
     lists_submissions = True
     replaces_leavers = True
     has_api = True

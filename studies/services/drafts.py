@@ -45,6 +45,8 @@ def create(template: str, name: str, owner: User) -> Study:
 def delete(study: Study) -> None:
     if study.participants.filter(pool__in=[Pool.REAL, Pool.PILOT]).exists():
         raise StudyError("people have taken part, so the study cannot be deleted. Close it instead")
+    if follower := study.followers.first():
+        raise StudyError(f"{follower.slug!r} follows this study, so it cannot be deleted")
     reports.discard(study.console_jobs.all())
     Study.objects.filter(pk=study.pk).delete()
     shutil.rmtree(folders.folder_of(study), ignore_errors=True)

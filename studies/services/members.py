@@ -1,4 +1,6 @@
-"""Who works on a study. A site's administrator counts as an owner of all, those from the command line too."""
+"""Who works on a study. A site's administrator counts as an owner of all, those from the command line too.
+
+A later wave holds the data of the wave before it, so nobody has a role there without one in that wave."""
 
 from collections.abc import Iterable
 
@@ -18,13 +20,26 @@ def role_of(user: User, study: Study) -> Role | None:
     if user.is_superuser:
         return Role.OWNER
     membership = study.memberships.filter(user=user).first()
-    return Role(membership.role) if membership else None
+    if membership is None or study.follows is None:
+        return membership and Role(membership.role)
+    # A collaborator may see and erase all that an owner may.
+    earlier = role_of(user, study.follows)
+    return Role(membership.role) if earlier and earlier >= Role.COLLABORATOR else earlier
+
+
+def check_follower(user: User, slug: str | None) -> None:
+    """Raises unless this researcher may launch a study that follows `slug`. It tells nothing of others' studies."""
+    followed = Study.objects.filter(slug=slug).first()
+    if slug and not (followed and (role_of(user, followed) or 0) >= Role.COLLABORATOR):
+        raise StudyError(f"this study follows {slug!r}, and you are no collaborator or owner of a study of that name")
 
 
 def set_role(study: Study, user: User, role: Role | None, *, by_administrator: bool = False) -> None:
     """None takes the person off the study. Only an administrator may leave a study to the administrators alone."""
     if user.is_superuser and role != Role.OWNER:
         raise StudyError(f"{user.username!r} is an administrator, and so stays an owner of every study")
+    if role and study.follows and not role_of(user, study.follows):
+        raise StudyError(f"this study holds the data of {study.follows.slug!r}. Add {user.username!r} there first")
     with transaction.atomic():
         Study.objects.select_for_update(no_key=True).get(pk=study.pk)
         owners = study.memberships.filter(role=Role.OWNER, user__is_active=True).values_list("user", flat=True)

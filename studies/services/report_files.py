@@ -32,6 +32,11 @@ def workroom(job: Job) -> Iterator[Path]:
         sweep()
 
 
+def scratch_of(study: int, pool: str) -> Path:
+    """Where a command keeps a full export while it makes a public one. An erasure deletes what a killed one left."""
+    return settings.HOME / "unfinished-exports" / f"{study}-{pool}"
+
+
 def check_wanted(job: Job) -> None:
     if not Job.objects.filter(key=job.key).exists():
         raise StudyError("this report is no longer wanted")

@@ -10,7 +10,7 @@ from studies.jobs import queue
 from studies.jobs.console_payloads import Report
 from studies.models import ConsoleJob, Job, Participant, Pool, Protocol, Study
 from studies.models.protocols import new_token
-from studies.protocols import history
+from studies.protocols import history, waves
 from studies.services import report_files
 
 POOLS = (Pool.REAL, Pool.PILOT, Pool.SIMULATED)
@@ -22,6 +22,9 @@ def request(study: Study, user: User, pool: Pool) -> ConsoleJob:
         raise StudyError("nobody has taken part yet")
     if pool == Pool.REAL and outcomes.hidden(study):
         raise StudyError("the outcomes are hidden while the study is open. Close it, or unblind it")
+    for wave in waves.earlier(study) if pool == Pool.REAL else ():
+        if outcomes.hidden(wave):
+            raise StudyError(f"the export holds {wave.slug!r} too, whose outcomes are hidden. Close or unblind that")
     return _start(study, user, pool, {})
 
 
@@ -44,7 +47,7 @@ def forget_erased(study: Study) -> None:
     A new key disowns the job's files, and its worker can no longer finish it."""
     changed = 0
     for pool in POOLS:
-        withdrawn = _withdrawn(study, pool)
+        withdrawn = count_withdrawn(study, pool)
         for console_job in _of(study).filter(job__payload__pool=pool).exclude(job__payload__withdrawn=withdrawn):
             job, payload = console_job.job, console_job.job.payload | {"withdrawn": withdrawn}
             state = Job.State.QUEUED if job.state in queue.UNFINISHED else job.state
@@ -62,7 +65,7 @@ def discard(console_jobs: QuerySet[ConsoleJob]) -> None:
 
 def tally(study: Study, pool: Pool) -> dict[str, int]:
     """Counts that change whenever the export would. Take them before the export, which then has at least as much."""
-    counts = study.participants.filter(pool=pool).aggregate(
+    counts = _exported(study, pool).aggregate(
         started=Count("pk"), ended=Count("finished_at"), answers=Sum("position", default=0)
     )
     declined = Study.objects.get(pk=study.pk).declined if pool == Pool.REAL else 0
@@ -98,7 +101,7 @@ def _start(study: Study, user: User, pool: Pool, more: dict[str, int]) -> Consol
         if earlier.filter(job__state__in=queue.UNFINISHED).exists():
             raise StudyError("that report is being made already")
         discard(earlier)
-        payload = Report(study=study.pk, pool=pool, withdrawn=_withdrawn(study, pool), **more).stored()
+        payload = Report(study=study.pk, pool=pool, withdrawn=count_withdrawn(study, pool), **more).stored()
         return ConsoleJob.objects.create(job=queue.enqueue(Report.kind, new_token(), payload), user=user, study=study)
 
 
@@ -106,5 +109,10 @@ def _of(study: Study) -> QuerySet[ConsoleJob]:
     return study.console_jobs.filter(job__kind="report").select_related("job")
 
 
-def _withdrawn(study: Study, pool: Pool) -> int:
-    return study.participants.filter(pool=pool, state=Participant.State.WITHDRAWN).count()
+def count_withdrawn(study: Study, pool: Pool) -> int:
+    """Of all whom an export of the study holds."""
+    return _exported(study, pool).filter(state=Participant.State.WITHDRAWN).count()
+
+
+def _exported(study: Study, pool: Pool) -> QuerySet[Participant]:
+    return Participant.objects.filter(study__in=[study, *waves.earlier(study)], pool=pool)

@@ -1,5 +1,7 @@
 """Erases what is stored about people. A row without answers remains, so that the counts stay true."""
 
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
@@ -10,14 +12,14 @@ from studies.fieldwork import identities
 from studies.fieldwork.enrol import digest
 from studies.fieldwork.pay import pay_lists
 from studies.models import Identity, Participant, Pool, Response, Slot, Study
-from studies.protocols import history
+from studies.protocols import history, waves
 from studies.protocols.frozen import frozen
 from studies.protocols.history import audit
 from studies.recruiters import RECRUITERS
 from studies.services import erasures, report_files, reports
 
 COUNTED, WITHDRAWN = (Pool.REAL, Pool.PILOT), Participant.State.WITHDRAWN
-RESTORE = "(restore)"  # in the log
+RESTORE, WAVE = "(restore)", "(another wave)"  # in the log
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,26 @@ class Erased:
 
 
 def withdraw(participant: Participant) -> None:
-    """At the person's own wish."""
-    progress = f"after {participant.position} of {participant.length} pages and trials"
-    _erase(participant, audit.PARTICIPANT, f"{participant.pseudonym} withdrew {progress}, which erased their answers.")
+    """At the person's own wish. It covers their later waves, and the earlier ones that they have proved theirs."""
+
+    def line(visit: Participant) -> str:
+        progress = f"after {visit.position} of {visit.length} pages and trials"
+        where = progress if visit == participant else f"from the wave {participant.study.slug}"
+        return f"{visit.pseudonym} withdrew {where}, which erased their answers."
+
+    _erase(participant.first_proven_visit, audit.PARTICIPANT, line)
+    participant.refresh_from_db()
 
 
 def erase_person(study: Study, name: str) -> Participant:
-    """`name` is a pseudonym from an export, or the person's ID at the recruiter."""
+    """`name` is a pseudonym from an export, or the person's ID at the recruiter. It covers all their waves."""
     match list(study.participants.filter(_named(study, name := name.strip())).order_by("pk")):
         case []:
             raise StudyError(f"nobody in {study.slug!r} has the pseudonym or recruiter's ID {name!r}, spelt just so")
         case [participant]:
-            _erase(participant)
+            line = f"Erased the answers of {participant.pseudonym}, as a researcher asked in the wave {study.slug}."
+            _erase(participant.first_visit, WAVE, lambda visit: line if visit != participant else "")
+            participant.refresh_from_db()
             return participant
         case several:
             raise StudyError(
@@ -65,28 +75,43 @@ def _named(study: Study, name: str) -> Q:
     return named
 
 
-def _erase(participant: Participant, actor: str = "", line: str = "") -> None:
-    """Deletes the person's answers and recruiter's ID, and the console's exports of them, and frees their place.
-    The first time, `line` goes into the study's log."""
+def _erase(first: Participant, actor: str, line: Callable[[Participant], str]) -> None:
+    """Deletes the person's answers and recruiter's ID, and the console's exports of them, and frees their place. It
+    does the same in the waves that follow. The first time, each visit's `line` goes into its study's log."""
+    visits = [first]
     with writing():
-        row = Participant.objects.filter(pk=participant.pk).exclude(state=WITHDRAWN)
-        if row.update(state=WITHDRAWN, counts={}, viewings={}) and line and participant.pool in COUNTED:
-            audit.record(actor, line, participant.study)
-        Response.objects.filter(stage__participant=participant).delete()
-        pay_lists.forget_amounts(participant.study, participant.pk)
-        Identity.objects.filter(participant=participant).update(recruiter_id="")
-        Slot.objects.filter(participant=participant).update(participant=None)
-    participant.refresh_from_db()
+        for visit in visits:
+            row = Participant.objects.filter(pk=visit.pk).exclude(state=WITHDRAWN)
+            if row.update(state=WITHDRAWN, counts={}, viewings={}) and visit.pool in COUNTED and line(visit):
+                audit.record(actor, line(visit), visit.study)
+            Response.objects.filter(stage__participant=visit).delete()
+            pay_lists.forget_amounts(visit.study, visit.pk)
+            Identity.objects.filter(participant=visit).update(recruiter_id="")
+            Slot.objects.filter(participant=visit).update(participant=None)
+            visits += visit.later.order_by("pk")  # only now, since nobody can start one once this row has changed
     wipe_log()
-    reports.forget_erased(participant.study)
+    for study in (first.study, *waves.later(first.study)):  # a later wave's export holds this wave's too
+        reports.forget_erased(study)
+        shutil.rmtree(report_files.scratch_of(study.pk, first.pool), ignore_errors=True)
     report_files.sweep()
-    erasures.add([erasures.entry("answers", participant.token)])
+    erasures.add(erasures.entry("answers", visit.token) for visit in visits)
 
 
 def erase_identities(study: Study) -> int:
-    """Deletes every link between the study's participants and the recruiter. Returns how many there were."""
-    if study.state != Study.State.CLOSED:
-        raise StudyError("close the study first: without the IDs, nothing keeps a person from taking part twice")
+    """Deletes every link between the study's participants and the recruiter. Returns how many there were. Waves share
+    their pseudonyms, so an ID in one would lead to the answers of all, and all lose theirs together."""
+    for wave in (every := waves.together(study)):
+        if wave.state != Study.State.CLOSED and wave == study:
+            raise StudyError("close the study first: without the IDs, nothing keeps a person from taking part twice")
+        if wave.state != Study.State.CLOSED:
+            raise StudyError(f"close the wave {wave.slug!r} first: it has the same people, and needs their IDs")
+    counts = {wave: _erase_identities(wave) for wave in every}
+    for wave in (wave for wave in every if wave != study):
+        audit.record(WAVE, f"Erased the recruiter's IDs of {counts[wave]:,} people, with those of {study.slug}.", wave)
+    return counts[study]
+
+
+def _erase_identities(study: Study) -> int:
     with writing():
         count = identities.erase(study, study.identities.all())
         study.invitations.all().delete()
@@ -106,7 +131,7 @@ def catch_up() -> Erased:
         return Erased(0, 0)
     back = [pk for entry, pk in _entries("answers", everyone.exclude(state=WITHDRAWN)).items() if entry in listed]
     for participant in everyone.filter(pk__in=back):
-        _erase(participant, RESTORE, f"Erased the answers of {participant.pseudonym} again.")
+        _erase(participant, RESTORE, lambda visit: f"Erased the answers of {visit.pseudonym} again.")
     return Erased(len(back), sum(_erase_ids_again(study, listed) for study in Study.objects.all()))
 
 
@@ -117,7 +142,7 @@ def _erase_ids_again(study: Study, listed: set[bytes]) -> int:
     if len(back) == len(known):
         if step := history.close(study, RESTORE):  # as it was when they were erased
             audit.record(RESTORE, history.describe(step), study)
-        erase_identities(Study.objects.get(pk=study.pk))
+        _erase_identities(Study.objects.get(pk=study.pk))
     else:  # the study has gone on since the restore, and the newcomers have yet to be paid
         with writing():
             theirs = study.identities.filter(participant__in=back)

@@ -1,9 +1,9 @@
 """The `participants:` key: how many take part, where they come from, and how they leave."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationInfo, field_validator
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from studies.kinds.keys import CODE_PATTERN, Line, Part, is_stored
 from studies.recruiters import RECRUITERS
@@ -39,6 +39,14 @@ class Participants(Part):
 
     count: int = Field(ge=1, le=MAX_PARTICIPANTS, description="How many people should finish, in all conditions.")
     recruiter: str = Field("open", description=f"Where people come from: {', '.join(RECRUITERS.known)}.")
+    follows: Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True, max_length=50)] | None = Field(
+        None,
+        description="The slug of an earlier study. Only those who completed it may take part, and they keep their "
+        "pseudonym and their group.",
+    )
+    after_hours: float = Field(
+        0, ge=0, le=100_000, description="With `follows`: how many hours after completing that study they may start."
+    )
     parameter: Code | None = Field(
         None, description="The link's parameter that holds a person's ID, if it is not the recruiter's usual one."
     )
@@ -94,6 +102,19 @@ class Participants(Part):
         if list(codes.values()).count(codes.get("completed", "")) > 1:
             raise ValueError("the code for `completed` is used for another ending too, which would give it away")
         return codes
+
+    @field_validator("follows")
+    @classmethod
+    def _a_slug(cls, slug: str | None) -> str | None:
+        if slug is not None and not re.fullmatch("[a-z0-9][a-z0-9_-]*", slug):
+            raise ValueError("give the earlier study's slug, which has only letters, digits, - and _")
+        return slug
+
+    @model_validator(mode="after")
+    def _waits_for_something(self) -> Self:
+        if self.after_hours and not self.follows:
+            raise ValueError("`after_hours` counts from the end of an earlier study. Name that under `follows`")
+        return self
 
     def time_limit(self, estimate: float) -> float:
         return self.time_limit_minutes or shortest_limit(self.minutes or estimate)

@@ -15,6 +15,7 @@ from studies.jobs.console_payloads import Power, Report
 from studies.jobs.kinds import Progress
 from studies.models import Job, Pool, Study
 from studies.outputs.export import export
+from studies.outputs.public.writing import write_public
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.services import report_files, reports
@@ -45,7 +46,8 @@ def report(job: Job, progress: Progress, payload: Report) -> dict[str, Any]:
         actor = study.console_jobs.get(job=job).user.username
         tally = reports.tally(study, pool)
         tables = export(study, data, pool, xlsx=True, progress=progress, actor=actor).files
-        made = {"data.zip": _zipped(data)}
+        notes = write_public(data, public := folder / f"{stem}-public").notes
+        made = {"data.zip": _zipped(data), "public.zip": _zipped(public)}
         try:
             plugins.load()
             analysis.analyze_export(data, written)
@@ -55,7 +57,8 @@ def report(job: Job, progress: Progress, payload: Report) -> dict[str, Any]:
         report_files.check_wanted(job)
         stored = {name: report_files.keep(job, name, path) for name, path in made.items()}
     counts = {name: tables[name].rows for name in ("participants", "trials")}
-    return {"stored": stored, "stem": stem, "error": error, "tally": tally, **counts}
+    said = {"lines": notes.lines, "warnings": notes.warnings}
+    return {"stored": stored, "stem": stem, "error": error, "tally": tally, "public": said, **counts}
 
 
 def _simulate(study: Study, protocol: int, progress: Progress) -> None:

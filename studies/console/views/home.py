@@ -22,7 +22,9 @@ def home(request: HttpRequest) -> HttpResponse:
     user, rows = user_of(request), []
     completed = Count("participants", filter=Q(participants__pool=Pool.REAL, participants__state="completed"))
     for one in members.studies_of(user).annotate(completed=completed).order_by("-pk"):
-        row: dict[str, object] = {"study": one, "role": members.role_of(user, one)}
+        if (role := members.role_of(user, one)) is None:  # they have left the team of its earlier wave
+            continue
+        row: dict[str, object] = {"study": one, "role": role}
         if protocol := one.protocol or drafts.candidate(one):
             file, pictured = (
                 read(protocol.source, protocol.texts),

@@ -6,13 +6,13 @@ from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.console.views.review import shown_protocol
 from studies.errors import StudyError
-from studies.fieldwork import endings, links
+from studies.fieldwork import endings, invitations, links, returning
 from studies.fieldwork.pay import drafting, listings
-from studies.models import HistoryStep, Protocol, Role, Study
-from studies.protocols import history
+from studies.models import HistoryStep, Pool, Protocol, Role, Study
+from studies.protocols import history, waves
 from studies.protocols.frozen import frozen
 from studies.recruiters import RECRUITERS
-from studies.services import accounts, checklist, drafts, forecasts
+from studies.services import accounts, checklist, drafts, forecasts, members
 from studies.studyfile.screening import screens
 
 Kind = history.Kind
@@ -30,6 +30,8 @@ def launch(visit: Visit) -> HttpResponse:
             "invited": RECRUITERS[running.study.participants.recruiter].invited,
             "codes": [(ending.replace("_", " "), endings.code(study, running, ending)) for ending in endings.ENDINGS],
         }
+        if study.follows:
+            context["expected"] = invitations.expected(study)
         if listings.offered(running):
             followed = list(listings.current(last))
             context |= {"prolific": True, "listings": followed, "published": any(one.published for one in followed)}
@@ -37,7 +39,7 @@ def launch(visit: Visit) -> HttpResponse:
         if last.places != running.study.participants.count and Kind.RESIZE in may:
             context["power"] = checklist.power(running.bundle, last.places)
     if protocol and protocol.state == Protocol.State.READY and may & {Kind.PILOT, Kind.LAUNCH, Kind.AMEND}:
-        checks = checklist.checklist(study, protocol)
+        checks = _checks(visit, protocol)
         states = {check.state for check in checks}
         context |= {"checks": checks, "busy": "waiting" in states, "doubts": states != {"fine"}}
         context["forecast"] = forecasts.status(frozen(protocol.pk).bundle)
@@ -50,7 +52,8 @@ def start(visit: Visit) -> str:
     study, asked, protocol = visit.study, forms.sent(forms.Launch, visit.request), shown_protocol(visit)
     if protocol.state != Protocol.State.READY:
         raise StudyError("the stimuli are not ready yet")
-    doubts = list(dict.fromkeys(c.topic.lower() for c in checklist.checklist(study, protocol) if c.state != "fine"))
+    members.check_follower(visit.user, frozen(protocol.pk).study.participants.follows)
+    doubts = list(dict.fromkeys(c.topic.lower() for c in _checks(visit, protocol) if c.state != "fine"))
     if doubts and not asked["anyway"]:
         raise StudyError("the checklist has open points. Mend them, or tick the box to launch anyway")
     if history.begun(study) and protocol != study.protocol and not asked["amend"]:
@@ -99,9 +102,13 @@ def cap(visit: Visit) -> str:
 def invite(visit: Visit) -> HttpResponse:
     if not visit.study.protocol_id:
         raise StudyError("launch the study first")
-    made = links.invite(visit.study, forms.sent(forms.Count, visit.request)["count"])
-    visit.record(f"Made {len(made):,} personal links.")
-    attachment = {"Content-Disposition": f'attachment; filename="{visit.study.slug}-links.txt"'}
+    if visit.study.follows:
+        made, what = invitations.invite_back(visit.study, invitations.expected(visit.study)), "people"
+        visit.record(f"Listed the {len(made):,} people who may come back.")
+    else:
+        made, what = links.invite(visit.study, forms.sent(forms.Count, visit.request)["count"]), "links"
+        visit.record(f"Made {len(made):,} personal links.")
+    attachment = {"Content-Disposition": f'attachment; filename="{visit.study.slug}-{what}.txt"'}
     return HttpResponse("\n".join(made) + "\n", "text/plain; charset=utf-8", headers=attachment)
 
 
@@ -110,6 +117,21 @@ def draft_on_prolific(visit: Visit) -> str:
     if not accounts.may_draft(visit.user):
         raise StudyError("an administrator has to allow you to make drafts in this site's account on Prolific")
     return drafting.draft(visit.study, **forms.sent(forms.ProlificDraft, visit.request)).text
+
+
+def _checks(visit: Visit, protocol: Protocol) -> list[checklist.Check]:
+    """Whether the study can follow another depends on who asks."""
+    checks, file = checklist.checklist(visit.study, protocol), frozen(protocol.pk).study
+    try:
+        members.check_follower(visit.user, file.participants.follows)
+        followed = waves.followed_by(file)
+    except StudyError as error:
+        return [checklist.Check("Earlier wave", "warning", f"It cannot be launched: {error}."), *checks]
+    if followed is None:
+        return checks
+    people = returning.expected(visit.study, file, followed, Pool.REAL)
+    more = (f"A pilot takes only those who completed a pilot of {followed.slug}.",)
+    return [checklist.Check("Earlier wave", "warning" if people.barred else "fine", people.text, more), *checks]
 
 
 def _offered(study: Study, protocol: Protocol | None) -> set[Kind]:

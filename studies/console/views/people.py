@@ -12,8 +12,8 @@ from studies.fieldwork.pay import pay_lists
 from studies.fieldwork.pay import payments as paying
 from studies.fieldwork.responses.flags import raised
 from studies.models import Pool, Role
-from studies.protocols import history
-from studies.services import withdraw
+from studies.protocols import history, waves
+from studies.services import members, withdraw
 from studies.storage.files import scratch
 from studies.texts.tables import read_text
 
@@ -26,7 +26,7 @@ def people(visit: Visit) -> HttpResponse:
     )
     pages = Paginator(everyone.order_by("-pk"), 100).get_page(visit.request.GET.get("page"))
     rows = [(person, "; ".join(raised(person.counts).values())) for person in pages]
-    context: dict[str, object] = {"begun": history.begun(study)}
+    context: dict[str, object] = {"begun": history.begun(study), "waves": len(waves.together(study)) > 1}
     if paying.prolific_protocols(study):
         context |= {"runs": runs.launched(study), "current": runs.current(history.now(study))}
         context["followed"] = study.listings.exists()
@@ -68,4 +68,7 @@ def erase(visit: Visit) -> str:
 def erase_ids(visit: Visit) -> str:
     if "sure" not in visit.request.POST:
         raise StudyError("tick the box to confirm")
+    for wave in waves.earlier(visit.study):
+        if members.role_of(visit.user, wave) != Role.OWNER:
+            raise StudyError(f"the wave {wave.slug!r} would lose its IDs too, and only its owners may erase them")
     return f"Erased the recruiter's IDs of {withdraw.erase_identities(visit.study):,} people."

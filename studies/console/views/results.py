@@ -12,7 +12,7 @@ from studies.fieldwork import outcomes
 from studies.jobs.queue import UNFINISHED
 from studies.models import Pool, Protocol, Role, Study
 from studies.outputs import packs
-from studies.protocols import history
+from studies.protocols import history, waves
 from studies.services import drafts, reports
 
 TITLES = {Pool.REAL: "main study", Pool.PILOT: "pilot", Pool.SIMULATED: "rehearsal"}
@@ -61,8 +61,8 @@ def download(visit: Visit, pool: str, name: str) -> HttpResponseBase:
     stored = job.result["stored"].get(name) if job and job.result else None
     if not (job and job.result and stored and default_storage.exists(stored)):
         raise Http404
-    if pool == Pool.REAL:
-        history.look(visit.study, history.Look.RESULTS, visit.user.username)
+    for wave in (visit.study, *waves.earlier(visit.study)) if pool == Pool.REAL else ():
+        history.look(wave, history.Look.RESULTS, visit.user.username)
     inline, filename = name == "report.html", f"{job.result['stem']}-{name}"
     visit.record(f"{'Opened' if inline else 'Downloaded'} {filename}.")
     response = FileResponse(default_storage.open(stored), as_attachment=not inline, filename=filename)

@@ -10,7 +10,7 @@ from django.utils.html import escape
 
 from studies.database import alone
 from studies.errors import StudyError, sentence
-from studies.fieldwork import endings, links, places, runs
+from studies.fieldwork import endings, invitations, links, places, runs
 from studies.fieldwork.enrol import digest
 from studies.fieldwork.pay import listings
 from studies.models import HistoryStep, Listing, Participant, Pool, Study
@@ -21,7 +21,8 @@ from studies.recruiters.prolific_api import OBJECT_ID, ProlificApi, ProlificErro
 from studies.recruiters.prolific_codes import Code
 from studies.studyfile.screening import screens
 
-BLOCKLIST = "custom_blocklist"
+BLOCKLIST, ALLOWLIST = "custom_blocklist", "custom_allowlist"
+LISTS = {BLOCKLIST: "list of barred people", ALLOWLIST: "list of those who may come back"}
 MAX_REWARD = 1000
 SCREENING_MINUTES = 2  # for consent and a first survey
 LEAST_SCREEN_OUT = 14  # Prolific asks for 10 pence or 14 cents
@@ -47,13 +48,15 @@ class Drafted:
     places: int
     barred: int
     screen_out: dict[str, Any]  # Prolific's action, if it pays those who are screened out
+    expected: str = ""  # who may come, in a later wave
 
     @property
     def text(self) -> str:
         text = (
             f"{'Made' if self.new else 'Updated'} the unpublished draft {self.listing.remote_id} on Prolific. "
-            f"Places: {self.places:,}. Barred, since they have taken part: {self.barred:,}."
+            f"Places: {self.places:,}. "
         )
+        text += self.expected or f"Barred, since they have taken part: {self.barred:,}."
         if (cents := self.screen_out.get("fixed_screen_out_reward")) and (slots := self.screen_out.get("slots")):
             text += f" Prolific pays {cents / 100:.2f} to each of up to {slots:,} people who are screened out."
         return text
@@ -80,12 +83,15 @@ def draft(
             raise StudyError(obstacle)
         wanted, client = _places(last), listings.api()
         listing, before, deleted = _unpublished(client, last)
-        barred = _barred(study, client)
+        barred, filters, expected = _barred(study, client), (before and before.filters) or [], ""
+        if study.follows:
+            allowed, expected = _allowed(study, barred)
+            wanted, filters, barred = min(wanted, len(allowed)), _only(filters, allowed), []
         entries = prolific_codes.merged(codes, listing.codes, (before and before.completion_codes) or [])
         fields = _fields(study, protocol, last, description, new=not before) | {
             "total_available_places": wanted,
             "reward": cents,
-            "filters": _filters((before and before.filters) or [], barred),
+            "filters": _filters(filters, barred),
             "completion_codes": entries,
         }
         if project:
@@ -99,7 +105,7 @@ def draft(
         settled = listing.screen_out_settled or bool(_screen_out(remote, codes))
         listing = listings.keep(last, remote, codes=codes, warnings=warnings, screen_out_settled=settled)
         Listing.objects.filter(pk__in=deleted).delete()
-    return Drafted(listing, not before, wanted, len(barred), _screen_out(remote, codes))
+    return Drafted(listing, not before, wanted, len(barred), _screen_out(remote, codes), expected)
 
 
 def _cents(amount: Decimal) -> int:
@@ -145,6 +151,21 @@ def _barred(study: Study, client: ProlificApi) -> list[str]:
             else:
                 barred |= {person for person in listed if digest(study, person) in erased}
     return sorted(filter(OBJECT_ID.fullmatch, barred))
+
+
+def _allowed(study: Study, barred: list[str]) -> tuple[list[str], str]:
+    """Who may come back now, and what to say of the others. Prolific would let those in too early, and lose them."""
+    people = invitations.expected(study)
+    if not (allowed := sorted(filter(OBJECT_ID.fullmatch, set(invitations.invite_back(study, people)) - set(barred)))):
+        raise StudyError(f"the draft would list nobody. {people.text}".removesuffix("."))
+    again = " Draft again then, before you publish." * bool(people.later)
+    return allowed, f"It lists {len(allowed):,} who may take part. {people.text}{again}"
+
+
+def _only(filters: list[dict[str, Any]], allowed: list[str]) -> list[dict[str, Any]]:
+    """An earlier list is replaced, since someone on it may have withdrawn."""
+    others = [one for one in filters if one.get("filter_id") != ALLOWLIST]
+    return [*others, {"filter_id": ALLOWLIST, "selected_values": allowed}]
 
 
 def _filters(filters: list[dict[str, Any]], barred: list[str]) -> list[dict[str, Any]]:
@@ -230,8 +251,7 @@ def _differences(asked: dict[str, Any], remote: RemoteStudy, codes: dict[str, st
     ]
     parts = [(what, asked[key], got.get(key)) for key, what in OTHERS.items() if key in asked]
     for one in asked["filters"]:
-        what = "list of barred people" if one["filter_id"] == BLOCKLIST else f"filter {one['filter_id']}"
-        parts.append((what, [one], remote.filters))
+        parts.append((LISTS.get(one["filter_id"], f"filter {one['filter_id']}"), [one], remote.filters))
     for ending, code in codes.items():
         wanted = [{"code": code, "actions": one["actions"]} for one in asked["completion_codes"] if one["code"] == code]
         parts.append((f"code and action for `{ending}`", wanted, remote.completion_codes))

@@ -18,6 +18,7 @@ class Command(base.Command):
     def run(self, **options: Any) -> Result:
         from studies.fieldwork.links import find
         from studies.protocols.history.audit import record_command
+        from studies.protocols.waves import together
         from studies.services.withdraw import erase_identities, erase_person
 
         study, note = find(options["slug"]), "Exports and backups made earlier still hold them."
@@ -25,11 +26,12 @@ class Command(base.Command):
             count = erase_identities(study)
             record_command(f"Erased the recruiter's IDs of {count:,} people.", study)
             text = f"Erased the IDs of {count:,} people. Backups made earlier still hold them."
+            if others := [wave.slug for wave in together(study) if wave != study]:
+                text += f" The IDs of its other waves are erased too: {', '.join(others)}."
             if study.erased_identities.exists():
                 text += " Hashes that lead to no answers stay, to keep the pilots' people out of later runs."
             return Result(text, {"erased": count})
         person = erase_person(study, options["participant"])
         record_command(f"Erased the answers of {person.pseudonym}.", study)
-        return Result(
-            f"Erased the answers of {person.pseudonym}. {note}", {"erased": 1, "participant": person.pseudonym}
-        )
+        text = f"Erased the answers of {person.pseudonym}{' in every wave' * (len(together(study)) > 1)}. {note}"
+        return Result(text, {"erased": 1, "participant": person.pseudonym})

@@ -16,9 +16,16 @@ class Command(base.Command):
         pools = parser.add_mutually_exclusive_group()
         pools.add_argument("--simulated", action="store_true", help="the simulated participants, and no others")
         pools.add_argument("--pilot", action="store_true", help="the pilot's participants, and no others")
-        parser.add_argument("--xlsx", action="store_true", help="also write the tables as one workbook")
+        forms = parser.add_mutually_exclusive_group()
+        forms.add_argument(
+            "--public",
+            action="store_true",
+            help="to publish: new pseudonyms, no free text, no dates or times, and coarse demographics",
+        )
+        forms.add_argument("--xlsx", action="store_true", help="also write the tables as one workbook")
 
     def run(self, **options: Any) -> Result:
+        from analysis.data.waves import return_sentences
         from studies.fieldwork.links import find
         from studies.models import Pool
         from studies.outputs.export import export
@@ -27,14 +34,33 @@ class Command(base.Command):
         study, out = find(options["slug"]), options["out"]
         pool = Pool.SIMULATED if options["simulated"] else Pool.PILOT if options["pilot"] else Pool.REAL
         with progress("Exporting") as report:
-            manifest = export(study, out, pool, xlsx=options["xlsx"], progress=report)
+            if options["public"]:
+                from studies.outputs.public.writing import export_public
+
+                written = export_public(study, out, pool, report)
+                manifest, notes = written.manifest, written.notes
+            else:
+                manifest, notes = export(study, out, pool, xlsx=options["xlsx"], progress=report), None
         files = [*manifest.files.items(), ("panels", manifest.panels)]
         people, trials = manifest.files["participants"].rows, manifest.files["trials"].rows
-        record_command(f"Exported {people:,} {pool} participants.", study)
+        record_command(f"Exported {people:,} {pool} participants{' for publication' * bool(notes)}.", study)
         if not people and pool == Pool.REAL:
             self.warn("nobody has taken part yet. Simulated participants are exported with --simulated")
         paths = {f"{name}_file": str((out / file.path).resolve()) for name, file in files if file}
-        return Result(
-            f"Wrote {people:,} {pool} participants and {trials:,} trials to {out}. Next: secondguess analyze {out}",
-            {"slug": study.slug, "pool": pool, "participants": people, "trials": trials, **paths},
-        )
+        lines = [
+            f"Wrote {people:,} {pool} participants and {trials:,} trials to {out}. Next: secondguess analyze {out}"
+        ]
+        data = {"slug": study.slug, "pool": pool, "participants": people, "trials": trials, **paths}
+        if wave := manifest.earlier_wave:
+            lines += [
+                *return_sentences(wave, manifest.plan.labels),
+                f"That wave's own export is in {out / wave.folder}.",
+            ]
+            data["earlier_wave"] = wave.model_dump(mode="json")
+        if notes:
+            lines += notes.lines
+            data |= {"public": True, "removed": list(notes.removed), "coarser": list(notes.coarser)}
+            data |= {"unique": notes.unique, "same_results": not notes.doubt, "warnings": notes.warnings}
+            for warning in notes.warnings:
+                self.warn(warning)
+        return Result("\n".join(lines), data)

@@ -33,7 +33,7 @@ class Command(base.Command):
                 action.add_argument("count", type=whole_number(1, 100_000))
 
     def run(self, **options: Any) -> Result:
-        from studies.fieldwork import endings, links, monitor
+        from studies.fieldwork import endings, invitations, links, monitor
         from studies.models import Pool, Study
         from studies.protocols import history
         from studies.protocols.frozen import frozen
@@ -64,6 +64,8 @@ class Command(base.Command):
         for group in groups:
             states_held = ", ".join(f"{count} {state}" for state, count in group.states.items() if count)
             lines.append(f"{group.condition}: target {group.target}, started {group.started} ({states_held or 'none'})")
+        if study.follows:
+            lines.append(invitations.expected(study).text)
         if filling.full:
             lines.append(f"The {'pilot' if pool == Pool.PILOT else 'study'} is full. {filling.advice}")
         lines.append(f"Before consent, {study.declined} declined and {study.incompatible} could not play the clips.")

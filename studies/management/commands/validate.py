@@ -17,12 +17,20 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, help="a study file, or its folder")
 
     def run(self, **options: Any) -> Result:
+        from studies.errors import StudyError
+        from studies.protocols import waves
         from studies.protocols.published import as_published
         from studies.protocols.summary import summarise
         from studies.studyfile import load
 
         bundle = load(options["file"], settings.AGENTS_FOLDER, as_published)
-        for warning in bundle.warnings:
+        warnings = list(bundle.warnings)
+        if bundle.study.participants.follows:
+            try:
+                waves.followed_by(bundle.study)
+            except StudyError as error:  # the file may be meant for another installation
+                warnings.append(f"it cannot be published here as things stand: {error}")
+        for warning in warnings:
             self.warn(warning)
         size = summarise(bundle)
         text = (
@@ -32,4 +40,4 @@ class Command(base.Command):
             f"  each person   {size.trials:,} trials, about {counted(round(size.minutes), 'minute')}\n"
             f"  stimuli       {size.stimuli:,}"
         )
-        return Result(text, {"slug": bundle.slug, "valid": True, "warnings": bundle.warnings, **asdict(size)})
+        return Result(text, {"slug": bundle.slug, "valid": True, "warnings": warnings, **asdict(size)})

@@ -28,7 +28,7 @@ def in_force(study: Study, pool: Pool) -> FrozenProtocol:
 
 def steps(study: Study) -> Iterator[ExportedStep]:
     """Looks that follow each other are one entry, since a script may export the data every minute."""
-    before, ends = None, sorted(filter(None, _finishers(study, Pool.REAL).values_list("finished_at", flat=True)))
+    before, ends = None, sorted(filter(None, finishers(study, Pool.REAL).values_list("finished_at", flat=True)))
     for _, run in groupby(history.record(study), lambda step: step.kind == history.Kind.LOOK or -step.number):
         step, *repeats = run
         yield ExportedStep(
@@ -43,11 +43,11 @@ def steps(study: Study) -> Iterator[ExportedStep]:
 
 
 def erased_finishers(study: Study, pool: Pool) -> tuple[str, ...]:
-    erased = _finishers(study, pool).filter(state=Participant.State.WITHDRAWN)
+    erased = finishers(study, pool).filter(state=Participant.State.WITHDRAWN)
     return tuple(erased.order_by("pk").values_list("pseudonym", flat=True))
 
 
-def _finishers(study: Study, pool: Pool) -> QuerySet[Participant]:
+def finishers(study: Study, pool: Pool) -> QuerySet[Participant]:
     """Erasure overwrites a person's state, but leaves how far they had got."""
     erased = Q(state=Participant.State.WITHDRAWN, position=F("length"))
     return study.participants.filter(Q(state=Participant.State.COMPLETED) | erased, pool=pool)

@@ -9,6 +9,7 @@ from django.utils import timezone
 from studies.database import writing
 from studies.errors import StudyError
 from studies.models import Candidate, HistoryStep, Participant, Pool, Protocol, Study
+from studies.protocols import waves
 from studies.protocols.frozen import frozen
 from studies.protocols.history import reading
 from studies.protocols.history.rules import Kind, Look, State, refusal
@@ -25,6 +26,8 @@ def launch(
         raise StudyError("the stimuli are not ready yet")
     with _turn(study := protocol.study, after) as last:
         check_change(study, protocol.hash, amend)
+        study.follows = waves.followed_by(frozen(protocol.pk).study)
+        study.save(update_fields=["follows"])
         if protocol.pk != last.protocol_id:  # or it would come back under review if the study returned to this one
             Candidate.objects.filter(study=study).delete()
         given = {"protocol_id": protocol.pk, "places": places_with(protocol, last)}

@@ -12,11 +12,21 @@ const kept = memory(
 );
 const consent = document.getElementById("consent");
 const shared = door.memory === "tab";
-const random = randomName();
-const name = () => kept.get()?.visitor ?? random; // read when needed: another tab may have started meanwhile
+const fresh = earlierName() ?? randomName();
+const name = () => kept.get()?.visitor ?? fresh; // read when needed: another tab may have started meanwhile
 // With a recruiter's ID the number is all that is kept, and for good: it shows that this is the person's first browser.
 const remember = (visitor, more) => kept.set(door.find ? { visitor } : { visitor, ...more });
 const forget = () => door.find || kept.clear();
+
+/** A later wave takes over the number that this browser had in the wave before, which shows that it is the same. */
+function earlierName() {
+  try {
+    const key = door.earlier && Object.keys(localStorage).find((one) => one.startsWith(`secondguess:${door.earlier}`));
+    return key ? memory("localStorage", key).get()?.visitor : null;
+  } catch {
+    return null;
+  }
+}
 
 async function start(protocol) {
   const visitor = name();
@@ -83,10 +93,10 @@ function onClick(id, action) {
   });
 }
 
-/** Resolves with whether the link's ID is in use. The server then says what this browser may do. */
-async function inUse() {
+/** Resolves with whether this is no newcomer who may start. The server then says what this browser may do. */
+async function sentElsewhere(address) {
   try {
-    const { url } = await post(door.find + location.search, new URLSearchParams({ visitor: name() }));
+    const { url } = await post(address + location.search, new URLSearchParams({ visitor: name() }));
     if (url) location.replace(url);
     return Boolean(url);
   } catch (error) {
@@ -99,7 +109,7 @@ async function inUse() {
 
 async function arrive() {
   if (shared) await closeFinished();
-  if (door.find && (await inUse())) return;
+  if (door.find && (await sentElsewhere(door.find))) return;
   const before = door.find ? null : kept.get();
   // A shared computer asks, since the link may be closed. After a pilot all ask, since its code is not for this study.
   if (before?.url && !shared && !door.piloted) return location.replace(before.url);
@@ -113,6 +123,7 @@ async function arrive() {
   }
   if (history.state?.declined) return show(history.state.declined);
   if (!consent) return show(document.getElementById("notice").innerHTML);
+  if (door.admit && !door.find && (await sentElsewhere(door.admit))) return;
   // Array.prototype.at is the newest thing that the study's own scripts need.
   if (![].at || (door.video && !(await playsVideo()))) return leave("incompatible");
   if (door.screen && !(await largeEnough(door.screen))) return leave("small_screen");

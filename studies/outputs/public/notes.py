@@ -1,0 +1,83 @@
+"""What a public export says of itself, and what it tells the researcher."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from analysis.phrases import listed
+from studies.outputs.public.kinds import Kind
+
+MOST_NAMED = 10
+
+
+@dataclass
+class Notes:
+    """Of one wave."""
+
+    slug: str
+    removed: dict[str, Kind] = field(default_factory=dict)  # by column
+    coarser: dict[str, str] = field(default_factory=dict)  # how, by column
+    background: list[str] = field(default_factory=list)  # the columns that still say something about the person
+    unique: list[str] = field(default_factory=list)  # the new pseudonyms of those whom these columns single out
+    differences: list[str] = field(default_factory=list)  # of the planned tests
+    doubt: str = ""  # why they differ, or could not be checked
+    earlier: "Notes | None" = None
+
+    @property
+    def waves(self) -> list["Notes"]:
+        return [self, *(self.earlier.waves if self.earlier else ())]
+
+    @property
+    def changes(self) -> Iterator[str]:
+        yield "Each person has a new pseudonym, and the rows are in its order. No list leads back to the old ones."
+        yield "The dates and times of the study's history are removed."
+        by_kind = defaultdict(list)
+        for column, kind in self.removed.items():
+            by_kind[kind].append(f"{column}")
+        yield from (f"Removed, as {kind.value}: {listed(columns)}." for kind, columns in by_kind.items())
+        yield from (f"{column} is coarser. {how}" for column, how in self.coarser.items())
+
+    @property
+    def tests(self) -> str:
+        return " ".join([self.doubt, *self.differences]) if self.doubt else "The planned tests give the same results."
+
+    @property
+    def readme(self) -> str:
+        """It names nobody who is unique, which would only help to find them."""
+        inner = (
+            f"`earlier/{self.earlier.slug}` holds the wave before, under the same pseudonyms.\n\n"
+            if self.earlier
+            else ""
+        )
+        return (
+            f"# {self.slug}: data for publication\n\n"
+            "The tables are in `data`, and `codebook.csv` explains their columns. `secondguess analyze FOLDER` runs "
+            f"the planned tests on them.\n\n{inner}## What differs from the full data\n\n"
+            + "".join(f"- {change}\n" for change in self.changes)
+            + f"\n## The planned tests\n\n{self.tests}\n"
+        )
+
+    @property
+    def lines(self) -> list[str]:
+        """What was done, in every wave."""
+        said = [(wave, line) for wave in self.waves for line in (*wave.changes, *[wave.tests] * (not wave.doubt))]
+        own = {line for wave, line in said if wave is self}
+        return [self._of(wave, line) for wave, line in said if wave is self or line not in own]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [self._of(wave, line) for wave in self.waves for line in wave._own_warnings()]
+
+    def _of(self, wave: "Notes", line: str) -> str:
+        return line if wave is self else f"In {wave.slug}: {line}"
+
+    def _own_warnings(self) -> Iterator[str]:
+        if count := len(self.unique):
+            named = listed([*self.unique[:MOST_NAMED], *["others"] * (count > MOST_NAMED)])
+            yield (
+                f"{count:,} {'person is' if count == 1 else 'people are'} still unique in their answers to "
+                f"{listed(self.background)} ({named}). Someone who knows that they took part could find their rows. "
+                "Consider deleting some of those columns."
+            )
+        if self.doubt:
+            yield self.tests
