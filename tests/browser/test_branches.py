@@ -95,6 +95,6 @@ def test_rules_are_made_in_the_forms(console, look):
     expect(page.locator("#findings")).to_contain_text("No mistakes")
     look(page, "builder-step-rule")
     click(page, "Save")
-    expect(page.get_by_text("Saved")).to_be_visible()
+    expect(page.locator("#unsaved")).to_have_text("All is saved")
     asked, told = (entry.step for entry in load(folders.folder_of(study)).study.entries if entry.step.branches)
     assert (asked.survey.questions[1].if_["plays"].one_of, told.if_["elo"].at_least) == (("Yes",), 1800)
