@@ -1,21 +1,24 @@
 """Mistakes in `if` and `{{answer: NAME}}`, and what an `if` means for the planned analysis."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
+from analysis.design import Design
 from analysis.plan.questions import questions as planned_questions
 from studies.errors import Mistake, unknown
 from studies.kinds.keys import Path
-from studies.questions import Question
+from studies.questions import AskedQuestion, Question
 from studies.questions.picking import Ranking
 from studies.questions.rules import NOT_ASKED, Rule, in_words
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.earlier_answers import Answers, above, level_suffix, of_step, on_page
-from studies.studyfile.forms import pose, trial_forms
+from studies.studyfile.forms import pose, trial_forms, written_questions
 from studies.studyfile.page_files import labels_in
-from studies.studyfile.question_columns import cells_at, pages
+from studies.studyfile.question_columns import AskedSurvey, cells_at, pages
 from studies.studyfile.question_outline import named_items
 from studies.studyfile.study import Entry
 from studies.texts.markup import quoted_answers
@@ -40,59 +43,74 @@ class Scope:
         return LATER.format(name) if name in self.later else unknown("earlier answer", name, self.before | self.here)
 
 
-def scope(bundle: Bundle, entry: Entry, question: Question | None = None, part: int = 0) -> Scope:
-    """Of a question, or else of the start of a step or of one of its parts."""
-    study, step = bundle.study, entry.step
-    here: Answers = {}
-    before: Answers = {}
-    steps, later = dict[str, int](), set[str]()
-    cells = [cell for cell in cells_at(study, entry) if question is None or study.applies(question, cell)]
-    for other in study.entries:
-        survey = other.step.questionnaire
-        for theirs in cells_at(study, other):
-            suffixes = {
-                level_suffix(study, other, theirs, entry, cell) for cell in cells if _meet(bundle, cell, theirs)
-            }
-            answers = of_step(study, other, pose(study, survey.questions if survey else (), theirs)) if suffixes else {}
-            named = {name + end: one for end in suffixes if end is not None for name, one in answers.items()}
-            if other.index < entry.index:
+class Scopes:
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle, self._study = bundle, bundle.study
+        self._of_steps, self._offers, self._pages = cache(self._steps), cache(self._step), cache(self._versions)
+
+    def at(self, entry: Entry, question: Question | None = None, part: int = 0) -> Scope:
+        """That of a question, or else of the start of a step or of one of its parts."""
+        cells = tuple(one for one in cells_at(self._study, entry) if not question or self._study.applies(question, one))
+        outside = self._of_steps(entry.index, cells)
+        here, before, later = Answers(), outside.before, set(outside.later)
+        for version in (version for cell in cells for version in self._pages(entry.index, cell)):
+            fields = (
+                (at, one.field) for at, (page, _) in enumerate(version) for one in page if one.question is question
+            )
+            own, field = next(fields, (part, ""))
+            for place, (page, answers) in enumerate(version):
+                later |= answers.keys()
+                before = _united(before, answers) if place < own else before
+                here = _united(here, above(answers, page, field)) if place == own else here
+        return Scope(here, before, outside.steps, frozenset(later))
+
+    def _steps(self, index: int, cells: tuple[Cell, ...]) -> Scope:
+        """Only the steps that people under these levels get count."""
+        study, entry, groups = self._study, self._study.entries[index], defaultdict(list)
+        before, steps, later = Answers(), dict[str, int](), set[str]()
+        for cell in cells:
+            groups[self._group(cell)].append(cell)
+        for other in study.entries:
+            named = Answers()
+            for theirs, group, answers in self._offers(other.index):
+                for end in {level_suffix(study, other, theirs, entry, cell) for cell in groups[group]} - {None}:
+                    named = _united(named, {f"{name}{end}": one for name, one in answers.items()})
+            if other.index < index:
                 before, steps = _united(before, named), steps | dict.fromkeys(named, other.index)
             else:
                 later |= named.keys()
                 # A sum over several blocks is known only after the last of them.
                 before = {name: one for name, one in before.items() if not (one.pooled and name in named)}
-    for cell in cells:
+        return Scope({}, before, steps, frozenset(later))
+
+    def _step(self, index: int) -> list[tuple[Cell, Cell, Answers]]:
+        study, entry = self._study, self._study.entries[index]
+        questions = entry.step.questionnaire.questions if entry.step.questionnaire else ()
+        cells = cells_at(study, entry)
+        return [(cell, self._group(cell), of_step(study, entry, pose(study, questions, cell))) for cell in cells]
+
+    def _versions(self, index: int, cell: Cell) -> list[list[tuple[list[AskedQuestion], Answers]]]:
+        """A step's pages with their answers. A block has a version for each item with options of its own."""
+        study, step = self._study, self._study.entries[index].step
+        versions = [[pose(study, step.questionnaire.questions if step.questionnaire else (), cell)]]
         if trials := step.trials:
-            items = {
-                scene.options + scene.offered: (name, scene) for name, scene in named_items(study, bundle.deck(trials))
-            }
-            trial_pages = [
-                [form.questions for form in trial_forms(study, trials, cell, *item)] for item in items.values()
-            ]
-        else:
-            trial_pages = [[pose(study, step.questionnaire.questions if step.questionnaire else (), cell)]]
-        for each in trial_pages:
-            places = ((at, asked.field) for at, page in enumerate(each) for asked in page if asked.question is question)
-            own, field = next(places, (part, ""))
-            for place, page in enumerate(each):
-                answers = on_page(page, step.questionnaire)
-                later |= answers.keys()
-                before = _united(before, answers) if place < own else before
-                here = _united(here, above(answers, page, field)) if place == own else here
-    return Scope(here, before, steps, frozenset(later))
+            items = {item[1].options + item[1].offered: item for item in named_items(study, self._bundle.deck(trials))}
+            versions = [[form.questions for form in trial_forms(study, trials, cell, *one)] for one in items.values()]
+        return [[(page, on_page(page, step.questionnaire)) for page in version] for version in versions]
+
+    def _group(self, cell: Cell) -> Cell:
+        return tuple(level for level in cell if self._study.factor_of[level].assign == "between")
 
 
 def rule_mistakes(bundle: Bundle) -> Iterator[Mistake]:
-    study = bundle.study
+    study, scopes = bundle.study, Scopes(bundle)
     for place, step in enumerate(study.flow):
         if step.rounds and step.if_:
             yield Mistake("put `if` on the steps inside `rounds`", path=("flow", place, "if"))
     for entry in study.entries:
         for path, question in _places(entry):
-            rules = (question or entry.step).if_
-            known = scope(bundle, entry, question) if rules else None
-            for name, rule in rules.items():
-                assert known
+            for name, rule in (question or entry.step).if_.items():
+                known = scopes.at(entry, question)
                 if problem := known.problem(name) or _misfit(name, rule, known.before | known.here):
                     yield Mistake(problem, path=(*path, "if", name))
     if any(entry.step.branches for entry in study.entries):
@@ -105,10 +123,11 @@ def rule_mistakes(bundle: Bundle) -> Iterator[Mistake]:
 
 def quoting_mistakes(bundle: Bundle) -> Iterator[tuple[str, Mistake]]:
     """Each with the name that cannot be filled in."""
+    scopes = Scopes(bundle)
     for entry in bundle.study.entries:
         page = entry.step.text_file or ""
         for name, line in quoted_answers(bundle.texts.get(page, "")):
-            if problem := scope(bundle, entry).problem(name):
+            if problem := scopes.at(entry).problem(name):
                 yield name, Mistake(problem, page, line)
         for where, label in labels_in(entry.step, entry.path):
             for name, _ in quoted_answers(label):
@@ -116,20 +135,21 @@ def quoting_mistakes(bundle: Bundle) -> Iterator[tuple[str, Mistake]]:
                 inner = where[len(entry.path) + 1 :]
                 part = entry.step.trials.main_place if entry.step.trials else 0
                 part = int(inner[1]) if inner[:1] == ("parts",) else part
-                if problem := scope(bundle, entry, question, part).problem(name):
+                if problem := scopes.at(entry, question, part).problem(name):
                     yield name, Mistake(problem, path=where)
 
 
 def branch_warnings(bundle: Bundle) -> Iterator[str]:
-    study, plan = bundle.study, bundle.study.analysis
+    study, plan, scopes = bundle.study, bundle.study.analysis, Scopes(bundle)
     if not any(entry.step.branches for entry in study.entries):
         return
-    planned, first_treated = planned_questions(plan, bundle.outline()), _first_treated(bundle)
+    design, surveys = bundle.outline(), list(pages(study))
+    planned, first_treated = planned_questions(plan, design), _first_treated(bundle)
     for entry in study.entries:
         for _, question in _places(entry):
             if not (rules := (question or entry.step).if_):
                 continue
-            known, filled = scope(bundle, entry, question), _columns(bundle, entry, question)
+            known, filled = scopes.at(entry, question), _columns(bundle, design, surveys, entry, question)
             block = entry.step.trials and entry.step.trials.block
             outcomes = dict.fromkeys(
                 one.outcome
@@ -164,33 +184,33 @@ def _places(entry: Entry) -> list[tuple[Path, Question | None]]:
     return [(entry.path, None), *(((*start, *where), question) for where, question in entry.step.placed_questions)]
 
 
-def _columns(bundle: Bundle, entry: Entry, question: Question | None) -> set[str]:
+def _columns(
+    bundle: Bundle, design: Design, surveys: Sequence[AskedSurvey], entry: Entry, question: Question | None
+) -> set[str]:
     """Those that a question fills, or that a whole step does, with the scores that they are part of."""
     study, trials, columns = bundle.study, entry.step.trials, set[str]()
-    for page in (page for page in pages(study) if page.path[:-1] == entry.path):
-        fields = {asked.field for asked in page.questions if question in (None, asked.question)}
+    for page in (page for page in surveys if page.path[:-1] == entry.path):
+        fields = {asked.field for asked in page.questions if question is None or asked.question is question}
         answers = on_page(page.questions, page.survey).values()
         columns |= {one.column + page.suffix for one in answers if one.asked_in & fields}
     if trials and not trials.practice:
-        [block] = (block for block in bundle.outline().blocks if block.name == trials.block)
+        [block] = (block for block in design.blocks if block.name == trials.block)
         item, cells = named_items(study, bundle.deck(trials))[0], cells_at(study, entry)
-        asked = (one for cell in cells for form in trial_forms(study, trials, cell, *item) for one in form.written)
-        columns |= {column.name for one in asked if question in (None, one.question) for column in one.columns}
+        asked = (one for cell in cells for one in written_questions(study, trials, cell, *item))
+        columns |= {
+            column.name for one in asked if question is None or one.question is question for column in one.columns
+        }
         columns |= {*block.outcomes, "response", "reason"} if question is None else set()
-        columns |= {total for total, column in bundle.outline().totals.items() if column in columns}
+        columns |= {total for total, column in design.totals.items() if column in columns}
     return columns
-
-
-def _meet(bundle: Bundle, first: Cell, second: Cell) -> bool:
-    """Whether one person can be under both."""
-    groups = [{one for one in cell if bundle.study.factor_of[one].assign == "between"} for cell in (first, second)]
-    return groups[0] == groups[1]
 
 
 def _united(known: Answers, more: Answers) -> Answers:
     """An answer has the options of all its versions."""
     again = {
-        name: replace(one, labels={**known[name].labels, **one.labels}) for name, one in more.items() if name in known
+        name: replace(one, labels={**known[name].labels, **one.labels})
+        for name, one in more.items()
+        if name in known and known[name].labels != one.labels
     }
     return known | more | again
 
