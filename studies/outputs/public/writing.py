@@ -19,8 +19,8 @@ from analysis.data.manifest import MANIFEST_NAME, Manifest, TableFile
 from analysis.errors import AnalysisError
 from analysis.phrases import listed
 from analysis.reading.export import read_manifest
+from analysis.repeating import differences
 from analysis.report.paper.people import trait_of
-from analysis.results.repeating import differences
 from studies.models import Pool, Protocol, Study
 from studies.outputs.export import folder
 from studies.outputs.export.joining import HOURS, joined_name
