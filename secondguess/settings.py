@@ -26,6 +26,7 @@ plugins.cache_folder = HOME / "cache" / "plugins"
 REDIS_URL = env.str("REDIS_URL", "")
 DEVICE = env.str("SECONDGUESS_DEVICE", "cpu")
 JOB_LEASE_SECONDS = env.float("SECONDGUESS_JOB_LEASE", 60)
+MOVE_SECONDS = env.float("SECONDGUESS_MOVE_SECONDS", 10)  # after which a game counts as hanging
 STARTS_PER_ADDRESS = env.int("SECONDGUESS_STARTS_PER_ADDRESS", 2000)  # in ten minutes
 PUBLIC_URL = env.str("SECONDGUESS_URL", "").rstrip("/")
 PROLIFIC_TOKEN = env.str("SECONDGUESS_PROLIFIC_TOKEN", "").strip()

@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from studies.operating.serving import health
-from studies.participant import entry, media, notices, taking_part, widgets
+from studies.participant import entry, media, notices, playing, taking_part, widgets
 
 STUDY, PERSON = r"^s/(?P<token>[0-9a-f]{32})", r"^p/(?P<token>[0-9a-f]{32})"
 PICTURE = "/picture/(?P<code>[0-9a-f]{32})$"
@@ -22,6 +22,7 @@ urlpatterns = [
     re_path(PERSON + "/active$", taking_part.active, name="active"),
     re_path(PERSON + "/seen$", taking_part.seen, name="seen"),
     re_path(PERSON + "/answer$", taking_part.answer, name="answer"),
+    re_path(PERSON + "/play$", playing.play, name="play"),
     re_path(PERSON + "/skip$", taking_part.skip, name="skip"),
     re_path(PERSON + "/withdraw$", taking_part.withdraw, name="withdraw"),
     re_path(PERSON + "/hand-over$", taking_part.hand_over, name="hand-over"),

@@ -56,7 +56,8 @@ def check_task(name: str, scene: Scene | None = None, **parameters: Any) -> None
     _require(not problems, what, f"refuses this scene: {'; '.join(problems)}")
     for flipped in (False, True):
         _check_page(task, scene, flipped, what)
-        _check_marks(task, scene, flipped, what)
+        if task.arrangement != "game":  # whose cells come from the stored moves
+            _check_marks(task, scene, flipped, what)
 
 
 def _check_page(task: Task, scene: Scene, flipped: bool, what: str) -> None:

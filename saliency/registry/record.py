@@ -54,6 +54,7 @@ class Method(Frozen):
     from_files: bool = False  # whether its displays are files of a study, so that it can explain no other moment
     run_up: float = 0  # the seconds of play before a step that it needs in order to score that step
     power: float = Field(1, gt=0)  # colour grows with this power of the score
+    percent: bool = Field(False, exclude_if=not_)  # whether its bars are chances, which a game shows in per cent
     halo: int = Field(0, ge=0, le=20)  # pixels by which heat is widened when drawn, since sprites hide a fine map
     seconds: float = Field(STEP_SECONDS, gt=0, le=86_400)  # the time limit for one step, in a plugin
     origin: Origin | None = None

@@ -5,6 +5,7 @@ from studies.models.files import StoredFile
 from studies.models.history import HistoryStep
 from studies.models.jobs import Job
 from studies.models.listings import Listing, ProlificGrant
+from studies.models.moves import Move
 from studies.models.participation import (
     Identity,
     Invitation,
@@ -31,6 +32,7 @@ __all__ = [
     "Job",
     "Listing",
     "Membership",
+    "Move",
     "Participant",
     "PayList",
     "PlayedGame",

@@ -13,6 +13,7 @@ from studies.clip_sets import (
 )
 from studies.errors import InvalidStudy, Mistake
 from studies.sources.agent.clips import AgentClips
+from studies.sources.agent.starts import Starts
 from studies.sources.own_files.clips import OwnClips
 from studies.sources.puzzles.clips import PuzzleClips
 from studies.sources.recordings.clips import RecordedClips
@@ -33,6 +34,7 @@ __all__ = [
     "PuzzleClips",
     "RecordedClips",
     "Source",
+    "Starts",
     "job_kinds",
     "phases",
     "register",

@@ -1,8 +1,9 @@
-"""What people have earned with right answers and points, outside practice."""
+"""What people have earned with right answers, points and the scores of games, outside practice."""
 
 from collections import Counter, defaultdict
 from decimal import ROUND_HALF_UP, Decimal
 
+from studies.fieldwork.play.marks import game_score
 from studies.fieldwork.runs import Run
 from studies.fieldwork.scoring import Scoring
 from studies.models import Participant, Pool, Study
@@ -25,6 +26,7 @@ def earned_bonuses(study: Study, run: Run) -> dict[int, Decimal]:
         if answer.person in people and not scoring.trial(answer).block.practice:
             ways = [scoring.original_marks(answer), *(one.marks(answer) for one in scorings[answer.person])]
             for way, marks in enumerate(ways):
+                points[answer.person][way] += game_score(scoring.trial(answer).block, answer.data) or 0
                 for column, mark in marks.items():
                     if column != "answer_key":
                         (points if column.endswith(SCORE) else right)[answer.person][way] += mark or 0

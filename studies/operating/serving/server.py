@@ -21,6 +21,7 @@ from studies.errors import StudyError
 from studies.fieldwork import starts
 from studies.fieldwork.links import ADDRESS_FILE
 from studies.fieldwork.pay import following
+from studies.fieldwork.play import processes
 from studies.jobs.workers.embedded import Children
 from studies.operating.serving import connections
 from studies.participant import throttle
@@ -28,11 +29,17 @@ from studies.services import withdraw
 
 log = logging.getLogger(__name__)
 WIPE_SECONDS = 60
+THREADS = 4
+READY_SECONDS = 30  # for which a start waits for the processes that hold games
 
 
 class Server:
     def __init__(self, host: str, port: int) -> None:
-        """Listens at once. Port 0 takes any free one."""
+        """Listens as soon as any games can be played without a wait. Port 0 takes any free one."""
+        deadline = time.monotonic() + READY_SECONDS
+        with suppress(DatabaseError):
+            for thread in processes.get_ready():
+                thread.join(max(0, deadline - time.monotonic()))
         proxy: dict[str, Any] = {}
         if settings.BEHIND_HTTPS:
             proxy = {
@@ -44,7 +51,7 @@ class Server:
                 connections.in_one_piece(get_wsgi_application()),
                 host="127.0.0.1" if host == "localhost" else host,
                 port=port,
-                threads=4,
+                threads=THREADS,
                 connection_limit=connections.limit(),
                 asyncore_use_poll=True,
                 max_request_body_size=MAX_UPLOAD_BYTES,
@@ -64,7 +71,7 @@ class Server:
         """Serves until interrupted. Without a broker it also starts workers for waiting jobs."""
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         stop = threading.Event()
-        tender = threading.Thread(target=_tend, args=[Children(), stop])
+        tender = threading.Thread(target=_tend, args=[Children(), self._server.task_dispatcher, stop])
         tender.start()
         threading.Thread(target=_catch_up, args=[stop], daemon=True).start()
         if settings.PROLIFIC_TOKEN:
@@ -104,8 +111,8 @@ def _follow(stop: threading.Event) -> None:
             return
 
 
-def _tend(children: Children, stop: threading.Event) -> None:
-    wiped_at = time.monotonic()
+def _tend(children: Children, dispatcher: Any, stop: threading.Event) -> None:
+    wiped_at, playing = time.monotonic(), False
     while not stop.wait(1):
         throttle.addresses.expire()
         throttle.leavers.expire()
@@ -113,6 +120,11 @@ def _tend(children: Children, stop: threading.Event) -> None:
             close_old_connections()
             if not settings.REDIS_URL:
                 children.tend()
+            processes.get_ready()
+            if not playing and (playing := bool(processes.hosts.pids)):
+                # Moves that wait for a child get threads of their own, so they hold up no other answer.
+                dispatcher.set_thread_count(THREADS + processes.hosts.limits.waiting)
+                connections.share_a_core(set(threading.enumerate()) - {threading.current_thread()})
             if time.monotonic() - wiped_at > WIPE_SECONDS:
                 wiped_at = time.monotonic()
                 starts.expire()
@@ -120,3 +132,4 @@ def _tend(children: Children, stop: threading.Event) -> None:
         except DatabaseError as error:
             log.warning("waiting for the database: %s", error)
     children.stop()
+    processes.hosts.stop()

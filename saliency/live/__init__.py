@@ -1,0 +1,1 @@
+"""Games that people play move by move, with an agent's advice and its explanation at each state."""

@@ -1,0 +1,58 @@
+"""One person's game, as its protocol defines it."""
+
+import random
+from dataclasses import dataclass
+from functools import cached_property
+
+from studies.models import Participant, Stage
+from studies.protocols.frozen import FrozenProtocol, Shown, frozen, levels_of
+from studies.studyfile.advice import Advice, advice_in
+from studies.studyfile.flow import Trials
+from studies.tasks.play import Play
+
+
+@dataclass(frozen=True)
+class Game:
+    protocol: FrozenProtocol
+    stage: Stage
+    slot: int
+    trials: Trials
+    task: Play
+
+    @cached_property
+    def shown(self) -> Shown:
+        return self.protocol.stimuli[self.stage.stimulus_id or 0]
+
+    @property
+    def seed(self) -> int:
+        return int(self.shown.content.look["seed"])
+
+    @property
+    def tie(self) -> float:
+        return float(self.shown.content.look["tie"])
+
+    @cached_property
+    def advice(self) -> Advice | None:
+        return advice_in(self.protocol.study, self.trials, levels_of(self.stage.condition))
+
+    @property
+    def when(self) -> str:
+        return self.advice.when if self.advice else "none"
+
+    def misleads(self, move: int) -> bool:
+        """Whether that move's lot is wrong advice. The first person of every group has the same lots, and so on."""
+        if not (self.advice and self.advice.right is not None):
+            return False
+        study = self.protocol.study
+        turn = self.slot // len(study.cells("between"))
+        return (
+            random.Random(f"{study.participants.seed}:advice:{turn}:{self.seed}:{move}").random() >= self.advice.right
+        )
+
+
+def game_at(participant: Participant, stage: Stage) -> Game | None:
+    protocol = frozen(participant.protocol_id)
+    trials = protocol.study.entries[stage.entry].step.trials
+    if trials and isinstance(task := trials.asking, Play):
+        return Game(protocol, stage, participant.slot_number, trials, task)
+    return None

@@ -1,0 +1,149 @@
+"""Takes a move. What a move leads to is shown only once the move is stored, so nobody can try one and take it back."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from saliency.live.hosts import GameFailed
+from saliency.live.states import State, advised
+from studies.database import writing
+from studies.errors import BadAnswer
+from studies.fieldwork import access
+from studies.fieldwork.play.games import Game, game_at
+from studies.fieldwork.play.processes import state_of
+from studies.fieldwork.responses.answers import Milliseconds, Sent
+from studies.fieldwork.statements import stages_from
+from studies.models import Move, Participant
+from studies.texts.language import activate, gettext
+
+log = logging.getLogger(__name__)
+
+
+class Turn(Sent):
+    """What a game's page sends. All kinds are safe to repeat, since each names the move that it is about."""
+
+    position: int = Field(ge=0, le=10**6)
+    kind: Literal["look", "ask", "first", "move"] = "look"
+    number: int = Field(0, ge=0, le=10**6)  # the moves that the page has seen made
+    action: int = Field(0, ge=0)
+    rt_ms: Milliseconds | None = None
+
+
+class Progress(NamedTuple):
+    """What the stored rows say of a game."""
+
+    actions: tuple[int, ...] = ()
+    rewards: tuple[float, ...] = ()
+    asked: bool = False  # about the move that is to come
+    first_action: int | None = None
+    over: bool = False
+    failed: bool = False
+
+    @classmethod
+    def of(cls, game: Game) -> "Progress":
+        rows = Move.objects.filter(stage=game.stage.pk).order_by("number")
+        found = list(rows.values_list("action", "reward", "asked", "first_action", "last", "error"))
+        if not found:
+            return cls()
+        made = [(action, reward) for action, reward, *_ in found if action is not None]
+        action, _, asked, first, last, error = found[-1]
+        coming = (asked, first) if action is None else (False, None)
+        return cls(tuple(one[0] for one in made), tuple(one[1] for one in made), *coming, last, bool(error))
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What a person may see now. A game that has failed has no state."""
+
+    game: Game
+    progress: Progress
+    state: State | None
+    stored: bool = True  # False if the page's action is not the one that stands, as when another tab came first
+
+    @property
+    def advice(self) -> int | None:
+        game, state = self.game, self.state
+        if state is None or state.over or game.when == "none" or not is_open(game, self.progress.asked):
+            return None
+        return advised(state.losses, game.tie, game.misleads(len(self.progress.actions)))
+
+
+def is_open(game: Game, asked: bool) -> bool:
+    """Whether the advice and the explanation are in sight, as far as the person's condition has them."""
+    return asked or game.when in ("with", "none")
+
+
+def take(token: str, sent: Turn) -> Standing | None:
+    """None if the person is at no such game any more."""
+    participant = access.by_link(token)
+    stage = stages_from(participant, sent.position, 1).get(sent.position)
+    if not (stage and (game := game_at(participant, stage)) and _is_at(participant, game)):
+        return None
+    activate(game.protocol.bundle.wording)
+    if sent.action >= len(game.shown.scene.options):
+        raise BadAnswer(gettext("Please choose an answer."))
+    progress = Progress.of(game)
+    try:
+        if sent.kind != "look" and sent.number == len(progress.actions) and not (progress.over or progress.failed):
+            if standing := _act(token, game, progress, sent):
+                return standing
+            progress = Progress.of(game)
+        stored = sent.kind != "move" or progress.actions[sent.number : sent.number + 1] == (sent.action,)
+        if progress.failed:
+            return Standing(game, progress, None)
+        explained = is_open(game, progress.asked)
+        return Standing(game, progress, state_of(game, progress.actions, progress.rewards, explained=explained), stored)
+    except GameFailed as error:
+        log.warning("the game %s of %s failed: %s", game.shown.item, game.protocol.study.slug, error)
+        if progress.over:
+            return Standing(game, progress, None)
+        if not _write(token, game, len(progress.actions), error=str(error) or "unknown"):
+            with suppress(GameFailed):  # Another tab has moved meanwhile, or the person has left.
+                progress = Progress.of(game)
+                return Standing(
+                    game, progress, state_of(game, progress.actions, progress.rewards, explained=False), False
+                )
+        return Standing(game, Progress.of(game)._replace(failed=True), None)
+
+
+def _act(token: str, game: Game, progress: Progress, sent: Turn) -> Standing | None:
+    """Returns what follows a move that is now stored."""
+    if sent.kind == "move" and (game.when != "after" or progress.asked):
+        actions = (*progress.actions, sent.action)
+        state = state_of(game, actions, progress.rewards, explained=is_open(game, False))
+        advice = advised(state.earlier_losses, game.tie, game.misleads(sent.number)) if game.advice else None
+        move = {"action": sent.action, "reward": state.reward, "losses": state.earlier_losses, "advice": advice}
+        rt_ms = None if sent.rt_ms is None else round(sent.rt_ms, 1)
+        if _write(token, game, sent.number, **move, rt_ms=rt_ms, last=state.over):
+            return Standing(game, Progress(actions, (*progress.rewards, state.reward), over=state.over), state)
+    elif (sent.kind, game.when) in (("ask", "asked"), ("first", "after")):
+        _write(token, game, sent.number, asked=True, first_action=sent.action if sent.kind == "first" else None)
+    return None
+
+
+def _write(token: str, game: Game, number: int, **fields: Any) -> bool:
+    """Fills in the row of that move, unless it is settled. The person's row is locked, so tabs take turns."""
+    with writing():
+        participant = access.by_link(token, lock=True)
+        if not _is_at(participant, game):
+            return False
+        row = Move.objects.filter(stage=game.stage.pk, number=number)
+        match list(row.values_list("action", "error")):
+            case []:
+                Move.objects.create(stage_id=game.stage.pk, number=number, **fields)
+            case [(None, "")] if "asked" not in fields:
+                row.update(**fields)
+            case _:
+                return False
+        access.note_answer(participant)
+    return True
+
+
+def _is_at(participant: Participant, game: Game) -> bool:
+    return participant.under_way and (participant.position, participant.part) == (
+        game.stage.position,
+        game.trials.main_place,
+    )
