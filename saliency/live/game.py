@@ -86,7 +86,7 @@ class LiveGame:
         self.losses: list[float] = np.minimum(values.max() - values, FORBIDDEN).tolist()
 
     def scores(self, action: int, cache: Path | None = None) -> Scores | None:
-        """Those of the present state, with `action` as the advice. It is not taken, so no method learns what follows."""
+        """Those of the present state, with `action` as the advice. No method learns what follows."""
         if (scoring := self.explanation.scoring) is None:
             return None
         player, emulator, output = self._player, self._player.emulator, self._output

@@ -1,4 +1,4 @@
-"""What has to be known of an adviser before anyone plays: its colour scale, how far its values spread, and its speed."""
+"""What has to be known of an adviser before anyone plays: its colour scale, its values' spread, and its speed."""
 
 import statistics
 import time

@@ -39,7 +39,7 @@ TABS = {
     "team": ("Team", Role.ANALYST),
     "log": ("Log", Role.ANALYST),
 }
-UNDER_TAB = {"editor": "builder"}  # pages that have no tab of their own
+UNDER_TAB = {"editor": "builder", "games": "review", "replay": "review"}  # pages that have no tab of their own
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ import random
 import string
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -27,6 +27,7 @@ class Play(Task):
     name = "play"
     activity = "played each game themselves, one move at a time"
     arrangement = "game"
+    advises: ClassVar[bool] = True  # It takes the block's `advice` move by move, and not in parts.
     widget = Widget(Path(__file__).parent / "widgets" / "play")
     sends = Literal["over"]  # The server has the moves, and fills the columns from them.
     columns = {

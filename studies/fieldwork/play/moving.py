@@ -66,14 +66,14 @@ class Standing:
     @property
     def advice(self) -> int | None:
         game, state = self.game, self.state
-        if state is None or state.over or game.when == "none" or not is_open(game, self.progress.asked):
+        if state is None or state.over or game.advice is None or not is_open(game, self.progress.asked):
             return None
         return advised(state.losses, game.tie, game.misleads(len(self.progress.actions)))
 
 
 def is_open(game: Game, asked: bool) -> bool:
-    """Whether the advice and the explanation are in sight, as far as the person's condition has them."""
-    return asked or game.when in ("with", "none")
+    """Whether the advice and its explanation are in sight. In a block without advice an explanation comes alone."""
+    return asked or game.when == "with" or game.advice is None
 
 
 def take(token: str, sent: Turn) -> Standing | None:

@@ -15,8 +15,8 @@ from studies.tasks.play import Play
 SHOWN = {
     "with": "Each state came with the agent's advice.",
     "asked": "People could ask for the agent's advice before each move. Any explanation came with it.",
-    "after": "People first chose an action, then saw the agent's advice with any explanation, and then made their move.",
-    "none": "No advice was shown.",
+    "after": "People chose an action, saw the agent's advice with any explanation, and then made their move.",
+    "none": "Neither advice nor an explanation was shown.",
 }
 
 
@@ -37,10 +37,12 @@ def game_sentences(protocol: FrozenProtocol, trials: Trials) -> Iterator[str]:
 
 
 def _advice(advice: Advice | None) -> list[str]:
-    if not (advice and advice.given and advice.right is not None and advice.planted):
-        return [SHOWN[advice.when if advice else "none"]]
+    if advice is None:
+        return ["There was no advice."]
+    if not (advice.given and advice.right is not None and advice.planted):
+        return [SHOWN[advice.when]]
     return [
         SHOWN[advice.when],
-        f"With a chance of {1 - advice.right:.0%} at each move, the advice was replaced by the best of the actions that "
-        f"lost more than {CLEARLY} times that margin, if there was one.",
+        f"With a chance of {1 - advice.right:.0%} at each move, the advice was replaced by the best of the actions "
+        f"that lost more than {CLEARLY} times that margin, if there was one.",
     ]

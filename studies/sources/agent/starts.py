@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 from agents.environments import environment
 from agents.environments.actions import action_labels
 from agents.environments.gymnasium.declaration import without_names
+from agents.environments.spaces import action_space
 from agents.errors import AgentError
 from agents.selection import MAX_CLIPS, Seed, without_default
 from analysis.phrases import counted
@@ -78,8 +79,10 @@ class Starts(Source):
         return [Scene(options=tuple(map(str, action_labels(spec))))] * self.count
 
     def block_problems(self, deck: Deck) -> Iterator[Problem]:
+        spec = deck.materials.cards[self.agent].spec
         try:
-            environment(deck.materials.cards[self.agent].spec.game)
+            environment(spec.game)
+            yield from (((), problem) for problem in action_space(spec).refusals("the task play"))
         except AgentError as error:
             yield (), f"{self.agent} cannot play here: {error}"
 
