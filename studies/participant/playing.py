@@ -49,7 +49,7 @@ def _described(standing: moving.Standing) -> dict[str, Any]:
         "advice": advice,
         "words": words,
         "pictures": [base64.b64encode(picture).decode() for picture in pictures(state)] if state else [],
-        "aside": aside(game, state) if state and not ended and moving.is_open(game, progress.asked) else "",
+        "aside": aside(game, state) if state and not ended and game.is_open(progress.asked) else "",
     }
 
 

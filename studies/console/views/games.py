@@ -10,7 +10,6 @@ from saliency.live.hosts import GameFailed, Unavailable
 from saliency.live.states import State
 from studies.console.access import Visit, member
 from studies.fieldwork import outcomes
-from studies.fieldwork.play import moving
 from studies.fieldwork.play.games import Game, game_at
 from studies.fieldwork.play.marks import move_cells
 from studies.fieldwork.play.processes import state_of
@@ -69,7 +68,7 @@ def _played(visit: Visit) -> QuerySet[Stage]:
 
 
 def _was_open(game: Game, moves: list[Move], made: int) -> bool:
-    return moving.is_open(game, made < len(moves) and moves[made].asked)
+    return game.is_open(made < len(moves) and moves[made].asked)
 
 
 def _state(game: Game, moves: list[Move], made: int) -> tuple[State | None, str]:

@@ -4,11 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from studies.console.access import Visit, action, member
-from studies.fieldwork import outcomes, watch
+from studies.fieldwork import outcomes, places, watch
 from studies.fieldwork.monitor import Group, filling, groups, protocol_of
 from studies.fieldwork.scoring import Scoring
-from studies.models import Pool, Role
+from studies.models import Move, Pool, Role
 from studies.protocols import history
+from studies.tasks.play import Play
 
 FLAG_NAMES = {
     "paste": "Pasted text",
@@ -40,6 +41,8 @@ def monitor(visit: Visit) -> HttpResponse:
         stops=watch.stops(study, pool),
         failures=list(watch.playback_failures(study, pool, scoring).items()),
         flags=[(FLAG_NAMES.get(flag, flag), count) for flag, count in watch.flags(study, pool).items()],
+        played=any(block.task == Play.name for block in scoring.protocol.study.blocks),
+        moves=Move.objects.filter(stage__participant__in=places.people(last, pool)).exclude(action=None).count,
         hidden=outcomes.hidden(study),
         accuracies=outcomes.pilot_items(scoring, last.pilot) if pilot else outcomes.by_condition(study, scoring),
         changed_keys="" if pilot else outcomes.changed_keys(study, scoring),

@@ -18,6 +18,7 @@ from studies.protocols.frozen import frozen
 from studies.services import drafts, moments, publish
 from studies.services import review as reviewing
 from studies.studyfile.conditions import cell_name
+from studies.tasks.play import Play
 
 PAGE_ITEMS = 12  # browsers limit how many videos a page may hold
 
@@ -45,6 +46,7 @@ def review(visit: Visit) -> HttpResponse:
         replacements={one.by.pk for one in rejected if one.by},
         rejectable=[f"reason/{clips}/{key}" for clips, key in reviewing.moments(protocol)],
         legend=reviewing.legend(protocol),
+        played=any(block.task == Play.name for block in frozen(protocol.pk).study.blocks),
         blind=[(clips, list(rules.items())) for clips, rules in protocol.findings["blind_scores"].items()],
         previews=[
             (cell_name(one), enrol.pass_path(study, Pool.PREVIEW, protocol.pk, one, visit.user.pk)) for one in groups

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from studies.models import Participant, Stage
 from studies.protocols.frozen import FrozenProtocol, Shown, frozen, levels_of
-from studies.studyfile.advice import Advice, advice_in
+from studies.studyfile.advice import advice_in
+from studies.studyfile.advice_keys import Advice
 from studies.studyfile.flow import Trials
 from studies.tasks.play import Play
 
@@ -38,6 +39,13 @@ class Game:
     @property
     def when(self) -> str:
         return self.advice.when if self.advice else "none"
+
+    def is_open(self, asked: bool) -> bool:
+        """Whether the advice and its explanation are in sight. In a block without advice an explanation comes alone."""
+        if self.advice:
+            return asked or self.when == "with"
+        levels = self.protocol.study.levels(levels_of(self.shown.condition))
+        return not any(level.advice and level.advice.when == "none" for level in levels)
 
     def misleads(self, move: int) -> bool:
         """Whether that move's lot is wrong advice. The first person of every group has the same lots, and so on."""

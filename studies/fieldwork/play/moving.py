@@ -66,14 +66,9 @@ class Standing:
     @property
     def advice(self) -> int | None:
         game, state = self.game, self.state
-        if state is None or state.over or game.advice is None or not is_open(game, self.progress.asked):
+        if state is None or state.over or game.advice is None or not game.is_open(self.progress.asked):
             return None
         return advised(state.losses, game.tie, game.misleads(len(self.progress.actions)))
-
-
-def is_open(game: Game, asked: bool) -> bool:
-    """Whether the advice and its explanation are in sight. In a block without advice an explanation comes alone."""
-    return asked or game.when == "with" or game.advice is None
 
 
 def take(token: str, sent: Turn) -> Standing | None:
@@ -94,7 +89,7 @@ def take(token: str, sent: Turn) -> Standing | None:
         stored = sent.kind != "move" or progress.actions[sent.number : sent.number + 1] == (sent.action,)
         if progress.failed:
             return Standing(game, progress, None)
-        explained = is_open(game, progress.asked)
+        explained = game.is_open(progress.asked)
         return Standing(game, progress, state_of(game, progress.actions, progress.rewards, explained=explained), stored)
     except GameFailed as error:
         log.warning("the game %s of %s failed: %s", game.shown.item, game.protocol.study.slug, error)
@@ -113,7 +108,7 @@ def _act(token: str, game: Game, progress: Progress, sent: Turn) -> Standing | N
     """Returns what follows a move that is now stored."""
     if sent.kind == "move" and (game.when != "after" or progress.asked):
         actions = (*progress.actions, sent.action)
-        state = state_of(game, actions, progress.rewards, explained=is_open(game, False))
+        state = state_of(game, actions, progress.rewards, explained=game.is_open(False))
         advice = advised(state.earlier_losses, game.tie, game.misleads(sent.number)) if game.advice else None
         move = {"action": sent.action, "reward": state.reward, "losses": state.earlier_losses, "advice": advice}
         rt_ms = None if sent.rt_ms is None else round(sent.rt_ms, 1)

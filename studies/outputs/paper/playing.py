@@ -7,7 +7,8 @@ from analysis.phrases import counted, listed
 from saliency.live.states import CLEARLY
 from studies.protocols.frozen import FrozenProtocol
 from studies.sources.games.describing import scoped
-from studies.studyfile.advice import Advice, advice_in
+from studies.studyfile.advice import advice_in
+from studies.studyfile.advice_keys import Advice
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
 from studies.tasks.play import Play
