@@ -54,7 +54,7 @@ class Starts(Source):
     )
 
     @classmethod
-    def marks(cls, keys: Mapping[str, Any]) -> bool:
+    def is_marked_by(cls, keys: Mapping[str, Any]) -> bool:
         return keys.get("select") == "starts"
 
     def choice(self) -> dict[str, Any]:
