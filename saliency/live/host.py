@@ -65,13 +65,14 @@ class Host:
         over, scores = game.over or len(game.actions) >= asked.most_moves, None
         if asked.explained and not over:
             scores = game.scores(advised(game.losses, adviser.tie, asked.misleading), self._cache)
-        picture, panels = game.drawn(scores, adviser.scale)
+        screen, panels = game.drawn(scores, adviser.scale) if asked.drawn else (None, [])
+        picture = b"" if screen is None else png(screen)
         if not over:
             self._games[key] = game
             if len(self._games) > self._limits.games:
                 self._games.popitem(last=False)
         reward = game.rewards[-1] if game.rewards else 0.0
-        return State(png(picture), panels, over, [] if over else game.losses, reward, game.earlier_losses)
+        return State(picture, panels, over, [] if over else game.losses, reward, game.earlier_losses)
 
 
 def serve() -> None:

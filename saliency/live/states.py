@@ -34,6 +34,7 @@ class Request:
     rewards: tuple[float, ...]  # that the first of the actions are known to have brought
     misleading: bool = False  # whether the advice in this state is to be wrong, if it can be
     explained: bool = False
+    drawn: bool = True  # A program that plays needs no picture.
 
 
 @dataclass(frozen=True)

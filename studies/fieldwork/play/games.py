@@ -1,9 +1,11 @@
 """One person's game, as its protocol defines it."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from saliency.live.states import advised
 from studies.models import Participant, Stage
 from studies.protocols.frozen import FrozenProtocol, Shown, frozen, levels_of
 from studies.studyfile.advice import advice_in
@@ -46,6 +48,9 @@ class Game:
             return asked or self.when == "with"
         levels = self.protocol.study.levels(levels_of(self.shown.condition))
         return not any(level.advice and level.advice.when == "none" for level in levels)
+
+    def advised(self, losses: Sequence[float], move: int) -> int | None:
+        return advised(losses, self.tie, self.misleads(move)) if self.advice else None
 
     def misleads(self, move: int) -> bool:
         """Whether that move's lot is wrong advice. The first person of every group has the same lots, and so on."""

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field
 
 from saliency.live.hosts import GameFailed
-from saliency.live.states import State, advised
+from saliency.live.states import State
 from studies.database import writing
 from studies.errors import BadAnswer
 from studies.fieldwork import access
@@ -66,9 +66,9 @@ class Standing:
     @property
     def advice(self) -> int | None:
         game, state = self.game, self.state
-        if state is None or state.over or game.advice is None or not game.is_open(self.progress.asked):
+        if state is None or state.over or not game.is_open(self.progress.asked):
             return None
-        return advised(state.losses, game.tie, game.misleads(len(self.progress.actions)))
+        return game.advised(state.losses, len(self.progress.actions))
 
 
 def take(token: str, sent: Turn) -> Standing | None:
@@ -109,14 +109,17 @@ def _act(token: str, game: Game, progress: Progress, sent: Turn) -> Standing | N
     if sent.kind == "move" and (game.when != "after" or progress.asked):
         actions = (*progress.actions, sent.action)
         state = state_of(game, actions, progress.rewards, explained=game.is_open(False))
-        advice = advised(state.earlier_losses, game.tie, game.misleads(sent.number)) if game.advice else None
-        move = {"action": sent.action, "reward": state.reward, "losses": state.earlier_losses, "advice": advice}
-        rt_ms = None if sent.rt_ms is None else round(sent.rt_ms, 1)
-        if _write(token, game, sent.number, **move, rt_ms=rt_ms, last=state.over):
+        if _write(token, game, sent.number, **move_fields(game, sent.number, sent.action, sent.rt_ms, state)):
             return Standing(game, Progress(actions, (*progress.rewards, state.reward), over=state.over), state)
     elif (sent.kind, game.when) in (("ask", "asked"), ("first", "after")):
         _write(token, game, sent.number, asked=True, first_action=sent.action if sent.kind == "first" else None)
     return None
+
+
+def move_fields(game: Game, number: int, action: int, rt_ms: float | None, after: State) -> dict[str, Any]:
+    fields = {"action": action, "reward": after.reward, "losses": after.earlier_losses, "last": after.over}
+    advice = game.advised(after.earlier_losses, number)
+    return fields | {"advice": advice, "rt_ms": None if rt_ms is None else round(rt_ms, 1)}
 
 
 def _write(token: str, game: Game, number: int, **fields: Any) -> bool:

@@ -31,11 +31,15 @@ hosts = Hosts(Limits(move_seconds=settings.MOVE_SECONDS), settings.HOME / "cache
 atexit.register(hosts.stop)
 
 
-def state_of(game: Game, actions: Sequence[int], rewards: Sequence[float], *, explained: bool, key: int = 0) -> State:
+def state_of(
+    game: Game, actions: Sequence[int], rewards: Sequence[float], *, explained: bool, drawn: bool = True, key: int = 0
+) -> State:
     """After these actions. Another `key` leaves the person's own game in memory as it is."""
     rules = game.seed, game.task.steps_per_move, game.task.moves
     misleading, key = game.misleads(len(actions)), key or game.stage.participant_id
-    return hosts.state(Request(key, adviser_of(game), *rules, tuple(actions), tuple(rewards), misleading, explained))
+    return hosts.state(
+        Request(key, adviser_of(game), *rules, tuple(actions), tuple(rewards), misleading, explained, drawn)
+    )
 
 
 def adviser_of(game: Game) -> Adviser:
