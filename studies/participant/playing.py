@@ -11,13 +11,13 @@ from saliency.live.states import Chart, Figure, State
 from studies.fieldwork.play import moving
 from studies.fieldwork.play.games import Game
 from studies.fieldwork.play.processes import adviser_of
-from studies.participant.taking_part import _call
+from studies.participant.taking_part import call
 from studies.protocols.content import Bar, BarChart, Panel
 from studies.tasks.play import label
 from studies.texts.language import gettext, number
 
 
-@_call
+@call
 def play(request: HttpRequest, token: str) -> HttpResponse:
     try:
         standing = moving.take(token, moving.Turn.parse(request.body))
