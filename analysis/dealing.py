@@ -24,9 +24,11 @@ class DealingRules:
     strata: tuple[str, ...]
     repeat: bool = False  # each item comes under every within condition
     sample: int | None = None
-    # Blocks on one clip set draw the same sample, though their tasks have other answers. So they share these two.
+    # Blocks on one clip set cut it alike, though their tasks have other answers. So they share these two.
     sample_answers: tuple[str, ...] = ()
     sample_seed: str = ""
+    shares: int = 1  # the number of blocks among which the set is split
+    share: int = 0  # this block's place among them
 
     def deal(self, turn: int, within: int) -> Iterator[DealtItem]:
         """`turn` counts the earlier slots of the person's group, and `within` the study's within conditions."""
@@ -35,12 +37,23 @@ class DealingRules:
         held = dict.fromkeys(range(len(self.answers)), square)
         if self.sample:
             held = hand(self.strata, self.sample_answers or self.answers, self.sample, square, self.sample_seed)
+        elif self.shares > 1:
+            held = self._share(turn, within)
         # Dealing in the order of strata and right answers gives every condition its share of each.
         in_order = sorted(held, key=lambda position: (self.strata[position], self.answers[position]))
         ranks = {position: rank for rank, position in enumerate(in_order)}
         for position, showing in held.items():
             for level in range(within) if self.repeat else [(ranks[position] + turn) % within]:
                 yield DealtItem(position, level, showing)
+
+    def _share(self, turn: int, within: int) -> dict[int, int]:
+        """Each share has its part of every right answer. The rotations come in shuffled cycles, so that none goes
+        together with one side or one order of the rounds."""
+        square, row = divmod(turn, within)
+        number = (nth_variant(self.shares, square, f"{self.sample_seed}:split") + self.share) % self.shares
+        size, cycle = len(self.answers) // self.shares, square // self.shares
+        items = hand(self.strata, self.sample_answers or self.answers, size, number, self.sample_seed)
+        return dict.fromkeys(items, cycle * within + row if self.repeat else cycle)
 
 
 def group_of(slot: int, groups: int, seed: int) -> int:

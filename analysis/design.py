@@ -40,7 +40,7 @@ class DealtAdvice(ExportedModel):
     """The advice of one block under one condition."""
 
     when: Literal["after", "with", "asked", "none"] = Field(description="With `none` it is dealt, and never shown.")
-    right: float = Field(ge=0, le=1, description="The share of a person's trials on which it is right.")
+    right: float | None = Field(ge=0, le=1, description="The share of a person's trials on which it is right, if set.")
     per_move: bool = _later(False, "A trial is a game, and its advice columns are means over the moves.")
 
 
@@ -49,7 +49,7 @@ class Block(ExportedModel):
     task: str
     practice: bool = False
     items: int = Field(ge=0, description="Different items that one person answers in this block.")
-    sampled_from: int | None = Field(None, description="The set's size, if each person gets a sample of its items.")
+    sampled_from: int | None = Field(None, description="The set's size, if each person gets only some of its items.")
     strata: tuple[int, ...] = Field((), description="The sizes of the strata, from each of which a sample has as many.")
     variants: dict[str, int] = Field({}, description="By condition: the most variants that an item has there, if any.")
     repeated: bool = Field(False, description="Each person sees each item under every within level.")
@@ -61,6 +61,7 @@ class Block(ExportedModel):
     item_names: tuple[str, ...] = Field((), description="The items' names, if known beforehand. Checks `item:`.")
     columns: tuple[QuestionColumn, ...] = _later((), "Those of its questions. The numeric ones are among `outcomes`.")
     confidence: tuple[str, ...] = _later((), "The points of its confidence scale, if they are not the usual five.")
+    split: tuple[str, ...] = _later((), "The blocks among which its set is divided, with this one.")
     advice: dict[str, DealtAdvice] = _later({}, "By condition, where advice is dealt.")
 
     def chance_of(self, outcome: str) -> float | None:

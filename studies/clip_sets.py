@@ -121,6 +121,14 @@ class Source(Part):
         description="For a set that has been renamed: the name that it had first. It then keeps its moments, its "
         "items' names and its rejections.",
     )
+    # It decides who gets an item, and never which items there are. So it is left out of the dumps that identify them.
+    split: tuple[Name, ...] = Field(
+        (),
+        max_length=20,
+        exclude_if=lambda _: True,
+        description="Blocks among which the set is divided equally, so that nobody sees an item twice. The shares "
+        "rotate among people.",
+    )
 
     @classmethod
     def kinds(cls) -> Sequence[type[Part]]:

@@ -192,7 +192,7 @@ def _fit_problems(question: ResearchQuestion, plan: Plan, design: Design) -> Ite
     if needs.one_answer and not surveyed and (len(question.items) or sum(b.items for b in blocks)) > 1:
         yield f"{name} needs one answer a person and condition. Name one `item`, or use the default test."
     if question.by == "item" and any(block.sampled_from for block in blocks):
-        yield "`by: item` needs everyone to answer every item, and with `sample` nobody does."
+        yield "`by: item` needs everyone to answer every item, and with `sample` or `split` nobody does."
     if needs.yes_or_no and question.outcome in ("rt_ms", *design.amounts):
         yield f"{name} needs a yes-or-no outcome, and {question.outcome} is none."
     if needs.chance and all(block.chance_of(question.outcome) is None for block in blocks):

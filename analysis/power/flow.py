@@ -133,6 +133,8 @@ def _outlined(block: Block, design: Design) -> TrialStep:
     names = block.item_names[:size] or [f"{block.name}-{number}" for number in range(size)]
     strata = tuple(str(number) for number, members in enumerate(block.strata or [size]) for _ in range(members))
     rules = DealingRules(("",) * size, strata, block.repeated, block.items if block.sampled_from else None)
+    if block.name in block.split:
+        rules = replace(rules, sample=None, shares=len(block.split), share=block.split.index(block.name))
 
     def showing(cell: str) -> Showing:
         variants = tuple(map(str, range(block.variants.get(cell, 0)))) or ("",)

@@ -99,12 +99,14 @@ def dealing_rules(study: "StudyFile", entry: "Entry", decks: Decks, strata: Stra
     assert trials
     answers = tuple(decks[trials.deck])
     layers = tuple(strata[entry.index]) if trials.strata else ("",) * len(answers)
-    if not trials.sample:
+    split = study.clips[trials.clips].split
+    if not (trials.sample or split):
         return DealingRules(answers, layers, trials.repeat)
     alike = (decks[other.deck] for other in study.blocks if other.clips == trials.clips)
     drawn_by = next(tuple(theirs) for theirs in alike if len(theirs) == len(answers))
     seed = f"{study.participants.seed}:{study.first_names[trials.clips]}"
-    return DealingRules(answers, layers, trials.repeat, trials.sample, drawn_by, seed)
+    shares = (len(split), split.index(trials.block)) if split else ()
+    return DealingRules(answers, layers, trials.repeat, trials.sample, drawn_by, seed, *shares)
 
 
 def _orders(study: "StudyFile") -> list[tuple["Cell", ...]]:
@@ -122,10 +124,10 @@ def _block_trials(
     """The trials of one block, or of its share of one round."""
     trials, within = entry.step.trials, study.cells("within")
     assert trials
-    alternating = study.clips[trials.clips].alternates
+    clips = study.clips[trials.clips]
     for item, level, showing in dealing_rules(study, entry, decks, strata).deal(who.turn, len(within)):
-        flipped = who.flipped != (alternating and item % 2 == 1)
-        if trials.sample and alternating:
+        flipped = who.flipped != (clips.alternates and item % 2 == 1)
+        if (trials.sample or clips.split) and clips.alternates:
             flipped = (showing + item) % 2 == 1
         if entry.rounds is None or set(within[level]) <= set(cell):
             yield Planned(entry.index, study.combine(*cell, *within[level]), item, flipped, showing)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.flow import FlowStep
+from studies.studyfile.outline import items_each
 from studies.studyfile.parts import SEQUEL_SECONDS
 
 WORDS_PER_MINUTE = 220
@@ -27,7 +28,7 @@ def longest_minutes(bundle: Bundle) -> float:
     groups: dict[Cell, float] = dict.fromkeys(study.cells("between"), 0)
     for entry in study.entries:
         if trials := entry.step.trials:
-            each_cell = (trials.sample or len(bundle.scenes(trials))) / (1 if trials.repeat else len(within))
+            each_cell = items_each(study, trials, len(bundle.scenes(trials))) / (1 if trials.repeat else len(within))
         else:
             each_cell = 1 / (len(within) if entry.rounds is None else 1)
         seconds = each_cell * step_seconds(bundle, entry.step)

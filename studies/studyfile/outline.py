@@ -36,6 +36,11 @@ def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
     )
 
 
+def items_each(study: StudyFile, trials: Trials, size: int) -> int:
+    """How many items of a set of this size one person gets in a block."""
+    return trials.sample or size // (len(study.clips[trials.clips].split) or 1)
+
+
 def _variants(study: StudyFile, trials: Trials, deck: Deck, items: int) -> dict[str, int]:
     names = study.clips[trials.clips].variant_names
     most = {one.levels: max(len(names(deck, item, one)) for item in range(items)) for one in deck.conditions}
@@ -58,8 +63,9 @@ def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck], 
         name=trials.block,
         task=trials.task,
         practice=trials.practice,
-        items=trials.sample or len(scenes),
-        sampled_from=len(scenes) if (trials.sample or len(scenes)) < len(scenes) else None,
+        items=(each := items_each(study, trials, len(scenes))),
+        sampled_from=len(scenes) if each < len(scenes) else None,
+        split=clips.split,
         strata=tuple(Counter(clips.columns(deck)[trials.strata]).values()) if trials.strata else (),
         variants=_variants(study, trials, deck, len(scenes)),
         repeated=trials.repeat and len(study.cells("within")) > 1,

@@ -40,7 +40,15 @@ class Dealt:
         return 0 if none else min(counts.values(), default=0), max(counts.values(), default=0)
 
     def sentences(self, verb: str) -> Iterator[str]:
-        """How items meet the conditions within participants. `verb` is "saw" or "sees"."""
+        """How items meet the blocks, and the conditions within participants. `verb` is "saw" or "sees"."""
+        was, were = ("was", "were") if verb == "saw" else ("is", "are")
+        for name, clips in self.study.clips.items():
+            if clips.split:
+                yield (
+                    f"The set “{name}” {was} divided into {len(clips.split)} equal shares, one for each of the blocks "
+                    f"{listed(f'“{block}”' for block in clips.split)}, so nobody {verb} an item twice. The shares "
+                    f"{were} rotated among the blocks over the participants of each condition."
+                )
         ways: dict[str, list[str]] = defaultdict(list)
         for block in dict.fromkeys(trials.block for trials in self.study.blocks if not trials.practice):
             ways[self._way(block)].append(f"“{block}”")

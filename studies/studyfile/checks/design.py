@@ -10,6 +10,7 @@ from studies.recruiters import RECRUITERS
 from studies.studyfile.checks.columns import column_problems
 from studies.studyfile.checks.parts import part_problems
 from studies.studyfile.checks.questions import question_problems, scale_problems
+from studies.studyfile.checks.splits import split_problems
 from studies.studyfile.flow import Trials
 from studies.studyfile.study import Entry, StudyFile
 from studies.tasks import TASKS
@@ -36,7 +37,7 @@ def design_problems(study: StudyFile) -> list[Problem]:
             steps.append((("flow", place, "only"), "put `only` on the steps inside `rounds`"))
     if all(entry.step.consent for entry in study.entries):
         steps.append((("flow",), "the flow needs a step after consent"))
-    return found + (steps or [*_blocks(study), *column_problems(study), *scale_problems(study)])
+    return found + (steps or [*_blocks(study), *split_problems(study), *column_problems(study), *scale_problems(study)])
 
 
 def _factors(study: StudyFile) -> Iterator[Problem]:
@@ -91,7 +92,7 @@ def _blocks(study: StudyFile) -> Iterator[Problem]:
         for other, theirs in earlier:
             if other.block == trials.block and (cells & theirs or other.task != trials.task):
                 yield path, f"there is already a block {trials.block!r}. Give this one a `name`"
-            again = cells & theirs and other.clips == trials.clips
+            again = cells & theirs and other.clips == trials.clips and not study.clips[trials.clips].split
             if again and other.fixed_levels != trials.fixed_levels and not trials.repeat:
                 yield path, f"people would see {trials.clips!r} under two conditions. If so meant, add `repeat: true`"
         earlier.append((trials, cells))

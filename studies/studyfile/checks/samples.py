@@ -1,4 +1,4 @@
-"""Mistakes and warnings about a block's `sample` and `strata`, and about its stimuli's variants."""
+"""Mistakes and warnings about a block's `sample`, `strata` and share of a `split`, and about its stimuli's variants."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +13,11 @@ from studies.studyfile.flow import Trials
 
 def sample_problems(bundle: Bundle, trials: Trials, path: Path) -> Iterator[Problem]:
     items, columns = len(bundle.scenes(trials)), bundle.columns(trials)
+    if shares := len(bundle.study.clips[trials.clips].split):
+        if any(len(bundle.scenes(other)) != items for other in bundle.study.blocks if other.clips == trials.clips):
+            yield ("clips", trials.clips, "split"), "its blocks' tasks make different items of it, so it has no shares"
+        elif items % shares:
+            yield ("clips", trials.clips, "split"), f"{items} items cannot be divided equally among {shares} blocks"
     if trials.sample is None:
         if trials.strata is not None:
             yield (*path, "strata"), "`strata` needs `sample`, the number of items that one person gets"
@@ -64,6 +69,17 @@ def sample_warnings(bundle: Bundle, trials: Trials) -> Iterator[str]:
         return
     study, strata = bundle.study, Counter(bundle.strata(trials))
     people = study.participants.count // len(study.cells("between" if trials.repeat else None))
+    if shares := len(study.clips[trials.clips].split):
+        if study.participants.count % (cycle := shares * len(study.cells())):
+            yield (
+                f"the items of {trials.clips!r} fall equally often in each block and condition only if the number of "
+                f"participants is a multiple of {cycle}"
+            )
+        if people < 2 * shares:
+            yield (
+                f"an item of {trials.block!r} is seen by {people / shares:.1f} people under each condition. The "
+                "default test needs 2 to treat items as random. Raise `participants`"
+            )
     if trials.sample:
         if len(set(strata.values())) > 1:
             yield (
