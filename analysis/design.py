@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from analysis.reliance import OUTCOMES, recorded_columns
+
 EVERYONE = "all"  # the one condition of a study without factors
 TRIAL_OUTCOMES = ("correct", "rt_ms", "rating", "confidence")  # of every trial table
 PARTIAL_CREDIT = ("value_loss", "rank")  # of a predicted action, where the agent's values are known
@@ -40,8 +42,21 @@ class DealtAdvice(ExportedModel):
     """The advice of one block under one condition."""
 
     when: Literal["after", "with", "asked", "none"] = Field(description="With `none` it is dealt, and never shown.")
-    right: float | None = Field(ge=0, le=1, description="The share of a person's trials on which it is right, if set.")
+    right: float = Field(ge=0, le=1, description="The share of a person's trials on which it is right.")
+    wrong_at: tuple[int, ...] = _later((), "The places of the items with wrong advice, if it does not rotate.")
     per_move: bool = _later(False, "A trial is a game, and its advice columns are means over the moves.")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return recorded_columns(self.when, self.right)
+
+
+class BlockDealing(ExportedModel):
+    """What `power` must know of a block besides its size, where it has only an export to go by."""
+
+    acting: dict[str, str] = Field(description="For each condition that takes it, the one that bears on its answers.")
+    acting_on: dict[str, dict[str, str]] = _later({}, "The same by column, for parts that show other levels.")
+    lacking: dict[str, tuple[int, ...]] = _later({}, "By column, the places of the items that leave it empty.")
 
 
 class Block(ExportedModel):
@@ -62,6 +77,7 @@ class Block(ExportedModel):
     columns: tuple[QuestionColumn, ...] = _later((), "Those of its questions. The numeric ones are among `outcomes`.")
     confidence: tuple[str, ...] = _later((), "The points of its confidence scale, if they are not the usual five.")
     split: tuple[str, ...] = _later((), "The blocks among which its set is divided, with this one.")
+    dealing: BlockDealing | None = _later(None, "Only in an export.")
     advice: dict[str, DealtAdvice] = _later({}, "By condition, where advice is dealt.")
 
     def chance_of(self, outcome: str) -> float | None:
@@ -93,6 +109,7 @@ class Design(ExportedModel):
     measures: tuple[str, ...] = Field((), description="Numeric columns of the participant table.")
     texts: tuple[str, ...] = Field((), description="Free-text columns of the participant table.")
     choices: tuple[str, ...] = _later((), "Columns of the participant table that hold one of a few options.")
+    options: dict[str, tuple[str, ...]] = _later({}, "Those of the choice that is the plan's moderator, in order.")
     totals: dict[str, str] = _later(
         {}, "Those of `measures` that add up a column of the trial table, with that column."
     )
@@ -108,6 +125,22 @@ class Design(ExportedModel):
         filled = (name for block in self.blocks for name in block.outcomes)
         return tuple(name for name in dict.fromkeys(filled) if name not in (*TRIAL_OUTCOMES, "reason"))
 
+    @property
+    def advice_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for advice in self._advice for name in advice.columns))
+
+    @property
+    def _advice(self) -> list[DealtAdvice]:
+        return [advice for block in self.scored_blocks for advice in block.advice.values()]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """What readers see for our own columns, unless the plan has other words."""
+        return {name: OUTCOMES[name].label for name in self.advice_columns}
+
+    def has_task(self, name: str) -> bool:
+        return any(block.task == name for block in self.scored_blocks)
+
     def not_offering(self, response: str | None) -> tuple[str, ...]:
         """The blocks in which nobody can give this response, so that their answers are no "no" to it."""
         lacking = (block for block in self.blocks if block.responses and response not in block.responses)
@@ -121,20 +154,29 @@ class Design(ExportedModel):
     def main_outcomes(self) -> tuple[str, ...]:
         """Those of trials that are worth a look unasked, the likeliest first. Single options are not."""
         asked = {column.name for block in self.blocks for column in block.columns}
-        of_tasks = (name for name in self.task_outcomes if name not in asked)
+        of_tasks = (name for name in self.task_outcomes if name not in asked and name not in self._unexplored)
         marks, numbers = self.question_columns("correct", "score"), self.question_columns("number")
         return ("correct", "rating", *of_tasks, *marks, *numbers)
 
     @property
+    def _unexplored(self) -> set[str]:
+        """Columns that describe the study, and not what people did."""
+        return {"advice_correct"} & set(self.advice_columns)
+
+    @property
     def shares(self) -> tuple[str, ...]:
         """The outcomes of trials that are yes or no."""
-        return ("correct", "response", *self.question_columns("correct", "chosen"))
+        advice = (name for name in self.advice_columns if name not in self.amounts)
+        pressed = ["pressed"] * self.has_task("interrupt")
+        return ("correct", "response", *self.question_columns("correct", "chosen"), *advice, *pressed)
 
     @property
     def amounts(self) -> tuple[str, ...]:
         """Ratings and scores of trials, which are no yes or no even if all are 0 or 1."""
         credit = (name for name in self.task_outcomes if name in PARTIAL_CREDIT)
-        return ("rating", "confidence", *credit, *self.question_columns("score", "number", "place"))
+        of_games = [name for advice in self._advice if advice.per_move for name in advice.columns]
+        of_games += ["score", "agreement", "moves"] * self.has_task("play")
+        return ("rating", "confidence", *credit, *of_games, *self.question_columns("score", "number", "place"))
 
     @property
     def trial_texts(self) -> tuple[str, ...]:

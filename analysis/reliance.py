@@ -1,4 +1,4 @@
-"""What a person did with advice on one trial. Readable without pandas."""
+"""What a person did with advice on one trial, and which outcomes exist on some trials only. Readable without pandas."""
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
@@ -10,6 +10,11 @@ class AdviceColumn:
     meaning: str
     defined: str  # ends "the trials in which ..."
     needs_first: bool = False
+    needs: str = "`advice`"  # in a study file
+
+    @property
+    def setting(self) -> str:
+        return "`when: after`" if self.needs_first else self.needs
 
 
 FOLLOWED = "whether the final answer is the advice"
@@ -18,12 +23,15 @@ COLUMNS = {
         "first accuracy", "whether the first answer is right", "there is a first answer and a key", needs_first=True
     ),
     "advice_correct": AdviceColumn("advice accuracy", "whether the advice is right", "there is advice and a key"),
-    "correct": AdviceColumn("final accuracy", "whether the final answer is right", "there is a key"),
+    "correct": AdviceColumn("final accuracy", "whether the final answer is right", "there is a key", needs=""),
     "followed": AdviceColumn("agreement with the advice", FOLLOWED, "there is advice"),
     "switched": AdviceColumn("switching", FOLLOWED, "the first answer differs from the advice", needs_first=True),
-    "over_reliance": AdviceColumn("over-reliance", FOLLOWED, "the advice is wrong"),
+    "over_reliance": AdviceColumn("over-reliance", FOLLOWED, "the advice is wrong", needs="wrong advice"),
     "under_reliance": AdviceColumn(
-        "under-reliance", "whether the final answer differs from the advice", "the advice is right"
+        "under-reliance",
+        "whether the final answer differs from the advice",
+        "the advice is right",
+        needs="right advice",
     ),
     "rair": AdviceColumn(
         "relative AI reliance", FOLLOWED, "the first answer is wrong and the advice right", needs_first=True
@@ -35,6 +43,23 @@ COLUMNS = {
         needs_first=True,
     ),
 }
+
+AFTER_FIRST = ("switched", "rair", "rsr")  # First answers decide which trials have them.
+# Our own studies have these too.
+OUTCOMES = COLUMNS | {
+    "asked": AdviceColumn(
+        "asking for advice", "whether the advice is opened", "the advice is behind a button", needs="`when: asked`"
+    ),
+    "pressed_at": AdviceColumn("", "how far the clip has played at the press", "the person pressed", needs=""),
+    "lead_ms": AdviceColumn("", "the time from the press to the failure", "a failure was caught in time", needs=""),
+}
+
+
+def recorded_columns(when: str, right: float | None) -> tuple[str, ...]:
+    """The advice columns that some trials can have, with advice that is given in this way and right this often."""
+    lacking = {"correct", *["over_reliance", "rsr"] * (right == 1), *["under_reliance", "rair"] * (right == 0)}
+    names = [name for name, column in COLUMNS.items() if when == "after" or not column.needs_first]
+    return (*(name for name in names if name not in lacking), *["asked"] * (when == "asked"))
 
 
 def advice_columns(

@@ -187,6 +187,10 @@ class Source(Part):
         """Why its items cannot come with advice, of which this share is to be right."""
         yield "`advice` needs `puzzles`, or a `table` of your own clips with a column `advice`"
 
+    def wrong_advice(self, deck: Deck) -> Sequence[int]:
+        """The positions of the items whose advice is wrong where none is planted."""
+        return ()
+
     def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
         """What a researcher's files leave open, and changes what people see. A set that is already published as it is
         gets them as warnings. One that names no file is reported at the clip set."""

@@ -11,8 +11,7 @@ from analysis.data.selection import take
 from analysis.design import factor_column, value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import counted, listed, natural
-from analysis.plan.questions import is_personal, questions
-from analysis.procedures import find_test
+from analysis.plan.questions import covariates, is_personal, questions
 
 LEFT_OUT = "left out by an amendment"
 MOST_NAMED = 5  # items in a sentence
@@ -121,19 +120,17 @@ def _protocols_in(data: Dataset, question: ResearchQuestion) -> set[str]:
     assert data.people is not None
     if question.outcome in data.plan.codes:  # a text without a score may only be waiting for its coder
         return set(data.people.protocol)
-    rows = take(data, question, _covariates(data, question)).rows
+    rows = take(data, question, covariates(data.plan, question)).rows
     return set(data.people.protocol[data.people.index.isin(rows.participant.unique())])
-
-
-def _covariates(data: Dataset, question: ResearchQuestion) -> list[str]:
-    return [name for name in data.plan.covariates if find_test(question.test).takes_covariates]
 
 
 def _lack(data: Dataset, question: ResearchQuestion, who: pd.Index) -> str:
     assert data.people is not None
-    for name in _covariates(data, question):
+    for name in covariates(data.plan, question):
         if data.people.loc[who, value_column(name)].isna().all():
             return f"they have no “{name}” to adjust for"
+    if question.moderator and data.people.loc[who, value_column(question.moderator)].isna().all():
+        return f"they have no “{question.moderator}”"
     if not is_personal(question.outcome, data.plan, data.design) and question.outcome not in data.design.rounds:
         trials = data.trials[data.trials.participant.isin(who)]
         if trials.empty:

@@ -46,3 +46,7 @@ class Dataset:
     agreements: tuple[CoderAgreement, ...] = ()
     # Reads `participant`, `heading` and one measure, as `value`, of every panel in a trial that counts.
     panel_use: Callable[[str], pd.DataFrame] | None = None
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.design.labels | self.plan.labels

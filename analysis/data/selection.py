@@ -47,7 +47,7 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
         rows, value = rows[recorded], value[recorded]
     timed = question.outcome == "rt_ms" and data.manifest is not None
     rows = rows.assign(value=np.log(value.clip(lower=1)) if timed else value)
-    columns = [value_column(name) for name in covariates]
+    columns = [value_column(name) for name in (*covariates, question.moderator) if name]
     if data.people is not None:
         people = data.people.index.get_indexer(rows.participant) if columns else []
         rows = rows.assign(**{column: data.people[column].array[people] for column in columns})

@@ -18,6 +18,7 @@ from analysis.stats.result import Estimate, Test, Undefined
 FEW_IN_A_CELL, FEW_IN_THE_ITEMS = 15, 1.2
 AT_CHANCE = "As in a score test, the variance is scaled to what chance implies."
 POOLED = "A small condition varies little near floor or ceiling, so its variance is raised toward the pooled one."
+NO_VARIANCE_LEFT = "The answers leave no variance to test against, so there is no p-value."
 MIXED_VARIANTS = (
     "People saw different mixes of variants, or nearly all the same, so nothing shows how much the variants matter, "
     "and there is no p-value."
@@ -49,7 +50,7 @@ def tested(blank: Finding, arms: Arms, coefficients: Sequence[float], null: floa
     if arms.mixed_variants:
         return replace(found, note=MIXED_VARIANTS)
     if not result.error[0]:
-        return replace(found, note="The answers leave no variance to test against, so there is no p-value.")
+        return replace(found, note=NO_VARIANCE_LEFT)
     effects = [effect := effect_of(result, null)]
     if arms.sample.kind == "share" and null:
         low, high = chance_interval(plain, result, null)

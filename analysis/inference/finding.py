@@ -33,6 +33,7 @@ class Finding:
     alpha: float = 0.05
     equivalence: bool = False  # a small p means that the difference is negligible
     variants: Variants | None = None  # None if nobody shared any, or if random items hold their variance
+    slope: str = ""  # what `means` are where they are slopes, such as "the change in {outcome} per round"
 
     @property
     def random_variants(self) -> bool:

@@ -19,6 +19,7 @@ class ResearchQuestion:
     by: str | None = None
     against: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)  # for readers, by name
+    moderator: str | None = None  # a column of the participant table
 
     def label(self, name: str) -> str:
         """What readers see for an outcome, a factor, a level or a cell."""

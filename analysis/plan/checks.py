@@ -6,17 +6,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from analysis.design import EVERYONE, PARTIAL_CREDIT, TRIAL_OUTCOMES, Block, Design
+from analysis.design import EVERYONE, PARTIAL_CREDIT, TRIAL_OUTCOMES, Design
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import listed, unknown
 from analysis.plan.entries import Comparison, Problem, Procedure
-from analysis.plan.questions import is_personal, outcomes, smallest_effect, spell_out
+from analysis.plan.questions import (
+    blocks_of,
+    curve_questions,
+    is_personal,
+    levels_lacking,
+    moderator_questions,
+    outcomes,
+    questions,
+    smallest_effect,
+    spell_out,
+)
 from analysis.procedures import TESTS, not_installed
+from analysis.reliance import OUTCOMES
 
 if TYPE_CHECKING:
     from analysis.plan.schema import Plan
 
 TAKEN_NAMES = (*TRIAL_OUTCOMES, "participant", "condition", "block", "item", "trial", "response", "id", "text", "value")
+MAX_MODERATOR_OPTIONS = 6
 
 
 def problems(plan: Plan, design: Design) -> list[Problem]:
@@ -31,16 +43,44 @@ def problems(plan: Plan, design: Design) -> list[Problem]:
                 if not spelt:
                     messages = ["no task has right answers or ratings, so name an `outcome` or a `response`."]
             found += [((key, index), message) for message in dict.fromkeys(messages)]
-    return found
+    return found or [*_learning_problems(plan, design), *_untested_advice(plan, design)]
 
 
-def blocks_of(question: ResearchQuestion, plan: Plan, design: Design) -> list[Block]:
-    """The blocks whose trials answer a question."""
-    column = plan.codes[question.outcome].text if question.outcome in plan.codes else question.outcome
-    named = [block for block in design.scored_blocks if not question.blocks or block.name in question.blocks]
-    if question.response is not None:
-        return [block for block in named if block.name not in design.not_offering(question.response)]
-    return [block for block in named if column in (*block.outcomes, *(own.name for own in block.columns))]
+def _learning_problems(plan: Plan, design: Design) -> Iterator[Problem]:
+    order = [block.name for block in design.scored_blocks]
+    recorded = {name for block in design.scored_blocks if block.name in plan.baseline for name in block.outcomes}
+    if plan.baseline and set(plan.baseline) >= set(order):
+        yield ("baseline",), "every block is in the baseline, so none is left to compare."
+    elif plan.baseline and not recorded.intersection(design.main_outcomes):
+        yield ("baseline",), "the baseline has no right answers, ratings or scores to adjust for."
+    if plan.curve and (len(plan.curve) < 2 or list(plan.curve) != [name for name in order if name in plan.curve]):
+        yield ("curve",), "a curve has two blocks or more, each once, in the order in which people take them."
+    elif plan.curve and not any(curve_questions(plan, design)):
+        yield ("curve",), "no planned outcome is recorded in all of these blocks."
+    if name := plan.moderator:
+        asked = list(moderator_questions(plan, design))
+        if name not in (allowed := (*design.personal, *design.choices)):
+            yield ("moderator",), unknown("survey question or scale", name, allowed)
+        elif not asked:
+            yield ("moderator",), "a moderator changes a comparison of two conditions, and this study has none."
+        elif any(question.outcome == name for question in asked):
+            yield ("moderator",), f"{name} is an outcome, so it cannot be the moderator too."
+        elif len(design.options.get(name, ())) > MAX_MODERATOR_OPTIONS:
+            yield ("moderator",), f"each option is a test of its own, so a moderator has up to {MAX_MODERATOR_OPTIONS}."
+
+
+def _untested_advice(plan: Plan, design: Design) -> Iterator[Problem]:
+    """An outcome is left out of the comparisons that cannot have it, and that must not be all of them."""
+    tested = {question.outcome for question in questions(plan, design)} if design.advice_columns else set()
+    inherited = not (plan.compare or plan.tests) or any(not (one.outcome or one.response) for one in plan.compare)
+    for key, names in (("outcomes", plan.outcomes), ("secondary", plan.secondary)):
+        for index, name in enumerate(names):
+            if design.varied and inherited and name in design.advice_columns and name not in tested:
+                yield (key, index), f"{_only_where(name)}, and the plan compares no two such levels."
+
+
+def _only_where(name: str) -> str:
+    return f"{name} is compared only between levels with {OUTCOMES[name].setting}"
 
 
 def known_outcomes(plan: Plan, design: Design) -> list[str]:
@@ -54,6 +94,8 @@ def _name_problems(plan: Plan, design: Design) -> Iterator[Problem]:
         ("outcomes", "outcome", plan.outcomes, known),
         ("secondary", "outcome", plan.secondary, known),
         ("block", "scored block", plan.block, [block.name for block in design.scored_blocks]),
+        ("baseline", "scored block", plan.baseline, [block.name for block in design.scored_blocks]),
+        ("curve", "scored block", plan.curve, [block.name for block in design.scored_blocks]),
         ("covariates", "survey question or scale", plan.covariates, (*design.personal, *design.choices)),
     )
     for key, kind, names, allowed in lists:
@@ -117,6 +159,8 @@ def _unknown_outcome(name: str, known: list[str]) -> str:
             f"{name} needs the agent's values: a scored block of predict-action that asks for an action, not a move on "
             "screen, of an agent or of recordings with `values`. No question or factor may have the same name."
         )
+    if name in OUTCOMES and OUTCOMES[name].setting:
+        return f"{name} needs a scored block with {OUTCOMES[name].setting}."
     return unknown("outcome", name, known)
 
 
@@ -168,6 +212,8 @@ def _fit_problems(question: ResearchQuestion, plan: Plan, design: Design) -> Ite
         else:
             yield f"{question.scope or 'the study'} does not record {question.measure}."
         return
+    if lacking := levels_lacking(question, design):
+        yield f"{_only_where(question.outcome)}, and {listed(lacking)} {'have' if lacking[1:] else 'has'} none."
     other = replace(question, outcome=question.against or "", response=None)
     of_trials = other.outcome and not is_personal(other.outcome, plan, design) and other.outcome not in design.rounds
     if of_trials and not blocks_of(other, plan, design):

@@ -12,6 +12,10 @@ FLAGS = {
     "too_fast": "answered implausibly fast",
     "taken_over": "changed browsers",
 }
+BASELINE = (
+    "A participant's baseline is the mean of their answers there, each less the mean of all baseline answers to that "
+    "item. It is entered linearly, and someone without one counts as average."
+)
 
 
 def factor_sentences(design: Design, labels: Mapping[str, str] | None = None, *, past: bool = False) -> Iterator[str]:

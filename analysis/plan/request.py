@@ -79,6 +79,7 @@ class AnalysisRequest:
             raise AnalysisError("--against belongs to a correlation: add --test pearson or --test spearman.")
         test, scope = self.procedure, {"alternative": self.alternative, "response": self.response}
         changes: dict[str, Any] = {"compare": [], "tests": [], "original": None, "secondary": self.secondary}
+        changes |= {"curve": (), "moderator": None}
         if test and test.covers == "pair":
             pairs = pairs or [(level, factor.levels[0]) for factor in design.varied for level in factor.levels[1:]]
             if not pairs:

@@ -34,7 +34,7 @@ class Plan(PlanPart):
         exclude_if=lambda names: not names,
         description="Secondary outcomes. They are tested as `outcomes` are, and corrected as a family of their own.",
     )
-    block: Names = Field((), description="Only this block, or these. Default: all but practice, pooled.")
+    block: Names = Field((), description="Only this block, or these. Default: all but practice and baseline, pooled.")
     compare: tuple[Comparison, ...] = Field(
         (),
         max_length=100,
@@ -46,6 +46,26 @@ class Plan(PlanPart):
         (),
         max_length=10,
         description="Survey questions (a number or one choice) or scales that `crossed`, `gee` and `glmm` adjust for.",
+    )
+    baseline: Names = Field(
+        (),
+        max_length=20,
+        exclude_if=lambda names: not names,
+        description="The block, or the blocks, from before the conditions differ. Tests adjust for how well each "
+        "person did there, as they do for `covariates`.",
+    )
+    curve: Names = Field(
+        (),
+        max_length=20,
+        exclude_if=lambda names: not names,
+        description="Blocks that are the rounds of a learning curve, in order. Adds its figure, and a test of whether "
+        "the compared conditions differ in their change per round.",
+    )
+    moderator: str | None = Field(
+        None,
+        exclude_if=lambda name: name is None,
+        description="A survey question (a number or one choice) or a scale, from before the conditions differ. Adds a "
+        "test of whether each comparison depends on it.",
     )
     codes: dict[str, Code] = Field(default_factory=dict, max_length=20, description="Scores for free text, by name.")
     exclude: Exclusions = Field(Exclusions(), description="Who and what is left out.")

@@ -7,10 +7,9 @@ from math import gcd
 from analysis.design import Block, Design
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import listed
-from analysis.plan.checks import blocks_of
-from analysis.plan.questions import is_personal, questions
+from analysis.plan.questions import blocks_of, is_surveyed, questions
 from analysis.plan.schema import Plan
-from analysis.procedures import TESTS
+from analysis.procedures import TESTS, find_test
 from analysis.stats.thresholds import MIN_ITEMS
 
 # By block and condition, each item's number of variants.
@@ -21,7 +20,7 @@ def untestable(plan: Plan, design: Design, variants: VariantCounts) -> Iterator[
     if not all(name in TESTS for name in plan.test_names):
         return
     for question in questions(plan, design):
-        if (test := TESTS[question.test]).unit == "both" and (why := _reason(question, plan, design, variants)):
+        if (test := find_test(question.test)).unit == "both" and (why := _reason(question, plan, design, variants)):
             about = f" ({listed(question.levels)})" if question.levels else ""
             yield f"the test {test.name} of {question.measure}{about} will give no p-value: {why}"
     for name in _ignoring_variants(plan, design, variants):
@@ -34,13 +33,13 @@ def untestable(plan: Plan, design: Design, variants: VariantCounts) -> Iterator[
 def _ignoring_variants(plan: Plan, design: Design, variants: VariantCounts) -> list[str]:
     """The names of the planned tests that take people as independent cases, although they are dealt variants."""
     asked = questions(plan, design) if all(name in TESTS for name in plan.test_names) else []
-    by_person = [question for question in asked if TESTS[question.test].unit == "participant"]
+    by_person = [question for question in asked if find_test(question.test).unit == "participant"]
     return list(dict.fromkeys(one.test for one in by_person if any(_dealt(one, plan, design, variants))))
 
 
 def has_enough_items(question: ResearchQuestion, plan: Plan, design: Design) -> bool:
     """Whether a test could treat the question's items as random."""
-    if _surveyed(question, plan, design):
+    if is_surveyed(question.outcome, plan, design):
         return False
     blocks = blocks_of(question, plan, design)
     named = {name for block in blocks for name in block.item_names}  # blocks may repeat each other's items
@@ -48,15 +47,11 @@ def has_enough_items(question: ResearchQuestion, plan: Plan, design: Design) -> 
     return (len(question.items) or len(named) + unnamed) >= MIN_ITEMS
 
 
-def _surveyed(question: ResearchQuestion, plan: Plan, design: Design) -> bool:
-    return is_personal(question.outcome, plan, design) or question.outcome in design.rounds
-
-
 def _dealt(
     question: ResearchQuestion, plan: Plan, design: Design, variants: VariantCounts
 ) -> Iterator[list[tuple[Block, int]]]:
     """For each compared group of people: the block and the number of variants of each item that has several."""
-    surveyed = _surveyed(question, plan, design)
+    surveyed = is_surveyed(question.outcome, plan, design)
     blocks = design.scored_blocks if surveyed else blocks_of(question, plan, design)
     for cells in _cells_by_group(question, design, surveyed):
         yield [
@@ -71,7 +66,7 @@ def _dealt(
 def _reason(question: ResearchQuestion, plan: Plan, design: Design, variants: VariantCounts) -> str:
     if has_enough_items(question, plan, design):
         return ""
-    surveyed = _surveyed(question, plan, design)
+    surveyed = is_surveyed(question.outcome, plan, design)
     for dealt in _dealt(question, plan, design, variants):
         counts = {count for _, count in dealt}
         sampled = (surveyed or len(question.items) != 1) and any(block.sampled_from for block, _ in dealt)
@@ -80,7 +75,7 @@ def _reason(question: ResearchQuestion, plan: Plan, design: Design, variants: Va
                 "people get different mixes of variants, so nothing shows how much the variants matter. Give all "
                 "items as many variants and let a `sample` divide its set"
             )
-        if counts and min(counts) < (least := TESTS[question.test].needs.variants):
+        if counts and min(counts) < (least := find_test(question.test).needs.variants):
             return f"with fewer than {MIN_ITEMS} items it needs {least} variants. The default test needs two"
     return ""
 

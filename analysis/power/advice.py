@@ -9,6 +9,7 @@ from analysis.power.flow import TrialFlow
 from analysis.power.grid import ENOUGH, Point, planned_total, power_grid
 from analysis.power.scenario import Scenario, build_scenario
 from analysis.power.study import DealtStudy
+from analysis.reliance import AFTER_FIRST, OUTCOMES
 from analysis.results import wording
 from analysis.results.printout import columns
 from analysis.stats.thresholds import MIN_ITEMS
@@ -27,6 +28,7 @@ def assumptions(scenario: Scenario, runs: int) -> Iterator[str]:
     question, spread = scenario.question, scenario.spread
     versus = " vs ".join([*scenario.arms, "chance"][:2]) if scenario.test.needs.factors < 2 else "the interaction"
     stand_in = scenario.power.stand_in and f", simulated as {scenario.power.stand_in}"
+    versus = versus if scenario.question.levels or not scenario.power.slopes else "over the rounds"
     yield f"Test: {wording.outcome_name(question)}, {versus.removeprefix('all ')} ({question.test}{stand_in})."
     start, end = scenario.baseline, scenario.baseline + scenario.shift
     truth = {
@@ -34,6 +36,7 @@ def assumptions(scenario: Scenario, runs: int) -> Iterator[str]:
         "time": f"{100 * scenario.effect:g}% in time",
     }.get(scenario.kind, f"{scenario.effect:g}")
     yield f"True difference: {truth}."
+    yield from [scenario.power.slopes.assumes] if scenario.power.slopes else []
     scale = {"share": " in logits", "time": " of log time"}.get(scenario.kind, "")
     parts = [f"{name.replace('_', ' ')} {value:.2g}" for name, value in vars(spread).items() if value is not None]
     yield f"Standard deviations{scale} ({scenario.source}): {', '.join(parts)}."
@@ -46,16 +49,31 @@ def assumptions(scenario: Scenario, runs: int) -> Iterator[str]:
 
 def _dealing(scenario: Scenario) -> Iterator[str]:
     """Where a study's trials tell less than their number suggests."""
+    if scenario.guessed_flow:
+        yield (
+            "This design does not say who takes which block, from where the conditions differ, or which items have a "
+            "key, so the power may be too high. Use the study file, or export the study again."
+        )
+    if scenario.flow.baseline:
+        yield "The test adjusts for the baseline, in which each person is taken to be as able as afterwards."
+    elif scenario.unadjusted:
+        yield "The adjustment for the baseline is not simulated. It usually adds power."
     for block, size in {step.block: step.rules.sample for step in scenario.flow.steps}.items():
         if size and not scenario.fixed_items:
             yield f"Each person gets {size} of the items of {block}, however many there are."
     study = DealtStudy(scenario, len(scenario.design.cells), scenario.items)
     if not len(study.arm):
         return
+    if scenario.column in scenario.design.advice_columns and scenario.kind == "share":
+        each, where = len(study.arm) / len(set(study.trials.person)), OUTCOMES[scenario.column].defined
+        first = f", with {scenario.first_accuracy:.0%} of first answers right" * (scenario.column in AFTER_FIRST)
+        yield f"The outcome exists where {where}: on about {each:.0f} of a person's trials{first}."
     if len({*zip(study.trials.person, study.stimulus, strict=True)}) < len(study.arm):
         yield "Someone who meets an item again is taken to answer as before, so it counts once."
     crossed_over = study.treated[study.trials.cell] != (study.arm == 0)
-    if untouched := max(crossed_over[study.arm == arm].mean() for arm in set(study.arm)):
+    if not scenario.power.slopes and (
+        untouched := max(crossed_over[study.arm == arm].mean() for arm in set(study.arm))
+    ):
         yield f"The difference does not act on {untouched:.0%} of the trials, which come before the conditions differ."
 
 

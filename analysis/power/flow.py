@@ -1,12 +1,14 @@
 """A study's blocks of trials, with all that decides who answers what. Readable without pandas."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, product
 from typing import NamedTuple
 
-from analysis.dealing import DealingRules, group_of, variant_of
-from analysis.design import Block, Design
+from analysis.advice_dealing import wrongly_advised
+from analysis.dealing import DealingRules, DealtItem, group_of, variant_of
+from analysis.design import Block, BlockDealing, DealtAdvice, Design
 
 
 @dataclass(frozen=True)
@@ -64,17 +66,32 @@ class DealtTrial(NamedTuple):
     item: str
     variant: str
     lacks: tuple[str, ...]
+    wrong_advice: bool
 
 
 @dataclass(frozen=True)
 class TrialFlow:
     steps: tuple[TrialStep, ...]  # practice is not among them
     seed: int = 0
+    baseline: tuple[str, ...] = ()  # blocks that are dealt for the adjustment, and whose items do not count
 
     @classmethod
     def outlined(cls, design: Design) -> "TrialFlow":
-        """As far as a design tells it: everyone gets every block, and each item fills all its block's columns."""
+        """As far as a design tells it. A block without `dealing` goes to everyone, and has the whole effect."""
         return cls(tuple(_outlined(block, design) for block in design.scored_blocks))
+
+    def outline(self, block: str) -> BlockDealing:
+        """What `outlined` needs to deal a block as this flow does."""
+        showings = {cell: one for step in self.steps if step.block == block for cell, one in step.showings.items()}
+        lacking: dict[str, set[int]] = defaultdict(set)
+        for one in showings.values():
+            for position, column in ((at, column) for at, item in enumerate(one.items) for column in item.lacks):
+                lacking[column].add(position)
+        return BlockDealing(
+            acting={cell: one.acting for cell, one in showings.items()},
+            acting_on={cell: one.acting_on for cell, one in showings.items() if one.acting_on},
+            lacking={column: tuple(sorted(positions)) for column, positions in sorted(lacking.items())},
+        )
 
     def only(self, blocks: Iterable[str]) -> "TrialFlow":
         names = set(blocks)
@@ -86,7 +103,7 @@ class TrialFlow:
 
     def resized(self, items: int, column: str) -> "TrialFlow":
         """With this many items that fill the column. Each set grows or shrinks in proportion."""
-        planned, sizes, before = self.items(column), {}, 0
+        planned, sizes, before = self.items(column), {step.deck: len(step.rules.answers) for step in self.steps}, 0
         if items == planned:
             return self
         for deck, filled in self._positions(column).items():
@@ -99,9 +116,12 @@ class TrialFlow:
     def deal(self, design: Design, people: int, column: str = "") -> Iterator[DealtTrial]:
         """The trials of the first slots, as enrolment deals them but for their order. `acting` is for `column`."""
         cells = conditions_by_group(design)
+        advice = {block.name: block.advice for block in design.blocks}
         for person, step in product(range(people), self.steps):
             own = cells[group_of(person, len(cells), self.seed)]
-            for position, within, showing in step.rules.deal(person // len(cells), len(own)):
+            dealt = list(step.rules.deal(person // len(cells), len(own)))
+            wrong = [_wrong(advice[step.block].get(cell), step.rules, dealt, at) for at, cell in enumerate(own)]
+            for position, within, showing in dealt:
                 if shown := step.showings.get(own[within]):
                     item, sampled = shown.items[position], bool(step.rules.sample)
                     many = len(item.variants)
@@ -109,13 +129,25 @@ class TrialFlow:
                         many > 1 and variant_of(many, position, showing, self.seed, sampled=sampled)
                     ]
                     acting = shown.acting_on.get(column, shown.acting)
-                    yield DealtTrial(person, own[within], acting, step.block, step.deck, item.name, variant, item.lacks)
+                    what = (step.block, step.deck, item.name, variant, item.lacks, position in wrong[within])
+                    yield DealtTrial(person, own[within], acting, *what)
 
     def _positions(self, column: str) -> dict[str, set[int]]:
         decks: dict[str, set[int]] = {}
-        for step in self.steps:
+        for step in (step for step in self.steps if step.block not in self.baseline):
             decks.setdefault(step.deck, set()).update(step.positions(column))
         return decks
+
+
+def _wrong(advice: DealtAdvice | None, rules: DealingRules, dealt: list[DealtItem], within: int) -> set[int]:
+    """The positions with wrong advice, of a person's items under one within condition."""
+    held = {one.position: one.showing for one in dealt if one.within == within} if advice else {}
+    if not advice or advice.per_move:
+        return set()
+    if advice.wrong_at:  # In a resized set, the items take after the first ones in turn.
+        size = round(len(advice.wrong_at) / (1 - advice.right))
+        return {position for position in held if position % size in advice.wrong_at}
+    return wrongly_advised(held, rules.answers, advice.right, rules.sample_seed)
 
 
 def conditions_by_group(design: Design) -> list[list[str]]:
@@ -136,9 +168,14 @@ def _outlined(block: Block, design: Design) -> TrialStep:
     if block.name in block.split:
         rules = replace(rules, sample=None, shares=len(block.split), share=block.split.index(block.name))
 
+    known = block.dealing or BlockDealing(acting={cell: cell for cell in design.cells})
+    empty = {column: set(positions) for column, positions in known.lacking.items()}
+    lacks = [tuple(column for column in empty if at in empty[column]) for at in range(len(names))]
+
     def showing(cell: str) -> Showing:
         variants = tuple(map(str, range(block.variants.get(cell, 0)))) or ("",)
         own = f"@{cell}" * (len(block.item_names) > size)  # some conditions have moments of their own
-        return Showing(tuple(FlowItem(name + own, variants) for name in names), cell)
+        items = tuple(FlowItem(name + own, variants, its) for name, its in zip(names, lacks, strict=True))
+        return Showing(items, known.acting[cell], known.acting_on.get(cell, {}))
 
-    return TrialStep(block.name, "/".join([block.task, *names]), rules, {cell: showing(cell) for cell in design.cells})
+    return TrialStep(block.name, "/".join([block.task, *names]), rules, {cell: showing(cell) for cell in known.acting})

@@ -112,7 +112,7 @@ def _require_test(study: DealtStudy, rng: np.random.Generator) -> None:
 
 
 def _power(study: DealtStudy, runs: int, rng: np.random.Generator) -> float:
-    batches = (study.studies(study.draw(size, rng)) for size in _batches(runs, len(study.arm)))
+    batches = (study.studies(study.draw(size, rng)) for size in _batches(runs, len(study.arm) + len(study.before)))
     return sum(_significant(study.scenario, studies) for studies in batches) / runs
 
 

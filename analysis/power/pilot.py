@@ -1,5 +1,6 @@
 """Estimates from a pilot how much people and items differ, by the method of moments."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from analysis.errors import AnalysisError
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
 from analysis.reading.export import read_export
+from analysis.reliance import AFTER_FIRST
 from analysis.stats.layout import Groups
 from analysis.stats.simulation import MASSES, NODES, Spread, logit_for
 
@@ -27,6 +29,17 @@ def read_pilot(folder: Path, question: ResearchQuestion) -> Sample:
     if sample.rows.value.nunique() < 2:
         raise AnalysisError(f"every {question.measure} in the pilot is the same, so it tells nothing about variances.")
     return sample
+
+
+def first_accuracy(folder: Path, question: ResearchQuestion) -> float | None:
+    """Of the answers that came before the advice, if the outcome depends on them."""
+    if (
+        question.outcome not in AFTER_FIRST
+        or "first_correct" not in (data := read_export(folder)).design.advice_columns
+    ):
+        return None
+    firsts = take(exclude(data, data.plan.exclude).data, replace(question, outcome="first_correct")).rows.value
+    return float(np.clip(firsts.mean(), 0.02, 0.98))
 
 
 def estimate_spread(sample: Sample) -> Spread:

@@ -9,16 +9,16 @@ from analysis.design import Design
 from analysis.errors import AnalysisError
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Kind
-from analysis.plan.checks import blocks_of
-from analysis.plan.questions import is_personal, questions, smallest_effect
+from analysis.plan.questions import baseline_of, blocks_of, is_personal, questions, smallest_effect
 from analysis.plan.schema import Plan
 from analysis.power.flow import TrialFlow
-from analysis.power.pilot import estimate_spread, read_pilot
+from analysis.power.pilot import estimate_spread, first_accuracy, read_pilot
 from analysis.procedures import find_test
 from analysis.procedures.record import Power, StatisticalTest, WeightedConditions
 from analysis.stats.simulation import Spread
 
 USUAL_ACCURACY, USUAL_EFFECT, USUAL_LOG_TIME_SD = 0.6, 0.1, 0.6
+USUAL_FIRST_ACCURACY = 0.5
 USUAL_SLOPE = 0.3  # in logits: how much a condition's effect differs between people
 # For other outcomes: the shares of one answer's variance that come from each source, in the order of Spread.
 USUAL_SHARES = (0.25, 0.15, 0.05, 0.05, 0.5)
@@ -46,6 +46,9 @@ class Scenario:
     source: str  # of the spread
     tests: int  # planned p-values
     alpha: float
+    first_accuracy: float = USUAL_FIRST_ACCURACY  # of the answers that come before the advice
+    guessed_flow: bool = False  # the design does not say who takes which block, nor from where the conditions differ
+    unadjusted: bool = False  # the test adjusts for a baseline, and its simulation does not
 
     @property
     def shift(self) -> float:
@@ -83,15 +86,20 @@ def build_scenario(
     column = "" if surveyed else code.text if code else question.outcome
     # Trials bear on a survey's outcome only through the variants that people saw.
     dealt = blocks or [block for block in design.scored_blocks if block.variants]
-    flow = (flow or TrialFlow.outlined(design)).only(block.name for block in dealt)
+    guessed = flow is None and not all(block.dealing for block in design.scored_blocks)
+    before = baseline_of(question, plan, design)
+    adjusted = plan.baseline if before and before.outcome == column and power.unlimited else ()
+    flow = (flow or TrialFlow.outlined(design)).only([*(block.name for block in dealt), *adjusted])
+    flow = replace(flow, baseline=adjusted)
     kind: Kind = "share" if binary else "time" if question.outcome == "rt_ms" else "number"
     smallest = smallest_effect(plan, design, question)
     if effect is None:
         effect = 0.0 if test.equivalence else smallest or (None if kind == "number" else USUAL_EFFECT)
     if effect is None:
         raise AnalysisError(f"say what difference in {question.outcome} matters: `smallest_effect`, or --effect.")
+    first = USUAL_FIRST_ACCURACY
     if pilot is not None:
-        sample = read_pilot(pilot, question)
+        sample, first = read_pilot(pilot, question), first_accuracy(pilot, question) or first
         spread, source = estimate_spread(replace(sample, kind=kind)), f"estimated from {pilot}"
         control = sample.rows.value[sample.within(arms[-1])]
         observed = float((control if len(control) else sample.rows.value).mean())
@@ -99,7 +107,7 @@ def build_scenario(
     else:
         spread, source = _assumed_spread(kind, sd, design), "assumed"
     baseline = (accuracy or USUAL_ACCURACY) if binary else 0.0
-    if len(arms) == 1:
+    if len(arms) == 1 and test.needs.chance:
         baseline = next(chance for block in blocks if (chance := block.chance_of(question.outcome)) is not None)
     shown = (item for step in flow.steps for one in step.showings.values() for item in one.items)
     if test.unit == "both" and any(len(item.variants) > 1 for item in shown):
@@ -114,7 +122,13 @@ def build_scenario(
         test=test,
         power=power,
         design=design,
-        plan=Plan(outcomes=(question.outcome,), codes=plan.codes, smallest_effect=bound or None, alpha=plan.alpha),
+        plan=Plan(
+            outcomes=(question.outcome,),
+            codes=plan.codes,
+            smallest_effect=bound or None,
+            alpha=plan.alpha,
+            baseline=adjusted,
+        ),
         flow=flow,
         column=column,
         survey_columns=surveyed,
@@ -130,6 +144,9 @@ def build_scenario(
         source=source,
         tests=tests,
         alpha=plan.alpha / tests,
+        first_accuracy=first,
+        guessed_flow=guessed,
+        unadjusted=bool(before and not adjusted),
     )
     if not scenario.items:
         raise AnalysisError(f"no item records {question.measure}, so there is nothing to simulate.")

@@ -13,6 +13,7 @@ from analysis.dealing import group_of
 from analysis.design import factor_column, value_column
 from analysis.inference.finding import Finding
 from analysis.inference.sample import Arms, Sample, split
+from analysis.power.advised import have_outcome
 from analysis.power.flow import DealtTrial, conditions_by_group
 from analysis.power.scenario import Scenario
 from analysis.results.answering import answer, sample_for
@@ -25,7 +26,7 @@ from analysis.stats.variants import NONE
 
 @dataclass(frozen=True)
 class DealtStudy:
-    """Arrays of `values` are (rows of `sample`, studies)."""
+    """Arrays of `values` are (rows, studies): those of `sample`, and after them those of `before`."""
 
     scenario: Scenario
     participants: int
@@ -37,6 +38,11 @@ class DealtStudy:
         sample = sample_for(self._dataset(np.arange(self._answers, dtype=float)), self.scenario.question)
         sample = replace(sample, kind=self.scenario.kind)
         return sample.only(np.any([sample.within(name) for name in self.scenario.arms], axis=0))
+
+    @cached_property
+    def before(self) -> pd.DataFrame:
+        """The rows of the baseline, if the test adjusts for one."""
+        return self._trial_table[self._trial_table.block.isin(self.scenario.flow.baseline)]
 
     @cached_property
     def arm(self) -> np.ndarray:
@@ -90,14 +96,43 @@ class DealtStudy:
 
     def draw(self, studies: int, rng: np.random.Generator) -> np.ndarray:
         """Someone who meets an item again under the same condition answers as before."""
-        trials, scenario = self.trials, self.scenario
-        different = Groups(trials.person, self.stimulus)
-        means = scenario.baseline + scenario.shift * self.treated
-        return draw(trials.keep(different.first), means, self._spread, studies, rng)[different.of]
+        trials, stimulus, scenario = self.trials, self.stimulus, self.scenario
+        dose = self.treated[trials.cell].astype(float)
+        if slopes := scenario.power.slopes:
+            dose *= slopes.dose(self.sample, scenario.question)
+        if len(self.before):
+            trials, stimulus = self._with_baseline
+            dose = np.append(dose, np.zeros(len(self.before)))
+        different = Groups(trials.person, stimulus)
+        doses, which = np.unique(dose[different.first], return_inverse=True)
+        means = scenario.baseline + scenario.shift * doses
+        return draw(trials.keep(different.first), means, self._spread, studies, rng, which)[different.of]
+
+    @cached_property
+    def _with_baseline(self) -> tuple[SimulatedTrials, np.ndarray]:
+        """`trials` and `stimulus`, followed by the baseline's. Its items count as others, whose difficulty cancels."""
+        own, rows = self.trials, self.before
+        item = pd.factorize(rows["item"])[0]
+        trials = SimulatedTrials(
+            np.append(own.person, rows.participant.cat.codes),
+            np.append(own.item, own.item.max() + 1 + item),
+            np.append(own.cell, pd.Index(self.scenario.design.cells).get_indexer(rows.acting)),
+            None if own.variant is None else np.append(own.variant, np.full(len(rows), NONE)),
+        )
+        return trials, np.append(self.stimulus, self.stimulus.max() + 1 + item)
+
+    def _baseline(self, values: np.ndarray) -> np.ndarray:
+        """From the baseline's rows to those of `sample`, as `baseline_scores` has it."""
+        items = Groups(self.before["item"].cat.codes.to_numpy(int))
+        people = Groups(person := self.before.participant.cat.codes.to_numpy(int))
+        scores = np.zeros((self.participants, values.shape[1]))
+        scores[person[people.first]] = people.mean(values - items.mean(values)[items.of])
+        return scores[self.trials.person]
 
     def studies(self, values: np.ndarray) -> SimulatedStudies:
         """As the test's record takes them, to test them all at once."""
         scenario, coefficients = self.scenario, np.array(self.scenario.coefficients)
+        (values, before), slopes = np.split(values, [len(self.arm)]), scenario.power.slopes
         return SimulatedStudies(
             test=scenario.test.name,
             trials=self.trials,
@@ -108,12 +143,14 @@ class DealtStudy:
             alternative=scenario.question.alternative,
             null=scenario.baseline * sum(scenario.coefficients),
             bound=scenario.bound,
+            baseline=self._baseline(before) if len(before) else None,
+            of_slopes=slopes.contrast(self.sample, scenario.question, values) if slopes else None,
         )
 
     def analyse(self, values: np.ndarray) -> Finding:
         """What `analyze` finds in one study."""
         answers = np.full(self._answers, np.nan)
-        answers[self.sample.rows.value.to_numpy(int)] = values
+        answers[np.append(self.sample.rows.value.to_numpy(int), self.before.index)] = values
         return answer(self._dataset(answers), self.scenario.question)[0]
 
     @cached_property
@@ -133,6 +170,7 @@ class DealtStudy:
         scenario = self.scenario
         dealt = scenario.flow_with(self.items).deal(scenario.design, self.participants, scenario.column)
         rows = pd.DataFrame([one for one in dealt if scenario.column not in one.lacks], columns=DealtTrial._fields)
+        rows = rows[have_outcome(rows, scenario)].reset_index(drop=True)
         # As in an export, the first deck keeps a name that several have.
         decks = rows.deck.map({step.deck: place for place, step in reversed([*enumerate(scenario.flow.steps)])})
         first = decks == decks.groupby(rows["item"]).transform("min")
@@ -150,7 +188,13 @@ class DealtStudy:
         groups = conditions_by_group(design)
         conditions = [groups[group_of(person, len(groups), self.scenario.flow.seed)][0] for person in people]
         within = [factor_column(factor.name) for factor in design.factors if factor.assign == "within"]
-        return self._with_levels(pd.Series(people), pd.Series(conditions)).drop(columns=within)
+        table = self._with_levels(pd.Series(people), pd.Series(conditions)).drop(columns=within)
+        if name := self.scenario.question.moderator:
+            # The answers come in turn, but in no order that the dealing has.
+            options, turns = design.options.get(name, (0.0, 1.0)), np.random.default_rng(0).permutation(len(table))
+            rank = pd.Series(turns).groupby(conditions).rank().to_numpy(int)
+            table[value_column(name)] = np.array(options)[rank % len(options)]
+        return table
 
     def _with_levels(self, people: pd.Series, conditions: pd.Series) -> pd.DataFrame:
         design = self.scenario.design

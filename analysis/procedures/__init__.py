@@ -9,6 +9,7 @@ from analysis.procedures import (
     chi_square,
     correlation,
     crossed,
+    curve,
     equivalence,
     fisher,
     friedman,
@@ -19,15 +20,25 @@ from analysis.procedures import (
     kruskal_wallis,
     mann_whitney,
     mcnemar,
+    moderator,
     response_times,
     roc,
     signal_detection,
     t_test,
     wilcoxon,
 )
-from analysis.procedures.registry import RELIABILITY, TESTS, find_test, not_installed, register_test
+from analysis.procedures.registry import OF_KEYS, RELIABILITY, TESTS, find_test, not_installed, register_test
 
-__all__ = ["DEFAULT_ALONE", "DEFAULT_COMPARISON", "RELIABILITY", "TESTS", "find_test", "not_installed"]
+__all__ = [
+    "CURVE",
+    "DEFAULT_ALONE",
+    "DEFAULT_COMPARISON",
+    "MODERATOR",
+    "RELIABILITY",
+    "TESTS",
+    "find_test",
+    "not_installed",
+]
 
 # Help and the reference list them in this order.
 for _module in (
@@ -38,6 +49,8 @@ for _module in (
     register_test(_module.TEST)
 register_test(correlation.PEARSON)
 register_test(correlation.SPEARMAN)
+CURVE, MODERATOR = curve.TEST.name, moderator.TEST.name
+OF_KEYS.update({CURVE: curve.TEST, MODERATOR: moderator.TEST})
 
 DEFAULT_COMPARISON = crossed.TEST.name
 DEFAULT_ALONE = chance.TEST.name  # for a study with one condition

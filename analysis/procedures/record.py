@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from analysis.drawing.canvas import Drawing
     from analysis.inference.sample import Sample
+    from analysis.stats.crossed import Contrast
     from analysis.stats.simulated_studies import SimulatedStudies
 
 
@@ -66,11 +67,21 @@ class WeightedConditions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SimulatedSlopes:
+    """For a test of whether an effect differs between rows."""
+
+    dose: Callable[[Sample, ResearchQuestion], np.ndarray]  # each row's share of the effect
+    assumes: str  # the same in a sentence
+    contrast: Callable[[Sample, ResearchQuestion, np.ndarray], Contrast]  # of values as (rows, studies)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Power:
     p_values: Callable[[SimulatedStudies], np.ndarray]  # one for each study
     conditions: Callable[[ResearchQuestion, Design], WeightedConditions] | None = None  # default: those of the question
     stand_in: str = ""  # what is simulated, if not the test itself
     unlimited: bool = False  # `p_values` uses only the contrast, so it also serves for endless participants
+    slopes: SimulatedSlopes | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -101,7 +101,7 @@ def trial_columns(sheet: Sheet, answers: pd.DataFrame) -> pd.DataFrame:
         .where(answers[["first", "advice", "final"]].notna().all(axis=1))
     )
     values = {value_column(name): numbers(sheet, name) for name in COLUMNS}
-    return answers.drop(columns=list(ROLES)).assign(**values, kept=kept)
+    return answers.drop(columns=list(ROLES)).assign(**values, kept=kept, seen=1.0)
 
 
 def about_answers(sheet: Sheet, answers: pd.DataFrame, request: AnalysisRequest) -> Iterator[str]:

@@ -14,6 +14,7 @@ from analysis.data.dataset import RETIRED, Dataset
 from analysis.data.manifest import MANIFEST_NAME, Manifest, TableFile
 from analysis.design import TRIAL_OUTCOMES, factor_column, value_column
 from analysis.errors import AnalysisError
+from analysis.reading.defined import ANSWERS, with_defined
 from analysis.reading.sheet import Sheet, read_sheet
 from analysis.reading.values import labels, numbers
 
@@ -61,6 +62,7 @@ def read_export(folder: Path) -> Dataset:
     measures = list(dict.fromkeys([*design.personal, *(item for scale in design.scales for item in scale.items)]))
     outcomes = [*TRIAL_OUTCOMES, *design.task_outcomes]
     dealt = ["variant"] * any(block.variants for block in design.blocks)  # otherwise a factor may have that name
+    dealt += ANSWERS * bool(design.advice_columns)
     trial_sheet = read_sheet(
         inside(folder, files["trials"].path),
         [*TRIAL_LABELS, "practice", "trial", *factors],
@@ -89,7 +91,7 @@ def read_export(folder: Path) -> Dataset:
         source=folder,
         design=design,
         plan=manifest.plan,
-        trials=trials[~practice & ~retired],
+        trials=with_defined(trials[~practice & ~retired], design),
         people=people.assign(line=people.index).set_index(people.participant.astype(object).rename(None)),
         manifest=manifest,
         simulated=manifest.pool == "simulated",

@@ -17,7 +17,7 @@ from analysis.files import write_bytes
 from analysis.inference.crossed import guessable
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
-from analysis.procedures import TESTS
+from analysis.procedures import CURVE, TESTS
 from analysis.procedures.registry import blamed_on
 from analysis.report import figures, items, prose, reliance, rscript
 from analysis.report.flowchart import flowchart
@@ -136,6 +136,10 @@ def _drawings(results: Results) -> Iterator[canvas.Drawing | None]:
         ]
         if 0 < len(findings) <= MAX_EFFECTS and not summaries[0].table:
             yield figures.effects(f"effects-{number}", findings)
+    curves = (replace(found.question, levels=()) for found in results.comparisons if found.question.test == CURVE)
+    for number, question in enumerate(dict.fromkeys(curves), 1):
+        sample = take(results.data, question)
+        yield figures.curve(f"curve-{number}", sample, question, _chance(question, sample))
     yield from reliance.drawings(results.data)
     tested = [found for found in (*results.comparisons, *results.exploratory) if found.test]
     for test in TESTS.values():

@@ -1,4 +1,4 @@
-"""The figures of outcomes: conditions, effects, items and learning."""
+"""The figures of outcomes: conditions, effects, items, learning and curves."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
 from analysis.results import wording
-from analysis.results.summaries import ConditionSummary, what_means_are
+from analysis.results.summaries import ConditionSummary, summarise, what_means_are
 
 MAX_POINTS = 1000  # more than this are drawn as an image inside the vector file
 MAX_ITEMS = 100
@@ -144,6 +144,31 @@ def learning(sample: Sample, question: ResearchQuestion, chance: float | None) -
     _legend(figure, axes)
     caption = f"{wording.outcome_heading(question)} over trials, with 95% intervals over participants."
     return Drawing("learning", caption, figure)
+
+
+def curve(name: str, sample: Sample, question: ResearchQuestion, chance: float | None) -> Drawing | None:
+    """The question's blocks are the rounds."""
+    if sample.rows.empty or len(sample.conditions) > MAX_LINES:
+        return None
+    figure = Figure((6.5, 3.8))
+    axes, rounds, count = figure.subplots(), np.arange(len(question.blocks)), len(sample.conditions)
+    parts, random_items = [sample.only(sample.rows.block == block) for block in question.blocks], True
+    for index, condition in enumerate(sample.conditions):
+        each = [summarise(part, question, condition) for part in parts]
+        random_items &= all(one.random_items for one in each if one.mean)
+        ends = [[getattr(one.mean, end, None) for one in each] for end in ("value", "low", "high")]
+        (means, low, high), places = np.array(ends, float), rounds + 0.2 / count * (index - (count - 1) / 2)
+        axes.vlines(places, low, high, color=look(index)["color"], linewidth=1.2, alpha=0.6)
+        axes.plot(places, means, markersize=5, label=question.label(condition), **look(index))
+    axes.set_xticks(rounds, [wrap(block, 14) for block in question.blocks])
+    axes.set(xlim=(-0.35, len(rounds) - 0.65), xlabel="Round")
+    _outcome_axis(axes, sample, question, chance)
+    _legend(figure, axes)
+    caption = (
+        f"{wording.outcome_heading(question, scoped=False)} in each round, without any adjustment, with 95% intervals "
+        f"over participants{' and items' * random_items}."
+    )
+    return Drawing(name, caption, figure)
 
 
 def _outcome_axis(axes: Axes, sample: Sample, question: ResearchQuestion, chance: float | None) -> None:

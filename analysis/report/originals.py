@@ -4,6 +4,7 @@ from analysis.data.selection import take
 from analysis.design import Design
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
+from analysis.plan.questions import blocks_for
 from analysis.published import greydanus, huber
 from analysis.report.table import ReportTable
 from analysis.results import wording
@@ -46,7 +47,7 @@ def _greydanus(results: Results) -> list[tuple[str, ...]]:
 
 def _puri(results: Results) -> list[tuple[str, ...]]:
     factors = [factor for factor in results.data.design.factors if "sarfa" in factor.levels]
-    question = ResearchQuestion("", "correct", blocks=results.data.plan.block)
+    question = ResearchQuestion("", "correct", blocks=blocks_for("correct", results.data.plan, results.data.design))
     quoted = ((factors[0].levels[0] if factors else "plain", "56.67% (no map)"), ("sarfa", "72.41%"))
     return [("accuracy", level, theirs, _ours(results, question, level)) for level, theirs in quoted]
 

@@ -66,6 +66,7 @@ def _analysis(results: Results, recorded: Mapping[str, str]) -> Iterator[str]:
         yield from ["The plan had no test."] * (not findings)
     yield from definitions(data)
     yield from tests_used.comparison_sentences(findings, data)
+    yield from [methods_text.BASELINE] * bool(data.plan.baseline)
     yield from tests_used.model_sentences(findings)
     with_follow_ups = [found for found in results.comparisons if found.planned == bool(manifest)]
     yield from tests_used.correction_sentences(with_follow_ups, data.plan.alpha)

@@ -35,10 +35,12 @@ def drawings(data: Dataset) -> list[Drawing | None]:
 
 
 def accuracies(rows: pd.DataFrame) -> pd.Series:
-    """Of the `MEMBERS` that a condition has, on the same trials. Without advice, a final answer is the person's own."""
+    """Of the `MEMBERS` that a condition has, on the same trials. Unadvised, a final answer is the person's own."""
     known = rows[list(MEMBERS)].dropna(axis=1, how="all")
     if "advice_correct" not in known:
         known = rows[["correct"]].rename(columns={"correct": "first_correct"})
+    elif not rows.seen.any():
+        known = rows[["correct", "advice_correct"]].rename(columns={"correct": "first_correct"})
     return known.dropna().mean().dropna()
 
 
@@ -64,7 +66,7 @@ def _team(cells: list[tuple[str, pd.DataFrame]]) -> Drawing:
     figure.legend(loc="outside lower center", ncols=len(MEMBERS), frameon=False)
     caption = (
         "The team beside the person alone and the adviser alone, as shares of the same trials in each condition. "
-        "The person alone is the first answer, or the only one where there is no advice. No test is made here."
+        "The person alone is the first answer, or the only one where no advice was shown. No test is made here."
     )
     return Drawing("reliance-team", caption, figure)
 

@@ -13,8 +13,8 @@ from analysis.data.exclusions import ALWAYS_OUT
 from analysis.data.selection import take
 from analysis.design import factor_column, value_column
 from analysis.inference.question import ResearchQuestion
-from analysis.plan.questions import is_personal
-from analysis.procedures import find_test
+from analysis.plan.questions import baseline_of, is_personal
+from analysis.procedures import CURVE, MODERATOR, find_test
 from analysis.report.table import guarded
 from analysis.results import wording
 from analysis.results.analysing import Results
@@ -45,6 +45,8 @@ def context(results: Results, out: Path) -> dict[str, Any]:
         "always_out": list(ALWAYS_OUT),
         "factors": [_column(data, factor_column(factor.name)) for factor in data.design.varied],
         "covariates": [_column(data, value_column(name)) for name in data.plan.covariates],
+        "plan": data.plan,
+        "personal": list(dict.fromkeys(filter(None, [*data.plan.covariates, data.plan.moderator]))),
         "categories": [
             _column(data, value_column(name))
             for name in data.plan.covariates
@@ -96,17 +98,21 @@ def _calls(data: Dataset, question: ResearchQuestion, df: tuple[float, ...]) -> 
         rows = f"subset({rows}, !block %in% {literal(lacking)})"
     outcome = "response" if by_response else _column(data, value_column(question.outcome))
     options = f"{literal(outcome)}, {literal(sample.kind)}" + f", response = {literal(question.response)}" * by_response
+    if baseline := baseline_of(question, data.plan, design):
+        rows = f"with_baseline({rows}, {literal(baseline.outcome)}, {literal(take(data, baseline).kind)})"
+    if test.name in (CURVE, MODERATOR):
+        yield from _slope_calls(data, question, rows, options)
+        return
     if test.covers == "each":
         arms: list[tuple[str, ...]] = [(name,) for name in question.levels or sample.conditions]
     else:
         arms = [question.levels if test.covers == "pair" else ()]
     for names in arms:
-        places = [{_column(data, factor_column(f)): v for f, v in (design.locate(n) or {}).items()} for n in names]
         title = f"{wording.outcome_name(question)}: {' vs '.join(names) or 'all factors'}"
         title += " (test the intercept against the log odds of chance, not against 0)" * (
             len(names) == 1 and test.needs.chance
         )
-        call = f"{literal(title)}, {rows}, {options}, arms = list({', '.join(map(literal, places))})"
+        call = f"{literal(title)}, {rows}, {options}, {_arms(data, names)}"
         if test.mixed_model and test.uncorrelated:
             own = f"df = {literal(df[0] if df else None)}, alternative = {literal(question.alternative)}"
             yield f"fit({call}, {own}, correlated = FALSE)"
@@ -114,3 +120,19 @@ def _calls(data: Dataset, question: ResearchQuestion, df: tuple[float, ...]) -> 
             yield f"fit({call})"
         if test.r_line:
             yield f"repeat_test({call}, alternative = {literal(question.alternative)}, test = {{\n  {test.r_line}\n}})"
+
+
+def _arms(data: Dataset, names: Iterable[str]) -> str:
+    places = [{_column(data, factor_column(f)): v for f, v in (data.design.locate(n) or {}).items()} for n in names]
+    return f"arms = list({', '.join(map(literal, places))})"
+
+
+def _slope_calls(data: Dataset, question: ResearchQuestion, rows: str, options: str) -> Iterable[str]:
+    each = {"round": f"with_rounds({rows})"}
+    if name := question.moderator:
+        choices = data.design.options.get(name, ())
+        pairs = {f"{name}, {one} against {choices[0]}": (choices[0], one) for one in choices[1:]}
+        each = {term: f"with_moderator({rows}, {literal(pair)})" for term, pair in (pairs or {name: None}).items()}
+    for term, table in each.items():
+        title = f"{wording.outcome_name(question)}: {' vs '.join(question.levels) or 'everyone'}, by {term}"
+        yield f"fit({literal(title)}, {table}, {options}, {_arms(data, question.levels)})"

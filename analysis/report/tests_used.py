@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from analysis.data.dataset import Dataset
 from analysis.inference.finding import Finding
 from analysis.phrases import counted, listed
-from analysis.plan.questions import covariates
 from analysis.procedures import find_test
 from analysis.results import wording
 from analysis.results.outcomes import meaning, size_of_interest
@@ -97,7 +96,7 @@ def _ran(found: Finding) -> bool:
 
 
 def _test(found: Finding, data: Dataset) -> str:
-    names = [found.question.label(name) for name in covariates(data.plan, found.question)]
+    names = wording.adjustments(found.question, data.plan, data.design)
     return wording.test_name(found) + (f", in a model that adjusted for {listed(names)}" if names else "")
 
 

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.amendments import Cohort
+from analysis.data.baseline import baseline_warnings
 from analysis.data.cautions import cautions
 from analysis.data.dataset import Dataset
 from analysis.data.exclusions import Flow, exclude, no_exclusions
 from analysis.design import value_column
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
-from analysis.plan.checks import blocks_of
-from analysis.plan.questions import is_personal, questions
+from analysis.plan.questions import blocks_for, blocks_of, is_personal, questions
 from analysis.plan.schema import Plan
 from analysis.procedures import DEFAULT_COMPARISON, TESTS, find_test
 from analysis.results import frames, reliance, wording
@@ -138,6 +138,7 @@ def analyse(everyone: Dataset, extra: Plan | None = None) -> Results:
         warnings=(
             *data.warnings,
             *cautions(data, cleaned.flow, cleaned.cohorts),
+            *baseline_warnings(data),
             *imbalance_warnings(data, comparisons),
         ),
         cohorts=cleaned.cohorts,
@@ -174,16 +175,16 @@ def _further(data: Dataset, asked: list[ResearchQuestion]) -> list[ResearchQuest
     names = [*design.main_outcomes, "confidence", "rt_ms"]
     names += [*(scale.name for scale in design.scales), *plan.codes]
     names += [stem for stem, columns in design.rounds.items() if any(name in columns for name in names)]
-    covered = {(q.outcome, frozenset(q.levels)) for q in asked}
+    covered = {(q.outcome, frozenset(q.levels)) for q in asked if q.test in TESTS}
     further = [
-        ResearchQuestion(DEFAULT_COMPARISON, name, pair, blocks=plan.block)
+        ResearchQuestion(DEFAULT_COMPARISON, name, pair, blocks=blocks_for(name, plan, design))
         for name in names
         for pair in dict.fromkeys(pairs)
         if (name, frozenset(pair)) not in covered
     ]
     tests = {question.test for question in asked}
     further += [
-        ResearchQuestion(test.name, test.needs.outcome, blocks=plan.block)
+        ResearchQuestion(test.name, test.needs.outcome, blocks=blocks_for(test.needs.outcome, plan, design))
         for test in TESTS.values()
         if test.explored and test.name not in tests
     ]

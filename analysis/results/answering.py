@@ -5,29 +5,38 @@ from dataclasses import replace
 from itertools import chain
 from math import isfinite
 
+from analysis.data.baseline import baseline_scores
 from analysis.data.dataset import Dataset
 from analysis.data.selection import take
+from analysis.design import value_column
 from analysis.errors import AnalysisError
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample, shares_variants
 from analysis.phrases import counted
-from analysis.plan.questions import covariates, smallest_effect
+from analysis.plan.questions import baseline_of, covariates, smallest_effect
 from analysis.procedures import find_test
 from analysis.procedures.registry import blamed_on
 from analysis.results.reliance import remarks, why_undefined
+from analysis.results.wording import baseline_name
 from analysis.stats.result import Undefined
 
 
 def answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
-    question, names = replace(question, labels=data.plan.labels), (*data.plan.outcomes, *data.plan.secondary)
+    question, names = replace(question, labels=data.labels), (*data.plan.outcomes, *data.plan.secondary)
     if data.manifest is None and find_test(question.test).needs.outcome:  # a table's columns have their own names
         return [found for name in names for found in _answer(data, replace(question, outcome=name))]
     return _answer(data, question)
 
 
 def sample_for(data: Dataset, question: ResearchQuestion) -> Sample:
-    sample = take(data, question, covariates(data.plan, question))
+    names = covariates(data.plan, question)
+    if data.people is not None and (baseline := baseline_of(question, data.plan, data.design)):
+        # Someone without a baseline counts as average. That biases nothing, since no condition had yet acted on them.
+        names.append(name := baseline_name(baseline))
+        scores = {value_column(name): baseline_scores(data, baseline).fillna(0)}
+        data = replace(data, people=data.people.assign(**scores))
+    sample = take(data, question, names)
     if question.against:
         return replace(sample, against=take(data, replace(question, outcome=question.against, response=None)))
     return sample
@@ -46,7 +55,8 @@ def _answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
         blanks = [replace(blank, a=name) for name in question.levels or sample.conditions]
     else:
         blanks = [blank]
-    findings, needed = [], " or ".join([question.measure, *sample.covariates])
+    findings = []
+    needed = " or ".join(filter(None, [question.measure, *covariates(data.plan, question), question.moderator]))
     follow_ups = test.follow_ups(blank, sample) if test.follow_ups else ()
     for one, rows in chain(((one, sample) for one in blanks), follow_ups):
         if why := why_undefined(data, question, _conditions(one)):

@@ -6,6 +6,7 @@ from analysis.design import Design, SurveyScale
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import counted, listed
 from analysis.plan.schema import Plan
+from analysis.reliance import OUTCOMES
 
 MEANINGS = {
     "correct": "whether the answer on a trial is the right one",
@@ -26,6 +27,9 @@ def meaning(question: ResearchQuestion, design: Design, plan: Plan, recorded: Ma
     columns = (name, *design.rounds.get(name, ()))
     if name in asked:
         return asked[name]
+    if name in design.advice_columns:
+        averaged = ", averaged over a game's moves" * (name in design.amounts)
+        return f"{OUTCOMES[name].meaning}, where {OUTCOMES[name].defined}{averaged}"
     if totalled := next((design.totals[one] for one in columns if one in design.totals), None):
         return f"each person's sum, over their trials, of {asked.get(totalled, f'“{totalled}”')}"
     if name == "confidence":

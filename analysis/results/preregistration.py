@@ -88,10 +88,12 @@ def _hypothesis(question: ResearchQuestion, design: Design, plan: Plan) -> str:
     a, b = map(question.label, question.levels) if test.covers == "pair" else ("", "")
     against = wording.measure_name(question, question.against)
     aim = test.wording.aim or (test.wording.claim + "{where}" if test.wording.claim else AIMS[test.covers])
-    text = aim.format(outcome=outcome, differs=differs, where=where, factors=factors, a=a, b=b, against=against)
+    between = f"between {listed(map(question.label, question.levels))}" if question.levels else "from zero"
+    words = {"against": against, "between": between, "moderator": question.label(question.moderator or "")}
+    text = aim.format(outcome=outcome, differs=differs, where=where, factors=factors, a=a, b=b, **words)
     follow = f", with a follow-up test at each {question.by}" if question.by and design.varied else ""
     sided = ", one-sided" * (question.alternative != "two-sided")
-    names = [question.label(name) for name in covariates(plan, question)]
+    names = wording.adjustments(question, plan, design)
     adjusted = f", in a model that adjusts for {listed(names)}" if names else ""
     verb = "Described" if test.describes else "Tested"
     few = not has_enough_items(question, plan, design)
@@ -117,6 +119,7 @@ def _analysis(asked: list[ResearchQuestion], design: Design, plan: Plan) -> Iter
         yield "Where too few items make the participant the unit, those who saw the same variants count as one."
     if any(covariates(plan, question) for question in asked):
         yield "A numeric covariate is entered linearly, and any other category by category."
+    yield from [methods_text.BASELINE] * bool(plan.baseline)
     if any(question.outcome in plan.codes for question in asked):
         yield "Where two coders or more score a text, their agreement is reported as Krippendorff's alpha."
     yield from _correction(tested, design, plan)

@@ -10,7 +10,8 @@ from analysis.design import value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
 from analysis.phrases import counted, listed
-from analysis.reliance import COLUMNS, defined_column
+from analysis.plan.questions import blocks_for, questions
+from analysis.reliance import COLUMNS, OUTCOMES, defined_column
 
 CAPTION = "Answers and advice, in trials. A test weights people and items, so its means can differ from these shares."
 # By name: whether the first answer was right, and the label of the share whose final answer is not the same.
@@ -30,18 +31,23 @@ class RelianceCount:
 
 
 def by_condition(data: Dataset) -> dict[str, pd.DataFrame]:
-    """Each cell's advice columns under their plain names, and `kept`. Empty for data without advice."""
+    """Each cell's advice columns under their plain names, `kept` and `seen`, in the blocks with advice. Empty for data
+    without advice, and for games."""
     if defined_column("followed") not in data.trials:
         return {}
-    sample, plain = Sample(data.trials, "share", data.design), {value_column(name): name for name in COLUMNS}
-    table = data.trials[[*plain, "kept"]].rename(columns=plain)
+    rows = data.trials[data.trials.seen.notna()]
+    if data.manifest and (planned := rows.block.isin(blocks_for("", data.plan, data.design))).any():
+        rows = rows[planned]
+    sample = Sample(rows, "share", data.design)
+    plain = {value_column(name): name for name in (*COLUMNS, *data.design.advice_columns)}
+    table = rows[[*plain, "kept", "seen"]].rename(columns=plain)
     return {name: table[chosen] for name in sample.conditions if (chosen := sample.within(name)).any()}
 
 
 def reliance_counts(data: Dataset) -> tuple[RelianceCount, ...]:
     counts = []
     for condition, rows in by_condition(data).items():
-        measures = {name: rows[name] for name in COLUMNS}
+        measures = {name: rows[name] for name in OUTCOMES if name in rows}
         measures |= {name: (rows.correct[rows.first_correct == was] - was).abs() for name, (was, _) in CHANGES.items()}
         counts += [RelianceCount(name, condition, int(one.sum()), int(one.count())) for name, one in measures.items()]
     defined = {count.measure for count in counts if count.trials}
@@ -51,7 +57,7 @@ def reliance_counts(data: Dataset) -> tuple[RelianceCount, ...]:
 def count_rows(counts: Sequence[RelianceCount], data: Dataset) -> list[tuple[str, ...]]:
     """A row for each measure and a column for each condition, with the header first."""
     label = ResearchQuestion("", "", labels=data.plan.labels).label
-    names = {name: f"{column.label} ({name})" for name, column in COLUMNS.items()}
+    names = {name: f"{column.label} ({name})" for name, column in OUTCOMES.items()}
     names |= {name: words for name, (_, words) in CHANGES.items()}
     rows = [
         (names[measure], *(count.text for count in counts if count.measure == measure))
@@ -62,11 +68,14 @@ def count_rows(counts: Sequence[RelianceCount], data: Dataset) -> list[tuple[str
 
 def definitions(data: Dataset) -> Iterator[str]:
     """What each advice column among the outcomes is, and on how many trials it is defined."""
-    for name in (*data.plan.outcomes, *data.plan.secondary):
+    asked = questions(data.plan, data.design) if data.manifest else []
+    for name in dict.fromkeys([*data.plan.outcomes, *data.plan.secondary, *(question.outcome for question in asked)]):
         if (defined := data.trials.get(defined_column(name))) is not None:
-            column, trials = COLUMNS[name], counted(len(defined), "trial")
+            if data.manifest:
+                defined = defined[data.trials.block.isin(data.trials.block[defined].unique())]
+            column, trials, label = OUTCOMES[name], counted(len(defined), "trial"), data.labels.get(name, name)
             where = f", on the {defined.sum():,} of {trials} in which {column.defined}" * (not defined.all())
-            yield f"The outcome “{data.plan.labels.get(name, name)}” is {column.meaning}{where}."
+            yield f"The outcome “{label}” is {column.meaning}{where}."
 
 
 def remarks(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
@@ -79,9 +88,10 @@ def remarks(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]
 def _first_accuracy(data: Dataset, question: ResearchQuestion, conditions: Sequence[str]) -> str:
     """First answers decide which trials such an outcome has, so a reader needs their accuracy beside it."""
     name = question.outcome
-    if defined_column(name) not in data.trials or not COLUMNS[name].needs_first or name == "first_correct":
+    if defined_column(name) not in data.trials or not OUTCOMES[name].needs_first or name == "first_correct":
         return ""
-    sample, right = Sample(data.trials, "share", data.design), data.trials[value_column("first_correct")]
+    rows = data.trials[data.trials.block.isin(question.blocks)] if question.blocks else data.trials
+    sample, right = Sample(rows, "share", data.design), rows[value_column("first_correct")]
     shares = {one: right[sample.within(one)].mean() for one in conditions or sample.conditions}
     parts = [f"{share:.0%} in {question.label(one)}" for one, share in shares.items() if pd.notna(share)]
     return f"First accuracy was {listed(parts)}." if len(parts) > 1 else ""
@@ -91,7 +101,7 @@ def why_undefined(data: Dataset, question: ResearchQuestion, conditions: Sequenc
     """A sentence if one of these conditions has no trial on which the outcome is defined."""
     if (defined := data.trials.get(defined_column(question.outcome))) is None:
         return ""
-    sample, column = Sample(data.trials, "share", data.design), COLUMNS[question.outcome]
+    sample, column = Sample(data.trials, "share", data.design), OUTCOMES[question.outcome]
     for name in conditions:
         if (chosen := sample.within(name)).any() and not defined[chosen].any():
             if column.needs_first and not data.trials[defined_column("first_correct")][chosen].any():

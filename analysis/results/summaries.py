@@ -20,7 +20,7 @@ from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import OF_PARTICIPANTS, Sample, split
 from analysis.phrases import listed
-from analysis.plan.questions import outcomes
+from analysis.plan.questions import blocks_for, outcomes
 from analysis.procedures import find_test
 from analysis.stats.result import Estimate, Undefined, Unit
 
@@ -84,14 +84,17 @@ def summaries(data: Dataset, findings: Sequence[Finding]) -> Iterator[ConditionS
     ):
         return
     names = (*outcomes(data.plan, data.design), *data.plan.secondary)
-    planned = [ResearchQuestion("", name, blocks=data.plan.block, labels=data.plan.labels) for name in names]
+    planned = [
+        ResearchQuestion("", name, blocks=blocks_for(name, data.plan, data.design), labels=data.labels)
+        for name in names
+    ]
     for scope in dict.fromkeys([_scope(found.question) for found in shown] or planned):
         own = [found for found in shown if _scope(found.question) == scope and not found.follow_up]
         yield from _tables(take(data, scope), scope, own)
 
 
 def _scope(question: ResearchQuestion) -> ResearchQuestion:
-    return replace(question, test="", levels=(), alternative="two-sided", by=None)
+    return replace(question, test="", levels=(), alternative="two-sided", by=None, moderator=None)
 
 
 def _tables(sample: Sample, scope: ResearchQuestion, findings: list[Finding]) -> Iterator[ConditionSummary]:

@@ -2,9 +2,12 @@
 
 import re
 
-from analysis.design import EVERYONE
+from analysis.design import EVERYONE, Design
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
+from analysis.phrases import listed
+from analysis.plan.questions import baseline_of, covariates
+from analysis.plan.schema import Plan
 from analysis.procedures import find_test
 from analysis.stats.result import Estimate, Unit
 
@@ -70,6 +73,17 @@ def outcome_name(question: ResearchQuestion, *, scoped: bool = True) -> str:
     return f"{name} ({question.scope})" if scoped and question.scope else name
 
 
+def baseline_name(baseline: ResearchQuestion) -> str:
+    blocks = listed(f"“{name}”" for name in baseline.blocks)
+    return f"{outcome_name(baseline, scoped=False)} in the block{'s' * (len(baseline.blocks) > 1)} {blocks}"
+
+
+def adjustments(question: ResearchQuestion, plan: Plan, design: Design) -> list[str]:
+    """All that the question's test adjusts for, as readers know it."""
+    baseline = baseline_of(question, plan, design)
+    return [*map(question.label, covariates(plan, question)), *([baseline_name(baseline)] if baseline else [])]
+
+
 def test_name(finding: Finding) -> str:
     words = find_test(finding.question.test).wording
     if finding.variants == "pooled":
@@ -79,6 +93,8 @@ def test_name(finding: Finding) -> str:
 
 def short_test_name(finding: Finding) -> str:
     words = find_test(finding.question.test).wording
+    if finding.slope:
+        return words.short
     if words.title_by_participant and finding.variants == "pooled":
         return "by variant"
     if words.title_by_participant and finding.test and not finding.random_items:
@@ -91,7 +107,7 @@ def subject(finding: Finding) -> str:
     a, b, term = (_labelled(finding, name) for name in (finding.a, finding.b, finding.term))
     a = "" if finding.a == EVERYONE else a
     if finding.a and finding.b:
-        lead = f"{term}: " if term and (finding.follow_up or term.startswith("half in")) else ""
+        lead = f"{term}: " if term and (finding.follow_up or finding.slope or term.startswith("half in")) else ""
         return f"{lead}{a and a + ' '}vs {b}"
     if against := measure_name(finding.question, finding.question.against):
         return f"with {against}{a and ' in ' + a}"
@@ -152,6 +168,8 @@ def claim(finding: Finding) -> str:
         against = measure_name(finding.question, finding.question.against)
         text = test.wording.claim.format(outcome=outcome, against=against)
         return f"{lead} that {text}{where} ({finding.effect.name} = {amount(finding.effect)})."
+    if finding.slope:
+        return _slopes(finding, outcome)
     if test.covers == "all":
         kind = "interaction" if "×" in (finding.term or "") else "effect of"
         what = f"{term} interaction" if kind == "interaction" else f"effect of {term}"
@@ -165,7 +183,15 @@ def claim(finding: Finding) -> str:
     return text
 
 
-def _two_means(finding: Finding, outcome: str) -> str:
+def _slopes(finding: Finding, outcome: str) -> str:
+    start = "T" + finding.slope.replace("{outcome}", outcome, 1)[1:]
+    if len(finding.means) == 2:
+        return _two_means(finding, outcome, start)
+    clearly = "clearly" if finding.verdict == "difference" else "not clearly"
+    return f"{start} ({amount(finding.means[0])}) was {clearly} different from none."
+
+
+def _two_means(finding: Finding, outcome: str, start: str = "") -> str:
     first, second = finding.means
     effect = finding.effect or first
     lower = (
@@ -176,7 +202,7 @@ def _two_means(finding: Finding, outcome: str) -> str:
     higher = ("shorter" if lower else "longer") if first.unit == "ms" else "lower" if lower else "higher"
     a, b = (f"{_place(finding, mean.name)} ({amount(mean)})".strip() for mean in (first, second))
     term = _labelled(finding, finding.term)
-    start = f"In {term[8:]}, {outcome}" if term.startswith("half in ") else outcome_heading(finding.question)
+    start = f"In {term[8:]}, {outcome}" if term.startswith("half in ") else start or outcome_heading(finding.question)
     that = b if finding.b == "chance" else f"that {b}"
     if finding.verdict == "difference":
         return (

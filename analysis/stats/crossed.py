@@ -43,7 +43,8 @@ class Contrast:
 def contrast(
     layout: CrossedLayout, weights: np.ndarray, values: np.ndarray, covariates: np.ndarray | None = None
 ) -> Contrast:
-    """`weights` is (cells,), `values` (trials, studies) and `covariates` (trials, k). Each cell needs two people."""
+    """`weights` is (cells,), `values` (trials, studies) and `covariates` (trials, k), or (trials, 1, studies) for
+    one that differs from study to study. Each cell needs two people."""
     units = layout.units
     weight = weights[layout.cell] / (distinct(layout.item, layout.cell)[layout.cell] * units.sizes[units.of])
     y = layout.rows.mean(values)
@@ -51,7 +52,8 @@ def contrast(
     y = y / (scale := np.where(size > 0, size, 1))  # fourth powers of very large or small outcomes must not overflow
     slope_variance, slopes = np.zeros(1), 0
     if covariates is not None:
-        y, slope_variance, slopes = _adjust(y, layout.rows.mean(covariates), weight, units, Groups(layout.person))
+        adjust, x = (_adjust, covariates) if covariates.ndim == 2 else (_adjust_each, covariates[:, 0])
+        y, slope_variance, slopes = adjust(y, layout.rows.mean(x), weight, units, Groups(layout.person))
     uneven = layout.random_items and is_uneven_within(layout, weights)
     by_people, df_people, *of_items = _parts(layout, weight, y, uneven)
     if slopes:
@@ -152,3 +154,16 @@ def _adjust(
     # A covariate that is constant within people cancels from a contrast within people, and costs nothing.
     cancels = np.allclose(people.sum(weight[:, None] * x), 0) or np.allclose(people.sum(weight), 0)
     return y, added, 0 if cancels else slopes
+
+
+def _adjust_each(
+    y: np.ndarray, x: np.ndarray, weight: np.ndarray, units: Groups, people: Groups
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """The same for one covariate that has a column for each study, as a simulated baseline has."""
+    x = x - x.mean(axis=0)
+    x_within = x - units.mean(x)[units.of]
+    squares = (x_within**2).sum(axis=0)
+    solver = x_within / np.where(squares > NO_VARIANCE, squares, np.inf)
+    y = y - x * (solver * y).sum(axis=0)
+    added = (people.sum((weight @ x) * solver * (y - units.mean(y)[units.of])) ** 2).sum(axis=0)
+    return y, added, int((squares > NO_VARIANCE).any() and not np.allclose(people.sum(weight), 0))

@@ -24,14 +24,19 @@ class SimulatedStudies:
     null: float  # the contrast where there is no effect: 0, or the chance level
     bound: float  # the smallest effect of interest
     least_error: float = 0.0
+    baseline: np.ndarray | None = None  # (trials, studies): that of each trial's person, where the test adjusts for it
+    of_slopes: Contrast | None = None  # for a test of slopes, in place of the contrast of the cells' means
 
     def contrast(self) -> Contrast:
         """The default test's estimate, standard error and degrees of freedom."""
-        result = contrast(self.layout, self.weights, self.values)
+        covariate = None if self.baseline is None else self.baseline[:, None]
+        result = contrast(self.layout, self.weights, self.values, covariate)
         return replace(result, error=np.maximum(result.error, self.least_error))
 
     def under_null(self) -> Contrast:
         """The same with the standard error that the test of `null` uses."""
+        if self.of_slopes:
+            return self.of_slopes
         if not self.null and not ((self.values == 0) | (self.values == 1)).all():
             return self.contrast()
         return score_form(self.contrast(), self.layout, self.weights, self.values, self.null)

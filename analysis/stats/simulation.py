@@ -64,24 +64,31 @@ def logit_for(share: float, spread: Spread) -> float:
 
 
 def draw(
-    trials: SimulatedTrials, means: np.ndarray, spread: Spread, studies: int, rng: np.random.Generator
+    trials: SimulatedTrials,
+    means: np.ndarray,
+    spread: Spread,
+    studies: int,
+    rng: np.random.Generator,
+    which: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Outcomes as (trials, studies), with new people and items for each study. `means` are the cells' true means."""
+    """Outcomes as (trials, studies), with new people and items for each study. `means` are the cells' true means,
+    unless `which` says for each trial which of them it has."""
     binary = spread.residual is None
+    which, cells = (trials.cell, len(means)) if which is None else (which, trials.cell.max() + 1)
     centres = np.array([logit_for(mean, spread) for mean in means]) if binary else np.asarray(means, float)
-    latent = np.repeat(centres[trials.cell, None], studies, axis=1)
+    latent = np.repeat(centres[which, None], studies, axis=1)
     if spread.variant and trials.variant is not None and (dealt := trials.variant >= 0).any():
         stimuli = Groups(trials.item[dealt], trials.variant[dealt], trials.cell[dealt])
         if binary:  # more variance would pull these cells' accuracy toward a half
             wider = replace(spread, item=float(np.hypot(spread.item, spread.variant)))
-            latent[dealt] = np.array([logit_for(mean, wider) for mean in means])[trials.cell[dealt], None]
+            latent[dealt] = np.array([logit_for(mean, wider) for mean in means])[which[dealt], None]
         latent[dealt] += rng.normal(0, spread.variant, (len(stimuli), studies))[stimuli.of]
     for who, overall, by_cell in (
         (trials.person, spread.participant, spread.participant_by_condition),
         (trials.item, spread.item, spread.item_by_condition),
     ):
         count = who.max() + 1
-        effects = rng.normal(0, overall, (count, 1, studies)) + rng.normal(0, by_cell, (count, len(means), studies))
+        effects = rng.normal(0, overall, (count, 1, studies)) + rng.normal(0, by_cell, (count, cells, studies))
         latent += effects[who, trials.cell]
     if spread.residual is None:
         return (rng.random(latent.shape) * (1 + np.exp(-latent)) < 1).astype(float)

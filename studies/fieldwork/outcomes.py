@@ -10,6 +10,7 @@ from statistics import fmean
 
 from analysis.data.changed_keys import key_sentences
 from analysis.plan import Plan
+from analysis.plan.questions import blocks_for
 from analysis.procedures import DEFAULT_COMPARISON, TESTS
 from analysis.stats.thresholds import MAX_UNSHARED, MIN_ITEMS
 from studies.errors import StudyError
@@ -64,7 +65,8 @@ def by_condition(study: Study, scoring: Scoring | None = None) -> list[Condition
         return []
     scoring = scoring or Scoring.of(study, Pool.REAL)
     plan = scoring.protocol.study.analysis
-    planned = cache(partial(_planned, plan))
+    usual = blocks_for("", plan, scoring.protocol.bundle.outline()) if plan.baseline else plan.block
+    planned = cache(partial(_planned, plan, usual))
     marks: dict[str, dict[str, Marks]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for answer, trial, column, mark in _marks(scoring, state=Participant.State.COMPLETED):
         if not (blocks := planned(column)[1]) or trial.block.block in blocks:
@@ -83,13 +85,13 @@ def by_condition(study: Study, scoring: Scoring | None = None) -> list[Condition
     return sorted(found, key=lambda one: (one.column, one.name))
 
 
-def _planned(plan: Plan, column: str) -> tuple[str, tuple[str, ...]]:
-    """The first test of this column, and its blocks."""
+def _planned(plan: Plan, usual: tuple[str, ...], column: str) -> tuple[str, tuple[str, ...]]:
+    """The first test of this column, and its blocks. `usual` are those of a test that names none."""
     outcome = column or "correct"
     for entry in plan.compare or plan.tests:
         if entry.response is None and outcome in (entry.outcome or plan.outcomes or (outcome,)):
-            return entry.test, entry.block or plan.block
-    return DEFAULT_COMPARISON, plan.block
+            return entry.test, entry.block or usual
+    return DEFAULT_COMPARISON, usual
 
 
 def pilot_items(scoring: Scoring, pilot: int) -> list[ConditionAccuracy]:

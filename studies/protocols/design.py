@@ -99,12 +99,11 @@ def dealing_rules(study: "StudyFile", entry: "Entry", decks: Decks, strata: Stra
     assert trials
     answers = tuple(decks[trials.deck])
     layers = tuple(strata[entry.index]) if trials.strata else ("",) * len(answers)
-    split = study.clips[trials.clips].split
+    split, seed = study.clips[trials.clips].split, f"{study.participants.seed}:{study.first_names[trials.clips]}"
     if not (trials.sample or split):
-        return DealingRules(answers, layers, trials.repeat)
+        return DealingRules(answers, layers, trials.repeat, sample_seed=seed)
     alike = (decks[other.deck] for other in study.blocks if other.clips == trials.clips)
     drawn_by = next(tuple(theirs) for theirs in alike if len(theirs) == len(answers))
-    seed = f"{study.participants.seed}:{study.first_names[trials.clips]}"
     shares = (len(split), split.index(trials.block)) if split else ()
     return DealingRules(answers, layers, trials.repeat, trials.sample, drawn_by, seed, *shares)
 

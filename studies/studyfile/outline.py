@@ -1,11 +1,12 @@
 """A study's design, as the analysis needs it. It follows from the study file, before anything is rendered."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from analysis.design import Block, Citation, Design, DesignFactor
+from analysis.design import Block, Citation, DealtAdvice, Design, DesignFactor
 from studies.clip_sets import Deck
 from studies.questions.picking import Choice
+from studies.studyfile.advice import all_advice
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
 from studies.studyfile.partial_credit import credit_columns, is_valued
@@ -20,7 +21,8 @@ def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
     scales, summed = survey_scales(surveys), totals(study)
     numbers = [name for name, kind in kinds.items() if kind in ("number", "score", "place")]
     asked = [(one.question, page.suffix) for page in surveys for one in page.questions]
-    chosen = [question.name + suffix for question, suffix in asked if isinstance(question, Choice)]
+    chosen = [(question.name + suffix, question) for question, suffix in asked if isinstance(question, Choice)]
+    options = dict.fromkeys(one for name, its in chosen if name == study.analysis.moderator for one in its.options)
     cited = {(page.survey.title, page.survey.citation): None for page in surveys}
     credited = credit_columns(study, deck)
     return Design(
@@ -30,7 +32,8 @@ def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
         scales=scales,
         measures=tuple(dict.fromkeys([*numbers, *(scale.name for scale in scales), *summed])),
         texts=tuple(name for name, kind in kinds.items() if kind == "text"),
-        choices=tuple(dict.fromkeys(chosen)),
+        choices=tuple(dict(chosen)),
+        options={study.analysis.moderator or "": tuple(options)} if options else {},
         totals=summed,
         citations=tuple(Citation(survey=title, source=source) for title, source in cited if source),
     )
@@ -39,6 +42,16 @@ def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
 def items_each(study: StudyFile, trials: Trials, size: int) -> int:
     """How many items of a set of this size one person gets in a block."""
     return trials.sample or size // (len(study.clips[trials.clips].split) or 1)
+
+
+def _advice(study: StudyFile, block: str, deck_of: Callable[[Trials], Deck]) -> Iterator[tuple[str, DealtAdvice]]:
+    for trials in (trials for trials in study.blocks if trials.block == block and trials.advice):
+        clips, deck = study.clips[trials.clips], deck_of(trials)
+        for cell, advice in all_advice(study, trials).items():
+            wrong = tuple(clips.wrong_advice(deck)) if advice.right is None else ()
+            right = 1 - len(wrong) / len(clips.scenes(deck)) if advice.right is None else advice.right
+            per_move = not trials.advised_in_parts
+            yield cell_name(cell), DealtAdvice(when=advice.when, right=right, wrong_at=wrong, per_move=per_move)
 
 
 def _variants(study: StudyFile, trials: Trials, deck: Deck, items: int) -> dict[str, int]:
@@ -58,6 +71,8 @@ def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck], 
     filled |= {column.name: column.kind != "text" for column in asked}
     sure = trials.follow_ups.get("confidence")
     filled |= {"confidence": bool(sure), "rt_ms": not task.live, "reason": "reason" in trials.follow_ups}
+    advice = dict(_advice(study, trials.block, deck_of))
+    filled |= dict.fromkeys((name for dealt in advice.values() for name in dealt.columns), True)
     responses = (response for scene in scenes for response in task.responses(scene))
     return Block(
         name=trials.block,
@@ -66,6 +81,7 @@ def _block(study: StudyFile, trials: Trials, deck_of: Callable[[Trials], Deck], 
         items=(each := items_each(study, trials, len(scenes))),
         sampled_from=len(scenes) if each < len(scenes) else None,
         split=clips.split,
+        advice=advice,
         strata=tuple(Counter(clips.columns(deck)[trials.strata]).values()) if trials.strata else (),
         variants=_variants(study, trials, deck, len(scenes)),
         repeated=trials.repeat and len(study.cells("within")) > 1,

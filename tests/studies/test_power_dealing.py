@@ -96,6 +96,9 @@ def check_against_simulate_and_analyze(file, people, folder):
         assert ours and sorted(ours) == sorted(theirs)
 
         values = np.array([*map(dict(zip(theirs, real.rows.value, strict=True)).get, ours)])
+        marks = data.trials.set_index([data.trials.participant.map(slots).astype(int), "block", "item"])
+        before = dealt.before[["participant", "block", "item"]].itertuples(index=False)
+        values = np.append(values, [marks.at[tuple(row), value_column(question.outcome)] for row in before])
         found = answer(data, question)[0]
         assert dealt.analyse(values).p == approx(found.p)
         if found.p is not None and not scenario.power.stand_in:

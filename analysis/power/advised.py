@@ -1,0 +1,30 @@
+"""Which simulated trials have an advice column. That depends on the advice, and on a first answer."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.power.scenario import Scenario
+from analysis.reliance import defined_columns
+from analysis.stats.simulation import SimulatedTrials, Spread, draw
+
+
+def have_outcome(rows: pd.DataFrame, scenario: Scenario) -> np.ndarray:
+    """`rows` are `DealtTrial`s. First answers are drawn once, so all the studies of one size have the same rows."""
+    column, blocks = scenario.column, {block.name: block for block in scenario.design.blocks}
+    if column not in scenario.design.advice_columns or rows.empty:
+        return np.ones(len(rows), bool)
+    rng, people = np.random.default_rng(0), rows.person.to_numpy()
+    trials = SimulatedTrials(people, pd.factorize(rows["item"])[0], np.zeros_like(people))
+    first_right = draw(trials, np.array([scenario.first_accuracy]), Spread(item_by_condition=0), 1, rng)[:, 0]
+
+    def has(name: str, condition: str, wrong_advice: bool, right: float, luck: float) -> bool:
+        if (advice := blocks[name].advice.get(condition)) is None or column not in advice.columns:
+            return False
+        # A wrong first answer is any of the wrong options. Where those are not known, there are taken to be two.
+        chance = blocks[name].chance or 1 / 3
+        first = "key" if right else "wrong advice" if luck * (1 - chance) < chance else "another"
+        return advice.per_move or defined_columns(first, "wrong advice" if wrong_advice else "key", "key").get(
+            column, True
+        )
+
+    return np.array(list(map(has, rows.block, rows.condition, rows.wrong_advice, first_right, rng.random(len(rows)))))
