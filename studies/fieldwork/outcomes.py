@@ -14,6 +14,7 @@ from analysis.plan.questions import blocks_for
 from analysis.procedures import DEFAULT_COMPARISON, TESTS
 from analysis.stats.thresholds import MAX_UNSHARED, MIN_ITEMS
 from studies.errors import StudyError
+from studies.fieldwork.play.marks import game_score
 from studies.fieldwork.scoring import Answer, Scoring, Trial
 from studies.models import Participant, Pool, Study
 from studies.protocols import history
@@ -35,7 +36,7 @@ class ConditionAccuracy:
     @property
     def points(self) -> bool:
         """Whether `right` adds up points, so that `share` is their mean."""
-        return self.column.endswith(SCORE)
+        return f"_{self.column}".endswith(SCORE)
 
     @property
     def share(self) -> float:
@@ -110,6 +111,7 @@ def _marks(scoring: Scoring, **people: object) -> Iterator[tuple[Answer, Trial, 
     """Each mark outside practice, with its question's column or, for a task's, the empty text."""
     for answer in scoring.answers(**people):
         if not (trial := scoring.trial(answer)).block.practice:
-            for column, mark in scoring.marks(answer).items():
+            played = {} if (score := game_score(trial.block, answer.data)) is None else {"score": score}
+            for column, mark in (scoring.marks(answer) | played).items():
                 if mark is not None and column != "answer_key":
                     yield answer, trial, "" if column == "correct" else column, mark
