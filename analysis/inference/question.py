@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from analysis.phrases import listed
+
 Alternative = Literal["two-sided", "less", "greater"]
 
 
@@ -37,4 +39,4 @@ class ResearchQuestion:
     def scope(self) -> str:
         """Such as "block cue, item overfit"; empty for all answers."""
         named = (("block", self.blocks), ("item", self.items))
-        return ", ".join(f"{word} {' and '.join(names)}" for word, names in named if names)
+        return ", ".join(f"{word} {listed(names)}" for word, names in named if names)

@@ -13,8 +13,8 @@ conditions:
     sham: {explain: sham}
 
 clips:
-  learn: {agent: breakout, select: decisive, count: 12, seconds: 4}
-  test: {agent: breakout, select: decisive, count: 30, seconds: 4}
+  learn: {agent: breakout, select: decisive, count: 12, seconds: 4, split: [learn1, learn2]}
+  test: {agent: breakout, select: decisive, count: 30, seconds: 4, split: [baseline, test1, test2]}
 
 flow:
   - consent: consent.md
@@ -26,11 +26,17 @@ flow:
           ask: What do we ask you to predict?
           options: {will: What the agent will do, should: What a perfect player should do, score: The final score}
           answer: will
+  - trials: {name: baseline, task: predict-action, clips: test, condition: plain, confidence: true, replays: 1}
+  - page: learn.md
   - {page: maps.md, only: [saliency, sham]}
   - {page: rules.md, only: [surrogate]}
-  - trials: {task: predict-action, clips: learn, feedback: true}
+  - trials: {name: learn1, task: predict-action, clips: learn, feedback: true}
   - page: test.md
-  - trials: {task: predict-action, clips: test, condition: plain, confidence: true, replays: 1}
+  - trials: {name: test1, task: predict-action, clips: test, condition: plain, confidence: true, replays: 1}
+  - page: again.md
+  - trials: {name: learn2, task: predict-action, clips: learn, feedback: true}
+  - page: test.md
+  - trials: {name: test2, task: predict-action, clips: test, condition: plain, confidence: true, replays: 1}
   - survey:
       title: Your impression
       questions:
@@ -51,7 +57,9 @@ flow:
   - page: debrief.md
 
 analysis:
-  block: test
+  block: [test1, test2]
+  baseline: baseline
+  curve: [baseline, test1, test2]
   compare: [[surrogate, plain], [saliency, plain], [saliency, sham], [surrogate, saliency]]
   exclude: {attention_failed: 1}
   smallest_effect: 0.10

@@ -79,6 +79,7 @@ def _parts(protocol: FrozenProtocol) -> dict[str, object]:
         "its conditions": [(factor.assign, factor.order, list(factor.levels)) for factor in study.conditions],
         STIMULI: stimuli,
         "its procedure": ([e.step.model_dump() for e in study.entries], people.min_screen, people.attention_failures),
+        "how its clips were split among blocks": [clips.split for clips in study.clips.values() if clips.split],
         "its texts": (study.language, [protocol.bundle.texts.get(e.step.text_file or "") for e in study.entries]),
     }
 

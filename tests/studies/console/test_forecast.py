@@ -60,9 +60,9 @@ def test_a_test_on_plain_clips_is_not_passed_off_as_forecast(tmp_path):
     call_command("new", "surrogate-rules", str(tmp_path / "study"), stdout=io.StringIO())
     bundle = load(tmp_path / "study", settings.AGENTS_FOLDER)
     plan = plan_forecast(bundle)
-    assert plan.block == "learn" and "test cannot be forecast: it shows plain to everyone" in plan.notes[0]
-    assert not plan_forecast(bundle, "test").parts
-    with pytest.raises(StudyError, match="Did you mean 'learn'"):
+    assert plan.block == "learn1" and "test1 cannot be forecast: it shows plain to everyone" in plan.notes[0]
+    assert not plan_forecast(bundle, "test1").parts
+    with pytest.raises(StudyError, match="Did you mean 'learn"):
         plan_forecast(bundle, "lern")
 
 
