@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
@@ -24,9 +24,14 @@ LARGE_SET = 30  # clips. From here on, a threshold fitted to the set itself must
 ON_OTHER_GAMES, ON_THE_SET = "(fitted on other games)", "(fitted on these clips)"  # how a fitted rule's name ends
 
 FAILURE, SAFE = OUTCOMES = ("failure", "safe")  # the answers under `select: failures`
+FAILURE_HORIZON = 0.5  # seconds from a clip's last frame to its failure
+AFTERMATH = 0.5  # seconds after that in which a replay must fail too, or must not. A sequel shows them
+CLEAR = 2  # seconds after the horizon for which the game of a safe clip went on without a failure
+PAIRED_SET = 20  # clips. From here on, a threshold fitted to a set of failures and their matches keeps to the limit
 
 LASTS = 0.2  # seconds. A briefer action is a flicker, which people can neither see nor learn from
 
+Select = Literal["decisive", "random", "highlights", "junction", "failures", "episode", "explicit", "disagreements"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Lasts = Annotated[
     float,
@@ -62,10 +67,11 @@ class Place(Frozen):
 class Selection(Frozen):
     """The keys of a clip set in the study file."""
 
-    select: Literal["decisive", "random", "highlights", "junction", "episode", "explicit", "disagreements"] = Field(
+    select: Select = Field(
         "decisive",
         description="How moments are chosen: before a large move or a sure action (`decisive`), by lot (`random`), "
-        "important and diverse (`highlights`), before a junction of Ms. Pac-Man's maze (`junction`), whole games "
+        "important and diverse (`highlights`), before a junction of Ms. Pac-Man's maze (`junction`), before "
+        "failures and like scenes that end well (`failures`), whole games "
         "(`episode`), those listed under `at` (`explicit`, which `at` implies), or where two agents part ways "
         "(`disagreements`).",
     )
@@ -94,7 +100,8 @@ class Selection(Frozen):
         ge=0.1,
         le=3,
         description="The answer is the net move, or the commonest action, over this many seconds from the clip's last "
-        "frame. The default for moves suits the game, and for actions it is one step.",
+        "frame. The default for moves suits the game, and for actions it is one step. Under `failures` it is the "
+        f"time from that frame to the failure, by default {FAILURE_HORIZON}.",
     )
     lasts: Lasts = LASTS
     predicts: Literal["move", "action"] | None = Field(
@@ -126,13 +133,22 @@ class Selection(Frozen):
     def searched(self) -> bool:
         return self.select not in ("episode", "explicit")
 
+    @property
+    def of_failures(self) -> bool:
+        return self.select == "failures"
+
+    @property
+    def limited_from(self) -> int:
+        """How many clips it takes for a threshold fitted to the set itself to be held to `blind_limit`."""
+        return PAIRED_SET if self.of_failures else LARGE_SET
+
     def game_seed(self, number: int) -> int:
         """No two selection seeds share a game, and none has a game whose seed is under MAX_EPISODES."""
         return (self.seed + 1) * MAX_EPISODES + number
 
     @property
     def most_per_game(self) -> int:
-        return math.ceil(self.count / min(SEVERAL, self.episodes))
+        return max(math.ceil(self.count / min(SEVERAL, self.episodes)), 2 * self.of_failures)
 
     @property
     def first_games(self) -> int:
@@ -150,10 +166,14 @@ class Selection(Frozen):
         return max(2, round(self.seconds * spec.emulator.steps_per_second))
 
     def asks_action(self, game: str) -> bool:
+        if self.of_failures:
+            return False
         return self.predicts == "action" if self.predicts else environment(game).moves is None
 
     def answers(self, spec: AgentSpec) -> tuple[str, ...]:
         """Those that participants choose from. Actions that look the same on screen are one answer."""
+        if self.of_failures:
+            return OUTCOMES
         if self.asks_action(spec.game):
             return laid_out(action_words(spec))
         return answer_options(spec.game, self)
@@ -163,6 +183,8 @@ class Selection(Frozen):
 
     def horizon_steps(self, spec: AgentSpec) -> int:
         """Over how many steps from the clip's last frame the answer is read."""
+        if self.of_failures:
+            return failure_steps(self.horizon, spec.emulator.steps_per_second)
         if self.asks_action(spec.game):
             return max(1, round((self.horizon or 0) * spec.emulator.steps_per_second))
         return max(2, round(self.horizon_seconds(spec.game) * spec.emulator.steps_per_second))
@@ -183,7 +205,9 @@ class Selection(Frozen):
         except AgentError as error:
             return [f"This agent cannot play here: {error}"]
         found = self._problems_with_at(spec)
-        if self.select == "junction" and not _has_maze(game):
+        if self.of_failures:
+            found += idle_with_failures(self, ("predicts", "stay", "balance"))
+        elif self.select == "junction" and not _has_maze(game):
             found.append(
                 f"`select: junction` needs the maze of {_titles(_has_maze)}, and this agent plays {spec.game}."
             )
@@ -238,6 +262,16 @@ class Selection(Frozen):
 def lasting_steps(lasts: float, horizon: float | None, steps_per_second: float) -> int:
     """For how many steps on end a searched moment's action must be taken."""
     return 1 if horizon else max(1, math.ceil(lasts * steps_per_second - 1e-9))
+
+
+def failure_steps(horizon: float | None, steps_per_second: float) -> int:
+    """From a clip's last frame to the first that shows its failure."""
+    return max(1, round((horizon or FAILURE_HORIZON) * steps_per_second))
+
+
+def idle_with_failures(keys: Frozen, names: Sequence[str]) -> list[str]:
+    changed = (name for name in names if getattr(keys, name) != type(keys).model_fields[name].default)
+    return [f"`select: failures` gives as many failures as safe clips, so leave out `{name}`." for name in changed]
 
 
 def implied_keys(keys: Any) -> Any:

@@ -64,6 +64,11 @@ class Simulator(ABC):
         return 0
 
     @property
+    def failed(self) -> bool:
+        """Whether the last step was a crash, or another failure that costs no life."""
+        return False
+
+    @property
     def stalled(self) -> bool:
         """Whether the game is over only because nothing happened any more."""
         return False

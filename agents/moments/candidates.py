@@ -35,6 +35,7 @@ class CandidateMoment:
     blind: dict[str, str] = field(default_factory=dict)
     cues: Cues = field(default_factory=dict)
     crossing: Point | None = None  # in a maze, the place nearest to the player where corridors can cross
+    pair: tuple[int, int] | None = None  # of a safe moment, the seed and stop of the failure that it matches
 
     @property
     def seed(self) -> int:

@@ -1,16 +1,44 @@
 """Chooses a set's moments in one process. A study shares the same steps out among its workers."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from agents.agent import Agent
 from agents.errors import AgentError
 from agents.moments.composing import Composer
+from agents.moments.failures import FailureComposer, prospect_failures
 from agents.moments.fitting import fit_on_other_games, measure
 from agents.moments.named import named_moments
 from agents.moments.prospecting import SearchedGame, prospect
 from agents.moments.shortfall import advised
 from agents.moments.survey import revisit
+from agents.moments.thresholds import Threshold
 from agents.selection import Moment, MomentSet, Selection
+
+
+def search_game(
+    agent: Agent,
+    selection: Selection,
+    number: int,
+    *,
+    predicted: bool,
+    foils: bool,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> SearchedGame:
+    if selection.of_failures:
+        return prospect_failures(agent, selection, number)
+    return prospect(agent, selection, number, predicted=predicted, foils=foils, progress=progress)
+
+
+def composer_for(
+    agent: Agent,
+    searched: Callable[[range], Sequence[SearchedGame]],
+    selection: Selection,
+    options: Sequence[str],
+    foreign: Sequence[Threshold],
+) -> Composer:
+    if selection.of_failures:
+        return FailureComposer(searched, selection, agent)
+    return Composer(searched, selection, options, foreign)
 
 
 def choose_moments(
@@ -35,17 +63,18 @@ def choose_moments(
     if selection.select == "disagreements":
         raise AgentError("`select: disagreements` needs two agents. Use `agents.choose_disagreements`.")
     report = progress or (lambda done, total: None)
+    predicted = predicted or selection.of_failures
     options = selection.answers(agent.spec) if predicted else ()
 
     def search(keys: Selection) -> MomentSet:
         def searched(number: int) -> SearchedGame:
             # Nobody knows yet how many games it will take.
             report(keys.count * number // (number + keys.first_games // 2 + 1), keys.count)
-            return prospect(agent, keys, number, predicted=predicted, foils=foils)
+            return search_game(agent, keys, number, predicted=predicted, foils=foils)
 
         foreign = fit_on_other_games(agent, keys) if predicted else []
         if keys.searched:
-            composer = Composer(lambda numbers: list(map(searched, numbers)), keys, options, foreign)
+            composer = composer_for(agent, lambda numbers: list(map(searched, numbers)), keys, options, foreign)
             moments = composer.compose(foils, rejected, [revisit(agent, moment)[-1] for moment in unlike])
             report(keys.count, keys.count)
         else:

@@ -51,7 +51,9 @@ class Composer:
         self._avoided = avoided
         while (out := next((index for index in chosen if self._unwanted(index, rejected)), None)) is not None:
             self._banned.append(out)
-            mended = self._fill([index for index in chosen if index != out])
+            gone = self._pool.candidates[out]  # a failure takes its match along
+            staying = (index for index in chosen if self._pool.candidates[index].pair != (gone.seed, gone.stop))
+            mended = self._fill([index for index in staying if index != out])
             newcomers = (index for index in mended if index not in chosen)
             chosen = [index if index in mended else next(newcomers) for index in chosen]
         moments = list(map(self._moment, chosen))
@@ -100,7 +102,7 @@ class Composer:
             if reached == (count, len(kept)) or fruitless > FRUITLESS or not self._play_more():
                 break
         if len(plan) < count:
-            raise TooFew(self._shortfall(len(plan)))
+            raise self._too_few(len(plan))
         return plan
 
     def _pack(self, selection: Selection, kept: Sequence[int] = ()) -> Indices:
@@ -109,6 +111,9 @@ class Composer:
         # A rejected clip must not come back one step later.
         barred = self._pool.overlap(np.array(self._banned, np.intp), finds).any(axis=0) | self._given_away(finds)
         return pack(self._pool, finds[~barred | np.isin(finds, kept)], selection, self._options, self._foreign, kept)
+
+    def _too_few(self, found: int) -> AgentError:
+        return TooFew(self._shortfall(found))
 
     def _too_few_foils(self) -> AgentError:
         return too_few_foils(self._selection)

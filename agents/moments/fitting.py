@@ -16,8 +16,8 @@ FEW_RULES = 3  # a small set faces only the best ones: of a dozen rules, one wou
 
 def fit_on_other_games(agent: Agent, selection: Selection) -> list[Threshold]:
     """The best threshold of each cue, on ordinary clear moves. A single moment is either hit or missed, so it gets
-    none."""
-    if selection.count == 1:
+    none. Nor do failures, of which other games have too few."""
+    if selection.count == 1 or selection.of_failures:
         return []
     kind = "junction" if selection.select == "junction" else "random"
     scout = scout_for(agent.spec, selection.model_copy(update={"select": kind, "seconds": 1}), predicted=True)

@@ -14,7 +14,7 @@ from agents.moments.pool import Indices, MomentPool
 from agents.moments.rules import credit
 from agents.moments.thresholds import Threshold, every_threshold
 from agents.moments.tracking import OPPOSITE
-from agents.selection import LARGE_SET, Selection
+from agents.selection import FAILURE, Selection
 
 ABOVE_CHANCE = 0.1  # a set on which no rule beats guessing by more than this is hard enough
 JUNCTIONS = 20  # a set comes from at least this many junctions of the maze, or one a clip
@@ -41,7 +41,7 @@ def pack(
     # Two unknowns follow the finds: the most hits of any given rule, and of any rule fitted to the set itself.
     limit = max(selection.blind_limit * count, 1) + 1e-9  # a single moment is always either hit or missed
     aim = min(count * (1 / max(len(options), 1) + ABOVE_CHANCE) + 1e-9, limit)
-    bounds = Bounds([0] * size + [aim, aim], [1] * size + [limit, limit if count >= LARGE_SET else count])
+    bounds = Bounds([0] * size + [aim, aim], [1] * size + [limit, limit if count >= selection.limited_from else count])
     # A hit costs 1. All ranks together cost less, and a find, or keeping one, is worth more than all hits.
     worth = 2 * count + 2
     costs = [*(pool.ranks[shortlist] / count - worth * (2 + np.isin(shortlist, list(kept)))), 1, 1]
@@ -54,8 +54,8 @@ def pack(
         LinearConstraint([[*row, 0, 0] for row in rows], ub=most),
         LinearConstraint(pairs[first] + pairs[second], ub=1),
     ]
-    if limited:
-        constraints.append(LinearConstraint([[*row, -1, 0] for row in _given(candidates, options, foreign)], ub=0))
+    if limited and (given := _given(candidates, options, foreign)):
+        constraints.append(LinearConstraint([[*row, -1, 0] for row in given], ub=0))
     while True:
         found = milp(costs, constraints=constraints, integrality=[1] * size + [0, 0], bounds=bounds, options=effort).x
         taken = np.flatnonzero(found[:size] > 0.5)
@@ -75,6 +75,11 @@ def _demands(candidates: Sequence[CandidateMoment], selection: Selection, option
     if selection.select == "junction":
         for junction in sorted({candidate.crossing or () for candidate in candidates}):
             yield [candidate.crossing == junction for candidate in candidates], math.ceil(count / JUNCTIONS)
+    if selection.of_failures:
+        # A safe moment is taken only with the failure that it matches, and only one for each.
+        for pair in dict.fromkeys(one.pair for one in candidates if one.pair):
+            its = [one.answer == FAILURE and (one.seed, one.stop) == pair for one in candidates]
+            yield np.array([one.pair == pair for one in candidates], int) - its, 0
     if options and selection.balance:
         share, spare = divmod(count, len(options))
         answers = np.array([candidate.answer for candidate in candidates])

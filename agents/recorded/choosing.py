@@ -1,8 +1,10 @@
 """Makes a set from what the recorded games gave. It keeps a bounded number of moments, however many games there are."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +13,17 @@ from agents.errors import AgentError
 from agents.moments.candidates import CandidateMoment
 from agents.moments.composing import Composer
 from agents.moments.next_action import REPEATS, usual_answers
+from agents.moments.outcomes import Matcher
 from agents.moments.pool import Indices, MomentPool
 from agents.moments.rules import blind_scores
 from agents.moments.survey import Game
+from agents.moments.thresholds import every_threshold
 from agents.recorded.picking import Picking
 from agents.recorded.scanning import RecordedFind, Scan
-from agents.selection import Moment, MomentSet, Selection
+from agents.selection import FAILURE, ON_THE_SET, SAFE, SMALL_SET, Moment, MomentSet
 
 Found = list[tuple[Game, RecordedFind]]
+MOST_SAFE = 20_000  # moments among which failures find their matches
 MORE = "add recordings, or lower `count` or `seconds`"
 
 
@@ -33,11 +38,11 @@ def choose(
     scans: Iterable[Scan], picking: Picking, *, predicted: bool, foils: bool, rejected: Collection[str]
 ) -> Picked:
     """Raises TooFew if too few moments qualify."""
-    options, alike = picking.options if predicted else (), False
+    options, alike = picking.options if predicted or picking.of_failures else (), False
     if picking.searched:
-        found, answers = _best(scans, picking)
+        found, answers = ([], Counter[str]()) if picking.of_failures else _best(scans, picking)
         usual = usual_answers(options, answers) if picking.balance else options
-        candidates = [find.candidate(game) for game, find in found]
+        candidates = _paired(scans, picking) if picking.of_failures else [find.candidate(game) for game, find in found]
         try:
             moments = _Gathered(candidates, picking, usual, MomentPool).compose(foils, rejected, ())
         except AgentError:  # no more games can be played
@@ -47,6 +52,9 @@ def choose(
         moments = _in_turn([find.candidate(game).moment() for game, find in found], picking.count, rejected)
     doubtful = {(game.recording, find.stop) for game, find in found if find.against_values}
     scores = blind_scores(moments, options) if predicted else {}
+    if picking.of_failures and len(moments) > SMALL_SET:
+        rule, hits = max(every_threshold(moments, options), key=lambda scored: scored[1])
+        scores[f"{rule} {ON_THE_SET}"] = hits / len(moments)
     chosen = MomentSet(moments=tuple(moments), options=options, blind_scores=scores)
     return Picked(chosen, alike, sum((moment.recording, moment.stop) in doubtful for moment in moments))
 
@@ -62,6 +70,18 @@ def _best(scans: Iterable[Scan], picking: Picking) -> tuple[Found, Counter[str]]
             some.sort(key=lambda entry: -entry[1].merit)
             del some[most:]
     return [entry for some in kept.values() for entry in some], answers
+
+
+def _paired(scans: Iterable[Scan], picking: Picking) -> list[CandidateMoment]:
+    """Failures that are drawn by lot, each with its matches among safe moments that are drawn so too."""
+    lots, most = np.random.default_rng(picking.seed), {FAILURE: 2 * picking.count + 10, SAFE: MOST_SAFE}
+    kept: dict[str | None, list[tuple[float, CandidateMoment]]] = {answer: [] for answer in most}
+    for scan in scans:
+        for find in scan.finds:
+            kept[find.answer].append((lots.random(), find.candidate(Game(scan.recording, ()))))
+        kept = {answer: heapq.nsmallest(most[answer], kept[answer], itemgetter(0)) for answer in most}
+    failures, safe = ([one for _, one in kept[answer]] for answer in (FAILURE, SAFE))
+    return [*failures, *(match for match, _ in Matcher(safe, lambda moment: 1).matches(failures))]
 
 
 def _in_turn(moments: list[Moment], count: int, rejected: Collection[str]) -> list[Moment]:
@@ -86,14 +106,25 @@ class _Gathered(Composer):
     def __init__(
         self, candidates: Sequence[CandidateMoment], picking: Picking, options: Sequence[str], pool: type[MomentPool]
     ) -> None:
-        shared = picking.model_dump(include={"select", "count", "seconds", "seed", "balance", "blind_limit"})
-        super().__init__(lambda numbers: (), Selection(**shared, episodes=1), options, ())
+        super().__init__(lambda numbers: (), picking.as_selection, options, ())
         self._pool = pool(diverse=picking.select == "highlights")
         self._pool.extend(candidates)
         self._stability = dict.fromkeys(range(len(candidates)))
 
     def _play_more(self) -> bool:
         return False
+
+    def _too_few(self, found: int) -> AgentError:
+        if not (keys := self._selection).of_failures:
+            return super()._too_few(found)
+        failures = sum(one.answer == FAILURE for one in self._pool.candidates)
+        lifted = len(self._pack(keys.model_copy(update={"blind_limit": 1}))) == keys.count
+        return AgentError(
+            f"Found {found} of {keys.count} moments for `select: failures`. {failures} failures followed "
+            f"{keys.seconds:g} s of play, and each needs a like scene that ends well. You can {MORE}."
+            + " It works with `blind_limit: 1`, but a simple rule may then tell the two kinds apart."
+            * lifted
+        )
 
     def _too_few_foils(self) -> AgentError:
         return AgentError(

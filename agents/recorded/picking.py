@@ -6,11 +6,24 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from agents.environments.actions import laid_out
 from agents.recorded.game import MOST_STEPS
-from agents.selection import MAX_CLIPS, MAX_SECONDS, Lasts, Seed, implied_keys, lasting_steps, without_default
+from agents.selection import (
+    AFTERMATH,
+    FAILURE_HORIZON,
+    MAX_CLIPS,
+    MAX_SECONDS,
+    OUTCOMES,
+    Lasts,
+    Seed,
+    Selection,
+    failure_steps,
+    implied_keys,
+    lasting_steps,
+    without_default,
+)
 from agents.spec import Frozen
 
 MOST_ACTIONS = 64
-Select = Literal["random", "highlights", "decisive", "episode", "explicit"]
+Select = Literal["random", "highlights", "decisive", "failures", "episode", "explicit"]
 ActionName = Annotated[str, StringConstraints(min_length=1, max_length=60, strip_whitespace=True)]
 
 
@@ -31,8 +44,8 @@ class Picking(Frozen):
     select: Select = Field(
         "random",
         description="How moments are chosen: by lot (`random`), important and diverse (`highlights`), before a sure "
-        "action (`decisive`), whole games (`episode`), or those listed under `at` (`explicit`, which `at` implies). "
-        "The second and third need `values`.",
+        "action (`decisive`), before failures and like scenes that end well (`failures`), whole games (`episode`), "
+        "or those listed under `at` (`explicit`, which `at` implies). The second and third need `values`.",
     )
     count: int = Field(
         10, ge=1, le=MAX_CLIPS, description="The number of clips. For `episode` the default is 1; `at` sets it."
@@ -56,7 +69,8 @@ class Picking(Frozen):
         ge=0.1,
         le=3,
         description="The answer is the commonest action over this many seconds from the clip's last frame. "
-        "Default: one step.",
+        "Default: one step. Under `failures` it is the time from that frame to the failure, by default "
+        f"{FAILURE_HORIZON}.",
     )
     lasts: Lasts = 0  # the researcher sets the pace with `fps`, and no more games can be played to find such moments
     balance: bool = Field(True, description="Whether each option must be the right answer equally often.")
@@ -84,12 +98,22 @@ class Picking(Frozen):
     def searched(self) -> bool:
         return self.select not in ("episode", "explicit")
 
+    @property
+    def of_failures(self) -> bool:
+        return self.select == "failures"
+
+    @property
+    def as_selection(self) -> Selection:
+        """One game may give any number of clips, and none can be replayed."""
+        shared = self.model_dump(include={"select", "count", "seconds", "seed", "horizon", "balance", "blind_limit"})
+        return Selection(**shared, episodes=1, stability=0)
+
     def reads_actions(self, predicted: bool) -> bool:
-        return predicted or self.select == "decisive"
+        return (predicted and not self.of_failures) or self.select == "decisive"
 
     @property
     def options(self) -> tuple[str, ...]:
-        return laid_out(self.actions)
+        return OUTCOMES if self.of_failures else laid_out(self.actions)
 
     @property
     def clip_steps(self) -> int:
@@ -97,6 +121,8 @@ class Picking(Frozen):
 
     @property
     def horizon_steps(self) -> int:
+        if self.of_failures:
+            return failure_steps(self.horizon, self.fps)
         return max(1, round((self.horizon or 0) * self.fps))
 
     @property
@@ -106,4 +132,6 @@ class Picking(Frozen):
     @property
     def steps_beyond(self) -> int:
         """Those after a clip's last that its answer depends on."""
+        if self.of_failures:
+            return self.horizon_steps - 1 + max(1, round(AFTERMATH * self.fps))
         return max(self.horizon_steps, self.lasting_steps) - 1

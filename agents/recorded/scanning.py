@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from agents.errors import AgentError
 from agents.moments.next_action import REPEATS, commonest, shares
 from agents.moments.prospecting import Find
-from agents.moments.survey import THUMBNAIL
+from agents.recorded.failures import outcome_finds, thumbnail
 from agents.recorded.game import RecordedGame
 from agents.recorded.picking import Picking
 from agents.recording import Recording
@@ -45,14 +44,16 @@ def scan(
     overlap nothing `taken`. `digest` hashes its files."""
     game.verify()
     recording = Recording.of_files(digest)
+    if picking.of_failures:
+        outcomes = [RecordedFind(**dict(find)) for find in outcome_finds(game, picking, taken)]
+        return Scan(recording=recording, finds=outcomes, answers={})
     scanner = _Scanner(game, picking, recording.seed, predicted)
     if whole:
         stops = [min(one.stop, one.start + picking.clip_steps) for one in game.games[:whole]]
     stops = sorted(scanner.best(taken) if picking.searched and not stops else stops)
     finds = []
     for stop, frame in zip(stops, game.frames([stop - 1 for stop in stops]), strict=True):
-        small = Image.fromarray(frame).convert("F").resize(THUMBNAIL, Image.Resampling.BOX)
-        finds.append(scanner.find(stop, (np.asarray(small, np.float64).ravel() / 255).round(5).tolist()))
+        finds.append(scanner.find(stop, thumbnail(frame).tolist()))
     return Scan(recording=recording, finds=finds, answers=Counter(scanner.did))
 
 

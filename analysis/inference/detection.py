@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from analysis.design import value_column
 from analysis.inference.sample import Sample
@@ -11,7 +12,8 @@ from analysis.stats import means
 from analysis.stats.intervals import mean_of
 from analysis.stats.result import Estimate, Test, Undefined
 
-SIGNAL = "match"
+FAILURE, SAFE = "failure", "safe"
+SIGNALS, NOISES = ("match", FAILURE), ("mismatch", SAFE)  # the answers that stand for yes, and for no
 
 
 def judgements(sample: Sample, name: str) -> pd.DataFrame:
@@ -21,8 +23,18 @@ def judgements(sample: Sample, name: str) -> pd.DataFrame:
         if sample.kind != "share" or not rows.signal.dropna().isin((0, 1)).all():
             raise Undefined("The outcome and the answer key must both be yes or no. Name the yes with --response.")
         return rows.assign(said=rows.value).dropna(subset="signal")
-    rows = rows[rows.answer_key.isin([SIGNAL, "mismatch"]) & rows.response.notna()]
-    return rows.assign(said=(rows.response == SIGNAL).astype(float), signal=(rows.answer_key == SIGNAL).astype(float))
+    rows = rows[rows.answer_key.isin([*SIGNALS, *NOISES]) & rows.response.notna()]
+    said, signal = (column.isin(SIGNALS).astype(float) for column in (rows.response, rows.answer_key))
+    return rows.assign(said=said, signal=signal)
+
+
+def sensitivities(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The d′ and the criterion of each participant who has `judgements` of both kinds."""
+    said = rows.groupby(["participant", "signal"], observed=True).said
+    # Half an answer is added to each count, so that a perfect score has a finite d' (the log-linear rule).
+    rates = ((said.sum() + 0.5) / (said.size() + 1)).unstack().reindex(columns=[1.0, 0.0]).dropna()
+    hits, alarms = stats.norm.ppf(rates.to_numpy()).T
+    return hits - alarms, -(hits + alarms) / 2
 
 
 def votes(sample: Sample, name: str) -> tuple[np.ndarray, np.ndarray]:

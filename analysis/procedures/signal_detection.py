@@ -13,27 +13,22 @@ if TYPE_CHECKING:
 
 
 def run(blank: Finding, sample: Sample) -> Finding:
-    from scipy import stats
-
-    from analysis.inference.detection import judgements, mean_against
+    from analysis.inference.detection import judgements, mean_against, sensitivities
     from analysis.inference.sample import need_two
     from analysis.stats.intervals import mean_of
 
-    said = judgements(sample, blank.a or "").groupby(["participant", "signal"], observed=True).said
-    # Half an answer is added to each count, so that a perfect score has a finite d' (the log-linear rule).
-    rates = ((said.sum() + 0.5) / (said.size() + 1)).unstack().reindex(columns=[1.0, 0.0]).dropna()
-    need_two({blank.a or "": len(rates)})
-    hits, alarms = stats.norm.ppf(rates.to_numpy()).T
-    criterion = replace(mean_of("criterion c", -(hits + alarms) / 2), unit="index")
-    test = mean_against(hits - alarms, 0.0, "d′", blank.question.alternative, criterion)
-    return replace(blank, test=replace(test, note="Rates use the log-linear correction."), participants=len(rates))
+    d_primes, criteria = sensitivities(judgements(sample, blank.a or ""))
+    need_two({blank.a or "": len(d_primes)})
+    criterion = replace(mean_of("criterion c", criteria), unit="index")
+    test = mean_against(d_primes, 0.0, "d′", blank.question.alternative, criterion)
+    return replace(blank, test=replace(test, note="Rates use the log-linear correction."), participants=len(d_primes))
 
 
 TEST = StatisticalTest(
     name="signal-detection",
     run=run,
     wording=Wording(
-        title="t test of participants' d′", about="d' and criterion", claim="people tell matches from mismatches"
+        title="t test of participants' d′", about="d' and criterion", claim="people tell the two kinds of item apart"
     ),
     covers="each",
     needs=Needs(outcome="correct", columns=("participant", "answer_key")),

@@ -54,7 +54,7 @@ def plan_forecast(bundle: Bundle, block: str | None = None) -> ForecastPlan:
 def _obstacle(bundle: Bundle, trials: Trials) -> str | None:
     if not (players := _players(bundle, trials)):
         return f"cannot be forecast: {bundle.study.clips[trials.clips].no_forecast}"
-    if not trials.asking.predicted:
+    if not trials.asking.predicted or trials.asking.foresees:
         return f"cannot be forecast: observers learn to predict moves, and other games give no key for {trials.task}"
     if all(player.explanation.from_files for _, player in players):
         return f"cannot be forecast: {IMPORTED}"

@@ -16,7 +16,7 @@ from studies.kinds.registry import Registry
 from studies.tasks.widget import Widget
 from studies.texts.language import gettext
 
-Arrangement = Literal["single", "pair", "match", "board"]
+Arrangement = Literal["single", "pair", "match", "board", "game"]
 Cells = dict[str, str | float | bool | None]  # of one row of the trial table, by column
 SHARED_COLUMNS = frozenset({"response", "correct", "rating"})  # which every trial table has, and any task may fill
 
@@ -69,6 +69,11 @@ class Task(Part):
     def answered_by(self) -> tuple[str, ...]:
         """What a method must not show before the answer: the agent's "action", or the game's "outcome"."""
         return ("action", "outcome") if self.predicted else ()
+
+    @property
+    def rules(self) -> object:
+        """Those of its keys that make an item another one when an amendment changes them."""
+        return None
 
     def question(self, scene: Scene) -> str:
         raise NotImplementedError

@@ -70,10 +70,18 @@ class ClassicControl(WithFacts, Steady):
     package = "gymnasium.envs.classic_control"
     ids = "(CartPole|MountainCar|Acrobot)-v"
 
+    def failed(self, env: Any, ended: bool, reward: float) -> bool:
+        return ended and type(env).__name__ == "CartPoleEnv"
+
 
 class ToyText(WithFacts):
     package = "gymnasium.envs.toy_text"
     ids = "(FrozenLake(8x8)?|CliffWalking(Slippery)?|Taxi|Blackjack)-v"
+
+    def failed(self, env: Any, ended: bool, reward: float) -> bool:
+        """A hole, a fall off the cliff, or a lost hand."""
+        kinds = {"FrozenLakeEnv": ended and reward <= 0, "CliffWalkingEnv": reward <= -100, "BlackjackEnv": reward < 0}
+        return kinds.get(type(env).__name__, False)
 
     def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
         if type(env).__name__ == "BlackjackEnv":
@@ -114,6 +122,10 @@ class Lander(Box2D):
         x, y = env.lander.position
         flying = y > env.helipad_y + self.clearance and not any(leg.ground_contact for leg in env.legs)
         return flying and 0 < x < self.width and y < self.height
+
+    def failed(self, env: Any, ended: bool, reward: float) -> bool:
+        """A game also ends when the craft has come to rest. Otherwise it has crashed, or left the picture."""
+        return ended and bool(env.game_over or env.lander.awake)
 
     def skip_frame(self, env: Any) -> None:
         """Its exhaust fades only as it is drawn. This is that part of `render`, at a fiftieth of the cost."""

@@ -62,6 +62,11 @@ class Family:
         """As `Simulator.askable`."""
         return True
 
+    def failed(self, env: Any, ended: bool, reward: float) -> bool:
+        """Whether the last step was a failure, where its info has no `crashed`. An end alone may as well be a goal.
+        Box2D's games and MuJoCo's walkers keep a flag."""
+        return ended and bool(getattr(env, "game_over", False) or not getattr(env, "is_healthy", True))
+
     def skip_frame(self, env: Any) -> None:
         """Stands for drawing a frame that nobody will see, since drawing may change what later frames show."""
         env.render()

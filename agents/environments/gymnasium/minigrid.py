@@ -24,6 +24,10 @@ class MiniGrid(Steady):
     def steps_per_second(self, env: Any) -> float:
         return 3
 
+    def failed(self, env: Any, ended: bool, reward: float) -> bool:
+        """Only reaching the goal is rewarded."""
+        return ended and reward <= 0
+
     def names_hold(self, declaration: Declaration, kind: Named) -> bool:
         if kind == "action" and declaration.id.startswith("MiniGrid-Memory"):
             return False  # these rooms turn picking up into opening

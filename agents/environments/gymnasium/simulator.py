@@ -26,6 +26,8 @@ _copies: OrderedDict[tuple[str, State], Course] = OrderedDict()
 
 
 class GymnasiumSimulator(Simulator):
+    _reward = 0.0  # of the last step
+
     def __init__(self, game: str, settings: EmulatorSettings, seed: int) -> None:
         self._declared = declared = registered(game)
         self._course = Course(declared)
@@ -48,9 +50,9 @@ class GymnasiumSimulator(Simulator):
     def step(self, action: int) -> float:
         if self.over:
             return 0.0
-        reward = self._course.apply(self.action_numbers[action])
+        self._reward = self._course.apply(self.action_numbers[action])
         self._note()
-        return reward
+        return self._reward
 
     def _note(self) -> None:
         course = self._course
@@ -97,6 +99,13 @@ class GymnasiumSimulator(Simulator):
     @property
     def cut_off(self) -> bool:
         return bool(self._course.cut_off and not self._course.ended)
+
+    @property
+    def failed(self) -> bool:
+        course = self._course
+        if "crashed" in course.info:
+            return bool(course.info["crashed"])
+        return course.family.failed(course.env.unwrapped, bool(course.ended), self._reward)
 
     @property
     def askable(self) -> bool:

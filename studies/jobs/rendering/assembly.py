@@ -17,6 +17,7 @@ from studies.jobs.queue import UNFINISHED
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.keeping import Inputs, Kept
 from studies.jobs.rendering.page_plan import page_items, set_apart
+from studies.jobs.rendering.timing import time_items
 from studies.jobs.rendering.work import FilesAwaited, Waiting, Work, each
 from studies.models import Item, Job, PlayedGame, Protocol, Stimulus
 from studies.protocols.content import DraftItem, Remarks
@@ -92,7 +93,9 @@ def _plan(protocol: Protocol, findings: Remarks) -> list[DraftItem]:
         plans.setdefault(study.clips[trials.clips].plan, []).append(trials)
     parts = [partial(import_string(plan), rendering, blocks) for plan, blocks in plans.items()]
     planned = each(lambda part: part(), [*parts, partial(page_items, rendering)])
-    return set_apart(rendering.bundle.example_decks, [item for some in planned for item in some])
+    items = set_apart(rendering.bundle.example_decks, [item for some in planned for item in some])
+    time_items(study, items, findings)
+    return items
 
 
 def _check_headings(study: StudyFile, items: list[DraftItem]) -> None:

@@ -105,6 +105,7 @@ class AgentClips(Selection, GameClips):
         yield from ((("agents", label), agent) for label, agent in self.agents.items())
 
     def block_problems(self, deck: Deck) -> Iterator[Problem]:
+        yield from super().block_problems(deck)
         if deck.task.arrangement == "pair" and len(self.agents) < 2:
             yield (), f"{deck.task.name} needs a clip set with two `agents` or more"
 
@@ -133,7 +134,7 @@ class AgentClips(Selection, GameClips):
                 yield f"compares {one} and {other}, which {problem}"
 
     def warnings(self, deck: Deck) -> Iterator[str]:
-        for agent in self._agents(deck) if deck.task.predicted else ():
+        for agent in self._agents(deck) if deck.task.predicted and not deck.task.foresees else ():
             if deck.materials.cards[agent].hinted:
                 yield f"{agent} plays with hint pixels on screen, which give away the move to be predicted"
 
@@ -172,7 +173,10 @@ class AgentClips(Selection, GameClips):
                 seconds.add(selection.clip_steps(spec) / spec.emulator.steps_per_second)
                 by = {"by_action": selection.asks_action(spec.game), "by_critic": self.importance == "critic"}
                 its.append(describing.choice_sentence(selection.select, **by))
-                its += describing.answer_sentences(selection, spec, deck.flaws) if deck.task.predicted else ()
+                if selection.of_failures:
+                    its += describing.failure_sentences(selection, spec.emulator.steps_per_second)
+                elif deck.task.predicted:
+                    its += describing.answer_sentences(selection, spec, deck.flaws)
             ways.add(selection.select)
             sentences[named(condition.name)] = its
         yield describing.size_sentence(deck, self, seconds, ways)

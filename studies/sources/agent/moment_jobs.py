@@ -7,12 +7,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from agents import Agent
-from agents.moments import fitting
-from agents.moments.composing import Composer
+from agents.moments import choosing, fitting
 from agents.moments.disagreements import Fork, choose_forks, find_forks
 from agents.moments.matched import matched_games
 from agents.moments.named import named_moments
-from agents.moments.prospecting import SearchedGame, prospect
+from agents.moments.prospecting import SearchedGame
 from agents.moments.shortfall import TooFew
 from agents.moments.survey import replayed, revisit
 from agents.moments.thresholds import Threshold
@@ -31,7 +30,7 @@ class MoreGames(Exception):
 
 
 def search_game(job: Job, progress: Progress, payload: payloads.GameSearch) -> Json:
-    found = prospect(
+    found = choosing.search_game(
         *_subject(payload), payload.number, predicted=payload.predicted, foils=payload.foils, progress=progress
     )
     return {"files": [default_storage.save(f"games/{job.key}.json", ContentFile(found.model_dump_json().encode()))]}
@@ -45,7 +44,8 @@ def compose(job: Job, progress: Progress, payload: payloads.SetChoice) -> Json:
         return list(map(_read_game, _numbered(payload.games, numbers)))
 
     try:
-        composer = Composer(games, payload.selection, _options(payload), [Threshold(**rule) for rule in payload.rules])
+        rules = [Threshold(**rule) for rule in payload.rules]
+        composer = choosing.composer_for(agent, games, payload.selection, _options(payload), rules)
         avoided = [revisit(agent, Moment(**dict(moment)))[-1] for moment in payload.unlike]
         return _chosen(payload, composer.compose(payload.foils, payload.rejected, avoided))
     except MoreGames as wanted:

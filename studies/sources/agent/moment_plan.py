@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.moments.shortfall import advised
 from agents.recording import Recording
-from agents.selection import LARGE_SET, ON_THE_SET, Moment, MomentSet, Selection
+from agents.selection import ON_THE_SET, Moment, MomentSet, Selection
 from studies.errors import StudyError
 from studies.jobs.payloads import FrozenAgent, Json
 from studies.jobs.rendering.keeping import Kept
@@ -115,7 +115,8 @@ class MomentPlan:
         if clips.asks_action(spec.game) and trials.clips in self._counting:
             self._findings.warnings += never_right(name, clips.answers(spec), [moment.answer for moment in moments])
         # A threshold fitted to a dozen clips passes the limit by chance, so it is no ground for a warning.
-        limited = (rule for rule in sorted(scores) if len(moments) >= LARGE_SET or not rule.endswith(ON_THE_SET))
+        large = len(moments) >= selection.limited_from
+        limited = (rule for rule in sorted(scores) if large or not rule.endswith(ON_THE_SET))
         best = max(limited, key=scores.__getitem__, default="")
         if scores.get(best, 0) > clips.blind_limit and len(moments) > 1 and trials.clips in self._counting:
             self._findings.warnings.append(
@@ -133,6 +134,7 @@ class MomentPlan:
     ) -> MomentSet:
         tasks, selection = self._tasks(trials.clips), clips.selection(trials.clips, self._bundle.study.changes(cell))
         predicted, foils = any(task.predicted for task in tasks), any(task.arrangement == "match" for task in tasks)
+        predicted = predicted or selection.of_failures
 
         def wanted(keys: Selection) -> payloads.Search:
             return payloads.Search(agent=self._frozen(agent), selection=keys, predicted=predicted, foils=foils)

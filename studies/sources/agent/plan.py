@@ -73,7 +73,7 @@ class AgentPlan(ClipPlan):
 
     def _subject(self, trials: Trials, side: PlannedSide) -> str:
         by_action = trials.asking.predicted and played(self._bundle.study)[side.clips].asks_action(self._game(side))
-        return "" if by_action else controlled(self._game(side))
+        return "" if by_action or trials.asking.foresees else controlled(self._game(side))
 
     def _horizon_steps(self, side: PlannedSide) -> int:
         clips, spec = played(self._bundle.study)[side.clips], self._bundle.cards[side.agent].spec

@@ -79,6 +79,10 @@ class GameClips(Source):
     def has_sequels(self, deck: Deck) -> bool:
         return True
 
+    def block_problems(self, deck: Deck) -> Iterator[Problem]:
+        if deck.task.foresees and self.select != "failures":
+            yield ("clips",), f"{deck.task.name} needs a clip set with `select: failures`"
+
     def showing_problems(self, deck: Deck, condition: Condition, explanation: Explanation) -> Iterator[Problem]:
         """Those of `condition_problems` that depend on the kind of set."""
         raise NotImplementedError
@@ -92,6 +96,14 @@ class GameClips(Source):
             return
         if self.join and (self.finds_answers(deck) or explanation.layout == "stills"):
             yield (*deck.path, "join"), "a summary video cannot be predicted, matched to a map or shown as stills"
+        failures = condition.changes.get("select", self.select) == "failures"
+        if failures and not task.foresees and self.finds_answers(deck):
+            yield deck.path, f"`select: failures` has no answers for {task.name}. Ask predict-outcome or interrupt"
+        if task.foresees and not failures:
+            yield here, f"{task.name} needs `select: failures` under every condition"
+        if task.live and (explanation.layout == "stills" or explanation.at_decision):
+            key = "`at_decision`" if explanation.at_decision else "`layout: stills`"
+            yield here, f"{task.name} is answered while the clip plays, so {key} does not suit it"
         if self.join and explanation.at_decision:
             yield here, "`at_decision` explains the frame on which a clip stops, and a summary video plays on"
         if task.arrangement == "match" and explanation.explain is None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from agents.catalog import Card
 from agents.environments import environment
 from agents.environments.naming import is_unnamed
-from agents.selection import LARGE_SET, SMALL_SET, Selection
+from agents.selection import CLEAR, LARGE_SET, SMALL_SET, Selection, failure_steps
 from agents.spec import AgentSpec, NetworkSpec
 from analysis.data.flaws import Flaw
 from analysis.phrases import counted, listed
@@ -24,6 +24,8 @@ CHOSEN = {
     "critic's highlights": "Moments were chosen where the value that the agent's critic gave the state fell most "
     "within about a second, avoiding like scenes, adapting HIGHLIGHTS (Amir & Amir, 2018).",
     "junction": "Moments were drawn at random among those just before a junction of the maze.",
+    "failures": "Half of the moments led to a failure: a lost life, a lost point or a crash. Each was paired with a "
+    "like scene that ended well.",
     "episode": "Each clip showed a game from its start.",
     "explicit": "Moments were chosen by hand.",
     "disagreements": "Moments were chosen where two agents would act differently, and each then played on from the "
@@ -158,6 +160,22 @@ def answer_sentences(selection: Selection, spec: AgentSpec, flaws: Sequence[Flaw
         )
     if selection.searched:
         yield from search_sentences(selection.count, selection.balance, selection.blind_limit, _rules(selection, flaws))
+
+
+def failure_sentences(selection: Selection, rate: float) -> Iterator[str]:
+    """Recordings cannot be replayed, so their selection asks for no `stability`."""
+    yield (
+        f"A clip ended {failure_steps(selection.horizon, rate) / rate:.2g} s before its failure. In a safe clip's game "
+        f"none followed for another {CLEAR:g} s."
+    )
+    if selection.stability:
+        yield (
+            f"A moment was kept only if at least {selection.stability:.0%} of {selection.replays} replays from its "
+            "last frame had the same outcome."
+        )
+    if selection.count >= selection.limited_from:
+        rules = "any threshold on one visible cue, fitted to these clips,"
+        yield from search_sentences(selection.count, False, selection.blind_limit, rules)
 
 
 def _rules(selection: Selection, flaws: Sequence[Flaw]) -> str:

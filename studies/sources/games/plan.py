@@ -10,7 +10,7 @@ from typing import Any
 
 from agents.messages import Message, by_sentence
 from agents.recording import Recording
-from agents.selection import Moment, MomentSet
+from agents.selection import AFTERMATH, FAILURE, Moment, MomentSet
 from saliency.explanation import Explanation, LegendEntry
 from saliency.scale import Scale
 from studies.jobs.rendering.work import Work, each, remembered
@@ -123,6 +123,9 @@ class ClipPlan(ABC):
                 sides = [_plain(first), PlannedSide(first.clips, first.agent, (mapped,), stills)]
             elif task.predicted:
                 scene |= {"options": sets[item.label].options, "answer": moment.answer}
+            if task.foresees and moment.answer == FAILURE:
+                frames = moment.stop - 1 - moment.start + self._horizon_steps(first)
+                scene["fails_at"] = round(frames / self._rate(first), 3)
             name = names[position]
             draft = DraftItem(trials.deck, position, name, Scene(**scene), self._recipe(sides), variant=variant)
             draft.games = [game for side in sides for game in self._games(side)]
@@ -197,11 +200,15 @@ class ClipPlan(ABC):
     def _follow(self, stimulus: PlannedStimulus) -> None:
         """Adds the sequel, which starts with the decision's step. It is plain, so one serves every condition. It ends
         before any later decision of its game that people are asked about."""
+        clips = self._bundle.study.clips[stimulus.sides[0].clips]
+        assert isinstance(clips, GameClips)
 
         def draw(side: PlannedSide) -> Drawn:
             # Played on past its horizon, a move to the right could end on the left.
             last = side.moments[-1]
             steps = (last.answer and self._horizon_steps(side)) or round(SEQUEL_SECONDS * self._rate(side))
+            if clips.select == "failures":
+                steps = self._horizon_steps(side) + round(AFTERMATH * self._rate(side))
             later = (step for step in self._asked_steps[last.recording.agent, last.recording.seed] if step >= last.stop)
             stop = min([last.stop + steps, *later])
             after = last.model_copy(update={"start": last.stop - 1, "stop": stop, "paused": False})

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from agents.recorded.picking import Picking
+from agents.selection import idle_with_failures
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
 from saliency.methods.imported import legend_problems
@@ -21,10 +22,23 @@ def content_problems(picking: Picking, predicted: bool, files: Sequence[Outline]
     if select in ("highlights", "decisive") and (lacking := [one for one in files if not one.has_values]):
         file = lacking[0].listed.file
         yield f"`select: {select}` needs each action's value, and {file} has no array `values` of them. Use `random`"
+    if picking.of_failures:
+        yield from _failure_problems(picking, files)
     if picking.reads_actions(predicted) and not picking.actions:
         yield f"`select: {select}` needs the names of the `actions`"
     elif picking.reads_actions(predicted) and (unfit := [one for one in files if one.unfit_actions]):
         yield f"{unfit[0].listed.file} {unfit[0].unfit_actions}. {OTHER_ACTIONS}"
+
+
+def _failure_problems(picking: Picking, files: Sequence[Outline]) -> Iterator[str]:
+    yield from idle_with_failures(picking, ("balance", "lasts"))
+    if unknown := [one for one in files if isinstance(one.failures, str)]:
+        yield (
+            f"{unknown[0].listed.file} {unknown[0].failures}. For `select: failures`, save `failures` with a 1 at each "
+            "step whose action led to one, such as `rewards < 0` for lost points"
+        )
+    elif (found := sum(int(one.failures) for one in files)) < (needed := math.ceil(picking.count / 2)):
+        yield f"{picking.count} clips need {needed} failures, and the recordings have {found}"
 
 
 def shortages(picking: Picking, predicted: bool, shares: int, folder: str, files: Sequence[Outline]) -> Iterator[str]:

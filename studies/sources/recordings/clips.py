@@ -98,9 +98,10 @@ class RecordedClips(Reading, Picking, GameClips):
         return [file for game in games for file in (game.file, game.video) if file]
 
     def block_problems(self, deck: Deck) -> Iterator[Problem]:
+        yield from super().block_problems(deck)
         if deck.task.arrangement == "pair" and len(self.labels) < 2:
             yield (), f"{deck.task.name} needs two agents or more, as in `recordings: {{old: games-a, new: games-b}}`"
-        if deck.task.predicted and not 2 <= len(self.options) <= MAX_OPTIONS:
+        if deck.task.predicted and not deck.task.foresees and not 2 <= len(self.options) <= MAX_OPTIONS:
             yield (), f"{deck.task.name} needs from 2 to {MAX_OPTIONS} different names under `actions`"
 
     def showing_problems(self, deck: Deck, condition: Condition, explanation: Explanation) -> Iterator[Problem]:
@@ -164,6 +165,9 @@ class RecordedClips(Reading, Picking, GameClips):
         chosen = {name: [describing.choice_sentence(select, by_action=True)] for name, select in ways.items()}
         yield from describing.scoped("Under", chosen)
         yield from describing.arrangement_sentences(deck, self)
+        if self.of_failures:
+            yield from describing.failure_sentences(self.as_selection, self.fps)
+            return
         if deck.task.predicted:
             yield from describing.action_sentences(self.horizon, self.lasts * (self.lasting_steps > 1), deck.flaws)
         if deck.task.predicted and self.searched:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agents.errors import AgentError
 from agents.recorded.game import Reading, RecordedGame, Track
+from agents.recorded.losses import failed_steps
 from agents.recorded.videos import SUFFIXES
 from agents.spec import Frozen
 from studies.errors import InvalidStudy, Mistake, StudyError
@@ -49,6 +50,7 @@ class Outline:
     has_values: bool
     unfit_actions: str  # why they are no places in the set's `actions`, if they are not
     ambiguities: list[str]
+    failures: int | str  # how many it has, or why that is not known
 
 
 def list_name(folder: str) -> str:
@@ -126,7 +128,15 @@ def _outline(study: Path, file: str, video: str | None, actions: Sequence[str], 
             has_values=game.values is not None,
             unfit_actions=_unfit_actions(game),
             ambiguities=list(game.ambiguities()),
+            failures=_failures(game),
         )
+
+
+def _failures(game: RecordedGame) -> int | str:
+    try:
+        return int(failed_steps(game).sum())
+    except AgentError as error:
+        return str(error)
 
 
 def _unfit_actions(game: RecordedGame) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agents.moments.shortfall import advised
 from agents.recorded.picking import Picking
 from agents.recording import Recording
-from agents.selection import Moment, MomentSet
+from agents.selection import PAIRED_SET, Moment, MomentSet
 from studies.jobs.payloads import Json
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each, remembered
@@ -90,10 +90,12 @@ class RecordedPlan(ClipPlan):
                     f"{doubtful} of the {count} answers in {name} are not the action of the highest value. "
                     "`select: decisive` leaves such moments out"
                 )
+            # A threshold that is fitted to a small set passes the limit by chance.
+            fewest = PAIRED_SET if trials.asking.foresees else 2
             found += (
                 f"the rule “{rule}” gets {score:.0%} of the clips in {name} right without any explanation"
                 for rule, score in chosen.blind_scores.items()
-                if score > self._clips[trials.clips].blind_limit and count > 1
+                if score > self._clips[trials.clips].blind_limit and count >= fewest
             )
             found += never_right(name, chosen.options, [moment.answer for moment in chosen.moments])
         self._findings.warnings += [warning for warning in found if warning not in self._findings.warnings]
@@ -218,6 +220,10 @@ class RecordedPlan(ClipPlan):
         shot = self._recorded(side, side.moments[0])
         valuing = payloads.OptionValues(game=shot.game, actions=shot.actions, step=step, options=options)
         return list(self._work.result_of(valuing)["values"])
+
+    def _horizon_steps(self, side: PlannedSide) -> int:
+        clips = self._clips[side.clips]
+        return clips.horizon_steps if clips.of_failures else 0
 
     def _rate(self, side: PlannedSide) -> float:
         return self._clips[side.clips].fps

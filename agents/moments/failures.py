@@ -1,0 +1,142 @@
+"""`select: failures` for agents that we play: moments before a failure, each with a like scene that ends well."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence, Sized
+
+import numpy as np
+
+from agents.agent import Agent
+from agents.environments import environment
+from agents.environments.naming import features_of
+from agents.errors import AgentError
+from agents.moments.candidates import LEAD_IN, CandidateMoment
+from agents.moments.composing import Composer
+from agents.moments.cues import BALL, Cues, read_cues
+from agents.moments.losses import follow, lost
+from agents.moments.outcomes import Matcher, endings, picture_cues
+from agents.moments.prospecting import Find, SearchedGame
+from agents.moments.replays import Replayer
+from agents.moments.survey import LONGEST_GAME, Game, SurveyedStep, survey
+from agents.playing import Player, Position, step_together
+from agents.playing.replaying import player_at
+from agents.selection import FAILURE, OUTCOMES, Selection, controlled
+from agents.spec import AgentSpec
+
+SPARE = 1.25  # failures that are found for each one that a set needs, before any is given a match
+MOTION_SECONDS = 0.5
+
+
+class OutcomeReplayer(Replayer):
+    def _position(self, candidate: CandidateMoment) -> Position:
+        if candidate.game.saves:
+            return super()._position(candidate)
+        return player_at(self._players[0].agent, candidate.game.recording, candidate.stop - 1).save()
+
+    def _agreements(self, candidate: CandidateMoment, players: Sequence[Player]) -> list[bool]:
+        failed = set[Player]()
+        for _ in range(candidate.end - candidate.stop):
+            if going := [player for player in players if player not in failed and not player.over]:
+                steps = zip(going, step_together(going), strict=True)
+                failed |= {player for player, step in steps if lost(player.emulator, step.lives, step.reward)}
+        return [(player in failed) == (candidate.answer == FAILURE) for player in players]
+
+
+def prospect_failures(agent: Agent, selection: Selection, number: int) -> SearchedGame:
+    """The stable failures of the selection's game of this number, and as `spares` its safe moments."""
+    spec, length = agent.spec, selection.clip_steps(agent.spec)
+    steps = round(LONGEST_GAME * spec.emulator.steps_per_second) + length
+    [(game, surveyed)] = survey(agent, [selection.game_seed(number)], steps, varied=True)
+    losses, standings = follow(agent, game, surveyed)
+    failures, safe = list[CandidateMoment](), list[CandidateMoment]()
+    timing = length, selection.horizon_steps(spec), spec.emulator.steps_per_second
+    for stop, end, answer in endings(losses, range(len(surveyed)), *timing):
+        if _watchable(spec, clip := surveyed[stop - length : stop], stop - length):
+            last, cues = clip[-1], _cues(spec, clip) | standings[stop - 1]
+            one = CandidateMoment(game, stop - length, stop, end, 0, last.player, last.thumbnail, answer, cues=cues)
+            (failures if answer == FAILURE else safe).append(one)
+    replayer, finds, tried = OutcomeReplayer(agent, selection), list[Find](), 0
+    for failure in failures:
+        if len(finds) < selection.most_per_game:
+            tried, share = tried + 1, replayer.stability(failure)
+            finds += [] if share is None else [Find.of(failure, share)]
+    spares = tuple(map(Find.of, safe))
+    return SearchedGame(
+        recording=game.recording, candidates=len(losses), tried=tried, finds=tuple(finds), spares=spares
+    )
+
+
+def _watchable(spec: AgentSpec, clip: Sequence[SurveyedStep], start: int) -> bool:
+    ending, moves = clip[-max(1, round(LEAD_IN * spec.emulator.steps_per_second)) :], environment(spec.game).moves
+    if clip[-1].since > start or (moves and BALL in moves.watched.values() and BALL not in clip[-1].places):
+        return False
+    return (all if moves else any)(seen.in_play for seen in ending)
+
+
+def _cues(spec: AgentSpec, clip: Sequence[SurveyedStep]) -> Cues:
+    """To see where a ball will land is to understand the game, so that is no blind rule here."""
+    rate, now = spec.emulator.steps_per_second, clip[-1]
+    if now.places:
+        cues = read_cues(spec.game, [seen.places for seen in clip], rate)
+        return {cue: value for cue, value in cues.items() if not cue.startswith("where")}
+    if not now.features:
+        return picture_cues(clip[-2].thumbnail, now.thumbnail)
+    names, back, cues = features_of(spec), min(max(1, round(MOTION_SECONDS * rate)), len(clip) - 1), {}
+    for index, value in now.features.items():
+        cues[f"“{names[index]}”"] = value
+        cues[f"the change in “{names[index]}” over {back / rate:.2g} s"] = value - clip[-1 - back].features[index]
+    return {cue: float(f"{value:.4g}") for cue, value in cues.items()}
+
+
+class FailureComposer(Composer):
+    """A failure's match may come from any game, since a game that ends in a crash has no like scene before it."""
+
+    def __init__(self, searched: Callable[[range], Sequence[SearchedGame]], selection: Selection, agent: Agent) -> None:
+        super().__init__(searched, selection, OUTCOMES, ())
+        self._agent, self._safe = agent, list[CandidateMoment]()
+
+    def _play_more(self) -> bool:
+        needed = math.ceil(self._selection.count / 2)
+        wanted, found = math.ceil(needed * (SPARE - 1 if self._games else SPARE)), dict[CandidateMoment, float | None]()
+        for game in self._further_games(found, wanted):
+            played = Game(game.recording, ())
+            self._safe += [find.candidate(played) for find in game.spares]
+            found |= {find.candidate(played): find.stability for find in game.finds}
+        if not found:
+            return False
+        # What the agent steers is left free, since that is what decides the outcome.
+        steered, replayer = controlled(self._agent.spec.game), OutcomeReplayer(self._agent, self._selection)
+        matcher = Matcher(self._safe, replayer.stability, lambda cue: steered in cue or "distance" in cue)
+        found |= dict(matcher.matches(list(found)))
+        self._stability |= dict(enumerate(found.values(), len(self._pool)))
+        self._pool.extend(list(found))
+        return True
+
+    def _further_games(self, found: Sized, wanted: int) -> Iterator[SearchedGame]:
+        """Until the caller has found so many in them."""
+        while len(found) < wanted and (played := len(self._games)) < self._selection.episodes:
+            games = self._searched(range(played, min(played + self._selection.first_games, self._selection.episodes)))
+            self._games += games
+            yield from games
+
+    def _too_few(self, found: int) -> AgentError:
+        keys, games = self._selection, self._games
+        losses, tried, stable = np.sum([(game.candidates, game.tried, len(game.finds)) for game in games], axis=0)
+        opening = f"Found {found} of {keys.count} moments for `select: failures` in {len(games)} games."
+        if not losses:
+            return AgentError(
+                f"{opening} The agent lost no life or point, and never crashed. Take a weaker agent. A Gymnasium "
+                "environment of your own must report a crash as `crashed` in its info."
+            )
+        remedies = {
+            "lower `seconds`": tried < losses / 2,
+            "lower `horizon`": stable < tried / 2,
+            "raise `blind_limit`, though a simple rule may then tell the two kinds apart": stable >= keys.count / 2,
+            "raise `episodes`": len(games) == keys.episodes,
+            "lower `count`": found > 1,
+        }
+        ways = ", or ".join(words for words, helps in remedies.items() if helps) or "try another `seed`"
+        return AgentError(
+            f"{opening} They had {losses} failures. Of those, {tried} followed {keys.seconds:g} s of play and were "
+            f"replayed, and {stable} came back in {keys.stability:.0%} of the replays. Each needs a like scene that "
+            f"ends well. You can {ways}."
+        )

@@ -1,0 +1,99 @@
+"""Which moments lead to a failure, which end well, and which of those look alike. It needs no agent, so it serves
+recordings too."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.moments.candidates import CandidateMoment
+from agents.moments.cues import Cues
+from agents.moments.survey import THUMBNAIL
+from agents.selection import AFTERMATH, CLEAR, FAILURE, SAFE
+
+SAFE_SECONDS = 0.1  # between the safe moments that are kept
+MOST_SAFE = 1000  # of one game
+MATCHES = 3  # safe moments for each failure, among which a set can choose
+MOST_TRIES = 8  # safe moments that are replayed for one failure
+
+
+class Loss(NamedTuple):
+    """A lost life, a lost point or a crash, by the steps on whose frames it happens."""
+
+    shown: int
+    counted: int  # later where an animation plays first
+
+
+class Ending(NamedTuple):
+    stop: int
+    end: int  # after the last step that shows what came of it
+    answer: str
+
+
+def endings(losses: Sequence[Loss], game: range, length: int, horizon: int, rate: float) -> Iterator[Ending]:
+    """Of the clips of a game that hold no loss. A failure shows `horizon` steps after a clip's last frame."""
+    after, clear = max(1, round(AFTERMATH * rate)), max(1, round(CLEAR * rate))
+    gap = max(1, round(SAFE_SECONDS * rate), len(game) // MOST_SAFE)
+    begins = game.start
+    for loss in losses:
+        if (stop := loss.shown - horizon + 1) - length >= begins:
+            yield Ending(stop, loss.counted + after, FAILURE)
+        for stop in range(begins + length, loss.shown - horizon - clear + 1, gap):
+            yield Ending(stop, stop + horizon - 1 + after, SAFE)
+        begins = loss.counted
+    for stop in range(begins + length, game.stop - horizon - clear + 1, gap):
+        yield Ending(stop, stop + horizon - 1 + after, SAFE)
+
+
+def picture_cues(before: NDArray[np.floating], now: NDArray[np.floating]) -> Cues:
+    """From the thumbnails of a clip's last two frames, where nothing is known of what they show."""
+    cues = {}
+    for name, weights in {"brightness": now, "motion": np.abs(now - before)}.items():
+        cues[f"the picture's {name}"] = float(weights.mean())
+        for letter, places in zip("yx", np.indices(THUMBNAIL).reshape(2, -1), strict=True):
+            cues[f"the {letter} of the picture's {name}"] = float(places @ weights / (weights.sum() or 1))
+    return {cue: float(f"{value:.4g}") for cue, value in cues.items()}
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """`stability` replays a safe moment, and gives None for one that is not safe enough. `free` says which cues two
+    like scenes may differ in."""
+
+    safe: Sequence[CandidateMoment]
+    stability: Callable[[CandidateMoment], float | None]
+    free: Callable[[str], bool] = lambda cue: False
+
+    def matches(self, failures: Sequence[CandidateMoment]) -> Iterator[tuple[CandidateMoment, float]]:
+        """For each failure, the nearest safe moments that do not overlap each other, with their stability."""
+        if not (self.safe and failures):
+            return
+        scenes = self._scenes([*self.safe, *failures])
+        seeds, starts, ends = (np.array([getattr(one, key) for one in self.safe]) for key in ("seed", "start", "end"))
+
+        def overlap(one: CandidateMoment) -> NDArray[np.bool_]:
+            return (seeds == one.seed) & (starts < one.end) & (one.start < ends)
+
+        for failure, scene in zip(failures, scenes[len(self.safe) :], strict=True):
+            distances = np.linalg.norm(scenes[: len(self.safe)] - scene, axis=1)
+            distances[overlap(failure)], found = np.inf, 0
+            for _ in range(MOST_TRIES):
+                if found == MATCHES or not np.isfinite(distances[nearest := int(distances.argmin())]):
+                    break
+                safe, pair = self.safe[nearest], (failure.seed, failure.stop)
+                match = replace(safe, end=safe.stop + failure.end - failure.stop, merit=-distances[nearest], pair=pair)
+                distances[overlap(safe)] = np.inf
+                if (share := self.stability(match)) is not None:
+                    found += 1
+                    yield match, share
+
+    def _scenes(self, moments: Sequence[CandidateMoment]) -> NDArray[np.float64]:
+        """(moments, numbers). Each cue counts in its own spread, and so does the picture as a whole."""
+        names = [cue for cue in dict.fromkeys(cue for one in moments for cue in one.cues) if not self.free(cue)]
+        cues = np.array([[one.cues.get(cue, np.nan) for cue in names] for one in moments])
+        cues = (cues - np.nanmean(cues, axis=0)) / (np.nanstd(cues, axis=0) + 1e-12)
+        pictures = np.array([one.thumbnail for one in moments], np.float64)
+        # A cue that cannot be seen lies far from any that can.
+        return np.hstack([np.nan_to_num(cues, nan=4), pictures / (np.sqrt(pictures.var(axis=0).sum()) + 1e-12)])
