@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from agents.environments.frames import Frames, Screen
-from agents.spec import EmulatorSettings
+from agents.spec import Dimension, EmulatorSettings
 
 
 class Simulator(ABC):
     """One game in progress. One seed and one list of actions must always give the same game."""
 
     action_names: tuple[str, ...]  # an action is an index into these
+    dimensions: tuple[Dimension, ...] = ()  # with these, one for each name, an action is a tuple of numbers instead
     feature_names: tuple[str, ...] = ()  # one for each number that `observe` gives
     steps_per_second: float  # needed only where the record leaves the speed open
     frames_per_step = 1  # with those that `between` gives
@@ -30,7 +31,7 @@ class Simulator(ABC):
         """Starts the game of that seed, and leaves nothing of the last one."""
 
     @abstractmethod
-    def step(self, action: int) -> float:
+    def step(self, action: Any) -> float:
         """Takes the action, and returns the reward."""
 
     @property

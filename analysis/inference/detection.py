@@ -29,7 +29,7 @@ def judgements(sample: Sample, name: str) -> pd.DataFrame:
 
 
 def sensitivities(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The d′ and the criterion of each participant who has `judgements` of both kinds."""
+    """The d-prime and the criterion of each participant who has `judgements` of both kinds."""
     said = rows.groupby(["participant", "signal"], observed=True).said
     # Half an answer is added to each count, so that a perfect score has a finite d' (the log-linear rule).
     rates = ((said.sum() + 0.5) / (said.size() + 1)).unstack().reindex(columns=[1.0, 0.0]).dropna()

@@ -20,6 +20,8 @@ FACTS = {
         25, "Push left, Push right", (_("Cart position"), _("Cart speed"), _("Pole angle"), _("Pole turning speed"))
     ),
     "MountainCarEnv": Facts(15, "Push left, Do not push, Push right", (_("Position"), _("Speed"))),
+    "Continuous_MountainCarEnv": Facts(15, "", (_("Position"), _("Speed"))),
+    "PendulumEnv": Facts(15, "", (_("Height"), _("Sideways position"), _("Turning speed"))),
     "AcrobotEnv": Facts(
         10,
         "Turn clockwise, Do nothing, Turn anticlockwise",
@@ -68,7 +70,7 @@ class WithFacts(Family):
 
 class ClassicControl(WithFacts, Steady):
     package = "gymnasium.envs.classic_control"
-    ids = "(CartPole|MountainCar|Acrobot)-v"
+    ids = "(CartPole|MountainCar(Continuous)?|Acrobot|Pendulum)-v"
 
     def failed(self, env: Any, ended: bool, reward: float) -> bool:
         return ended and type(env).__name__ == "CartPoleEnv"

@@ -12,14 +12,15 @@ from agents.environments.frames import Frames, LateFrames, Screen
 from agents.environments.gymnasium.course import Camera, Course, reseeding
 from agents.environments.gymnasium.declaration import SLOWEST
 from agents.environments.gymnasium.making import registered
-from agents.environments.gymnasium.names import action_numbers, name_actions, name_features
+from agents.environments.gymnasium.names import action_numbers, name_actions, name_dimensions, name_features
 from agents.environments.gymnasium.observations import as_features, as_picture, is_picture
 from agents.environments.simulator import Simulator
+from agents.environments.spaces import space_of
 from agents.errors import AgentError
-from agents.spec import EmulatorSettings
+from agents.spec import Action, EmulatorSettings
 
 MOST_FPS = 60
-State = tuple[int, tuple[int, ...]]  # a seed and the events
+State = tuple[int, tuple[Action, ...]]  # a seed and the events
 # A moment is played again dozens of times from one state, and a copy is quicker than the way there.
 MOST_COPIES = 8
 _copies: OrderedDict[tuple[str, State], Course] = OrderedDict()
@@ -40,6 +41,8 @@ class GymnasiumSimulator(Simulator):
         self.frames_per_step = 1 if self._sees_picture or frames * self.steps_per_second > MOST_FPS else frames
         self.action_names = settings.actions or name_actions(declared, self._course)
         self.action_numbers = action_numbers(declared, self._course, self.action_names)
+        self.dimensions = name_dimensions(declared, self._course)
+        self._actions = space_of(self.action_names, self.dimensions)
         self.feature_names = name_features(declared, self._course)
         super().__init__(game, settings, seed)
 
@@ -47,10 +50,10 @@ class GymnasiumSimulator(Simulator):
         self._course.begin(seed)
         self._note()
 
-    def step(self, action: int) -> float:
+    def step(self, action: Action) -> float:
         if self.over:
             return 0.0
-        self._reward = self._course.apply(self.action_numbers[action])
+        self._reward = self._course.apply(self._actions.renumbered(action, self.action_numbers))
         self._note()
         return self._reward
 
@@ -68,7 +71,7 @@ class GymnasiumSimulator(Simulator):
     def _camera(self) -> Camera:
         return Camera(self._declared)
 
-    def _drawn(self, seed: Any, events: list[int], count: int, features: NDArray[np.float32]) -> Screen:
+    def _drawn(self, seed: Any, events: list[Action], count: int, features: NDArray[np.float32]) -> Screen:
         picture = self._camera.picture(seed, events[:count])
         if not np.array_equal(as_features(self._space, self._camera.observation), features, equal_nan=True):
             raise AgentError(
@@ -134,7 +137,7 @@ class GymnasiumSimulator(Simulator):
             self._course.apply(reseeding(seed))
         self._note()
 
-    def _take_shortcut(self, seed: int, events: tuple[int, ...]) -> None:
+    def _take_shortcut(self, seed: int, events: tuple[Action, ...]) -> None:
         """To the copy that is furthest along the way there, unless this game is further."""
 
         def along(course: Course) -> int:

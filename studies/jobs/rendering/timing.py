@@ -35,7 +35,6 @@ def time_items(study: StudyFile, items: Sequence[DraftItem], findings: Remarks) 
 def _check(task: Task, item: DraftItem, lengths: Sequence[float]) -> None:
     if task.live and not all(lengths):
         raise StudyError(f"{task.name} is answered while a video plays, and {item.name!r} lacks one")
-    # A game's clip ends a step or more before its failure, and its last frame lasts for up to that step.
     if not task.live and item.scene.fails_at is not None and item.scene.fails_at < max(lengths) - 0.01:
         raise StudyError(
             f"the clip {item.name!r} lasts {max(lengths):.2f} s and goes wrong at {item.scene.fails_at:g} s, so it "
