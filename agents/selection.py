@@ -25,6 +25,7 @@ ON_OTHER_GAMES, ON_THE_SET = "(fitted on other games)", "(fitted on these clips)
 
 FAILURE, SAFE = OUTCOMES = ("failure", "safe")  # the answers under `select: failures`
 FAILURE_HORIZON = 0.5  # seconds from a clip's last frame to its failure
+BALL_HORIZON = 0.2  # the same in a game with a court. Any sooner, a paddle can still reach nearly every ball
 AFTERMATH = 0.5  # seconds after that in which a replay must fail too, or must not. A sequel shows them
 CLEAR = 2  # seconds after the horizon for which the game of a safe clip went on without a failure
 PAIRED_SET = 20  # clips. From here on, a threshold fitted to a set of failures and their matches keeps to the limit
@@ -101,7 +102,7 @@ class Selection(Frozen):
         le=3,
         description="The answer is the net move, or the commonest action, over this many seconds from the clip's last "
         "frame. The default for moves suits the game, and for actions it is one step. Under `failures` it is the "
-        f"time from that frame to the failure, by default {FAILURE_HORIZON}.",
+        f"time from that frame to the failure, by default {FAILURE_HORIZON}, or {BALL_HORIZON} in Breakout and Pong.",
     )
     lasts: Lasts = LASTS
     predicts: Literal["move", "action"] | None = Field(
@@ -184,7 +185,9 @@ class Selection(Frozen):
     def horizon_steps(self, spec: AgentSpec) -> int:
         """Over how many steps from the clip's last frame the answer is read."""
         if self.of_failures:
-            return failure_steps(self.horizon, spec.emulator.steps_per_second)
+            moves = environment(spec.game).moves
+            usual = BALL_HORIZON if moves and moves.court else None
+            return failure_steps(self.horizon or usual, spec.emulator.steps_per_second)
         if self.asks_action(spec.game):
             return max(1, round((self.horizon or 0) * spec.emulator.steps_per_second))
         return max(2, round(self.horizon_seconds(spec.game) * spec.emulator.steps_per_second))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from agents.selection import FAILURE, SAFE
 from studies.errors import StudyError
-from studies.protocols.content import SEQUEL, DraftItem, Remarks
+from studies.protocols.content import DraftItem, Remarks
+from studies.protocols.views import MARK
 from studies.studyfile import StudyFile
 from studies.tasks import Task
 
@@ -19,7 +20,7 @@ def time_items(study: StudyFile, items: Sequence[DraftItem], findings: Remarks) 
         drafts = [item for item in items if item.deck == trials.deck]
         longest = {item.name: 0.0 for item in drafts}
         for item in drafts:
-            lengths = [content.seconds for cell, content in item.stimuli.items() if cell != SEQUEL]
+            lengths = [content.seconds for cell, content in item.stimuli.items() if MARK not in "".join(cell)]
             _check(trials.asking, item, lengths)
             longest[item.name] = max(longest[item.name], *lengths)
         for item in drafts if trials.asking.live else ():

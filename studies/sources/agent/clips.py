@@ -47,6 +47,7 @@ class AgentClips(Selection, GameClips):
         "Drawing clips": {
             "clip": "studies.sources.agent.clip_jobs.draw",
             "sequel": "studies.sources.agent.clip_jobs.draw_sequel",
+            "why not": "studies.sources.agent.why_not.draw_why_not",
         },
         "Trying blind rules": {"blind scores": "studies.sources.agent.moment_jobs.measure_rules"},
     }
@@ -174,7 +175,8 @@ class AgentClips(Selection, GameClips):
                 by = {"by_action": selection.asks_action(spec.game), "by_critic": self.importance == "critic"}
                 its.append(describing.choice_sentence(selection.select, **by))
                 if selection.of_failures:
-                    its += describing.failure_sentences(selection, spec.emulator.steps_per_second)
+                    horizon = selection.horizon_steps(spec) / spec.emulator.steps_per_second
+                    its += describing.failure_sentences(selection, horizon)
                 elif deck.task.predicted:
                     its += describing.answer_sentences(selection, spec, deck.flaws)
             ways.add(selection.select)

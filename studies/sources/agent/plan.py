@@ -7,11 +7,12 @@ from functools import partial
 from agents.recording import Recording
 from agents.selection import Moment, MomentSet, controlled
 from saliency.explanation import Explanation, Scoring
+from saliency.methods.what_if import HOLD_SECONDS
 from studies.jobs.payloads import FrozenAgent
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.keeping import Kept
 from studies.jobs.rendering.work import Work, each, remembered
-from studies.protocols.content import DraftItem, Drawn, Remarks
+from studies.protocols.content import Content, DraftItem, Drawn, Remarks
 from studies.sources.agent.imported_plan import ImportPlan, NamedMoment
 from studies.sources.agent.moment_plan import MomentPlan, played
 from studies.sources.agent.payloads import (
@@ -21,6 +22,7 @@ from studies.sources.agent.payloads import (
     OptionValues,
     ScoredMoment,
     SequelDrawing,
+    WhyNotDrawing,
 )
 from studies.sources.games.keeping import SetPart
 from studies.sources.games.plan import ClipPlan, PlannedSide, PlannedStimulus
@@ -98,6 +100,13 @@ class AgentPlan(ClipPlan):
         [moment], agent = side.moments, FrozenAgent.of(self._bundle.cards[side.agent])
         drawing = SequelDrawing.of(moment, agent=agent, explanation=side.explanation, scale=None)
         return Drawn.of(self._work.result_of(drawing))
+
+    def _why_not(self, side: PlannedSide, hold: float | None) -> dict[str, Content]:
+        [moment], agent = side.moments, FrozenAgent.of(self._bundle.cards[side.agent])
+        drawing = WhyNotDrawing.of(
+            moment, agent=agent, explanation=side.explanation, scale=None, hold=hold or HOLD_SECONDS
+        )
+        return {name: Content.model_validate(view) for name, view in self._work.result_of(drawing)["views"]}
 
     def _scores_file(self, side: PlannedSide, moment: Moment) -> str | None:
         if (scoring := side.explanation.scoring) is None:

@@ -32,6 +32,7 @@ class PlannedItem:
 
 class GameClips(Source):
     arrangements = frozenset({"single", "pair", "match"})
+    covers = True
 
     if TYPE_CHECKING:  # each kind has these among its keys for choosing moments
         select: Any

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from agents.catalog import Card
 from agents.environments import environment
 from agents.environments.naming import is_unnamed
-from agents.selection import CLEAR, LARGE_SET, SMALL_SET, Selection, failure_steps
+from agents.selection import CLEAR, LARGE_SET, SMALL_SET, Selection
 from agents.spec import AgentSpec, NetworkSpec
 from analysis.data.flaws import Flaw
 from analysis.phrases import counted, listed
@@ -162,11 +162,10 @@ def answer_sentences(selection: Selection, spec: AgentSpec, flaws: Sequence[Flaw
         yield from search_sentences(selection.count, selection.balance, selection.blind_limit, _rules(selection, flaws))
 
 
-def failure_sentences(selection: Selection, rate: float) -> Iterator[str]:
+def failure_sentences(selection: Selection, horizon: float) -> Iterator[str]:
     """Recordings cannot be replayed, so their selection asks for no `stability`."""
     yield (
-        f"A clip ended {failure_steps(selection.horizon, rate) / rate:.2g} s before its failure. In a safe clip's game "
-        f"none followed for another {CLEAR:g} s."
+        f"A clip ended {horizon:.2g} s before its failure. In a safe clip's game none followed for another {CLEAR:g} s."
     )
     if selection.stability:
         yield (

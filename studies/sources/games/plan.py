@@ -15,11 +15,12 @@ from saliency.explanation import Explanation, LegendEntry
 from saliency.scale import Scale
 from studies.jobs.rendering.work import Work, each, remembered
 from studies.protocols.content import SEQUEL, Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
+from studies.protocols.views import BARE
 from studies.sources.games.clips import GameClips
 from studies.sources.games.keeping import SetPart
 from studies.sources.games.payloads import ColourScale
 from studies.studyfile import Bundle
-from studies.studyfile.conditions import Cell
+from studies.studyfile.conditions import Cell, asks_why_not
 from studies.studyfile.flow import Trials
 from studies.studyfile.partial_credit import is_valued
 from studies.studyfile.parts import SEQUEL_SECONDS
@@ -156,6 +157,7 @@ class ClipPlan(ABC):
         credited = {id(stimulus.item): stimulus for stimulus in stimuli if stimulus.item.deck in valued}
         steps = [
             *(partial(self._fill, one) for one in stimuli),
+            *(partial(self._offer, one) for one in stimuli),
             *(partial(self._follow, one) for one in followed.values()),
             *(partial(self._value, one) for one in credited.values()),
         ]
@@ -197,9 +199,33 @@ class ClipPlan(ABC):
             steps[moment.recording.agent, moment.recording.seed].add(moment.stop - 1)
         return steps
 
+    def _after(self, side: PlannedSide, steps: int) -> PlannedSide:
+        """Plain, from the decision's step on. It ends before any later decision of its game that people are asked
+        about."""
+        last = side.moments[-1]
+        later = (step for step in self._asked_steps[last.recording.agent, last.recording.seed] if step >= last.stop)
+        after = last.model_copy(
+            update={"start": last.stop - 1, "stop": min([last.stop + steps, *later]), "paused": False}
+        )
+        return replace(_plain(side), moments=(after,))
+
+    def _why_not(self, side: PlannedSide, hold: float | None) -> dict[str, Content]:
+        """By the names of the views. Only an agent that we play can go on in another way."""
+        raise NotImplementedError
+
+    def _offer(self, stimulus: PlannedStimulus) -> None:
+        """Adds the views for a level whose people have to ask."""
+        study, cell, first = self._bundle.study, stimulus.cell, stimulus.sides[0]
+        views: dict[str, Content] = {}
+        if asks_why_not(changes := study.changes(cell)):
+            views = self._why_not(self._after(first, round(SEQUEL_SECONDS * self._rate(first))), changes.get("hold"))
+        elif study.on_request(cell) and first.explanation.explain:
+            drawn = each(self._draw, [replace(side, explanation=side.explanation.plain) for side in stimulus.sides])
+            views = {BARE: Content(sides=tuple(one.side for one in drawn), look={"explanation": {}})}
+        stimulus.item.stimuli |= {(*cell, name): content for name, content in views.items()}
+
     def _follow(self, stimulus: PlannedStimulus) -> None:
-        """Adds the sequel, which starts with the decision's step. It is plain, so one serves every condition. It ends
-        before any later decision of its game that people are asked about."""
+        """Adds the sequel, which starts with the decision's step. It is plain, so one serves every condition."""
         clips = self._bundle.study.clips[stimulus.sides[0].clips]
         assert isinstance(clips, GameClips)
 
@@ -209,10 +235,7 @@ class ClipPlan(ABC):
             steps = (last.answer and self._horizon_steps(side)) or round(SEQUEL_SECONDS * self._rate(side))
             if clips.select == "failures":
                 steps = self._horizon_steps(side) + round(AFTERMATH * self._rate(side))
-            later = (step for step in self._asked_steps[last.recording.agent, last.recording.seed] if step >= last.stop)
-            stop = min([last.stop + steps, *later])
-            after = last.model_copy(update={"start": last.stop - 1, "stop": stop, "paused": False})
-            return self._draw_sequel(replace(_plain(side), moments=(after,)))
+            return self._draw_sequel(self._after(side, steps))
 
         drawn = each(draw, stimulus.sides if stimulus.item.scene.options else stimulus.sides[:1])
         stimulus.item.stimuli[SEQUEL] = Content(sides=tuple(one.side for one in drawn), look={"explanation": {}})

@@ -166,7 +166,7 @@ class RecordedClips(Reading, Picking, GameClips):
         yield from describing.scoped("Under", chosen)
         yield from describing.arrangement_sentences(deck, self)
         if self.of_failures:
-            yield from describing.failure_sentences(self.as_selection, self.fps)
+            yield from describing.failure_sentences(self.as_selection, self.horizon_steps / self.fps)
             return
         if deck.task.predicted:
             yield from describing.action_sentences(self.horizon, self.lasts * (self.lasting_steps > 1), deck.flaws)
