@@ -44,6 +44,7 @@ LEGENDS = (  # sentence by sentence
     gettext_noop("First: what happened."),
     gettext_noop("Second: how the game would have gone on, had the agent first done something else."),
     gettext_noop("The stronger the colour, the more the piece matters for the best move."),
+    gettext_noop("The stronger the colour, the more the piece matters for the computer's move."),
 )
 PLAYERS = (  # what an agent steers
     gettext_noop("the player"),
