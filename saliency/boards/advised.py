@@ -15,7 +15,7 @@ def advised_svgs(fen: str, moves: Sequence[str], method: str) -> list[str]:
     require_method(method, "chess")
     board, score = read_position(fen), chess_methods()[method].chess
     assert score
-    maps = [score(board, read_move(board, move), None, None, mistaken=move != moves[0]) for move in moves]
+    maps = [score(board, read_move(board, move), None, None, move != moves[0]) for move in moves]
     svgs = [chess_svg(fen, one) for one in equally_bright(maps)]
     return [svg.ljust(max(map(len, svgs))) for svg in svgs]
 

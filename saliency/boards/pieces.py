@@ -47,9 +47,10 @@ def by_removal(
     chosen: chess.Move,
     depth: int | None,
     progress: Progress | None,
+    mistaken: bool = False,
+    *,
     formula: str,
     deep: bool = False,
-    mistaken: bool = False,
 ) -> dict[str, float]:
     search = DEEP if deep else PLAIN
     if depth is not None:
@@ -71,7 +72,7 @@ def choose_move(board: chess.Board, move: str | None, depth: int | None = None) 
         return chess.Move.from_uci(next(iter(engine.values(board, DEPTH if depth is None else depth))))
 
 
-def moved_piece(board: chess.Board, move: chess.Move, *unused: object, mistaken: bool = False) -> dict[str, float]:
+def moved_piece(board: chess.Board, move: chess.Move, *unused: object) -> dict[str, float]:
     """The control: it gives away which piece moves, as every other method does, and nothing else."""
     return {chess.square_name(square): float(square == move.from_square) for square in sorted(board.piece_map())}
 

@@ -107,7 +107,7 @@ class ItemVersion:
             if (task := block.asking).chooses:
                 options = frozenset(zip_longest(task.responses(scene), task.option_labels(scene)))
                 # Where answers cannot be marked again, another key has to make another item.
-                key = (task.key(scene), scene.fails_at) if task.accepted(scene) is None else None
+                key = (task.key(scene), scene.fails_at, task.rules) if task.accepted(scene) is None else None
                 yield Asking(block, (), scene, (scene.ask or block.main.ask or task.question(scene), options, key))
             for cell in cells_at(study, entry) if block.all_questions else ():
                 for posed in written_questions(study, block, cell, self.row.name, scene):

@@ -5,7 +5,7 @@ import random
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from django.test import Client
@@ -14,6 +14,8 @@ from studies.errors import StudyError
 from studies.fieldwork.enrol import pass_path
 from studies.fieldwork.forms import forms_at, seed_at, survey_at
 from studies.models import Participant, Pool, Stage, Study
+from studies.participant.simulated_effect import EffectSizes
+from studies.participant.simulated_play import play_out
 from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import ShownPart, parts_of
 from studies.questions import AskedQuestion
@@ -42,8 +44,9 @@ def simulate(study: Study, count: int, crowd: Crowd, progress: Callable[[int, in
     protocol = frozen(study.protocol_id)
     protocol.study.require_plugins()
     client, acting, completed = Client(SERVER_NAME="localhost"), acting_levels(protocol.bundle), 0
+    sizes = EffectSizes(protocol)
     for number in range(count):
-        person = _Person(client, protocol, crowd, Chooser(protocol, acting, crowd, number))
+        person = _Person(client, protocol, crowd, Chooser(protocol, acting, crowd, number, sizes))
         completed += person.take_part(pass_path(study, Pool.SIMULATED))
         if progress:
             progress(number + 1, count)
@@ -60,9 +63,15 @@ class Chooser:
     """What one person of a crowd knows and chooses. `acting` is the protocol's `acting_levels`."""
 
     def __init__(
-        self, protocol: FrozenProtocol, acting: dict[tuple[int, Cell], Cell], crowd: Crowd, number: int
+        self,
+        protocol: FrozenProtocol,
+        acting: dict[tuple[int, Cell], Cell],
+        crowd: Crowd,
+        number: int,
+        sizes: EffectSizes | None = None,
     ) -> None:
         self._protocol, self._acting, self._crowd = protocol, acting, crowd
+        self._sizes = sizes or EffectSizes(protocol)
         self._chosen: dict[object, tuple[bool, Any]] = {}
         self._seed = f"{crowd.seed}:{number}"
         self.rng = random.Random(self._seed)
@@ -78,7 +87,9 @@ class Chooser:
             logit = self.ability + _deviation(item, ITEM_SD)
             logit += _deviation(f"{item}:{cell_name(levels)}", INTERACTION_SD)
             treated = [level for level in levels if level != next(iter(study.factor_of[level].levels))]
-            knows = self.rng.random() < 1 / (1 + math.exp(0.5 - logit - self._crowd.effect * len(treated)))
+            effect = self._crowd.effect * len(treated)
+            logit += effect and effect * self._sizes.share(stage)
+            knows = self.rng.random() < 1 / (1 + math.exp(0.5 - logit))
             choice = task.simulate(shown.scene, stage.flipped, knows, self.rng) if task.chooses else None
             self._chosen[asked] = knows, choice
         return self._chosen[asked]
@@ -142,6 +153,8 @@ class _Person:
         rng, chooser, trials = self._rng, self._chooser, part.trials
         advised = trials.advised_in_parts
         knows, choice = chooser.advised(trials, stage, part) if advised else chooser.choose(trials, stage, part.keys)
+        if part.keys.task:
+            play_out(partial(self._post, self._base + "play", content_type="application/json"), stage, knows, rng)
         form = forms_at(self._protocol, stage, seed_at(self._protocol, stage.participant, stage))[part.place]
         fields = self._fields([*form.written, *form.follow_ups], knows)
         if form.task and isinstance(task := form.task.question, TaskQuestion):

@@ -18,7 +18,7 @@ from studies.studyfile.defaults import Defaults
 from studies.studyfile.examples import Examples, find_examples
 from studies.studyfile.flow import Trials
 from studies.studyfile.methods import explanation_keys, frozen_methods
-from studies.studyfile.outline import outline
+from studies.studyfile.outline import items_each, outline
 from studies.studyfile.page_files import PageFile, files_of
 from studies.studyfile.partial_credit import credit_columns, is_valued
 from studies.studyfile.study import StudyFile
@@ -148,7 +148,7 @@ class Bundle:
 
     def items_each(self, trials: Trials) -> int:
         """How many different items one person gets in a block."""
-        return trials.sample or len(self.scenes(trials))
+        return items_each(self.study, trials, len(self.scenes(trials)))
 
     def columns(self, trials: Trials) -> dict[str, list[str]]:
         return self.study.clips[trials.clips].columns(self.deck(trials))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from studies.fieldwork.scoring import OF_TASK, Scoring
 from studies.kinds import columns
 from studies.outputs.export import question_meanings
+from studies.outputs.export.moves import move_columns
 from studies.outputs.export.past import renamed_factors
 from studies.outputs.export.writers import Answer
 from studies.protocols.frozen import FrozenProtocol
@@ -49,7 +50,7 @@ def codebook(protocols: Sequence[FrozenProtocol], scoring: Scoring) -> Codebook:
         panels["panels"] |= OF_PANELS
     if any(block.parts or block.advised_in_parts for protocol in protocols for block in protocol.study.blocks):
         panels["panels"] = _after("revealed", panels["panels"], "part", columns.PART)
-    return Codebook(tables | {"items": items} | panels, answers)
+    return Codebook(tables | {"items": items} | panels | move_columns(protocols), answers)
 
 
 def _with_originals(trials: Meanings, rescored: set[str]) -> Meanings:

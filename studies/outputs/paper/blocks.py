@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from analysis.data.description import named
 from analysis.phrases import counted, listed
-from studies.outputs.paper import advising, scores
+from studies.outputs.paper import advising, playing, scores
 from studies.protocols.frozen import FrozenProtocol, Shown, levels_of
 from studies.questions.picking import Listed
 from studies.studyfile import StudyFile
@@ -40,7 +40,7 @@ def aspects(protocol: FrozenProtocol, trials: Trials) -> dict[str, str]:
     found: dict[str, Iterable[str]] = {
         "task": [*_task(trials, scenes), *_parts(protocol.study, trials, moving)],
         "condition": _condition(trials),
-        "advice": advising.advice(protocol.study, trials),
+        "advice": [*advising.advice(protocol.study, trials), *playing.game_sentences(protocol, trials)],
         "requests": advising.requests(protocol.study, trials),
         "keys": _keys(trials, list({one.position: one.scene for one in shown}.values())),
         "chance": _chance(trials, scenes),

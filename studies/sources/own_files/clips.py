@@ -76,6 +76,11 @@ class OwnClips(Source):
             if problem := checks.advice_problem(clip, deck.task, scene, right):
                 yield problem
 
+    def wrong_advice(self, deck: Deck) -> Sequence[int]:
+        items = enumerate(zip(self.clips(deck.materials), self.scenes(deck), strict=True))
+        keyed = ((position, clip, deck.task.accepted(scene)) for position, (clip, scene) in items if clip.advice)
+        return [at for at, clip, right in keyed if right and deck.task.spelling(clip.versions[0]) not in right]
+
     def ambiguities(self, deck: Deck) -> Iterator[Mistake]:
         return ambiguities.ambiguities(self.table, self.read(deck.materials), deck, self.scenes(deck))
 

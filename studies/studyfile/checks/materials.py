@@ -9,6 +9,7 @@ from studies.clip_sets import SOURCES
 from studies.kinds.keys import Path, Problem
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.checks.advising import advising_problems, level_problems
+from studies.studyfile.checks.playing import play_problems
 from studies.studyfile.checks.questions import key_problems
 from studies.studyfile.checks.samples import sample_problems, variant_problems
 from studies.studyfile.flow import Trials
@@ -52,6 +53,7 @@ def material_problems(bundle: Bundle) -> Iterator[Problem]:
             needs = "an agent's games, recordings, or a table of single clips in which each has a file under `sequel`"
             yield (*path, "parts"), f"`sequel` needs {needs}"
         yield from variant_problems(bundle, trials, path)
+        yield from (((*path, *where), problem) for where, problem in play_problems(study, trials))
         yield from advising_problems(bundle, trials, path)
         items = trials.sample or len(clips.scenes(deck))
         stimuli[trials.deck] = sum(map(len, bundle.variants(trials).values()))
