@@ -30,11 +30,11 @@ class Kind(Enum):
     # What a survey asks about the person.
     BRANCH = "what an earlier answer kept from being asked"
     OPTION = "an answer about the person"
-    AMOUNT = "a number about the person that few people gave"
+    AMOUNT = "a number about the person, from too few people to put into bands"
     # These are removed.
     DEVICE = "the size of the person's screen"
     ARRIVAL = "the order of arrival"
-    TIME = "a date and time"
+    TIME = "dates and times"
     UNDECLARED = "not declared as something that can be published"
     TEXT = "free text"
 

@@ -1,6 +1,5 @@
 """What a public export says of itself, and what it tells the researcher."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -31,11 +30,10 @@ class Notes:
     def changes(self) -> Iterator[str]:
         yield "Each person has a new pseudonym, and the rows are in its order. No list leads back to the old ones."
         yield "The dates and times of the study's history are removed."
-        by_kind = defaultdict(list)
-        for column, kind in self.removed.items():
-            by_kind[kind].append(f"{column}")
-        yield from (f"Removed, as {kind.value}: {listed(columns)}." for kind, columns in by_kind.items())
-        yield from (f"{column} is coarser. {how}" for column, how in self.coarser.items())
+        for kind in dict.fromkeys(self.removed.values()):
+            yield f"Removed {listed(name for name, its in self.removed.items() if its == kind)}: {kind.value}."
+        for how in dict.fromkeys(self.coarser.values()):
+            yield f"Made {listed(name for name, its in self.coarser.items() if its == how)} coarser. {how}"
 
     @property
     def tests(self) -> str:
@@ -69,7 +67,7 @@ class Notes:
         return [self._of(wave, line) for wave in self.waves for line in wave._own_warnings()]
 
     def _of(self, wave: "Notes", line: str) -> str:
-        return line if wave is self else f"In {wave.slug}: {line}"
+        return line if wave is self else f"({wave.slug}) {line}"
 
     def _own_warnings(self) -> Iterator[str]:
         if count := len(self.unique):
