@@ -11,7 +11,7 @@ from studies.errors import StudyError
 from studies.fieldwork import identities
 from studies.fieldwork.enrol import digest
 from studies.fieldwork.pay import pay_lists
-from studies.models import Identity, Participant, Pool, Response, Slot, Study
+from studies.models import Identity, Move, Participant, Pool, Response, Slot, Study
 from studies.protocols import history, waves
 from studies.protocols.frozen import frozen
 from studies.protocols.history import audit
@@ -85,6 +85,7 @@ def _erase(first: Participant, actor: str, line: Callable[[Participant], str]) -
             if row.update(state=WITHDRAWN, counts={}, viewings={}) and visit.pool in COUNTED and line(visit):
                 audit.record(actor, line(visit), visit.study)
             Response.objects.filter(stage__participant=visit).delete()
+            Move.objects.filter(stage__participant=visit).delete()
             pay_lists.forget_amounts(visit.study, visit.pk)
             Identity.objects.filter(participant=visit).update(recruiter_id="")
             Slot.objects.filter(participant=visit).update(participant=None)

@@ -30,6 +30,7 @@ from studies.outputs.export import materials, past
 from studies.outputs.export.codebook import Codebook, codebook
 from studies.outputs.export.item_names import design_and_plan
 from studies.outputs.export.joining import Join
+from studies.outputs.export.moves import move_rows
 from studies.outputs.export.rows import Row, item_rows, people_rows
 from studies.outputs.export.writers import Table
 from studies.outputs.paper.description import write_description
@@ -160,6 +161,8 @@ def _write(
                     tables["panels"].add({name: trial[name] for name in OF_TRIAL} | {"revealed": False} | use)
             if progress and done % 100 == 0:
                 progress(done, total)
+        for move in move_rows(people, scoring) if "moves" in tables else ():
+            tables["moves"].add(move)
         files = {name: table.finish() for name, table in tables.items()}
     materials.describe(root, current.study.title, pool, book)
     for protocol in protocols:
@@ -181,6 +184,7 @@ def _write(
         changed_keys=tuple(scoring.changed_keys),
         earlier_items=tuple(item["item"] for item in items if item["item"] not in in_force),
         panels=files.pop("panels", None),
+        moves=files.pop("moves", None),
         files=files,
         declined=study.declined if pool == Pool.REAL else 0,
         erased_finishers=past.erased_finishers(study, pool),
