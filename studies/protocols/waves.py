@@ -67,6 +67,11 @@ def _check_change(study: Study) -> None:
 def _check_groups(file: StudyFile, followed: Study) -> None:
     """A level that is spelt differently would deal people anew, and nobody would notice."""
     kept = kept_factors(file, followed)
+    if any(len(factor.levels) > 1 for factor in kept) and (file.analysis.baseline or file.analysis.moderator):
+        raise StudyError(
+            "a baseline or a moderator must come before the conditions differ, and people have had theirs since "
+            f"{followed.slug!r}. Take it out of the plan"
+        )
     waves = [followed, *earlier(followed)]
     theirs = [(wave, factor) for wave in waves for factor in _between(frozen(wave.protocol_id or 0).study)]
     for wave, factor in theirs:

@@ -156,6 +156,6 @@ def test_two_waves_with_a_branch_go_from_the_forms_to_a_report_and_a_public_expo
 
     follow(page, "Read the report")
     returns = page.get_by_role("region", name="Who came back")
-    expect(returns.get_by_role("row").filter(has_text=before[2].condition)).to_contain_text("1 (50%)")
+    expect(returns.get_by_role("row", name=f"{before[2].condition} 2 1 (50%) 1 (50%)")).to_be_visible()
     expect(page.locator(".paper")).to_contain_text("who had finished the study “learning”, 2 came back (67%)")
     look(page, "waves-report")

@@ -137,6 +137,10 @@ def test_a_launch_refuses_what_would_deal_people_anew_or_could_not_know_them(wav
     ):
         with pytest.raises(StudyError, match=words):
             wave("two", levels, **people)
+    flow = [FLOW[0], {"survey": "demographics"}, {"trials": kit.TRIALS}]
+    late = {"slug": "two", "participants": {"count": 4, "follows": "one"}, "analysis": {"moderator": "age"}}
+    with pytest.raises(StudyError, match="people have had theirs since 'one'"):
+        kit.publish(kit.write_study(tmp_path / "late", flow=flow, **late))
     second = wave("two", follows="one")
     for slug in ("one", "two"):
         with pytest.raises(StudyError, match="cannot follow"):

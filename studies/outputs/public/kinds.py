@@ -58,7 +58,11 @@ FIXED = {
         "panel_enlargements pasted",
         Kind.DEVICE: "display_width display_height",
         Kind.TIME: "answered_at",
-        Kind.TEXT: "reason",
+        Kind.TEXT: "reason game_error",
+    },
+    "moves": {
+        Kind.NUMBER: "seed move action reward agent_action advice value_loss rt_ms agreement advice_correct asked "
+        "first_action",
     },
     "panels": {
         Kind.LABEL: "heading kind",
