@@ -1,0 +1,45 @@
+"""The forms for rules, for advice, and for what a part inherits."""
+
+from studies.studyfile import read
+from tests import kit
+from tests.studies.test_branches import ELO, FILES, GRID, PLAYS, WHY, survey
+
+
+def test_a_rule_offers_only_earlier_answers_with_the_tests_that_suit_them(forms, owner):
+    steps = [survey(PLAYS, ELO, GRID, suffix="before"), {"trials": kit.TRIALS}, {"page": "page.md"}, survey(WHY)]
+    owner.draft(flow=steps, files=FILES)
+    assert "Say what the answer must be" in forms.do("add", "flow/2/if")
+    words = forms.do("rename", "flow/2/if/0", "good_before")
+    menu = forms.html.partition('id="name-flow/2/if/0"')[2].partition("</select>")[0]
+    names = ["main_accuracy", "trust_before", "bad_before", "good_before", "elo_before", "plays_before"]
+    assert [option.partition('"')[0] for option in menu.split('<option value="')[1:]] == names
+    assert "5: Strongly agree" in words and "It was at least" not in words
+    assert "No mistakes" in forms.do("tick", "flow/2/if/0/one_of", "5")
+    assert forms.data()["flow"][2]["if"] == {"good_before": {"one_of": ["5"]}}
+    forms.do("remove", "flow/2/if/0")
+    assert forms.data()["flow"][2] == {"page": "page.md"}
+
+
+def test_a_part_can_do_without_what_its_block_has(forms, owner):
+    parts = [{"questions": [PLAYS]}, {"task": True}]
+    owner.draft(flow=[{"trials": kit.TRIALS | {"condition": "plain", "time_limit": 9, "parts": parts}}])
+    assert "As in the block: plain" in forms.open("flow/0")
+    forms.do("clear", "flow/0/trials/parts/1/condition")
+    assert "No mistakes" in forms.do("clear", "flow/0/trials/parts/1/time_limit")
+    assert [(part.condition, part.time_limit) for part in read(forms.text()).blocks[0].all_parts] == [
+        ("plain", 9),
+        (None, None),
+    ]
+    forms.do("remove", "flow/0/trials/parts/1/time_limit")
+    assert read(forms.text()).blocks[0].main.time_limit == 9
+
+
+def test_one_menu_turns_the_advice_of_a_block_on_and_off(forms, owner):
+    owner.draft()
+    forms.open("flow/1")
+    assert '<option value="" selected>This block has no advice' in forms.html
+    forms.do("set", "flow/1/trials/advice/when", "after")
+    forms.do("set", "flow/1/trials/advice/right", "0,75")
+    assert forms.data()["flow"][1]["trials"]["advice"] == {"when": "after", "right": "0.75"}
+    forms.do("set", "flow/1/trials/advice/when", "")
+    assert forms.data()["flow"][1]["trials"] == kit.TRIALS
