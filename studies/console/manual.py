@@ -126,7 +126,7 @@ def _keys() -> Iterator[tuple[Key, Any]]:
 
 def _type_with(key: Key) -> dict[str, str]:
     """The first type of question that has this key."""
-    return {"type": next(name for name, kind in QUESTION_TYPES.items() if key.name in kind.model_fields)}
+    return {"type": next(name for name, kind in QUESTION_TYPES.items() if key.name in kind.key_names())}
 
 
 @cache

@@ -14,6 +14,7 @@ from studies.errors import BadAnswer
 from studies.fieldwork import access
 from studies.fieldwork.forms import attempt_at, forms_at, narrowed, seed_at
 from studies.fieldwork.memory import Memory
+from studies.fieldwork.play.marks import with_game
 from studies.fieldwork.responses import viewings
 from studies.fieldwork.responses.answers import Report, Submission
 from studies.fieldwork.responses.flags import signs
@@ -117,6 +118,7 @@ def _mark(memory: Memory, stage: Stage, sent: Submission) -> tuple[Marked, list[
     if trials := _block(protocol, stage):
         form = forms_at(protocol, stage, seed_at(protocol, memory.participant, stage))[part]
         marked = mark_part(trials.all_parts[part], narrowed(form, counting), sent)
+        marked = with_game(marked, memory.participant, stage, part)
         return marked, [] if marked.status == Status.PLAYBACK_FAILURE else left_out
     if not (survey := step.questionnaire):
         return Marked(), []

@@ -48,7 +48,7 @@ class EarlierAnswer:
     pooled: Callable[[list[float]], float] | None = None  # over a block's trials
 
     def given(self, cells: Mapping[str, Any]) -> Given:
-        value = self.scale.of(cells) if self.scale else cells.get(self.column)
+        value: Any = self.scale.of(cells) if self.scale else cells.get(self.column)
         if isinstance(self.question, Picking):
             return self.question.picked(value)
         return [] if value is None else [value]
@@ -146,7 +146,7 @@ def _of_task(asked: AskedQuestion, question: TaskQuestion) -> Iterator[EarlierAn
 
 
 def _of_scale(scale: Composite, answers: Answers) -> EarlierAnswer:
-    parts, fields, terms = [answers[name] for name in scale.bounds], [], []
+    parts, fields, terms = [answers[name] for name in scale.bounds], list[str](), []
     for part in parts:
         if part.reading:
             [(factor, added)], ends = part.reading.terms, sum(scale.bounds[part.column])

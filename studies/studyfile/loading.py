@@ -19,6 +19,7 @@ from studies.studyfile.checks.ambiguities import ambiguous_sets, set_identities,
 from studies.studyfile.checks.branches import rule_mistakes
 from studies.studyfile.checks.design import design_problems
 from studies.studyfile.checks.leaks import leaked_predictions
+from studies.studyfile.checks.learning import learning_problems
 from studies.studyfile.checks.materials import consent_problems, material_problems
 from studies.studyfile.checks.names import unnamed
 from studies.studyfile.checks.pages import example_problems, label_problems, page_mistakes
@@ -147,6 +148,7 @@ def check(
     if not mistakes:
         unfit = plan_problems(study.analysis, bundle.outline(), frozen)
         mistakes = located([(("analysis", *where), text) for where, text in unfit])
+        mistakes = mistakes or located(learning_problems(bundle))
     mistakes += [] if frozen else located(consent_problems(bundle))
     if mistakes:
         raise InvalidStudy(mistakes)

@@ -32,7 +32,7 @@ SHORT_KEYS: dict[str, dict[str, Any]] = {
     "agents": TEXTS,
     "recordings": TEXTS,
     "options": TEXTS,
-    **{key: {"type": "string"} for key in ("outcome", "outcomes", "block", "item", "covariates")},
+    **{key: {"type": "string"} for key in ("outcome", "outcomes", "block", "item", "covariates", "baseline")},
 }
 
 

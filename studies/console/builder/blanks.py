@@ -43,7 +43,8 @@ def new_entry(holder: Node, kind: str, name: str, working: WorkingCopy) -> Any:
         if kind == "table":  # A set that was renamed or removed may have left a table of this name.
             stems = {file.removesuffix(".csv") for file in (*taken, *working.names) if file.endswith(".csv")}
             return {kind: f"{_unused(name, stems) if name in stems else name}.csv"}
-        return {kind: next(iter(choices.agents(holder, working))) * (kind == "agent")}
+        agent = next(iter(choices.agents(holder, working)))
+        return {"agent": agent, "select": kind} if kind == "starts" else {kind: agent * (kind == "agent")}
     if shape.model is Factor:
         first = _unused("level", taken)
         return {"name": _unused("factor", taken), "levels": {first: None, _unused("level", {*taken, first}): None}}

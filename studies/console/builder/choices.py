@@ -140,6 +140,16 @@ def _blocks(node: Node, working: WorkingCopy) -> Offered:
     return _named(block.name for block in working.design.scored_blocks) if working.design else {}
 
 
+def _sharing(node: Node, working: WorkingCopy) -> Offered:
+    """The blocks that show the clip set which this key stands in."""
+    return _named(block["name"].value or block["clips"].value for block in blocks_on(node.top, str(node.group.name)))
+
+
+def _moderators(node: Node, working: WorkingCopy) -> Offered:
+    names = (*working.design.personal, *working.design.choices) if working.design else ()
+    return _named(name for name in names if name != "duration_s")
+
+
 def _responses(node: Node, working: WorkingCopy) -> Offered:
     return _named(name for block in working.design.scored_blocks for name in block.responses) if working.design else {}
 
@@ -150,6 +160,7 @@ VALUES: dict[str, Vocabulary] = {
     "explain": lambda node, working: _named(methods()),
     "AgentClips.agent": agents,
     "AgentClips.agents": agents,
+    "Starts.agent": agents,
     "Level.agent": agents,
     "Level.like": levels,
     "only": levels,
@@ -176,6 +187,10 @@ VALUES: dict[str, Vocabulary] = {
     "secondary": _outcomes,
     "covariates": lambda node, working: _named(working.design.personal if working.design else ()),
     "block": _blocks,
+    "Plan.baseline": _blocks,
+    "Plan.curve": _blocks,
+    "Plan.moderator": _moderators,
+    "split": _sharing,
     "response": _responses,
     "Comparison.test": _tests,
     "Procedure.test": _tests,

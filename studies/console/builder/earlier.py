@@ -32,7 +32,7 @@ def options(question: Node) -> dict[str, str]:
 
 def offers(rules: Node) -> dict[str, Offer]:
     """For the `if` of a step or a question, the nearest first."""
-    owner, found = rules.group, {}
+    owner, found = rules.group, dict[str, Offer]()
     steps = [node for node in rules.top["flow"].walk() if node.shape.model is FlowStep and not node["rounds"].written]
     for step in steps:
         if owner.path[: len(step.path)] == step.path:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from studies.console.builder import blanks, grid_edits, labels
+from studies.console.builder import blanks, choices, grid_edits, labels
 from studies.console.builder.nodes import NOTHING, Node
 from studies.console.builder.renaming import rename
 from studies.console.builder.shapes import SINGLE
@@ -52,7 +52,7 @@ def _apply(edit: Edit, working: WorkingCopy) -> str | None:
 
 
 def _set(node: Node, value: str, working: WorkingCopy) -> None:
-    if not value and node.look_up(labels.SWITCHED_OFF):
+    if not value and node.look_up(labels.SWITCHED_OFF) is not None:
         working.store(node.group.replaced(NOTHING))
         return
     if node.shape.kind == "number" and DECIMAL_COMMA.fullmatch(value):
@@ -68,7 +68,11 @@ def _clear(node: Node, _: str, working: WorkingCopy) -> None:
 
 
 def _tick(node: Node, value: str, working: WorkingCopy) -> None:
-    working.store(node.replaced([*node.value, value] if value not in node.value else node.value))
+    ticked = [*node.value, value] if value not in node.value else node.value
+    if node.key.name == "curve":  # Its rounds count in the order of the flow, whichever was ticked first.
+        order = list(choices.offered(node, working))
+        ticked = sorted(ticked, key=lambda name: order.index(name) if name in order else len(order))
+    working.store(node.replaced(ticked))
 
 
 def _untick(node: Node, value: str, working: WorkingCopy) -> None:

@@ -49,6 +49,8 @@ COMMON = {
     "AgentClips.select": Label("Which moments", ""),
     "AgentClips.count": Label("Number of clips", ""),
     "AgentClips.seconds": Label("Seconds a clip", ""),
+    "Starts.agent": Label("Adviser", "The agent that advises and scores each move. People play its game."),
+    "Starts.count": Label("Number of games", "A game can be lucky, so a study needs about a dozen."),
     "table": Label("Table", "The file that says which of your files shows which clip. The grid fills it in."),
     "puzzles": Label("Table of puzzles"),
     "PuzzleClips.count": Label("Number of puzzles", ""),
@@ -62,6 +64,8 @@ COMMON = {
     "TrialPart.task": Label("Ask the task in this part", ""),
     "Trials.clips": Label("Clip set", ""),
     "Trials.ask": Label("The task's question", "Leave it empty for the usual one."),
+    "Play.moves": Label("Moves a game"),
+    "Play.steps_per_move": Label("Steps a move"),
     "practice": Label("These are practice trials", "They give feedback, and stay out of the analysis."),
     "Trials.advice": Label(
         "Advice", "An adviser's answer that people may follow. A level's explanation comes with it."
@@ -107,6 +111,9 @@ COMMON = {
     "test": Label("Test", ""),
     "alternative": Label("Prediction", ""),
     "tests": Label("Other analyses", "", "analysis"),
+    "Plan.baseline": Label("Baseline", "A block from before the conditions differ. Tests adjust for it.", "block"),
+    "Plan.curve": Label("Learning curve", "Tick the blocks that are its rounds.", "block"),
+    "Plan.moderator": Label("Moderator", "Tests whether the effect depends on this earlier answer."),
     "smallest_effect": Label("Smallest effect that matters", None, "outcome"),
     "exclude": Label("Exclusions"),
     "unfinished": Label("Leave out people who did not finish", ""),
@@ -139,6 +146,10 @@ RARE = {
     "Level.select": Label("Other moments"),
     "agents": Label("Several agents", "In place of one, to compare them.", "agent"),
     "at": Label("Moments named by hand", "", "moment"),
+    "split": Label("Divide among these blocks", "Each person gets each clip in just one of them.", "block"),
+    "horizon": Label("Seconds to look ahead"),
+    "Starts.select": Label("Which games", ""),
+    "tie": Label("Margin for a tie"),
     "first_named": Label("First name of the set"),
     "join": Label("Join the moments into one video", ""),
     "only": Label("Show only under these levels", "With none ticked, everyone gets it."),
@@ -203,7 +214,7 @@ VALUES = {
     "task.predict-outcome": "Say whether it will go wrong",
     "task.interrupt": "Take over before it goes wrong",
     "task.estimate-action": "Estimate the agent's continuous action",
-    "task.play": "Play the game",
+    "task.play": "Play a game",
     "task.questions": "Only answer my questions",
     "select.decisive": "Just before a clear move",
     "select.random": "At random",
@@ -241,7 +252,7 @@ RESHAPING = {
     "number": "Give just one",
 }
 # Keys that come out from behind the fold once they are written, since they change who gets what.
-SHOWN_IN_USE = ("if", "advice", "on_request", "none_of", "above", "below", "answered")
+SHOWN_IN_USE = ("if", "advice", "split", "on_request", "none_of", "above", "below", "answered")
 # A key that turns its whole group on and off, with the words for off.
 SWITCHED_OFF = {"Advice.when": "This block has no advice"}
 # What a part has in place of its block's value, once that is cleared.
@@ -251,7 +262,7 @@ CLEARED = {
     "replays": "Any number of replays",
 }
 STEPS = {"comprehension": "Comprehension check"}
-SOURCES = {"agent": "an agent's clips", "table": "my own files", "puzzles": "chess puzzles"}
+SOURCES = {"agent": "an agent's clips", "table": "my own files", "puzzles": "chess puzzles", "starts": "games to play"}
 
 
 def label_of(node: Node) -> Label:
@@ -267,6 +278,7 @@ def rank(node: Node) -> int | None:
         return list(COMMON).index(listed)
     checked = node.key.name == "answer" and bool({"comprehension", "trials"} & {*node.path})
     checked |= node.key.name in SHOWN_IN_USE and node.written is not None
+    checked |= node.key.name == "horizon" and node.group["select"].value == "failures"
     crossed = exact == "Factor.name" and len(node.top["conditions"].parts) > 1
     return len(COMMON) if checked or crossed or node.key.brought or (node.key.required and listed not in RARE) else None
 

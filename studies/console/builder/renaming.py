@@ -76,9 +76,9 @@ def _keep_blocks(data: Data, old: str, new: str, working: WorkingCopy) -> Data:
 
 
 def _rename_blocks(data: Data, old: str, new: str) -> Data:
-    """In the plan, where they go by their clip set's name."""
+    """In the plan and in `split`, where they go by their clip set's name."""
     unnamed = any(not block["name"].value for block in choices.blocks_on(Node(data), old))
-    return _followed(data, old, new, (choices.VALUES["block"],)) if unnamed else data
+    return _followed(data, old, new, (choices.VALUES["block"], choices.VALUES["split"])) if unnamed else data
 
 
 def _first_names(protocol: Protocol | None) -> set[str]:

@@ -13,11 +13,10 @@ export function followAnswers(root, entered) {
   const quotes = [...root.querySelectorAll("[data-answer]")];
   if (!branches.length && !quotes.length) return;
   const update = () => {
-    for (const question of branches) {
+    for (const branch of branches) {
       const fields = entered(); // anew for each, since a question that has just gone takes its answer with it
-      const rules = JSON.parse(question.dataset.if ?? "[]");
-      const hidden = !rules.every((rule) => holds(rule, valuesOf(rule, fields)));
-      if (hidden !== question.hidden) question.hidden = question.disabled = hidden;
+      const rules = JSON.parse(branch.dataset.if ?? "[]");
+      branch.hidden = branch.disabled = !rules.every((rule) => holds(rule, valuesOf(rule, fields)));
     }
     const fields = entered();
     for (const quote of quotes) quote.textContent = wordsOf(JSON.parse(quote.dataset.answer), fields) || "…";
@@ -30,9 +29,14 @@ export function followAnswers(root, entered) {
 
 /** For a question that the server asks for, though this page had read the answers otherwise. */
 export function bringUp(question) {
-  if (!question?.hidden) return;
-  delete question.dataset.if;
-  question.hidden = question.disabled = false;
+  const branch = question?.closest(".branch[hidden]");
+  if (!branch) return;
+  delete branch.dataset.if;
+  branch.hidden = branch.disabled = false;
+}
+
+export function isHidden(element) {
+  return Boolean(element.closest(".branch[hidden]"));
 }
 
 function textsOf({ fields }, entered) {

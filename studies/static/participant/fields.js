@@ -1,6 +1,6 @@
 // The fields of questions, on a survey or a trial. The browser's own checks hold a form back until they are filled.
 
-import { bringUp, followAnswers } from "./branches.js";
+import { bringUp, followAnswers, isHidden } from "./branches.js";
 
 const FIELDS = ".question :is(input, select, textarea)";
 
@@ -24,7 +24,7 @@ export function isComposing(event) {
 export function fieldsOf(root) {
   const fields = {};
   for (const field of root.querySelectorAll(FIELDS)) {
-    if (field.name && field.value && (field.checked || !isBox(field)) && !field.closest(".question").hidden) {
+    if (field.name && field.value && (field.checked || !isBox(field)) && !isHidden(field)) {
       fields[field.name] ??= [];
       fields[field.name].push(field.value);
     }
@@ -34,7 +34,7 @@ export function fieldsOf(root) {
 
 export function isAnswered(question) {
   const fields = [...question.querySelectorAll(FIELDS)];
-  return question.hidden || fields.every((field) => (field.type === "hidden" ? field.value : field.validity.valid));
+  return isHidden(question) || fields.every((field) => (field.type === "hidden" ? field.value : field.validity.valid));
 }
 
 export function fill(root, fields) {

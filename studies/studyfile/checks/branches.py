@@ -13,6 +13,7 @@ from studies.kinds.keys import Path
 from studies.questions import AskedQuestion, Question
 from studies.questions.picking import Ranking
 from studies.questions.rules import NOT_ASKED, Rule, in_words
+from studies.studyfile.acting import first_difference
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.earlier_answers import Answers, above, level_suffix, of_step, on_page
@@ -144,7 +145,7 @@ def branch_warnings(bundle: Bundle) -> Iterator[str]:
     if not any(entry.step.branches for entry in study.entries):
         return
     design, surveys = bundle.outline(), list(pages(study))
-    planned, first_treated = planned_questions(plan, design), _first_treated(bundle)
+    planned, first = planned_questions(plan, design), first_difference(bundle)
     for entry in study.entries:
         for _, question in _places(entry):
             if not (rules := (question or entry.step).if_):
@@ -160,7 +161,7 @@ def branch_warnings(bundle: Bundle) -> Iterator[str]:
             late = {
                 name: rule
                 for name, rule in rules.items()
-                if (entry.index if name in known.here else known.steps.get(name, entry.index)) >= first_treated
+                if first and (entry.index if name in known.here else known.steps.get(name, entry.index)) >= first.index
             }
             for outcome in outcomes if late else ():
                 yield (
@@ -170,12 +171,6 @@ def branch_warnings(bundle: Bundle) -> Iterator[str]:
                 )
     if plan.exclude.min_duration_s and any(entry.step.if_ for entry in study.entries):
         yield "`min_duration_s` also holds for those whom an `if` spares some steps. Set it for the shortest way"
-
-
-def _first_treated(bundle: Bundle) -> int:
-    """The first entry at which conditions differ."""
-    study = bundle.study
-    return next((e.index for e in study.entries if e.step.only or e.step.trials), len(study.entries))
 
 
 def _places(entry: Entry) -> list[tuple[Path, Question | None]]:

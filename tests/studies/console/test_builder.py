@@ -44,7 +44,7 @@ KINDS_OF = {
     "FlowStep": [{kind: None} for kind in KINDS],
     "Trials": [{"task": task} for task in TASKS],
     "Question": [{"type": kind} for kind in QUESTION_TYPES],
-    "Source": [{key: ""} for key in SOURCES],
+    "Source": [{"select": key} if key == "starts" else {key: ""} for key in SOURCES],
     "Level": [{"explain": name} for name in table.METHODS],
 }
 
@@ -80,6 +80,7 @@ def test_every_key_of_the_schema_gets_a_field_and_an_entry_in_the_manual(owner):
 def test_no_label_or_menu_is_for_a_key_that_is_gone():
     known = {name for model, key in schema_keys() for name in (key, f"{model}.{key}")}
     known |= {f"{task.__name__}.{key}" for task in TASKS.values() for key in task.model_fields}
+    known |= {f"{name}.{parameter.name}" for name, method in table.METHODS.items() for parameter in method.parameters}
     assert {*labels.COMMON, *labels.RARE, *choices.VALUES, *choices.NAMES} - known == set()
 
 
