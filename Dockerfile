@@ -5,7 +5,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 # With PyTorch's index of CPU builds here, the image is several gigabytes smaller.
-ARG EXTRAS=s3,lander,minigrid,highway
+ARG EXTRAS=s3,lander,minigrid,highway,onnx
 ARG TORCH_INDEX=
 COPY requirements.lock /source/
 RUN pip install --no-cache-dir --no-deps ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} "$(grep '^torch==' /source/requirements.lock)"

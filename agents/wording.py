@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from agents.catalog import Card
 from agents.environments.naming import is_unnamed
-from agents.spec import AgentSpec
+from agents.spec import AgentSpec, Dimension
 
 if TYPE_CHECKING:
     from agents.playing.evaluation import Evaluation
@@ -43,7 +43,7 @@ def card_text(card: Card) -> str:
         "Network": network_text(card.spec),
         "Input": input_text(card.spec),
         "Play": play_text(card.spec),
-        "Actions": ", ".join(card.spec.emulator.actions),
+        "Actions": ", ".join(map(_ranged, card.spec.emulator.dimensions)) or ", ".join(card.spec.emulator.actions),
         "Score": _score_text(card),
         "Tried": "{:g} in a short try, and random actions {:g}".format(*card.tried) if card.tried else "",
         "Warning": " ".join(card.warnings),
@@ -106,6 +106,10 @@ def play_text(spec: AgentSpec) -> str:
         spec.emulator.fire
         and f"FIRE is pressed for it at {'the start' if spec.emulator.episodic_life is False else 'each new life'}",
     )
+
+
+def _ranged(dimension: Dimension) -> str:
+    return f"{dimension.name} from {dimension.low:g} to {dimension.high:g}"
 
 
 def _score_text(card: Card) -> str:

@@ -25,6 +25,7 @@ class Discrete:
 
     words: tuple[str, ...]  # what people read for each action. Two may be alike
     dimensions: ClassVar[tuple[Dimension, ...]] = ()
+    directed: ClassVar[tuple[Dimension, ...]] = ()  # the dimension whose direction is predicted, if there is one
     noun: ClassVar[str] = "discrete actions"
 
     def refusals(self, what: str) -> Iterator[str]:
@@ -103,18 +104,18 @@ class Discrete:
         """An action of an agent that has only the game's actions of these numbers, as the game's."""
         return numbers[action]
 
+    @property
+    def stored_as(self) -> tuple[int, str]:
+        """How many numbers a recording holds for an action, and what they are."""
+        return 1, "one whole number: its place in the set's `actions`, from 0. Continuous ones need `dimensions`"
+
     def recorded(self, actions: NDArray[Any]) -> list[Action]:
         """From the array in a recording. An error's words follow the file's name."""
-        if actions.shape[1:] not in ((), (1,)):
-            raise AgentError(
-                f"has `actions` of {actions.dtype} and the shape {actions.shape}. An action is one whole number: its "
-                "place in the set's `actions`, from 0. Continuous actions need the set's `dimensions`"
-            )
         flat, count = actions.ravel(), len(self.words)
         if len(faulty := np.flatnonzero(~np.isin(flat, range(count)))):
             raise AgentError(
                 f"has the action {flat[faulty[0]]} at step {faulty[0]}. The set names {count} `actions`, so each is "
-                f"a whole number from 0 to {count - 1}"
+                f"a whole number from 0 to {count - 1}. Continuous actions need the set's `dimensions`"
             )
         return flat.astype(np.intp).tolist()
 
@@ -138,6 +139,10 @@ class Continuous:
             known = ", ".join(one.name for one in self.dimensions)
             raise AgentError(f"The actions have no dimension {dimension!r}, only {known}.")
         return replace(self, asked=names.index(dimension.casefold()) if dimension else 0, middle=middle)
+
+    @property
+    def directed(self) -> tuple[Dimension, ...]:
+        return (self.dimensions[self.asked],)
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -190,13 +195,13 @@ class Continuous:
     def renumbered(self, action: Any, numbers: Sequence[int]) -> Action:
         return _plain(np.ravel(action))
 
+    @property
+    def stored_as(self) -> tuple[int, str]:
+        return len(self.dimensions), f"one number for each of the set's {len(self.dimensions)} `dimensions`"
+
     def recorded(self, actions: NDArray[Any]) -> list[Action]:
         """Trainers store an action before the game clips it, so one beyond its range counts as the range's end."""
-        rows, count = actions.reshape(len(actions), -1).astype(np.float64), len(self.dimensions)
-        if rows.shape[1] != count:
-            raise AgentError(
-                f"has `actions` of the shape {actions.shape}, and the set's `dimensions` need {(len(rows), count)}"
-            )
+        rows = actions.reshape(len(actions), -1).astype(np.float64)
         if len(faulty := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
             raise AgentError(f"has NaN or an infinite number in `actions`, first at step {faulty[0]}")
         return [_plain(row) for row in rows.clip(*self._ranges)]

@@ -15,11 +15,13 @@ from safetensors import SafetensorError, safe_open
 
 from agents.catalog import About
 from agents.errors import AgentError
+from agents.graphs.reading import is_onnx
 from agents.spec import STANDARD_EMULATOR, STANDARD_PREPROCESSING, AtariWrappers
 from agents.storage import Weights
 
 MAX_BYTES = 512 * 2**20  # of a file, and of an archive once unpacked; the usual Atari checkpoint has 3 to 30 MB
 MAX_TENSORS = 10_000
+GRAPH, ONNX = "graph", "onnx"  # an ONNX file's bytes are its only tensor, and it has this note
 # Training scripts often save the weights beside the optimiser's state, under one of these keys.
 WRAPPERS = (
     *("state_dict", "model_state_dict", "model", "model_weights", "policy", "agent", "network"),
@@ -27,7 +29,14 @@ WRAPPERS = (
 )
 
 RECORD = "show recordings of its games, which need no import"
-OTHER_WAYS = f"Register it as a network of your own (--network), or {RECORD}."
+OTHER_WAYS = f"""Register it as a network of your own (--network), or {RECORD}. \
+Or export it to ONNX, which carries the network itself, and add that file:
+
+    example = torch.zeros(1, *env.observation_space.shape)
+    torch.onnx.export(network.eval(), (example,), "agent.onnx", input_names=["observation"],
+                      dynamic_axes={{"observation": [0]}}, dynamo=False)
+
+The manual's page "Any network, through ONNX" has the same for Stable-Baselines3."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ class Converted:
     network: str | None = None  # the registered network that takes the weights, if it is none of ours
     space: Space | None = None
     atari_wrappers: AtariWrappers | None = None  # those of the program that wrote it
+    ranges: tuple[tuple[float, float], ...] = ()  # of its continuous action's dimensions, if the file records them
     unsaid: frozenset[str] = frozenset()  # the options without which the file could be several agents
 
 
@@ -77,10 +87,14 @@ def read_checkpoint(path: Path) -> Checkpoint:
             return _read_safetensors(path)
         if start.startswith(b"\x80"):
             return Checkpoint(path, _read_state_dict(path, file))
+        if is_onnx(start):
+            graph = torch.frombuffer(bytearray(file.read()), dtype=torch.uint8)
+            return Checkpoint(path, {GRAPH: graph}, {ONNX: ""})
     if start.startswith(b"version h"):
         raise AgentError(f"{path.name} is a Git LFS pointer, not the checkpoint. `git lfs pull` fetches the real file.")
     raise AgentError(
-        f"{path.name} is no checkpoint: it is neither a PyTorch state dict, a Stable-Baselines3 zip nor safetensors."
+        f"{path.name} is no checkpoint: it is neither a PyTorch state dict, a Stable-Baselines3 zip, ONNX nor "
+        "safetensors."
     )
 
 
@@ -130,7 +144,7 @@ def _read_state_dict(path: Path, file: IO[bytes]) -> Weights:
             named = "".join(f" ({name[:80]})" for name in re.findall(r"GLOBAL (\S+)", str(error))[:1])
             raise AgentError(
                 f"{path.name} holds Python code or objects{named}, not a plain state dict. Nothing in it was run. "
-                "Save the weights alone, with torch.save(network.state_dict(), path)."
+                "Save the weights alone, with torch.save(network.state_dict(), path), or export the network to ONNX."
             ) from error
         raise _damaged(path) from error
     if isinstance(content, dict):
@@ -148,7 +162,7 @@ def _tensors(path: Path, content: object) -> Weights:
             f"{path.name} is no checkpoint: it does not hold a state dict (layer names and their weights)."
         )
     # A tensor can repeat a few stored bytes to any size.
-    if sum(tensor.numel() for tensor in content.values()) * 4 > MAX_BYTES:
+    if sum(tensor.numel() * (1 if key == GRAPH else 4) for key, tensor in content.items()) > MAX_BYTES:
         raise AgentError(f"{path.name} unpacks to more than {MAX_BYTES >> 20} MB, the limit for a checkpoint.")
     # DataParallel and torch.compile put these before every name.
     return {re.sub(r"^(module\.|_orig_mod\.)+", "", key): tensor.detach() for key, tensor in content.items()}

@@ -4,11 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from agents.environments import action_names, environment, feature_names, observation_shape
 from agents.environments.atari import joystick
 from agents.environments.gymnasium.making import with_wrapper
+from agents.environments.running import dimensions
+from agents.environments.spaces import space_of
 from agents.errors import AgentError
-from agents.formats.checkpoint import RECORD, Space
+from agents.formats.checkpoint import OTHER_WAYS, RECORD, Space
 from agents.formats.observations import observation_space
 from agents.playing import channels
 from agents.spec import Preprocessing
@@ -41,7 +45,7 @@ def _key(name: str) -> str:
 def check_fit(network: Mapping[str, Any], game: str, preprocessing: Preprocessing, actions: Sequence[str]) -> None:
     kind, own, width = network["kind"], observation_shape(game), network["channels"]
     count = len(feature_names(game))
-    if own and kind not in ("custom", "mlp"):
+    if own and kind not in ("custom", "mlp", "onnx"):
         raise AgentError(
             f"the {kind} network sees the screen, but {game} gives observations of {own}. Is it for another game?"
         )
@@ -49,6 +53,12 @@ def check_fit(network: Mapping[str, Any], game: str, preprocessing: Preprocessin
         raise AgentError(
             f"the checkpoint takes {width} features, but {game} gives {count or 'a screen'}. Is it for "
             f"another game, or was it trained under a wrapper?{_about_stacking(game, count, width)}"
+        )
+    if bool(network.get("bound")) != bool(dimensions(game)):
+        unknown = f" A state dict does not say how its outputs are squashed and scaled. {OTHER_WAYS}"
+        raise AgentError(
+            f"{game} has {space_of(actions, dimensions(game)).noun}, and the checkpoint was not read as having those. "
+            "Is it for another game?" + unknown * (not network.get("bound"))
         )
     if network["actions"] != len(actions):
         raise AgentError(_about_actions(network["actions"], game, actions))
@@ -62,6 +72,15 @@ def check_fit(network: Mapping[str, Any], game: str, preprocessing: Preprocessin
     if sizes and preprocessing.size not in sizes:
         raise AgentError(
             f"the {kind} network takes frames of {sizes[0]} to {sizes[-1]} pixels, not {preprocessing.size}."
+        )
+
+
+def check_ranges(recorded: Sequence[tuple[float, float]], game: str) -> None:
+    own = [(one.low, one.high) for one in dimensions(game)]
+    if recorded and not (len(recorded) == len(own) and np.allclose(recorded, own, rtol=1e-4)):
+        raise AgentError(
+            f"the checkpoint was trained on actions in the ranges {list(recorded)}, but those of {game} are {own}. If "
+            "a wrapper rescaled them, let a plugin register the wrapped environment."
         )
 
 
@@ -103,5 +122,5 @@ def _about_actions(outputs: int, game: str, names: Sequence[str]) -> str:
 def distributional(outputs: int) -> str:
     return (
         f"the checkpoint's last layer has {outputs} outputs: a distribution of values for each action, as in C51. "
-        "Such a head cannot be imported as it is. Register a network that returns its expected values (--network)."
+        f"Such a head cannot be imported as it is, but a network that returns its expected values can. {OTHER_WAYS}"
     )

@@ -71,12 +71,13 @@ def reordered(converted: Converted, order: NDArray[np.intp]) -> Converted:
     network = converted.settings["network"]
     if (order == np.arange(len(order))).all():
         return converted
-    if custom := network.get("custom"):
-        network = network | {"custom": custom | {"order": order.argsort().tolist()}}
+    if own := next((key for key in ("custom", "graph") if network.get(key)), None):
+        network = network | {own: network[own] | {"order": order.argsort().tolist()}}
         return replace(converted, settings=converted.settings | {"network": network})
     weights, places = dict(converted.weights), torch.from_numpy(order)
     for layers in (("shared.0", "deciding.0", "actor"), ("shared.0", "judging.0", "critic")):
         first = next((key for name in layers if (key := f"{name}.weight") in weights), None)
-        if first and weights[first].shape[1] == len(order):  # any other width is refused when the agent is assembled
-            weights[first] = converted.weights[first][:, places]
+        # A Q-function takes the action after the features. Any other width is refused when the agent is assembled.
+        if first and (theirs := converted.weights[first]).shape[1] >= len(order):
+            weights[first] = torch.cat([theirs[:, places], theirs[:, len(order) :]], dim=1)
     return replace(converted, weights=weights)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from agents import plugins
 from agents.errors import AgentError
-from agents.formats import a3c, cleanrl, native, plain_dqn, stable_baselines
+from agents.formats import a3c, cleanrl, native, onnx_graph, plain_dqn, stable_baselines
 from agents.formats.checkpoint import OTHER_WAYS, Checkpoint, Converted
 from agents.registry import Registry
 
@@ -32,6 +32,7 @@ def recognise(checkpoint: Checkpoint) -> tuple[str, Converted]:
 
 
 register_format("Secondguess", native.convert)
+register_format("ONNX", onnx_graph.convert)
 register_format("A3C", a3c.convert)
 register_format("Stable-Baselines3", stable_baselines.convert)
 register_format("CleanRL", cleanrl.convert)

@@ -20,13 +20,16 @@ from agents.environments import (
 )
 from agents.environments.checking import check_replay
 from agents.environments.gymnasium.declaration import SIMULATOR, without_names
+from agents.environments.running import dimensions
 from agents.errors import AgentError, describe
+from agents.formats import onnx_graph
 from agents.formats.atari import inner_skip, wrapper_settings
 from agents.formats.checkpoint import OTHER_WAYS, Converted
 from agents.formats.custom import probe
-from agents.formats.fitting import check_fit, check_pictures, chosen_actions
+from agents.formats.fitting import check_fit, check_pictures, check_ranges, chosen_actions
 from agents.formats.normalising import normalised
 from agents.formats.observations import feature_order, reordered
+from agents.formats.onnx_graph import GRAPH_KEYS
 from agents.formats.questions import ask
 from agents.playing import input_shape
 from agents.spec import AgentSpec, EmulatorSettings, Preprocessing
@@ -35,7 +38,7 @@ from agents.storage import Weights
 EMULATOR_KEYS = tuple(
     key for key in EmulatorSettings.model_fields if key not in ("frames_per_second", "inner_skip", "dimensions")
 )
-OVERRIDES = (*Preprocessing.model_fields, *EMULATOR_KEYS, "epsilon", "activation", "atari_wrappers")
+OVERRIDES = (*Preprocessing.model_fields, *EMULATOR_KEYS, "epsilon", "activation", "atari_wrappers", *GRAPH_KEYS)
 Statistics = str | Path | Literal[False] | None  # VecNormalize's file, or False to say that there is none
 
 
@@ -62,7 +65,7 @@ def settle(
         )
         if wrappers:
             emulator = emulator.model_copy(update={"inner_skip": inner_skip(version, emulator)})
-        network = _network(converted, game, preprocessing, emulator.actions or action_names(game))
+        network = _network(converted, game, preprocessing, emulator, overrides)
         ask(converted, version, game, {**overrides, "normalise": normalise})
         converted = replace(converted, settings=told | {"network": _activated(network, overrides.get("activation"))})
         order = feature_order(converted.space, game, normalised=bool(normalise))
@@ -70,7 +73,7 @@ def settle(
             converted = reordered(converted, order)
         if normalise:
             converted = normalised(converted, Path(normalise), order)
-        epsilon = overrides.get("epsilon", told.get("epsilon"))
+        epsilon = overrides.get("epsilon", told.get("epsilon", None if _samples(network) else 0))
         settled = {"game": game, "preprocessing": preprocessing, "emulator": emulator, "epsilon": epsilon}
         spec = AgentSpec.model_validate(converted.settings | settled | {"features": feature_names(game)})
     except ValidationError as error:
@@ -78,14 +81,32 @@ def settle(
     return spec, converted.weights
 
 
-def _network(converted: Converted, game: str, preprocessing: Preprocessing, actions: Sequence[str]) -> dict[str, Any]:
+def _network(
+    converted: Converted, game: str, preprocessing: Preprocessing, emulator: EmulatorSettings, asked: Mapping[str, Any]
+) -> dict[str, Any]:
+    actions, shape = emulator.actions or action_names(game), input_shape(game, preprocessing)
+    # A network that is code or a graph gives a continuous action in the game's units.
+    bound: dict[str, Any] = {"bound": {"squash": False}} if emulator.dimensions else {}
+    if (network := converted.settings.get("network", {})) == onnx_graph.UNTRIED:
+        check_pictures(None, game, shape[0], preprocessing.size)
+        return (
+            onnx_graph.probe(converted.weights, game, shape, len(actions), asked, listed=not bound).model_dump() | bound
+        )
+    if asked.keys() & GRAPH_KEYS:
+        raise AgentError("--output, --value, --state and --pixels are only for an ONNX file.")
     if converted.network:  # a registered one, whose shape the checkpoint does not tell
-        return probe(converted.network, input_shape(game, preprocessing), len(actions)).model_dump()
-    network = converted.settings["network"]
+        return probe(converted.network, shape, len(actions)).model_dump() | bound
     if network["kind"] != "mlp" and "game" not in converted.settings and not feature_names(game):
         check_pictures(converted.space, game, network["channels"], preprocessing.size)
     check_fit(network, game, preprocessing, actions)
+    check_ranges(converted.ranges, game)
     return network
+
+
+def _samples(network: Mapping[str, Any]) -> bool:
+    """Whether its outputs are known to be a policy. Those of a graph without a critic may be Q-values."""
+    graph = network.get("graph")
+    return not network.get("bound") and (not graph or bool(graph["value"] or graph["probabilities"]))
 
 
 def _activated(network: dict[str, Any], activation: str | None) -> dict[str, Any]:
@@ -111,7 +132,7 @@ def _emulator(told: Mapping[str, Any], game: str, overrides: Mapping[str, Any]) 
     actions = {"actions": chosen_actions(game, [listed] if isinstance(listed, str) else listed)} if listed else {}
     if (fixed := fixed_settings(game)) is None:
         return told.get("emulator", {}) | asked | actions | ({"inner_skip": None} if "frame_skip" in asked else {})
-    if environment(game).settings and actions and actions["actions"] != fixed.actions:
+    if (environment(game).settings or fixed.dimensions) and actions and actions["actions"] != fixed.actions:
         raise AgentError(f"an agent of {game} must have all its actions.")
     if asked:
         raise AgentError(f"{game} runs in no Atari emulator, so it has no setting {', '.join(asked)}.")
@@ -120,7 +141,7 @@ def _emulator(told: Mapping[str, Any], game: str, overrides: Mapping[str, Any]) 
 
 def _told_actions(told: Mapping[str, Any], game: str) -> Sequence[str]:
     """By the names that they have now, since an agent is added again in order to rename them."""
-    actions = told.get("emulator", {}).get("actions", ())
+    actions = () if dimensions(game) else told.get("emulator", {}).get("actions", ())
     if not (actions and "game" in told and environment(game).simulator == SIMULATOR):
         return actions
     played: Any = start_game(told["game"], EmulatorSettings(actions=actions))

@@ -1,8 +1,10 @@
-"""Zips of Stable-Baselines3's PPO, A2C, TRPO, DQN, QR-DQN and ARS, with an MlpPolicy or the default CnnPolicy.
+"""Zips of Stable-Baselines3's PPO, A2C, TRPO, DQN, QR-DQN and ARS, with an MlpPolicy or the default CnnPolicy, and
+of its SAC, TD3, DDPG and TQC with an MlpPolicy.
 
 The zip's `data` is JSON with pickles inside its strings. Only plain values are read from it.
 """
 
+import re
 from dataclasses import replace
 from typing import get_args
 
@@ -12,6 +14,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 from agents.errors import AgentError, describe
 from agents.formats.checkpoint import OTHER_WAYS, Checkpoint, Converted, Space, standard_settings
 from agents.formats.dense import layers_under, perceptron
+from agents.formats.q_critics import actor_and_critics
 from agents.spec import Activation, Share
 from agents.storage import Weights
 
@@ -27,6 +30,7 @@ OTHER_LAYERS = ("mlp_extractor.", "q_net.q_net.2.", "action_net.0.")
 MARKS = {"action_net.weight", "q_net.q_net.0.weight", "quantile_net.quantile_net.0.weight"}
 # A policy of any other module has code of its own, of which its weights tell nothing.
 POLICIES = ("stable_baselines3.common", "stable_baselines3.dqn", "sb3_contrib.qrdqn", "sb3_contrib.ars")
+WITH_Q_CRITICS = ("stable_baselines3.sac", "stable_baselines3.td3", "sb3_contrib.tqc")
 ARS = "action_net.0.weight"
 
 
@@ -36,6 +40,8 @@ class _Policy(BaseModel):
     activation_fn: str | None = None  # such as "<class 'torch.nn.modules.activation.ReLU'>"
     normalize_images: bool = True
     n_quantiles: int = Field(200, ge=1)
+    squash_output: bool = False
+    clip_mean: float = Field(2.0, allow_inf_nan=False)
 
 
 class _Class(BaseModel):
@@ -56,6 +62,15 @@ class _Space(BaseModel):
         return [{word.rstrip(".") for word in each} - {""} for each in words]
 
     @property
+    def ranges(self) -> tuple[tuple[float, float], ...]:
+        """There are none where NumPy has cut its print short."""
+        try:
+            low, high = (map(float, re.sub(r"[][]", " ", text).split()) for text in (self.low, self.high))
+            return tuple(zip(low, high, strict=True))
+        except ValueError:
+            return ()
+
+    @property
     def recorded(self) -> Space:
         image = self.dtype == "uint8" and len(self.shape or ()) == 3 and self.bounds == [{"0"}, {"255"}]
         kind = self.kind.rpartition(".")[2].rstrip("'>")
@@ -70,6 +85,10 @@ class _Data(BaseModel):
     exploration_final_eps: Share = 0.01
     unnormalised: object = Field(None, alias="_last_original_obs")
 
+    @property
+    def has_q_critics(self) -> bool:
+        return self.policy_class.module.removesuffix(".policies") in WITH_Q_CRITICS
+
 
 def convert(checkpoint: Checkpoint) -> Converted | None:
     if "data" not in checkpoint.notes and not checkpoint.weights.keys() & {*MARKS, ARS}:
@@ -78,8 +97,6 @@ def convert(checkpoint: Checkpoint) -> Converted | None:
         data = _Data.model_validate_json(checkpoint.notes.get("data", "{}"))
     except ValidationError as error:
         raise AgentError(f"the settings in {checkpoint.path.name} cannot be read: {describe(error)}") from error
-    if "box.Box" in data.action_space.kind:
-        raise AgentError(f"{checkpoint.path.name} has continuous actions. Only discrete ones are supported.")
     checkpoint = replace(checkpoint, weights=_without_quantiles(checkpoint.weights, data.policy_kwargs.n_quantiles))
     pictures = any(".cnn.0." in key for key in checkpoint.weights)
     if oddity := _oddity(checkpoint.weights, data, pictures):
@@ -87,12 +104,19 @@ def convert(checkpoint: Checkpoint) -> Converted | None:
             f"{checkpoint.path.name} is a Stable-Baselines3 agent with {oddity}, so it cannot be imported as it is. "
             + OTHER_WAYS
         )
-    q_values = "q_net.q_net.0.weight" in checkpoint.weights
+    q_values, box = "q_net.q_net.0.weight" in checkpoint.weights, data.action_space.recorded.kind == "Box"
+    if box:  # The agent plays its mean action, so it needs no noise.
+        checkpoint = replace(checkpoint, weights={k: t for k, t in checkpoint.weights.items() if k != "log_std"})
     converted, space = (_cnn if pictures else _mlp)(checkpoint, data, q_values), data.observation_space.recorded
     greedy = {"epsilon": data.exploration_final_eps if q_values else 0} if q_values or ARS in checkpoint.weights else {}
-    # A DQN always keeps an unnormalised observation, and the others only under VecNormalize. That wrapper makes floats
-    # of a picture, unless it normalises only rewards.
-    normalised = data.unnormalised and not (q_values or pictures or space.image)
+    if box:
+        network = {"bound": {"squash": data.policy_kwargs.squash_output}} | converted.settings["network"]
+        converted = replace(
+            converted, settings=converted.settings | {"network": network}, ranges=data.action_space.ranges
+        )
+    # An agent with a replay buffer always keeps an unnormalised observation, and the others only under VecNormalize.
+    # That wrapper makes floats of a picture, unless it normalises only rewards.
+    normalised = data.unnormalised and not (q_values or data.has_q_critics or pictures or space.image)
     unsaid = converted.unsaid | ({"normalise"} if normalised else set())
     return replace(converted, settings=converted.settings | greedy, space=space, unsaid=unsaid)
 
@@ -127,7 +151,10 @@ def _mlp(checkpoint: Checkpoint, data: _Data, q_values: bool) -> Converted:
         actor, critic, usual = [*actor, "action_net"], [*critic, "value_net"], "Tanh"
     # A zip names its activation only if that is not the usual one. A bare state dict never does.
     activation = _activation(data.policy_kwargs) or (usual if data.policy_class.module else None)
-    converted = perceptron(weights, activation, actor, critic, shared)
+    if data.has_q_critics:
+        converted = actor_and_critics(weights, _activation(data.policy_kwargs) or "ReLU", data.policy_kwargs.clip_mean)
+    else:
+        converted = perceptron(weights, activation, actor, critic, shared)
     if data.observation_space.recorded.image and data.policy_kwargs.normalize_images:
         converted.weights["standardise.spread"] *= 255  # it takes a grid of bytes for a picture
     return converted
@@ -145,10 +172,14 @@ def _oddity(weights: Weights, data: _Data, pictures: bool) -> str | None:
         return "action masks, which come from code that the file does not hold"
     if any(key.startswith("lstm_") for key in weights):
         return "a memory"
-    if module and module.removesuffix(".policies") not in POLICIES:
+    if module and module.removesuffix(".policies") not in (*POLICIES, *WITH_Q_CRITICS):
         return f"a policy class of its own (from {module:.80})"
-    if data.action_space.recorded.kind not in ("", "Discrete"):
+    if data.action_space.recorded.kind not in ("", "Discrete", "Box"):
         return "several actions at once"
+    if data.action_space.recorded.kind == "Box" and ARS in weights:
+        return "ARS's continuous actions, of which the file does not say whether they are squashed"
+    if data.has_q_critics and pictures:
+        return "a convolutional network for each of its actor and critics"
     if any(set(str(each.start)) & set("123456789") for each in (space, data.action_space)):
         return "actions or states that are not counted from 0"
     ours = ("NatureCNN",) if pictures else ("FlattenExtractor", "CombinedExtractor")

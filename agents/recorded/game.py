@@ -1,26 +1,37 @@
 """One recorded game, or several in a row: the arrays, and perhaps a video in place of the frames. An error's words
 follow the file's name."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import IO, Any, Literal
+from operator import not_
+from typing import IO, Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from agents.environments.frames import Screen
+from agents.environments.spaces import space_of
 from agents.errors import AgentError
 from agents.recorded import marks, stacks, videos
 from agents.recorded.archive import ArrayArchive
 from agents.recorded.marks import Meaning
-from agents.spec import Frozen
+from agents.spec import Action, Dimension, Frozen
 
 MOST_STEPS = 108_000
 LONGEST_SIDE = 2048
 FIRST_STEPS = 100  # in which a stack of frames shows itself
 NUMBERS = "biuf"  # NumPy's kinds
 ONE_EACH = "Frame t is what the agent saw before action t, and only the file's last action may have one more after it"
+Dimensions = Annotated[
+    tuple[Dimension, ...],
+    Field(
+        max_length=64,
+        exclude_if=not_,
+        description="In place of `actions`, where those are continuous: what each number of an action is.",
+    ),
+]
 
 
 class Track(Frozen):
@@ -46,6 +57,7 @@ class Reading(Frozen):
         description="For a file of several games: whether an array marks each game's `first` step or its `last`, "
         "holds the game's `number`, or says `none` of these. The usual names, such as `terminals`, need no entry.",
     )
+    dimensions: Dimensions = ()
 
 
 class RecordedGame:
@@ -56,6 +68,7 @@ class RecordedGame:
     ) -> None:
         self.archive, self.action_names = ArrayArchive(arrays), tuple(action_names)
         self._reading = reading or Reading()
+        self._space = space_of(action_names, self._reading.dimensions)
         self._video = None if "frames" in self.archive.headers else video
         self._steps = self._count_steps()
         self.frame_size = videos.frame_size(self._video) if self._video else self._frame_size()  # rows and columns
@@ -72,26 +85,17 @@ class RecordedGame:
         return marks.games_in(self.archive, len(self), self._reading.marks)
 
     @cached_property
-    def actions(self) -> NDArray[np.intp]:
-        """Each as its place among the names. Only a set that goes by the actions reads them, so others take any."""
-        header, count = self.archive.headers["actions"], len(self.action_names)
-        if header.shape[1:] not in ((), (1,)) or header.dtype.kind not in NUMBERS:
-            raise AgentError(
-                f"has `actions` of {header.dtype} and the shape {header.shape}. An action is one whole number: its "
-                "place in the set's `actions`, from 0"
-            )
-        actions = self.archive.whole("actions").ravel()
-        if len(faulty := np.flatnonzero(~np.isin(actions, range(count)))):
-            raise AgentError(
-                f"has the action {actions[faulty[0]]} at step {faulty[0]}. The set names {count} `actions`, so each is "
-                f"a whole number from 0 to {count - 1}"
-            )
-        return actions.astype(np.intp)
+    def actions(self) -> list[Action]:
+        """Only a set that goes by the actions reads them, so others take any."""
+        header, (numbers, meaning) = self.archive.headers["actions"], self._space.stored_as
+        if math.prod(header.shape[1:]) != numbers or header.dtype.kind not in NUMBERS:
+            raise AgentError(f"has `actions` of {header.dtype} and the shape {header.shape}. An action is {meaning}")
+        return self._space.recorded(self.archive.whole("actions"))
 
     @cached_property
     def values(self) -> NDArray[np.float64] | None:
         """(steps, actions). Minus infinity stands for an action that is not allowed, and becomes NaN."""
-        if (header := self.archive.headers.get("values")) is None:
+        if (header := self.archive.headers.get("values")) is None or any(self._space.refusals("`values`")):
             return None
         if not self.action_names and (len(header.shape) != 2 or header.shape[1] < 2):
             return None  # a critic's, say, which can still be shown

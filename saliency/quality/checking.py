@@ -47,6 +47,8 @@ def check_methods(
     progress: Progress | None = None,
 ) -> tuple[Findings, Pictures]:
     """Each clip comes from a game of its own, with the seeds from `seed` on. `methods` are named for the report."""
+    for refusal in agent.spec.network.refusals("the check that draws the weights anew"):
+        raise SaliencyError(f"{refusal}, so there is no report for {agent.name}.")
     target, depths = _target(agent, methods), list(layers(agent.network))
     samples = [sample(agent, seed + index, steps) for index in range(clips)]
     report, total = progress or (lambda done, total: None), clips * (1 + len(depths))

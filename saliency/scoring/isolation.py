@@ -23,6 +23,7 @@ import cloudpickle
 import torch
 
 from agents import plugins
+from agents.graphs import running as graphs
 from agents.playing import Step
 from saliency.clip import Clip
 from saliency.displays.kinds import Arrays
@@ -39,8 +40,8 @@ _spent = 0.0
 
 
 def cpu_seconds() -> float:
-    """Those of this process, and those that plugins' methods have taken in theirs."""
-    return time.process_time() + _spent
+    """Those of this process, and those that plugins' methods and ONNX graphs have taken in theirs."""
+    return time.process_time() + _spent + graphs.cpu_seconds()
 
 
 def score(method: Method, clip: Clip, scoring: Scoring) -> Arrays:

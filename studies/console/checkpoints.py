@@ -10,7 +10,17 @@ from agents.spec import Activation, AtariWrappers, Padding
 from studies.console.forms import Named, Upload
 from studies.jobs.console_payloads import AgentImport
 
-ASKED = ("activation", "atari_wrappers", "frame_skip", "normalise", "no_normalise")
+ASKED = (
+    "activation",
+    "atari_wrappers",
+    "frame_skip",
+    "normalise",
+    "no_normalise",
+    "output",
+    "value",
+    "state",
+    "pixels",
+)
 NO_SETTINGS = ("name", "file", "game", "normalise", "no_normalise", "network")
 
 
@@ -42,6 +52,10 @@ def _switch(label: str) -> forms.Field:
     return forms.NullBooleanField(label=label, widget=widget, required=False)
 
 
+def _name(label: str) -> forms.Field:
+    return forms.CharField(label=label, max_length=200, empty_value=None, required=False)
+
+
 def _share(label: str) -> forms.Field:
     return forms.FloatField(label=label, min_value=0, max_value=1, required=False)
 
@@ -53,6 +67,16 @@ class CheckpointUpload(Upload, Named):
     frame_skip = Words("Frames per action", "4, or a range: 2 4", forms.IntegerField(), 2)
     normalise = forms.FileField(label="VecNormalize's statistics", required=False)
     no_normalise = forms.BooleanField(label="Only rewards were normalised", required=False)
+    output = _name("ONNX output of the actions")
+    value = _name("ONNX output of the value")
+    state = Words("ONNX state, in and out", "state next_state", forms.CharField(), 16)
+    pixels = forms.TypedChoiceField(
+        label="ONNX brightest pixel",
+        choices=[("", ""), (1, 1), (255, 255)],
+        coerce=int,
+        empty_value=None,
+        required=False,
+    )
     epsilon = _share("Share of random actions")
     sticky = _share("Share of sticky actions")
     actions = Words("Its actions", "all, or NOOP LEFT RIGHT", forms.CharField(), 256)

@@ -84,16 +84,22 @@ WRITERS = {
     "Stable-Baselines3": lambda path: stable_baselines("A2C", path),
     "CleanRL": lambda path: saved(CleanRL(), path),
     "plain DQN": lambda path: saved(CleanRL(dqn=True).network, path),
+    "ONNX": lambda path: torch.onnx.export(CleanRL(dqn=True).network, (torch.zeros(1, 4, 84, 84),), path, dynamo=False),
+}
+ANSWERS = {
+    "plain DQN": {"activation": "ReLU", "atari_wrappers": "CleanRL"},
+    "ONNX": {"pixels": 1, "atari_wrappers": "CleanRL"},
 }
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("label", FORMATS)
 def test_each_format_is_recognised_by_content_kept_exactly_and_playable(label, tmp_path):
     path = tmp_path / "upload.bin"
     WRITERS[label](path)
     checkpoint = read_checkpoint(path)
     assert [name for name, convert in FORMATS.items() if convert(checkpoint)] == [label]
-    agent = imported(path, settings={"activation": "ReLU", "atari_wrappers": "CleanRL"} if label == "plain DQN" else {})
+    agent = imported(path, settings=ANSWERS.get(label, {}))
     originals = {tensor.numpy().tobytes() for tensor in checkpoint.weights.values()}
     assert {tensor.numpy().tobytes() for tensor in agent.network.state_dict().values()} == originals
     assert len(record(agent, seed=0, steps=3)) == 3

@@ -112,7 +112,7 @@ def _list_options(parser: ArgumentParser) -> None:
 
 def _add_options(parser: ArgumentParser) -> None:
     parser.add_argument("name")
-    parser.add_argument("file", type=Path, help="an A3C or CleanRL state dict, a Stable-Baselines3 zip, or our own")
+    parser.add_argument("file", type=Path, help="an ONNX file, a state dict, a Stable-Baselines3 zip, or our own")
     parser.add_argument("--game", "--env", help=f"{GAME}. Needed unless the file has our own format")
     parser.add_argument("--normalise", "--normalize", type=Path, metavar="FILE", help="VecNormalize's statistics")
     parser.add_argument(
@@ -121,6 +121,11 @@ def _add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--network", help="the name of a registered network that the weights belong to")
     parser.add_argument("--replace", action="store_true", help="overwrite an agent of this name")
     parser.add_argument("--no-play", dest="play", action="store_false", help="skip the short try against chance")
+    option = parser.add_argument_group("what an ONNX file's inputs and outputs mean").add_argument
+    option("--output", metavar="NAME", help="the output with the logits, the Q-values or the continuous action")
+    option("--value", metavar="NAME", help="the output with the critic's value")
+    option("--state", nargs=2, action="extend", metavar=("IN", "OUT"), help="a recurrent state; repeat it for more")
+    option("--pixels", type=int, choices=(1, 255), help="the brightest pixel of a screen, as the graph takes it")
     option = parser.add_argument_group("settings that override those usual for the format").add_argument
     option("--atari-wrappers", choices=get_args(AtariWrappers), help="the library's wrappers that it was trained under")
     option("--rows", nargs=2, type=int, metavar=("TOP", "END"), help="crop the screen to these rows")

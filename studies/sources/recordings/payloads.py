@@ -65,6 +65,12 @@ class OptionValues(Payload, frozen=True):
     options: tuple[str, ...]
 
 
+class LastActions(Payload, frozen=True):
+    kind = "recorded actions"
+    game: StoredGame
+    stop: int
+
+
 class ClipDrawing(Drawing, frozen=True):
     kind = "recorded clip"
     shots: list[ScoredMoment]
