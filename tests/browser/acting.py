@@ -17,10 +17,33 @@ def unlocked(page):
     page.wait_for_selector(".answers:enabled", state="attached")
 
 
+def moves_made(page):
+    return int(page.wait_for_selector(".game[data-number]").get_attribute("data-number"))
+
+
+def move(page, key):
+    made = moves_made(page)
+    page.keyboard.press(key)
+    page.wait_for_selector(f".game[data-number='{made + 1}']")
+
+
+def play(page):
+    """Heads down and to the right until the game is over, which on the lake is soon."""
+    moves_made(page)
+    while not page.locator(".game.over").count():
+        move(page, ("ArrowDown", "ArrowRight")[moves_made(page) % 2])
+
+
 def choose(page, choice=0):
     """Fills in a trial without sending it."""
     unlocked(page)
-    if page.locator(".answers:enabled .move").count():
+    if page.locator(".answers:enabled .press").count():
+        if choice:
+            page.keyboard.press("Space")
+        page.wait_for_selector(".press.over")
+    elif page.locator(".answers:enabled .game").count():
+        play(page)
+    elif page.locator(".answers:enabled .move").count():
         move = page.locator(".move").get_attribute("data-moves").split()[choice]
         page.locator(f"[data-square={move[:2]}]").click()
         page.locator(f"[data-square={move[2:4]}]").click()

@@ -27,8 +27,9 @@ SCENES = {
     "name-object": Scene(options=("ball", "paddle"), answer="paddle"),
     "solve-puzzle": Scene(fen=PROMOTION, answer="a7a8q"),
     "rate-clip": Scene(),
+    "predict-outcome": Scene(options=("failure", "safe"), answer="safe"),
 }
-EXAMPLES = {"agent": "greydanus-2018", "puzzles": "puri-2020-chess"}
+EXAMPLES = {"agent": "greydanus-2018", "puzzles": "puri-2020-chess", "starts": "frozen-lake"}
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +51,9 @@ def marked(task, scene, flipped, choice):
 
 
 @pytest.mark.parametrize("flipped", [False, True])
-@pytest.mark.parametrize("name", [name for name, task in TASKS.items() if task.chooses])
+@pytest.mark.parametrize(
+    "name", [name for name, task in TASKS.items() if issubclass(task, tasks.OptionTask) and not task.live]
+)
 def test_a_task_keeps_its_contract_and_scores_each_of_its_options(name, flipped):
     scene, trials = SCENES[name], Trials(task=name, clips="main")
     task, options = trials.asking, trials.asking.choices(scene, flipped)
