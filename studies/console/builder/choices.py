@@ -9,6 +9,7 @@ from django.conf import settings
 from pydantic import ValidationError
 
 from agents import catalog
+from agents.environments.actions import actions_of
 from agents.errors import AgentError
 from analysis.plan import Plan
 from analysis.plan.checks import known_outcomes
@@ -140,6 +141,18 @@ def _blocks(node: Node, working: WorkingCopy) -> Offered:
     return _named(block.name for block in working.design.scored_blocks) if working.design else {}
 
 
+def _other_actions(node: Node, working: WorkingCopy) -> Offered:
+    """Those of the agents that the study names."""
+    named, found = (
+        {one.value for one in node.top.walk() if one.look_up(VALUES) is agents and isinstance(one.value, str)},
+        ["asked"],
+    )
+    with suppress(AgentError):
+        for card in (card for card in catalog.cards(settings.AGENTS_FOLDER) if card.name in named):
+            found += (name.lower() for name in actions_of(card.spec))
+    return _worded(node, found)
+
+
 def _sharing(node: Node, working: WorkingCopy) -> Offered:
     """The blocks that show the clip set which this key stands in."""
     return _named(block["name"].value or block["clips"].value for block in blocks_on(node.top, str(node.group.name)))
@@ -162,6 +175,7 @@ VALUES: dict[str, Vocabulary] = {
     "AgentClips.agents": agents,
     "Starts.agent": agents,
     "Level.agent": agents,
+    "what-if.action": _other_actions,
     "Level.like": levels,
     "only": levels,
     "Trials.condition": conditions,

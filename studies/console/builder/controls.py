@@ -156,7 +156,11 @@ class Controls:
 
 
 def _has_use(node: Node) -> bool:
-    """Of a key that is not written. An `if` needs an earlier answer, and a rule has the keys that suit that answer."""
+    """Whether a key that is not written could mean anything here."""
+    if node.key.owner == "Advice" and node.name != "when":
+        return node.group.written is not None
+    if node.key.owner == FlowStep.__name__ and node.name == "suffix":
+        return any(kind in node.group.value for kind in ("survey", "comprehension"))
     if node.name == "if":
         return not node.group["rounds"].written and bool(earlier.offers(node))
     offer = earlier.offer_of(node.group) if node.group.shape.model is Rule else None

@@ -139,8 +139,7 @@ RARE = {
     "Level.advice": Label("Advice under this level", "What differs from the blocks that give advice."),
     "on_request": Label("Cover the explanation until people ask for it", ""),
     "what-if.action": Label(
-        "The other action to show",
-        "Its name, or `asked` to let people ask “Why not?” of each action. Leave it empty for the best-rated one.",
+        "The other action to show", "Unless you choose, it is the best-rated one that makes a visible difference."
     ),
     "Level.agent": Label("Another agent"),
     "Level.select": Label("Other moments"),
@@ -224,6 +223,8 @@ VALUES = {
     "select.starts": "Starts of games, for people to play",
     "select.episode": "Whole games",
     "select.explicit": "Named by hand",
+    "action.asked": "Let people ask “Why not?” of each action",
+    "task.questions-on-pair": "Only answer my questions, about two agents",
     "when.after": "After a first answer, which they may then change",
     "when.with": "Together with the question",
     "when.asked": "When they press a button",
@@ -233,6 +234,14 @@ VALUES = {
     "alternative.less": "The first is lower",
     "correct": "Accuracy",
     "rt_ms": "Response time",
+    "first_correct": "Accuracy before the advice",
+    "over_reliance": "Following wrong advice",
+    "under_reliance": "Ignoring right advice",
+    "rair": "Switching to right advice (RAIR)",
+    "rsr": "Keeping a right answer against wrong advice (RSR)",
+    "panel_requests": "Requests for the explanation",
+    "lead_ms": "Time from the press to the failure",
+    "abs_error": "Error of the estimate",
     "value_loss": "Value loss",
     "duration_s": "Time for the whole study",
 }
@@ -279,6 +288,8 @@ def rank(node: Node) -> int | None:
     checked = node.key.name == "answer" and bool({"comprehension", "trials"} & {*node.path})
     checked |= node.key.name in SHOWN_IN_USE and node.written is not None
     checked |= node.key.name == "horizon" and node.group["select"].value == "failures"
+    checked |= node.key.name == "on_request" and bool(node.group["explain"].value)
+    checked |= exact == "Level.advice" and any(one.name == "advice" for one in node.top["flow"].walk())
     crossed = exact == "Factor.name" and len(node.top["conditions"].parts) > 1
     return len(COMMON) if checked or crossed or node.key.brought or (node.key.required and listed not in RARE) else None
 

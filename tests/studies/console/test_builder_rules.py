@@ -43,3 +43,20 @@ def test_one_menu_turns_the_advice_of_a_block_on_and_off(forms, owner):
     assert forms.data()["flow"][1]["trials"]["advice"] == {"when": "after", "right": "0.75"}
     forms.do("set", "flow/1/trials/advice/when", "")
     assert forms.data()["flow"][1]["trials"] == kit.TRIALS
+
+
+def test_what_if_offers_the_actions_of_the_agent_and_the_choice_among_them(forms, owner):
+    clips = {"main": {"agent": "breakout", "select": "episode", "count": 2}}
+    levels = {"levels": {"plain": None, "why": {"explain": "what-if"}}}
+    owner.draft(items=0, conditions=levels, clips=clips, flow=[{"trials": {"task": "rate-clip", "clips": "main"}}])
+    assert "Let people ask “Why not?” of each action" in forms.open("conditions")
+    assert forms.offered("conditions/0/levels/1/action") == ["asked", "noop", "fire", "right", "left"]
+
+
+def test_the_rounds_of_a_curve_follow_the_flow_in_whatever_order_they_are_ticked(forms, owner):
+    owner.draft(flow=[{"trials": kit.TRIALS | {"name": name}} for name in ("first", "second")])
+    for address in ("clips/0/split", "analysis/curve"):
+        forms.do("tick", address, "second")
+        forms.do("tick", address, "first")
+    assert "No mistakes" in forms.open()
+    assert forms.data()["analysis"]["curve"] == ["first", "second"]
