@@ -13,7 +13,7 @@ from studies.console.builder.nodes import Node
 from studies.console.builder.working_copy import Included, WorkingCopy
 from studies.errors import StudyError, sentence
 from studies.questions.picking import Choice
-from studies.studyfile.conditions import cell_name
+from studies.studyfile.conditions import asks_why_not, cell_name
 from studies.studyfile.question_types import type_of
 
 GRID_ROWS = 20  # on one page
@@ -102,8 +102,8 @@ def _power(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
 
 
 def _trying(node: Node, working: WorkingCopy, at: str) -> dict[str, Any]:
-    played = any(clips["agent"].key.owner for clips in node.top["clips"].parts)
-    return {"offered": True} if node.value and played else {}
+    played = any(clips["agent"].key.owner == "AgentClips" for clips in node.top["clips"].parts)
+    return {"offered": True} if node.value and played and not asks_why_not(node.group.value) else {}
 
 
 EXTRAS: dict[str, Callable[[Node, WorkingCopy, str], dict[str, Any]]] = {
