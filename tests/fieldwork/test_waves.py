@@ -1,11 +1,13 @@
 """A study that follows another."""
 
 from collections import Counter
+from contextlib import closing
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 from django.core.files.storage import default_storage
+from django.db import connection
 from django.db.models import F
 from scipy import stats
 
@@ -21,6 +23,7 @@ from studies.protocols import history
 from studies.services import drafts, reports, withdraw
 from studies.studyfile import InvalidStudy, load
 from tests import kit
+from tests.fieldwork.remote import at_once
 from tests.studies.console import lab
 
 FLOW = [{"consent": "consent.md"}, {"survey": {"questions": [{"name": "note", "ask": "Anything?", "type": "text"}]}}]
@@ -138,9 +141,9 @@ def test_a_launch_refuses_what_would_deal_people_anew_or_could_not_know_them(wav
         with pytest.raises(StudyError, match=words):
             wave("two", levels, **people)
     flow = [FLOW[0], {"survey": "demographics"}, {"trials": kit.TRIALS}]
-    late = {"slug": "two", "participants": {"count": 4, "follows": "one"}, "analysis": {"moderator": "age"}}
+    late = keys("two", follows="one") | {"flow": flow, "items": 4, "clips": kit.STUDY["clips"]}
     with pytest.raises(StudyError, match="people have had theirs since 'one'"):
-        kit.publish(kit.write_study(tmp_path / "late", flow=flow, **late))
+        kit.publish(kit.write_study(tmp_path / "late", analysis={"moderator": "age"}, **late))
     second = wave("two", follows="one")
     for slug in ("one", "two"):
         with pytest.raises(StudyError, match="cannot follow"):
@@ -240,6 +243,17 @@ def test_a_backup_keeps_the_waves_and_a_restore_erases_both_again(sites, setting
     assert Participant.objects.get(study__follows__slug="one", state="completed").earlier == Participant.objects.get(
         study__slug="one", state="completed"
     )
+
+
+def test_one_person_in_ten_browsers_at_once_comes_back_once(wave):
+    first, second = wave("one", recruiter="open"), wave("two", follows="one", recruiter="open")
+    query = f"?earlier={finish(person(first, '')).row.pseudonym}"
+
+    def knock(_):
+        with closing(connection):
+            return reason(person(second, query))
+
+    assert Counter(at_once(knock, range(10))) == {None: 1, "came_back": 9}
 
 
 def test_prolifics_draft_lists_those_whose_time_has_come(wave, prolific):
