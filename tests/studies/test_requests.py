@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
+import agents
 from studies.errors import InvalidStudy
 from studies.outputs.export import export
 from studies.protocols.frozen import frozen
@@ -73,7 +74,7 @@ def test_why_not_offers_each_other_action_after_the_answer_and_shows_where_it_le
     person = next(one for one in (kit.Person(study).start() for _ in range(2)) if one.row.condition == "why-not")
     assert not offered(person)
     person.answer()
-    [key] = protocol.decks["predict-action/main"]
+    key = ["stay", "stay", "move right", "move left"][agents.record(agents.load("breakout"), 1, 34).actions[33]]
     others = {"move left", "move right", "stay"} - {key}
     assert set(offered(person)) == {f"Why not: {action.capitalize()}?" for action in others}
     ask(person, 2)
