@@ -8,7 +8,9 @@ from pydantic import Field
 
 from agents.environments.actions import actions_of
 from agents.environments.frames import Screen
+from agents.environments.spaces import action_space
 from agents.messages import _
+from agents.spec import AgentSpec
 from saliency.displays.kinds import Picture
 from saliency.errors import SaliencyError
 from saliency.registry.defining import method
@@ -25,6 +27,10 @@ HOLD_SECONDS = 0.5
 HOLD = Field(gt=0, le=60, description="The seconds for which what-if holds that action.")
 
 
+def _check(spec: AgentSpec, **arguments: object) -> Iterator[str]:
+    return action_space(spec).refusals("what-if")
+
+
 @method(
     "what-if",
     legend="First: what happened. Second: how the game would have gone on, had the agent first done something else.",
@@ -33,6 +39,7 @@ HOLD = Field(gt=0, le=60, description="The seconds for which what-if holds that 
     shows_names=["action"],
     displays=[Picture],
     gives_away=["outcome"],
+    check=_check,
 )
 class WhatIf:
     def __init__(

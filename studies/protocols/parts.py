@@ -107,8 +107,7 @@ def _part(protocol: FrozenProtocol, part: ShownPart, levels: Cell) -> ShownPart:
     own = views.get(main.view, views[""])
     bare = views.get(BARE, own)
     advice = advice_in(study, trials, levels) if trials.advised_in_parts else None
-    unadvised = any(level.advice and level.advice.when == "none" for level in study.levels(cell))
-    if unadvised or (advice and (not advice.given or part.place < trials.main_place)):
+    if study.unadvised(cell) or (advice and (not advice.given or part.place < trials.main_place)):
         return replace(part, views=(bare,))
     asked = bool(advice and advice.when == "asked")
     covered = asked or (study.on_request(cell) and bare.content.sides != own.content.sides)

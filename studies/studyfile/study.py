@@ -138,6 +138,9 @@ class StudyFile(Part):
         """The keys that a cell's levels set."""
         return {key: value for level in self.levels(cell) for key, value in level.changes().items()}
 
+    def unadvised(self, cell: Cell) -> bool:
+        return any(level.advice and level.advice.when == "none" for level in self.levels(cell))
+
     def on_request(self, cell: Cell) -> bool:
         return any(level.on_request for level in self.levels(cell))
 

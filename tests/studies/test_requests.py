@@ -7,10 +7,15 @@ import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
-import agents
+import analysis
 from studies.errors import InvalidStudy
+from studies.models import Participant, Pool, Study
+from studies.outputs import packs
 from studies.outputs.export import export
+from studies.outputs.paper.supplement import supplement
+from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
+from studies.services import review
 from studies.studyfile import load
 from tests import kit
 from tests.studies.test_advice import ask, served
@@ -74,7 +79,7 @@ def test_why_not_offers_each_other_action_after_the_answer_and_shows_where_it_le
     person = next(one for one in (kit.Person(study).start() for _ in range(2)) if one.row.condition == "why-not")
     assert not offered(person)
     person.answer()
-    key = ["stay", "stay", "move right", "move left"][agents.record(agents.load("breakout"), 1, 34).actions[33]]
+    key = "move " + protocol.decks["predict-action/main"][0]
     others = {"move left", "move right", "stay"} - {key}
     assert set(offered(person)) == {f"Why not: {action.capitalize()}?" for action in others}
     ask(person, 2)
@@ -102,3 +107,30 @@ def test_why_not_offers_each_other_action_after_the_answer_and_shows_where_it_le
 def test_what_cannot_be_offered_is_refused(tmp_path, level, block, message):
     with pytest.raises(InvalidStudy, match=re.escape(message)):
         load(breakout(tmp_path, {"one": level}, **block))
+
+
+def test_what_is_offered_reaches_the_paper_and_survives_an_amendment_and_a_pack(database, tmp_path):
+    levels, block = {"plain": None, "why": WHY, "why-not": WHY_NOT}, {"condition": "plain", "reveal": True}
+    study = kit.publish(breakout(tmp_path, levels, **block))
+    before = {(one.condition, one.view): one.content.files for one in frozen(study.protocol_id).stimuli.values()}
+    study = kit.publish(breakout(tmp_path, levels | {"always": {"explain": "gradient"}}, **block), amend=True)
+    after = {(one.condition, one.view): one.content.files for one in frozen(study.protocol_id).stimuli.values()}
+    assert len(before) == 6 and before.items() <= after.items()
+    captions = [caption for _, caption, _ in review.describe(study.protocol.items.get()).stimuli]
+    assert captions[:4] == ["plain", "why, while covered", "why", "why-not"] and "why-not, why not stay" in captions
+
+    assert simulate(study, 8, Crowd()) == 8
+    export(study, tmp_path / "out", Pool.SIMULATED)
+    analysis.analyze_export(tmp_path / "out", tmp_path / "report")
+    method = (tmp_path / "report/method/method.md").read_text()
+    assert (
+        "“why”, the explanation stayed covered" in method and "“why-not”, each action that the agent did not" in method
+    )
+    assert "What happened: move" in supplement(frozen(study.protocol_id))
+    with (tmp_path / "pack.zip").open("wb") as file:
+        packs.pack(study.protocol, file)
+    Participant.objects.all().delete(), Study.objects.all().delete()
+    unpacked = frozen(packs.unpack(tmp_path / "pack.zip").pk).stimuli.values()
+    assert {(one.condition, one.view): len(one.content.files) for one in unpacked} == {
+        place: len(files) for place, files in after.items()
+    }

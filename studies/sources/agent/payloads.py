@@ -133,6 +133,11 @@ class SequelDrawing(Drawing, CutMoment, frozen=True):
 class WhyNotDrawing(SequelDrawing, frozen=True):
     kind = "why not"
     hold: float  # seconds
+    answer: str | None  # the moment's, which may be a move on screen
+
+    @classmethod
+    def of(cls, moment: Moment, **more: Any) -> Self:
+        return super().of(moment, answer=moment.answer, **more)
 
 
 class OptionValues(Payload, frozen=True):

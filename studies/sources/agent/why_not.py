@@ -20,7 +20,9 @@ def draw_why_not(job: Job, progress: Progress, payload: WhyNotDrawing) -> Json:
     """The payload's first step is the decision. Actions that look alike have one name, and count as one."""
     agent, start, stop = load_agent(payload.agent), payload.start, payload.stop
     real, words = played_on(agent, payload.recording, stop), action_words(agent.spec)
-    held, taken = max(1, round(payload.hold * agent.spec.emulator.steps_per_second)), words[real.actions[start]]
+    held = max(1, round(payload.hold * agent.spec.emulator.steps_per_second))
+    # Where people were asked for a move on screen, that is what the agent did, whichever action began it.
+    taken = move if (move := f"move {payload.answer}") in words else words[real.actions[start]]
 
     def instead(action: int) -> Recording:
         """The action is held, and then the agent plays on."""

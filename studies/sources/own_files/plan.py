@@ -8,6 +8,7 @@ from studies.clip_sets import Condition, OwnPanel
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each
 from studies.protocols.content import SEQUEL, DraftItem, Panel
+from studies.protocols.views import BARE
 from studies.sources.own_files.clips import OwnClips
 from studies.sources.own_files.panels import OwnPanels
 from studies.sources.own_files.telltales import telltale_advice
@@ -33,8 +34,17 @@ def _converted(rendering: Rendering, trials: Trials) -> list[DraftItem]:
     ]
     shown = any(block.shows_sequel for block in bundle.study.blocks if block.deck == trials.deck)
     followed = items if shown and clips.has_sequels(deck) else []
+
+    def seen(condition: Condition) -> Condition:
+        """People without advice are dealt every version, and see none."""
+        return (
+            replace(condition, view=BARE)
+            if condition.covered and bundle.study.unadvised(condition.levels)
+            else condition
+        )
+
     stimuli = [
-        *(clips.sides(deck, item.position, condition) for item, condition, _ in viewed),
+        *(clips.sides(deck, item.position, seen(condition)) for item, condition, _ in viewed),
         *([[OwnPanel(clips.sequel(deck, one.position))]] for one in followed),
     ]
     panels = OwnPanels(rendering, (panel for sides in stimuli for side in sides for panel in side))

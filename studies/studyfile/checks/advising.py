@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from agents.environments.spaces import action_space
 from analysis.advice_dealing import wrong_count
 from analysis.phrases import counted
 from studies.clip_sets import DEFAULT
@@ -39,7 +40,7 @@ def advising_problems(bundle: Bundle, trials: Trials, path: Path) -> Iterator[Pr
 
 def _advice(bundle: Bundle, trials: Trials) -> Iterator[str]:
     task, study = trials.asking, bundle.study
-    if not trials.advice or getattr(task, "advises", False):
+    if not trials.advice or task.advises:
         return
     if not trials.advised_in_parts or task.flips or task.live or task.accepted(bundle.scenes(trials)[0]) is None:
         yield f"advice is one of several options, and {trials.task} has none to advise. Use predict-action"
@@ -76,6 +77,11 @@ def _requests(bundle: Bundle, trials: Trials) -> Iterator[str]:
                 f"the buttons of {name!r} name every action but the agent's, and show how the game goes on. That gives "
                 f"away the answer to {trials.task}. Offer them after the answer, by `condition` with `reveal`"
             )
+        elif why_not:
+            for _, agent in (
+                [((), condition.changes["agent"])] if "agent" in condition.changes else clips.named_agents()
+            ):
+                yield from action_space(bundle.cards[agent].spec).refusals("what-if")
 
 
 def undisclosed(bundle: Bundle) -> Iterator[str]:
