@@ -5,6 +5,7 @@ from studies.tasks import (  # noqa: F401
     foreseeing,
     match_map,
     name_object,
+    play,
     predict_action,
     questions,
     rate_clip,

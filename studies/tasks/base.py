@@ -54,6 +54,7 @@ class Task(Part):
     outcomes: ClassVar[tuple[str, ...]] = ()  # those that hold numbers, other than `correct`, for the plan to compare
     chooses: ClassVar[bool] = True  # whether it takes an answer of its own, besides those to the block's `questions`
     activity: ClassVar[str] = "looked at each item and answered"  # for a paper. It completes "participants ..."
+    advises: ClassVar[bool] = False  # whether it gives a block's `advice` in its own way, and not in parts
     # What it asks of a source of items.
     arrangement: ClassVar[Arrangement] = "single"
     predicted: ClassVar[bool] = False  # whether clips have to end before a move that is stable under replay
