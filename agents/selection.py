@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from agents.environments import Environment, atari, environment, known_environments, moves_in
-from agents.environments.actions import action_words, laid_out
+from agents.environments.spaces import ActionSpace, action_space
 from agents.errors import AgentError
 from agents.recording import Recording
 from agents.spec import AgentSpec, Frozen
@@ -41,6 +41,14 @@ Lasts = Annotated[
         le=3,
         description="Where the next action is asked for with no `horizon`: the search takes only moments at which the "
         "agent keeps to that action for this many seconds. 0 takes any.",
+    ),
+]
+AskedDimension = Annotated[
+    str | None,
+    Field(
+        max_length=60,
+        exclude_if=lambda name: name is None,
+        description="Where actions are continuous: the dimension whose direction is the answer. Default: the first.",
     ),
 ]
 
@@ -110,7 +118,10 @@ class Selection(Frozen):
         description="What the answer is: the player's `move` on screen, or the agent's next `action`. The default is "
         "the move in games where it can be read.",
     )
-    stay: bool = Field(False, description="Whether staying in place is one of the answers.")
+    dimension: AskedDimension = None
+    stay: bool = Field(
+        False, description="Whether staying in place, or a continuous action with no direction, is one of the answers."
+    )
     replays: int = Field(20, ge=5, le=200, description="How often a candidate moment is played again.")
     stability: float = Field(
         0.9, ge=0, le=1, description="The share of those replays that must give the same answer as the recording."
@@ -171,12 +182,16 @@ class Selection(Frozen):
             return False
         return self.predicts == "action" if self.predicts else environment(game).moves is None
 
+    def action_space(self, spec: AgentSpec) -> ActionSpace:
+        """As these keys ask about it."""
+        return action_space(spec).asking(self.dimension, middle=self.stay and self.asks_action(spec.game))
+
     def answers(self, spec: AgentSpec) -> tuple[str, ...]:
         """Those that participants choose from. Actions that look the same on screen are one answer."""
         if self.of_failures:
             return OUTCOMES
         if self.asks_action(spec.game):
-            return laid_out(action_words(spec))
+            return self.action_space(spec).options
         return answer_options(spec.game, self)
 
     def horizon_seconds(self, game: str) -> float:
@@ -209,7 +224,7 @@ class Selection(Frozen):
             return [f"This agent cannot play here: {error}"]
         found = self._problems_with_at(spec)
         if self.of_failures:
-            found += idle_with_failures(self, ("predicts", "stay", "balance"))
+            found += idle_with_failures(self, ("predicts", "dimension", "stay", "balance"))
         elif self.select == "junction" and not _has_maze(game):
             found.append(
                 f"`select: junction` needs the maze of {_titles(_has_maze)}, and this agent plays {spec.game}."
@@ -223,8 +238,12 @@ class Selection(Frozen):
             )
         if self.importance == "critic" and not spec.network.has_critic:
             found.append("`importance: critic` needs a critic, and this agent has none. Leave `importance` out.")
-        if self.stay and self.asks_action(spec.game):
-            found.append("`stay` belongs to moves. The answers here are the agent's actions, so leave it out.")
+        try:
+            space = self.action_space(spec)
+        except AgentError as error:
+            return [*found, str(error)]
+        if self.select == "highlights" and self.importance == "actions":
+            found += (f"{one}. Write `importance: critic`." for one in space.refusals("`importance: actions`"))
         if self.select == "episode" and predicted:
             found.append("A whole episode has no next move to predict. Select decisive, random or highlights.")
         if self.select == "episode" and self.count > self.episodes:

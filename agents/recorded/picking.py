@@ -1,17 +1,19 @@
 """How the moments of recorded games are chosen: the keys of such a clip set. Readable without torch."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from agents.environments.actions import laid_out
-from agents.recorded.game import MOST_STEPS
+from agents.environments.spaces import ActionSpace, space_of
+from agents.errors import AgentError
+from agents.recorded.game import MOST_STEPS, Dimensions
 from agents.selection import (
     AFTERMATH,
     FAILURE_HORIZON,
     MAX_CLIPS,
     MAX_SECONDS,
     OUTCOMES,
+    AskedDimension,
     Lasts,
     Seed,
     Selection,
@@ -40,6 +42,8 @@ class Picking(Frozen):
         max_length=MOST_ACTIONS,
         description="What people read for action 0, action 1 and so on. Predictions and `decisive` need them.",
     )
+    dimensions: Dimensions = ()
+    dimension: AskedDimension = None
     fps: float = Field(ge=0.2, le=120, description="How many steps a second the clips show.")
     select: Select = Field(
         "random",
@@ -94,6 +98,22 @@ class Picking(Frozen):
             raise ValueError("two actions differ only in capital letters")
         return names
 
+    @model_validator(mode="after")
+    def _one_kind_of_action(self) -> Self:
+        if self.actions and self.dimensions:
+            raise ValueError("give `actions` or `dimensions`, not both")
+        if len({one.name.casefold() for one in self.dimensions}) < len(self.dimensions):
+            raise ValueError("two `dimensions` have the same name")
+        try:
+            _ = self.action_space
+        except AgentError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+    @property
+    def action_space(self) -> ActionSpace:
+        return space_of(self.actions, self.dimensions).asking(self.dimension)
+
     @property
     def searched(self) -> bool:
         return self.select not in ("episode", "explicit")
@@ -113,7 +133,7 @@ class Picking(Frozen):
 
     @property
     def options(self) -> tuple[str, ...]:
-        return OUTCOMES if self.of_failures else laid_out(self.actions)
+        return OUTCOMES if self.of_failures else self.action_space.options
 
     @property
     def clip_steps(self) -> int:

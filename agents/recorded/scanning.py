@@ -60,7 +60,7 @@ def scan(
 class _Scanner:
     def __init__(self, game: RecordedGame, picking: Picking, lot: int, predicted: bool) -> None:
         self._picking, self._predicted, self._values = picking, predicted, game.values
-        self.did = [picking.actions[action] for action in game.actions] if picking.reads_actions(predicted) else []
+        self.did = list(map(picking.action_space.word, game.actions)) if picking.reads_actions(predicted) else []
         self._games = game.games
         self._length, self._horizon = picking.clip_steps, picking.horizon_steps
         self._beyond = picking.steps_beyond if predicted else 0
@@ -97,7 +97,10 @@ class _Scanner:
         keys |= {"player": None, "answer": None, "blind": {}, "cues": {}}
         if self._predicted:
             if (answer := self._answer(stop)) is None:
-                raise AgentError(f"has no answer at step {stop - 1}: two actions are equally common in the `horizon`")
+                raise AgentError(
+                    f"has no answer at step {stop - 1}: two actions are equally common in the `horizon`, or a "
+                    "continuous one has no clear direction"
+                )
             ending = self._ending(stop)
             keys |= {"answer": answer, "blind": {REPEATS: commonest(ending) or ""}}
             keys |= {"cues": shares(ending, self._picking.options)}

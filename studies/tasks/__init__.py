@@ -2,6 +2,7 @@
 
 from studies.tasks import (  # noqa: F401
     compare_agents,
+    estimate_action,
     foreseeing,
     match_map,
     name_object,

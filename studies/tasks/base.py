@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, TypeAdapter, ValidationError
 
+from agents.spec import Dimension
 from studies.errors import BadAnswer, StudyError
 from studies.kinds.columns import RESERVED
 from studies.kinds.keys import Part, Problem
@@ -38,6 +39,9 @@ class Scene(BaseModel):
     # The second of the clip's time at which it goes wrong, which may lie after its end.
     fails_at: float | None = Field(None, exclude_if=lambda second: second is None)
     seconds: float = Field(0, exclude_if=not_)  # the clip's length, for a task that is `live`
+    # For a task that `estimates`: the dimensions of a continuous action, and the agent's at the decision.
+    dimensions: tuple[Dimension, ...] = Field((), exclude_if=not_)
+    action: tuple[FiniteFloat, ...] = Field((), exclude_if=not_)
     # What a row of the researcher's table says, and left out where none does.
     clip: str = Field("", exclude_if=not_)  # the item's name, where `label` is its agent's. `answer:` may use either
     ask: str = Field("", exclude_if=not_)  # in place of the block's question
@@ -59,6 +63,7 @@ class Task(Part):
     arrangement: ClassVar[Arrangement] = "single"
     predicted: ClassVar[bool] = False  # whether clips have to end before a move that is stable under replay
     foresees: ClassVar[bool] = False  # whether they have to end before a failure or a safe ending instead
+    estimates: ClassVar[bool] = False  # whether it asks for the numbers of a continuous action
     partial_credit: ClassVar[bool] = False  # whether its `response` is also scored by the agent's values, if any
     # How it shows an item.
     live: ClassVar[bool] = False  # whether it is answered while the clip plays, which that does only once

@@ -3,10 +3,13 @@
 import itertools
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from agents.environments.spaces import action_space
+from agents.errors import AgentError
 from agents.selection import Seed, Selection, unshared, without_default
 from analysis.data.description import named
 from saliency.explanation import Explanation
@@ -140,16 +143,17 @@ class AgentClips(Selection, GameClips):
                 yield f"{agent} plays with hint pixels on screen, which give away the move to be predicted"
 
     def scenes(self, deck: Deck) -> list[Scene]:
+        specs = [deck.materials.cards[agent].spec for agent in self._agents(deck)] if deck.task.predicted else []
         moves: tuple[str, ...] = ()
-        if deck.task.predicted and (agents := self._agents(deck)):
-            moves = self.answers(deck.materials.cards[agents[0]].spec)
-        return [
-            Scene(label=c.label, options=c.labels if len(c.labels) > 1 else moves) for c in self.planned_items(deck)
-        ]
+        with suppress(AgentError):  # `showing_problems` reports keys that do not suit the agent's actions.
+            moves = self.answers(specs[0]) if specs else ()
+        dimensions = min((spec.emulator.dimensions for spec in specs), key=len, default=())
+        return self.planned_scenes(deck, moves, dimensions)
 
     def has_values(self, deck: Deck) -> bool:
-        """A move on screen is made of many actions, so it has no value of its own."""
-        return all(self.asks_action(deck.materials.cards[agent].spec.game) for agent in self._agents(deck))
+        """A move on screen is made of many actions, so it has no value of its own. Nor has a direction."""
+        specs = (deck.materials.cards[agent].spec for agent in self._agents(deck))
+        return all(self.asks_action(spec.game) and not any(action_space(spec).refusals("credit")) for spec in specs)
 
     def example(self, deck: Deck, sets: Sequence[Source]) -> "AgentClips":
         """Without a seed, it comes from games of its own."""

@@ -90,7 +90,7 @@ class MomentPlan:
         wanted = [
             (trials, clips, cell, label)
             for trials in blocks
-            if (clips := played(study).get(trials.clips)) and trials.asking.predicted
+            if (clips := played(study).get(trials.clips)) and trials.asking.predicted and not trials.asking.estimates
             if trials.deck not in self._bundle.example_decks
             for cell in study.cells_shown(trials.deck)
             for label in clips.cast(study.changes(cell))

@@ -1,11 +1,13 @@
 """The jobs for the clips of agents that we play."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from agents.recording import Recording
 from agents.selection import Moment, MomentSet, controlled
+from agents.spec import Dimension
 from saliency.explanation import Explanation, Scoring
 from saliency.methods.what_if import HOLD_SECONDS
 from studies.jobs.payloads import FrozenAgent
@@ -85,6 +87,10 @@ class AgentPlan(ClipPlan):
         game, agent = side.moments[0].recording, FrozenAgent.of(self._bundle.cards[side.agent])
         before = game.model_copy(update={"actions": game.actions[:step], "finished": False})
         return list(self._work.result_of(OptionValues(agent=agent, recording=before, options=options))["values"])
+
+    def _last_actions(self, side: PlannedSide) -> tuple[Sequence[Dimension], Sequence[Any]]:
+        [moment], spec = side.moments, self._bundle.cards[side.agent].spec
+        return spec.emulator.dimensions, moment.recording.actions[moment.stop - 2 : moment.stop]
 
     def _rate(self, side: PlannedSide) -> float:
         return self._bundle.cards[side.agent].spec.emulator.steps_per_second

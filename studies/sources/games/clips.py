@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from agents.spec import Dimension
 from saliency.explanation import STILL_GAP, Explanation
 from studies.clip_sets import Condition, Deck, Effort, Source
 from studies.kinds.keys import Problem
@@ -38,6 +39,7 @@ class GameClips(Source):
         select: Any
         count: int
         seconds: float
+        horizon: float | None
         at: Any
 
     join: bool = Field(False, description="Joins an agent's moments into one summary video.")
@@ -83,6 +85,8 @@ class GameClips(Source):
     def block_problems(self, deck: Deck) -> Iterator[Problem]:
         if deck.task.foresees and self.select != "failures":
             yield ("clips",), f"{deck.task.name} needs a clip set with `select: failures`"
+        if deck.task.estimates and self.horizon:
+            yield ("clips",), f"{deck.task.name} asks for the action of one step, so leave out the set's `horizon`"
 
     def showing_problems(self, deck: Deck, condition: Condition, explanation: Explanation) -> Iterator[Problem]:
         """Those of `condition_problems` that depend on the kind of set."""
@@ -119,6 +123,12 @@ class GameClips(Source):
         size = 2 if deck.task.arrangement == "pair" else 1
         numbers = range(self.summaries if self.join else self.count)
         return [PlannedItem(who, n) for who in itertools.combinations(self.labels or [""], size) for n in numbers]
+
+    def planned_scenes(self, deck: Deck, moves: tuple[str, ...], dimensions: tuple[Dimension, ...]) -> list[Scene]:
+        """As far as they are known before any game is searched."""
+        asked = {"dimensions": dimensions} if deck.task.estimates else {}
+        items = self.planned_items(deck)
+        return [Scene(label=one.label, options=one.labels if len(one.labels) > 1 else moves, **asked) for one in items]
 
     def explanation(self, deck: Deck, condition: Condition) -> Explanation:
         """Where two things are compared, the score would give the answer away."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from agents.catalog import Card
 from agents.environments import environment
 from agents.environments.naming import is_unnamed
+from agents.environments.spaces import NEITHER, ActionSpace
 from agents.selection import CLEAR, LARGE_SET, SMALL_SET, Selection
 from agents.spec import AgentSpec, NetworkSpec
 from analysis.data.flaws import Flaw
@@ -79,8 +80,11 @@ def _build(spec: AgentSpec, subject: str) -> str:
     if spec.epsilon is None:
         choice = "sampled its actions from its policy"
     else:
-        choice = "took its preferred action" + f", or a random one on {spec.epsilon * 100:g}% of steps" * bool(
-            spec.epsilon
+        ranges = listed([f"“{one.name}” from {one.low:g} to {one.high:g}" for one in spec.emulator.dimensions])
+        choice = (
+            "took its preferred action"
+            + f" ({ranges})" * bool(ranges)
+            + f", or a random one on {spec.epsilon * 100:g}% of steps" * bool(spec.epsilon)
         )
     low, high = spec.emulator.frame_skip
     if spec.features:
@@ -92,6 +96,8 @@ def _build(spec: AgentSpec, subject: str) -> str:
 
 
 def _network(network: NetworkSpec) -> str:
+    if network.graph:
+        return "a network in ONNX's format [describe it]"
     if layers := network.layers:
         widths = [str(width) for width in (*layers.shared, *layers.actor)]
         if not widths:
@@ -153,6 +159,7 @@ def answer_sentences(selection: Selection, spec: AgentSpec, flaws: Sequence[Flaw
     else:
         seconds = selection.horizon_seconds(spec.game)
         yield f"The right answer was the agent's net move on screen over the {seconds:g} s after the clip's last frame."
+    yield from direction_sentences(selection.action_space(spec))
     if selection.stability:
         yield (
             f"A moment was kept only if at least {selection.stability:.0%} of {selection.replays} replays from the "
@@ -192,6 +199,13 @@ def action_sentences(horizon: float | None, lasts: float, flaws: Sequence[Flaw])
     yield f"Each clip ended {frame} on which the agent decided, and the right answer was {answer}."
     if lasts:
         yield f"The agent kept to that action for at least {lasts:g} s."
+
+
+def direction_sentences(space: ActionSpace) -> Iterator[str]:
+    for one in space.directed:
+        near = f"Actions within {one.idle:.0%} of its range from the middle"
+        treated = f"counted as “{NEITHER}”" if NEITHER in space.options else "were not asked about"
+        yield f"In the search, a moment's answer was the direction of “{one.name}”. {near} {treated}."
 
 
 def values_clause(what: str, *, shared: bool) -> str:

@@ -3,7 +3,7 @@
 import random
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,12 +11,15 @@ from typing import Any
 from agents.messages import Message, by_sentence
 from agents.recording import Recording
 from agents.selection import AFTERMATH, FAILURE, Moment, MomentSet
+from agents.spec import Dimension
 from saliency.explanation import Explanation, LegendEntry
 from saliency.scale import Scale
 from studies.jobs.rendering.work import Work, each, remembered
 from studies.protocols.content import SEQUEL, Content, DraftItem, Drawn, Provenance, Remarks, Span, Swatch
 from studies.protocols.views import BARE
 from studies.sources.games.clips import GameClips
+from studies.sources.games.clips import variant as changed
+from studies.sources.games.estimates import estimate_scores
 from studies.sources.games.keeping import SetPart
 from studies.sources.games.payloads import ColourScale
 from studies.studyfile import Bundle
@@ -66,6 +69,10 @@ class ClipPlan(ABC):
     @abstractmethod
     def _values(self, side: PlannedSide, step: int, options: tuple[str, ...]) -> list[float | None]:
         """What each option is worth to the agent at this step of the side's game. Empty if that is not known."""
+
+    @abstractmethod
+    def _last_actions(self, side: PlannedSide) -> tuple[Sequence[Dimension], Sequence[Any]]:
+        """The dimensions of its continuous actions, and the actions of its clip's last two steps."""
 
     @abstractmethod
     def _rate(self, side: PlannedSide) -> float:
@@ -160,6 +167,7 @@ class ClipPlan(ABC):
             *(partial(self._offer, one) for one in stimuli),
             *(partial(self._follow, one) for one in followed.values()),
             *(partial(self._value, one) for one in credited.values()),
+            *(partial(self._estimate, trials, stimuli) for trials in study.blocks if trials.asking.estimates),
         ]
         each(lambda step: step(), steps)
         return list(self._items.values())
@@ -190,6 +198,20 @@ class ClipPlan(ABC):
         # A clip with a late key ends one step before the decision that it asks about.
         step = side.moments[0].stop - 1 + ("late key" in self._findings.flaws.get(side.clips, ()))
         item.scene = item.scene.model_copy(update={"values": tuple(self._values(side, step, item.scene.options))})
+
+    def _estimate(self, trials: Trials, stimuli: list[PlannedStimulus]) -> None:
+        """Gives the block's items their keys, and notes what blind rules score on each agent's."""
+        own = list({id(one.item): one for one in stimuli if one.item.deck == trials.deck}.values())
+        sets: dict[str, list[tuple[Scene, Any]]] = defaultdict(list)
+        for one, (dimensions, (before, now)) in zip(
+            own, each(self._last_actions, [s.sides[0] for s in own]), strict=True
+        ):
+            one.item.scene = one.item.scene.model_copy(update={"dimensions": tuple(dimensions), "action": tuple(now)})
+            parts = [trials.clips, one.item.scene.label, *changed(self._bundle.study.changes(one.cell))]
+            sets["-".join(filter(None, parts))].append((one.item.scene, before))
+        for name, items in sets.items() if trials.deck not in self._bundle.example_decks else ():
+            scores = estimate_scores(trials.asking, *zip(*items, strict=True))
+            self._findings.blind_scores[name] = self._findings.blind_scores.get(name, {}) | scores
 
     @cached_property
     def _asked_steps(self) -> dict[tuple[str, int], set[int]]:

@@ -24,7 +24,7 @@ def content_problems(picking: Picking, predicted: bool, files: Sequence[Outline]
         yield f"`select: {select}` needs each action's value, and {file} has no array `values` of them. Use `random`"
     if picking.of_failures:
         yield from _failure_problems(picking, files)
-    if picking.reads_actions(predicted) and not picking.actions:
+    if picking.reads_actions(predicted) and not picking.options:
         yield f"`select: {select}` needs the names of the `actions`"
     elif picking.reads_actions(predicted) and (unfit := [one for one in files if one.unfit_actions]):
         yield f"{unfit[0].listed.file} {unfit[0].unfit_actions}. {OTHER_ACTIONS}"

@@ -55,6 +55,7 @@ class RecordedClips(Reading, Picking, GameClips):
         },
         "Scoring clips": {
             "recorded scores": "studies.sources.recordings.jobs.score",
+            "recorded actions": "studies.sources.recordings.jobs.read_actions",
             "recorded values": "studies.sources.recordings.jobs.value_options",
         },
         "Drawing clips": {"recorded clip": "studies.sources.recordings.jobs.draw"},
@@ -76,7 +77,7 @@ class RecordedClips(Reading, Picking, GameClips):
 
     @property
     def reading(self) -> Reading:
-        return Reading(stack=self.stack, marks=self.marks)
+        return Reading(stack=self.stack, marks=self.marks, dimensions=self.dimensions)
 
     @cached_property
     def _outlined(self) -> dict[pathlib.Path, list[Outline]]:
@@ -102,7 +103,7 @@ class RecordedClips(Reading, Picking, GameClips):
         if deck.task.arrangement == "pair" and len(self.labels) < 2:
             yield (), f"{deck.task.name} needs two agents or more, as in `recordings: {{old: games-a, new: games-b}}`"
         if deck.task.predicted and not deck.task.foresees and not 2 <= len(self.options) <= MAX_OPTIONS:
-            yield (), f"{deck.task.name} needs from 2 to {MAX_OPTIONS} different names under `actions`"
+            yield (), f"{deck.task.name} needs from 2 to {MAX_OPTIONS} different names under `actions`, or `dimensions`"
 
     def showing_problems(self, deck: Deck, condition: Condition, explanation: Explanation) -> Iterator[Problem]:
         changes, here = condition.changes, condition.path
@@ -140,14 +141,13 @@ class RecordedClips(Reading, Picking, GameClips):
         return f"the array `{array}`", ("action",) if array in ("actions", "values") else ()
 
     def scenes(self, deck: Deck) -> list[Scene]:
-        moves = self.options if deck.task.predicted else ()
-        return [
-            Scene(label=c.label, options=c.labels if len(c.labels) > 1 else moves) for c in self.planned_items(deck)
-        ]
+        return self.planned_scenes(deck, self.options if deck.task.predicted else (), self.dimensions)
 
     def has_values(self, deck: Deck) -> bool:
         """Without the study's folder, only the jobs that open the files can tell."""
         study, folders = deck.materials.folder, self.cast({}).values()
+        if any(self.action_space.refusals("credit")):
+            return False
         return study is None or any(one.has_values for folder in folders for one in self._outlines(study, folder))
 
     def describe_values(self, deck: Deck) -> Iterator[str]:
@@ -170,6 +170,7 @@ class RecordedClips(Reading, Picking, GameClips):
             return
         if deck.task.predicted:
             yield from describing.action_sentences(self.horizon, self.lasts * (self.lasting_steps > 1), deck.flaws)
+            yield from describing.direction_sentences(self.action_space)
         if deck.task.predicted and self.searched:
             rules = "simple rules on the agent's last actions"
             yield from describing.search_sentences(self.count, self.balance, self.blind_limit, rules)

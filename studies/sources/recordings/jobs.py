@@ -27,6 +27,7 @@ from studies.sources.games.jobs import store_drawing, store_scores
 from studies.sources.recordings.payloads import (
     ClipDrawing,
     GameScan,
+    LastActions,
     MomentScores,
     OptionValues,
     RecordedMoment,
@@ -85,6 +86,11 @@ def value_options(job: Job, progress: Progress, payload: OptionValues) -> Json:
     with _opened(payload.game, payload.actions) as game:
         values = game.values
     return {"values": [] if values is None else option_values(values[payload.step], payload.actions, payload.options)}
+
+
+def read_actions(job: Job, progress: Progress, payload: LastActions) -> Json:
+    with _opened(payload.game, ()) as game:
+        return {"actions": game.actions[payload.stop - 2 : payload.stop]}
 
 
 def draw(job: Job, progress: Progress, payload: ClipDrawing) -> Json:

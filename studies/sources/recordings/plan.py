@@ -1,15 +1,16 @@
 """The jobs for clips of recordings."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agents.moments.shortfall import advised
 from agents.recorded.picking import Picking
 from agents.recording import Recording
 from agents.selection import PAIRED_SET, Moment, MomentSet
+from agents.spec import Dimension
 from studies.jobs.payloads import Json
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each, remembered
@@ -79,7 +80,7 @@ class RecordedPlan(ClipPlan):
             found.append(
                 f"some clips in {name} end on nearly the same picture, since the recordings have too few others"
             )
-        if trials.asking.predicted:
+        if trials.asking.predicted and not trials.asking.estimates:
             self._findings.blind_scores[name] = chosen.blind_scores
         if trials.asking.predicted and any(not block.practice for block in self._using(trials.clips)):
             found.append(
@@ -224,6 +225,11 @@ class RecordedPlan(ClipPlan):
     def _horizon_steps(self, side: PlannedSide) -> int:
         clips = self._clips[side.clips]
         return clips.horizon_steps if clips.of_failures else 0
+
+    def _last_actions(self, side: PlannedSide) -> tuple[Sequence[Dimension], Sequence[Any]]:
+        shot = self._recorded(side, side.moments[0])
+        found = self._work.result_of(payloads.LastActions(game=shot.game, stop=shot.stop))
+        return self._clips[side.clips].dimensions, found["actions"]
 
     def _rate(self, side: PlannedSide) -> float:
         return self._clips[side.clips].fps
