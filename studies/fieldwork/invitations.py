@@ -1,7 +1,5 @@
 """Whom a researcher asks to come back."""
 
-from urllib.parse import urlencode
-
 from studies.errors import StudyError
 from studies.fieldwork import links, returning
 from studies.models import Pool, Study
@@ -24,9 +22,5 @@ def invite_back(study: Study, people: returning.Expected) -> list[str]:
     if not recruiter.lasting_ids:
         return sorted(one.pseudonym for one in people.now)
     ids = sorted(one.identity.recruiter_id for one in people.now)
-    start = f"{links.address()}{links.entry_path(study)}?"
-    return (
-        [start + urlencode({settings.parameter or recruiter.parameter: one}) for one in ids]
-        if recruiter.invited
-        else ids
-    )
+    start = f"{links.address()}{links.entry_path(study)}?{settings.parameter or recruiter.parameter}="
+    return [start + one for one in ids] if recruiter.invited else ids

@@ -20,10 +20,10 @@ def role_of(user: User, study: Study) -> Role | None:
     if user.is_superuser:
         return Role.OWNER
     membership = study.memberships.filter(user=user).first()
-    if membership is None or study.follows is None:
-        return membership and Role(membership.role)
+    if membership is None:
+        return None
     # A collaborator may see and erase all that an owner may.
-    earlier = role_of(user, study.follows)
+    earlier = role_of(user, study.follows) if study.follows else Role.OWNER
     return Role(membership.role) if earlier and earlier >= Role.COLLABORATOR else earlier
 
 

@@ -48,12 +48,21 @@ class Command(base.Command):
         return Result(text, {"slug": study.slug, "protocol": protocol.hash, "file": str(out.resolve())})
 
     def _import(self, options: dict[str, Any]) -> Result:
+        from studies.errors import StudyError
         from studies.fieldwork import links
         from studies.outputs.packs import unpack
+        from studies.protocols import waves
+        from studies.protocols.frozen import frozen
         from studies.protocols.history.audit import COMMAND_LINE
         from studies.services import accounts, publish, uploads
 
         protocol = unpack(options["file"], accounts.find(options["owner"]) if options["owner"] else None)
+        if not options["draft"]:
+            try:
+                waves.followed_by(frozen(protocol.pk).study)
+            except StudyError:  # so that the pack can be imported again, after its earlier wave
+                publish.discard(protocol)
+                raise
         added = uploads.add_agents(protocol, COMMAND_LINE)
         link = None if options["draft"] else links.link(publish.launch(protocol))
         where = f"Participants: {link}" if link else f"Launch it in the console: {accounts.console()}"

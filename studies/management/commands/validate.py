@@ -17,6 +17,7 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, help="a study file, or its folder")
 
     def run(self, **options: Any) -> Result:
+        from studies.database import ensure_migrated
         from studies.errors import StudyError
         from studies.protocols import waves
         from studies.protocols.published import as_published
@@ -26,6 +27,7 @@ class Command(base.Command):
         bundle = load(options["file"], settings.AGENTS_FOLDER, as_published)
         warnings = list(bundle.warnings)
         if bundle.study.participants.follows:
+            ensure_migrated()
             try:
                 waves.followed_by(bundle.study)
             except StudyError as error:  # the file may be meant for another installation

@@ -7,6 +7,10 @@ from analysis.phrases import listed
 from studies.outputs.public.kinds import Kind
 
 MOST_NAMED = 10
+WHOSE = {
+    "simulated": "The participants are SIMULATED, and are no evidence about people.\n\n",
+    "pilot": "These are a pilot's data.\n\n",
+}
 
 
 @dataclass
@@ -14,6 +18,7 @@ class Notes:
     """Of one wave."""
 
     slug: str
+    pool: str
     removed: dict[str, Kind] = field(default_factory=dict)  # by column
     coarser: dict[str, str] = field(default_factory=dict)  # how, by column
     background: list[str] = field(default_factory=list)  # the columns that still say something about the person
@@ -48,7 +53,7 @@ class Notes:
             else ""
         )
         return (
-            f"# {self.slug}: data for publication\n\n"
+            f"# {self.slug}: data for publication\n\n{WHOSE.get(self.pool, '')}"
             "The tables are in `data`, and `codebook.csv` explains their columns. `secondguess analyze FOLDER` runs "
             f"the planned tests on them.\n\n{inner}## What differs from the full data\n\n"
             + "".join(f"- {change}\n" for change in self.changes)

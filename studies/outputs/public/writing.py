@@ -65,7 +65,7 @@ def write_public(full: Path, root: Path, names: Pseudonyms | None = None) -> Wri
     stored = Protocol.objects.filter(study__slug=manifest.slug, hash__in=[*manifest.protocols, manifest.protocol])
     protocols = {protocol.hash: frozen(protocol.pk) for protocol in stored}
     kinds = Kinds(list(protocols.values()), protocols[manifest.protocol])
-    notes, files, kept = Notes(manifest.slug, earlier=earlier and earlier.notes), {}, {}
+    notes, files, kept = Notes(manifest.slug, manifest.pool, earlier=earlier.notes if earlier else None), {}, {}
     (root / "data").mkdir(parents=True, exist_ok=True)
     for name, file in _tables(manifest):
         table = _published(_read(full / file.path), name, kinds, names, notes, earlier)
