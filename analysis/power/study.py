@@ -42,7 +42,7 @@ class DealtStudy:
     @cached_property
     def before(self) -> pd.DataFrame:
         """The rows of the baseline, if the test adjusts for one."""
-        return self._trial_table[self._trial_table.block.isin(self.scenario.flow.baseline)]
+        return self.trial_table[self.trial_table.block.isin(self.scenario.flow.baseline)]
 
     @cached_property
     def arm(self) -> np.ndarray:
@@ -166,7 +166,7 @@ class DealtStudy:
         return replace(spread, variant=None) if self.unit == "participant" else spread
 
     @cached_property
-    def _trial_table(self) -> pd.DataFrame:
+    def trial_table(self) -> pd.DataFrame:
         scenario = self.scenario
         dealt = scenario.flow_with(self.items).deal(scenario.design, self.participants, scenario.column)
         rows = pd.DataFrame([one for one in dealt if scenario.column not in one.lacks], columns=DealtTrial._fields)
@@ -206,10 +206,10 @@ class DealtStudy:
 
     @property
     def _answers(self) -> int:
-        return self.participants * len(self.scenario.survey_columns) or len(self._trial_table)
+        return self.participants * len(self.scenario.survey_columns) or len(self.trial_table)
 
     def _dataset(self, answers: np.ndarray) -> Dataset:
-        scenario, trials, people = self.scenario, self._trial_table, self._people_table
+        scenario, trials, people = self.scenario, self.trial_table, self._people_table
         if columns := scenario.survey_columns:
             each = answers.reshape(len(columns), -1)
             people = people.assign(**{value_column(name): own for name, own in zip(columns, each, strict=True)})

@@ -50,9 +50,20 @@ def slopes(
     influence = (y - x @ coefficients) * (load / (weights[cell] * share) * np.sqrt(left / kept))[:, None]
     result = contrast(grouped or layout, weights, influence[layout.rows.of])
 
-    # Where a few people decide the slope, its variance is only as sure as those few make it (Bell and McCaffrey).
-    people = Groups(layout.person)
-    parts = people.sum(np.abs(load)) ** 2
-    df = max(parts.sum() ** 2 / (parts**2 / people.mean(kept[:, None])[:, 0]).sum(), 1)
+    df = _df(layout, in_cell, x, share, in_cell.sum(load) ** 2, kept[in_cell.first])
     error = np.where(result.error > NO_VARIANCE * np.abs(values).max(axis=0), result.error, 0)
     return Contrast(weights @ coefficients[:cells], error, np.minimum(result.df, df)), coefficients[:cells]
+
+
+def _df(
+    layout: CrossedLayout, in_cell: Groups, x: np.ndarray, share: np.ndarray, loads: np.ndarray, kept: np.ndarray
+) -> float:
+    """Bell and McCaffrey's degrees of freedom: where a few people decide a slope, its variance is only as sure as
+    those few make it. `loads` and `kept` have an entry for each person in each cell."""
+    strata = layout.stratum[in_cell.first]
+    design = np.column_stack([in_cell.mean(x), strata[:, None] == np.arange(strata.max() + 1)])
+    vectors, sizes, _ = np.linalg.svd(design * np.sqrt(in_cell.sum(share))[:, None], full_matrices=False)
+    vectors, raised = vectors[:, sizes > NO_VARIANCE], loads / kept
+    between = np.square(vectors.T * raised @ vectors).sum() - np.square(raised * (vectors**2).sum(axis=1)).sum()
+    cells_each = len(in_cell) / (layout.person.max() + 1)
+    return max(loads.sum() ** 2 / (np.square(loads).sum() + between) / cells_each, 1)

@@ -14,7 +14,7 @@ conditions:
 
 clips:
   learn: {agent: breakout, select: decisive, count: 12, seconds: 4, split: [learn1, learn2]}
-  test: {agent: breakout, select: decisive, count: 30, seconds: 4, split: [baseline, test1, test2]}
+  test: {agent: breakout, select: decisive, count: 48, seconds: 4, split: [baseline, test1, test2]}
 
 flow:
   - consent: consent.md
