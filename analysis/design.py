@@ -156,7 +156,8 @@ class Design(ExportedModel):
         asked = {column.name for block in self.blocks for column in block.columns}
         of_tasks = (name for name in self.task_outcomes if name not in asked and name not in self._unexplored)
         marks, numbers = self.question_columns("correct", "score"), self.question_columns("number")
-        return ("correct", "rating", *of_tasks, *marks, *numbers)
+        estimated = ["abs_error"] * self.has_task("estimate-action")
+        return tuple(dict.fromkeys([*estimated, "correct", "rating", *of_tasks, *marks, *numbers]))
 
     @property
     def _unexplored(self) -> set[str]:

@@ -1,7 +1,6 @@
 """The report's tables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import pairwise
 
 from analysis.data import history
@@ -10,8 +9,9 @@ from analysis.inference.question import ResearchQuestion
 from analysis.report.originals import original_table
 from analysis.report.table import ReportTable
 from analysis.report.waves import returns_table
-from analysis.results import reliance, wording
+from analysis.results import wording
 from analysis.results.analysing import Results
+from analysis.results.counts import CountTable, count_tables
 from analysis.results.summaries import SPREADS, what_means_are
 from analysis.stats.result import Estimate
 
@@ -31,7 +31,7 @@ def tables(results: Results) -> dict[str, ReportTable]:
         ),
         _findings("exploratory", "Exploratory tests.", further),
         _conditions(results),
-        _reliance(results),
+        *map(_counts, count_tables(results.data)),
         _sensitivity(results),
         returns_table(results),
         _flow(results),
@@ -54,10 +54,9 @@ def tables(results: Results) -> dict[str, ReportTable]:
     return {table.name: table for table in made if table and table.rows}
 
 
-def _reliance(results: Results) -> ReportTable:
-    counts = reliance.reliance_counts(results.data)
-    header, *rows = reliance.count_rows(counts, results.data)
-    return ReportTable("reliance", reliance.CAPTION, ("Measure", *header[1:]), rows, list(map(asdict, counts)))
+def _counts(table: CountTable) -> ReportTable:
+    (first, *header), *rows = table.rows
+    return ReportTable(table.name, table.caption, (first.capitalize(), *header), rows, table.records)
 
 
 def _p(p: float | None) -> str:

@@ -20,6 +20,7 @@ from analysis.plan.schema import Plan
 from analysis.procedures import DEFAULT_COMPARISON, TESTS, find_test
 from analysis.results import frames, reliance, wording
 from analysis.results.answering import answer
+from analysis.results.counts import count_tables
 from analysis.results.imbalance import imbalance_warnings
 from analysis.results.summaries import ConditionSummary, summaries
 from analysis.stats.p_values import holm
@@ -55,14 +56,13 @@ class Results:
         """Unrounded, under the names that `to_json` has."""
         tests = ("comparisons", "without_exclusions", "exploratory")
         rest = {key: self.to_json()[key] for key in ("conditions", "other_means", "reliability", "flow")}
-        rest |= self._reliance
+        rest |= self._counts
         tables = {key: frames.findings_frame(getattr(self, key)) for key in tests}
         return tables | {key: pd.json_normalize(rows) for key, rows in rest.items()}
 
     @property
-    def _reliance(self) -> dict[str, Any]:
-        counts = reliance.reliance_counts(self.data)
-        return {"reliance": [asdict(count) for count in counts]} if counts else {}
+    def _counts(self) -> dict[str, Any]:
+        return {table.name: table.records for table in count_tables(self.data)}
 
     @property
     def remarks(self) -> list[str]:
@@ -80,7 +80,7 @@ class Results:
         return "\n".join([self._heading, *lines, *self.remarks])
 
     def _repr_html_(self) -> str:
-        counts = reliance.count_rows(reliance.reliance_counts(self.data), self.data)
+        counts = list(count_tables(self.data))
         return frames.as_html(self._heading, self.summaries, self.comparisons, self.remarks, counts)
 
     @property
@@ -103,7 +103,7 @@ class Results:
             "other_means": [summary.to_json() for summary in self.summaries if summary.table],
             "reliability": [asdict(reliability) for reliability in self.reliabilities],
             "agreement": [asdict(agreement) for agreement in self.data.agreements],
-            **self._reliance,
+            **self._counts,
             "flow": [asdict(flow) for flow in self.flow],
             **(manifest.model_dump(mode="json", include={"earlier_wave"}) if manifest else {}),
             "by_protocol": [asdict(cohort) for cohort in self.cohorts],

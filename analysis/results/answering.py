@@ -19,7 +19,7 @@ from analysis.procedures import find_test
 from analysis.procedures.registry import blamed_on
 from analysis.results.reliance import remarks, why_undefined
 from analysis.results.wording import baseline_name
-from analysis.stats.result import Undefined
+from analysis.stats.result import Estimate, Undefined
 
 
 def answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
@@ -110,5 +110,13 @@ def _shown(found: Finding, sample: Sample) -> Finding:
         return replace(found, test=None, means=(), note="The test gives no finite number for these answers.")
     if test.p is not None and not 0 <= round(test.p, 9) <= 1:
         raise AnalysisError(f"the test {found.question.test} gave {test.p:g} as a p-value, which is no probability.")
-    effects = tuple(sample.show(effect, difference=True) for effect in test.effects)
+    most = 2 if find_test(found.question.test).covers == "all" else 1  # An interaction is a difference of differences.
+    effects = tuple(_possible(sample.show(effect, difference=True), most) for effect in test.effects)
     return replace(found, test=replace(test, effects=effects))
+
+
+def _possible(effect: Estimate, most: float) -> Estimate:
+    """With very few people, a t interval reaches further than two shares can differ."""
+    if effect.unit != "points" or effect.low is None or effect.high is None or abs(effect.value) > most:
+        return effect
+    return replace(effect, low=max(effect.low, -most), high=min(effect.high, most))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.inference.finding import Finding
 from analysis.results import wording
-from analysis.results.reliance import CAPTION
+from analysis.results.counts import CountTable
 from analysis.results.summaries import SPREADS, ConditionSummary, in_tables, what_means_are
 
 
@@ -20,15 +20,14 @@ def as_html(
     summaries: Sequence[ConditionSummary],
     findings: Sequence[Finding],
     remarks: Sequence[str],
-    reliance: Sequence[Sequence[str]],
+    counts: Sequence[CountTable],
 ) -> str:
-    """`reliance` has its header first."""
     parts = [f"<p><strong>{escape(title)}</strong></p>"]
     for rows in in_tables(summaries):
         header, *cells = summary_rows(rows)
         parts += [pd.DataFrame(cells, columns=header).to_html(index=False), _text(what_means_are(rows), SPREADS)]
-    if reliance[1:]:
-        parts += [pd.DataFrame(reliance[1:], columns=reliance[0]).to_html(index=False), _text(CAPTION)]
+    for table in counts:
+        parts += [pd.DataFrame(table.rows[1:], columns=table.rows[0]).to_html(index=False), _text(table.caption)]
     planned = any(found.planned for found in findings)
     tests = [
         {

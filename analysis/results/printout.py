@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from analysis.plan.methods_text import factor_sentences
-from analysis.results import reliance, wording
+from analysis.results import wording
 from analysis.results.analysing import SIMULATED, Results
+from analysis.results.counts import count_tables
 from analysis.results.frames import summary_rows
 from analysis.results.summaries import SPREADS, in_tables, what_means_are
 
@@ -26,8 +27,8 @@ def _paragraphs(results: Results) -> Iterator[str]:
         yield " ".join(factor_sentences(data.design))
     for summaries in in_tables(results.summaries):
         yield f"{columns(summary_rows(summaries))}\n{what_means_are(summaries)} {SPREADS}"
-    if counts := reliance.reliance_counts(data):
-        yield f"{columns(reliance.count_rows(counts, data))}\n{reliance.CAPTION}"
+    for table in count_tables(data):
+        yield f"{columns(table.rows)}\n{table.caption}"
     several = len({summary.averaged for summary in results.summaries if summary.mean}) > 1
     for found in results.comparisons:
         if not found.follow_up:
