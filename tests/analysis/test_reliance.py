@@ -15,7 +15,7 @@ from analysis.report.reliance import accuracies, paths
 from analysis.results.printout import printout
 from analysis.results.reliance import by_condition
 from tests.analysis.test_commands import run
-from tests.support import program
+from tests.support import program, public_data
 
 TABLE = Path(__file__).parent / "data" / "advice.csv"
 OPTIONS = {"first": "first", "advice": "advice", "final": "final", "answer_key": "best"}
@@ -193,3 +193,18 @@ def test_the_report_has_both_figures_and_r_repeats_its_test(table, tmp_path):
     assert "4 of 7 (57%)" in page
     done = subprocess.run([program("Rscript"), tmp_path / "model.R"], capture_output=True, text=True, check=True)
     assert float(re.search(r"p-value = (\S+)", done.stdout)[1]) == approx(found.p, abs=1e-4)
+
+
+def test_the_counts_of_corvelo_benz_are_those_of_their_table():
+    """The last row is the authors' own. The others were counted from their file with pandas."""
+    results = analysed(public_data("corvelo-benz-2025/decisions.csv"), item="game")
+    frame = results.tables["reliance"].set_index(["measure", "condition"])
+    for measure, expected in {
+        "switched": [(268, 725), (173, 369), (221, 516), (228, 443)],
+        "over_reliance": [(103, 340), (295, 340), (237, 277), (189, 316)],
+        "under_reliance": [(248, 1700), (204, 1700), (274, 1907), (120, 1580)],
+        "rair": [(198, 419), (145, 315), (190, 451), (145, 241)],
+        "rsr": [(236, 306), (26, 54), (34, 65), (119, 202)],
+        "corrected": [(199, 453), (164, 601), (196, 663), (153, 355)],
+    }.items():
+        assert [tuple(frame.loc[measure, group]) for group in ("A", "B", "BP", "C")] == expected

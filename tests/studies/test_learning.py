@@ -113,7 +113,7 @@ def test_simulated_people_learn_and_the_report_finds_it(database, tmp_path):
     assert found["crossed"].verdict == "difference" and found["curve"].effect.value > 0.1
     assert found["moderator"].term == "condition × plays at Yes − No" and found["moderator"].p
     method = (tmp_path / "report/method/method.md").read_text(encoding="utf-8")
-    assert "The set “main” was divided into 3 equal shares" in method and "each had 8 trials" not in method
+    assert "The set “main” was divided into 3 equal shares" in method and "“pre” had 8 trials" in method
 
 
 def test_an_export_has_the_power_of_its_study_file(database, tmp_path):
