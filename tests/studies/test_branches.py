@@ -18,6 +18,7 @@ from studies.protocols.summary import summarise
 from studies.studyfile import InvalidStudy, load
 from studies.studyfile.duration import longest_minutes
 from tests import kit
+from tests.studies.test_advice import cards
 
 PLAYS = {"name": "plays", "ask": "Do you play chess?", "options": ["Yes", "No"]}
 ELO = {"name": "elo", "type": "number", "ask": "Your rating?", "min": 0, "max": 3000, "if": {"plays": "Yes"}}
@@ -249,3 +250,15 @@ def test_validate_warns_only_where_an_outcome_depends_on_an_answer_after_the_tre
     assert warned(block, survey(PLAYS, GRID | chosen), outcome="trust")
     assert not warned(block, survey(PLAYS, GRID | chosen))
     assert not warned(survey(PLAYS), block, survey(GRID | chosen), outcome="trust")
+
+
+def test_a_question_can_go_by_the_answer_before_the_advice(database, tmp_path):
+    why = WHY | {"ask": "Why {{answer: first_response}} at first?", "if": {"first_response": "red"}}
+    study = kit.publish(cards(tmp_path, levels={"advised": None, "also": None}, questions=[why]))
+    person = kit.Person(study).start()
+    assert "Why red at first?" in words(person.answer(choice=1)["stage"])
+    says(person, q0="A hunch")
+    assert "Why" not in words(person.answer(choice=0)["stage"])
+    person.answer(choice=0)
+    rows = kit.exported(study, tmp_path / "out")["trials"]
+    assert [(row["why"], row["not_asked"]) for row in rows] == [("A hunch", ""), ("", "why")]
