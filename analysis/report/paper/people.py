@@ -63,7 +63,9 @@ class Background:
         order = [name for name in dict.fromkeys([*planned, *group.unique()]) if (group == name).any()]
         return cls(
             group.astype(pd.CategoricalDtype(order)),
-            people[value_column(age)] if in_years else pd.Series(float("nan"), people.index),
+            people[value_column(age)]
+            if in_years and not data.manifest.public
+            else pd.Series(float("nan"), people.index),
             (people[value_column("duration_s")] / 60).where(people.state == "completed"),
             answers,
             data.plan.labels,
