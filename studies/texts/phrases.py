@@ -45,6 +45,9 @@ LEGENDS = (  # sentence by sentence
     gettext_noop("Second: how the game would have gone on, had the agent first done something else."),
     gettext_noop("The stronger the colour, the more the piece matters for the best move."),
     gettext_noop("The stronger the colour, the more the piece matters for the computer's move."),
+    gettext_noop(
+        "The agent's estimate of the chance of reaching the goal after each action, if you then play as it would."
+    ),
 )
 PLAYERS = (  # what an agent steers
     gettext_noop("the player"),

@@ -24,7 +24,8 @@ MOST_FIGURES = 4
 def figures(root: Path, protocol: FrozenProtocol) -> Iterator[ItemFigure]:
     """Sets that show the same conditions in the same form share the figure of the first."""
     kinds: dict[object, Trials] = {}
-    for trials in (trials for trials in decks(protocol) if not trials.practice):
+    # A game's stored picture is its plain first frame, which would pass for what every condition saw.
+    for trials in (one for one in decks(protocol) if not one.practice and one.asking.arrangement != "game"):
         cells = protocol.study.cells_shown(trials.deck)
         contents = [protocol.find(trials.deck, 0, cell).content for cell in cells]
         forms = tuple(tuple(panel.kind for side in one.sides for panel in side.panels) for one in contents)

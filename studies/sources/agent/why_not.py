@@ -22,7 +22,7 @@ def draw_why_not(job: Job, progress: Progress, payload: WhyNotDrawing) -> Json:
     real, words = played_on(agent, payload.recording, stop), action_words(agent.spec)
     held = max(1, round(payload.hold * agent.spec.emulator.steps_per_second))
     # Where people were asked for a move on screen, that is what the agent did, whichever action began it.
-    taken = move if (move := f"move {payload.answer}") in words else words[real.actions[start]]
+    taken = move if (move := f"move {payload.answer}") in words else agent.action_space.word(real.actions[start])
 
     def instead(action: int) -> Recording:
         """The action is held, and then the agent plays on."""
