@@ -4,6 +4,7 @@
 import { toLastFrame, untilEnd, visible } from "./playback.js";
 
 const READY_MS = 800; // for which the first frame stands still, so that the eyes can find the game
+const REACTION_MS = 500; // for which the last frame can still be answered, since a hand needs time
 
 export class LiveViewing {
   kept; // the choice that another page has left
@@ -72,6 +73,7 @@ export class LiveViewing {
       location.reload();
       await new Promise(() => {});
     }
+    await new Promise((resolve) => setTimeout(resolve, REACTION_MS));
     for (const question of others) question.disabled = false;
     player.say();
   }
