@@ -2,11 +2,8 @@
 it. The paddle is placed by lot and never moves. In a gusty round a coin decides instead, as the ball lands."""
 
 import numpy as np
-import torch
 
 import agents
-from tests import recorded
-from tests.agents.checkpoints import imported, saved
 
 RATE, ROUND, LANDS, COLUMNS, CELL = 10, 12, 10, 6, 8  # a lost ball shows from step LANDS of its round
 
@@ -56,6 +53,10 @@ def register():
 
 
 def add_agent(folder, switch_on):
+    import torch  # A plugin imports this file, before Django is ready and in the web process too.
+
+    from tests.agents.checkpoints import imported, saved
+
     (plugin := folder / "catching_plugin.py").write_text("from tests import catching\n\ncatching.register()\n")
     switch_on(plugin)
     network = torch.nn.Sequential(torch.nn.Linear(4, 3), torch.nn.Linear(3, 2))
@@ -67,10 +68,3 @@ def state_at(seed, step):
     for _ in range(step):
         game.step(0)
     return game
-
-
-def recording(number, lost=(60, 130, 200)):
-    """Its frames tell their game and step. It loses a life on the frames `lost`, and its actions are numbers."""
-    arrays = recorded.game(number, 250)
-    lives = 9 - np.searchsorted(lost, np.arange(250), side="right")
-    return {"frames": arrays["frames"], "actions": arrays["values"], "lives": lives}

@@ -54,6 +54,11 @@ def read_cues(game: str, history: Sequence[Places], steps_per_second: float) -> 
     return cues | _landing(game, cues)
 
 
+def is_gap(cue: str) -> bool:
+    """Whether it says how far the player is from something."""
+    return " minus " in cue or cue.startswith("the distance to ")
+
+
 def _landing(game: str, cues: Cues) -> Cues:
     """It takes knowledge of the game to see this one, but none of the agent."""
     court = moves_in(game).court

@@ -19,7 +19,7 @@ from agents.moments.replays import Replayer
 from agents.moments.survey import LONGEST_GAME, Game, SurveyedStep, survey
 from agents.playing import Player, Position, step_together
 from agents.playing.replaying import player_at
-from agents.selection import FAILURE, OUTCOMES, Selection, controlled
+from agents.selection import FAILURE, OUTCOMES, Selection
 from agents.spec import AgentSpec
 
 SPARE = 1.25  # failures that are found for each one that a set needs, before any is given a match
@@ -103,9 +103,7 @@ class FailureComposer(Composer):
             found |= {find.candidate(played): find.stability for find in game.finds}
         if not found:
             return False
-        # What the agent steers is left free, since that is what decides the outcome.
-        steered, replayer = controlled(self._agent.spec.game), OutcomeReplayer(self._agent, self._selection)
-        matcher = Matcher(self._safe, replayer.stability, lambda cue: steered in cue or "distance" in cue)
+        matcher = Matcher(self._safe, OutcomeReplayer(self._agent, self._selection).stability)
         found |= dict(matcher.matches(list(found)))
         self._stability |= dict(enumerate(found.values(), len(self._pool)))
         self._pool.extend(list(found))

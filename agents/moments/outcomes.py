@@ -15,8 +15,8 @@ from agents.selection import AFTERMATH, CLEAR, FAILURE, SAFE
 
 SAFE_SECONDS = 0.1  # between the safe moments that are kept
 MOST_SAFE = 1000  # of one game
-MATCHES = 3  # safe moments for each failure, among which a set can choose
-MOST_TRIES = 8  # safe moments that are replayed for one failure
+MATCHES = 2  # safe moments for each failure, among which a set can choose
+MOST_TRIES = 10  # safe moments that are replayed for one failure
 
 
 class Loss(NamedTuple):
@@ -59,12 +59,10 @@ def picture_cues(before: NDArray[np.floating], now: NDArray[np.floating]) -> Cue
 
 @dataclass(frozen=True)
 class Matcher:
-    """`stability` replays a safe moment, and gives None for one that is not safe enough. `free` says which cues two
-    like scenes may differ in."""
+    """`stability` replays a safe moment, and gives None for one that is not safe enough."""
 
     safe: Sequence[CandidateMoment]
     stability: Callable[[CandidateMoment], float | None]
-    free: Callable[[str], bool] = lambda cue: False
 
     def matches(self, failures: Sequence[CandidateMoment]) -> Iterator[tuple[CandidateMoment, float]]:
         """For each failure, the nearest safe moments that do not overlap each other, with their stability."""
@@ -91,7 +89,7 @@ class Matcher:
 
     def _scenes(self, moments: Sequence[CandidateMoment]) -> NDArray[np.float64]:
         """(moments, numbers). Each cue counts in its own spread, and so does the picture as a whole."""
-        names = [cue for cue in dict.fromkeys(cue for one in moments for cue in one.cues) if not self.free(cue)]
+        names = dict.fromkeys(cue for one in moments for cue in one.cues)
         cues = np.array([[one.cues.get(cue, np.nan) for cue in names] for one in moments])
         cues = (cues - np.nanmean(cues, axis=0)) / (np.nanstd(cues, axis=0) + 1e-12)
         pictures = np.array([one.thumbnail for one in moments], np.float64)

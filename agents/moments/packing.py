@@ -10,11 +10,12 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from agents.moments.candidates import CandidateMoment
+from agents.moments.cues import is_gap
 from agents.moments.pool import Indices, MomentPool
 from agents.moments.rules import credit
 from agents.moments.thresholds import Threshold, every_threshold
 from agents.moments.tracking import OPPOSITE
-from agents.selection import FAILURE, Selection
+from agents.selection import FAILURE, LARGE_SET, Selection
 
 ABOVE_CHANCE = 0.1  # a set on which no rule beats guessing by more than this is hard enough
 JUNCTIONS = 20  # a set comes from at least this many junctions of the maze, or one a clip
@@ -38,10 +39,13 @@ def pack(
     count, size = selection.count, len(shortlist)
     candidates = [pool.candidates[index] for index in shortlist]
     limited = bool(options) and selection.blind_limit < 1
-    # Two unknowns follow the finds: the most hits of any given rule, and of any rule fitted to the set itself.
+    # Two unknowns follow the finds: the most hits of any given or `bound` rule, and of any other fitted to the set.
     limit = max(selection.blind_limit * count, 1) + 1e-9  # a single moment is always either hit or missed
     aim = min(count * (1 / max(len(options), 1) + ABOVE_CHANCE) + 1e-9, limit)
-    bounds = Bounds([0] * size + [aim, aim], [1] * size + [limit, limit if count >= selection.limited_from else count])
+    bounds = Bounds(
+        [0] * size + [aim, aim],
+        [1] * size + [limit, limit if count >= LARGE_SET and not selection.of_failures else count],
+    )
     # A hit costs 1. All ranks together cost less, and a find, or keeping one, is worth more than all hits.
     worth = 2 * count + 2
     costs = [*(pool.ranks[shortlist] / count - worth * (2 + np.isin(shortlist, list(kept)))), 1, 1]
@@ -56,15 +60,25 @@ def pack(
     ]
     if limited and (given := _given(candidates, options, foreign)):
         constraints.append(LinearConstraint([[*row, -1, 0] for row in given], ub=0))
+
+    def bound(rule: Threshold) -> bool:
+        """A failure that is all but certain often is one in which the player is too far off. So rules on that gap are
+        made as weak as they can be, and no set is refused for them."""
+        return selection.of_failures and count >= selection.limited_from and not is_gap(rule.cue)
+
     while True:
         found = milp(costs, constraints=constraints, integrality=[1] * size + [0, 0], bounds=bounds, options=effort).x
         taken = np.flatnonzero(found[:size] > 0.5)
         # There are too many thresholds to state them all, so each is added only once it has beaten a set.
         fitted = every_threshold([candidates[place] for place in taken], options) if limited else ()
-        if not (beating := [rule for rule, hits in fitted if hits > found[-1] + 1e-4]):
+        if not (beating := [rule for rule, hits in fitted if hits > found[-1 - bound(rule)] + 1e-4]):
             return shortlist[taken]
         gains = [[credit(rule.guess(one.cues), one.answer, options) for one in candidates] for rule in beating]
-        constraints.append(LinearConstraint([[*row, 0, -1] for row in gains], ub=0))
+        constraints.append(
+            LinearConstraint(
+                [[*row, *((-1, 0) if bound(rule) else (0, -1))] for row, rule in zip(gains, beating, strict=True)], ub=0
+            )
+        )
 
 
 def _demands(candidates: Sequence[CandidateMoment], selection: Selection, options: Sequence[str]) -> Iterator[Row]:

@@ -19,8 +19,15 @@ CLIPS = {"recordings": "games", "fps": 10, "select": "failures", "count": 4, "se
 INTERRUPT, PREDICT = ({"task": task, "clips": "main"} for task in ("interrupt", "predict-outcome"))
 
 
+def recording(number, lost=(60, 130, 200)):
+    """Its frames tell their game and step. It loses a life on the frames `lost`, and its actions are numbers."""
+    arrays = recorded.game(number, 250)
+    lives = 9 - np.searchsorted(lost, np.arange(250), side="right")
+    return {"frames": arrays["frames"], "actions": arrays["values"], "lives": lives}
+
+
 def of_recordings(folder, blocks, games=None, levels=None, **keys):
-    games = games or [catching.recording(number) for number in range(2)]
+    games = games or [recording(number) for number in range(2)]
     return recorded.write_study(folder, games, levels, {"main": CLIPS | keys}, blocks)
 
 
@@ -39,7 +46,7 @@ def test_interrupt_keeps_the_contract_of_tasks():
 
 
 def test_recorded_clips_stop_a_horizon_before_the_failure_which_only_the_sequel_shows(database, tmp_path):
-    protocol = recorded.rendered(of_recordings(tmp_path, [INTERRUPT | {"practice": True}, PREDICT]))
+    protocol = recorded.rendered(of_recordings(tmp_path, [INTERRUPT | {"practice": True}, PREDICT | {"name": "test"}]))
     items = [item for item in recorded.items(protocol) if item.deck.startswith("interrupt")]
     assert sorted(item.scene["answer"] for item in items) == ["failure", "failure", "safe", "safe"]
     for item in items:

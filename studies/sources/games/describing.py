@@ -180,7 +180,7 @@ def failure_sentences(selection: Selection, horizon: float) -> Iterator[str]:
             "last frame had the same outcome."
         )
     if selection.count >= selection.limited_from:
-        rules = "any threshold on one visible cue, fitted to these clips,"
+        rules = "any threshold fitted to one cue of these clips, other than the player's gap to an object,"
         yield from search_sentences(selection.count, False, selection.blind_limit, rules)
 
 
