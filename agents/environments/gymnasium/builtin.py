@@ -1,6 +1,6 @@
 """Gymnasium's own environments: classic control, the toy grids and LunarLander."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from agents.environments.gymnasium.declaration import Declaration
@@ -79,6 +79,13 @@ class ClassicControl(WithFacts, Steady):
 class ToyText(WithFacts):
     package = "gymnasium.envs.toy_text"
     ids = "(FrozenLake(8x8)?|CliffWalking(Slippery)?|Taxi|Blackjack)-v"
+
+    def appearance(self, env: Any) -> Hashable:
+        return (
+            (env.desc.tobytes(), env.ncol, int(env.s), env.lastaction)
+            if type(env).__name__ == "FrozenLakeEnv"
+            else None
+        )
 
     def failed(self, env: Any, ended: bool, reward: float) -> bool:
         """A hole, a fall off the cliff, or a lost hand."""

@@ -1,7 +1,7 @@
 """What is known of the environments of one package, beyond what Gymnasium tells of any."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -66,6 +66,10 @@ class Family:
         """Whether the last step was a failure, where its info has no `crashed`. An end alone may as well be a goal.
         Box2D's games and MuJoCo's walkers keep a flag."""
         return ended and bool(getattr(env, "game_over", False) or not getattr(env, "is_healthy", True))
+
+    def appearance(self, env: Any) -> Hashable:
+        """All that decides its picture, where few pictures recur and each is dear to draw. Otherwise None."""
+        return None
 
     def skip_frame(self, env: Any) -> None:
         """Stands for drawing a frame that nobody will see, since drawing may change what later frames show."""

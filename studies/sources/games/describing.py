@@ -80,10 +80,10 @@ def _build(spec: AgentSpec, subject: str) -> str:
     if spec.epsilon is None:
         choice = "sampled its actions from its policy"
     else:
-        ranges = listed([f"“{one.name}” from {one.low:g} to {one.high:g}" for one in spec.emulator.dimensions])
+        ranges = [f"“{one.name}” from {one.low:g} to {one.high:g}" for one in spec.emulator.dimensions]
         choice = (
             "took its preferred action"
-            + f" ({ranges})" * bool(ranges)
+            + (f" ({listed(ranges)})" if ranges else "")
             + f", or a random one on {spec.epsilon * 100:g}% of steps" * bool(spec.epsilon)
         )
     low, high = spec.emulator.frame_skip
