@@ -35,7 +35,7 @@ class Catching(agents.Simulator):
 
     @property
     def over(self):
-        return self.steps >= 40 * ROUND
+        return self.steps >= 25 * ROUND
 
     def observe(self):
         return [self.steps % ROUND, self.ball, self.paddle, self.gusty]

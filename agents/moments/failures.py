@@ -1,7 +1,7 @@
 """`select: failures` for agents that we play: moments before a failure, each with a like scene that ends well."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from agents.moments.candidates import LEAD_IN, CandidateMoment
 from agents.moments.composing import Composer
 from agents.moments.cues import BALL, Cues, read_cues
 from agents.moments.losses import follow, lost
-from agents.moments.outcomes import Matcher, endings, picture_cues
+from agents.moments.outcomes import Matcher, OutcomePool, endings, picture_cues
 from agents.moments.prospecting import Find, SearchedGame
 from agents.moments.replays import Replayer
 from agents.moments.survey import LONGEST_GAME, Game, SurveyedStep, survey
@@ -22,7 +22,10 @@ from agents.playing.replaying import player_at
 from agents.selection import FAILURE, OUTCOMES, Selection
 from agents.spec import AgentSpec
 
-SPARE = 1.25  # failures that are found for each one that a set needs, before any is given a match
+FIRST, FURTHER = (
+    1.25,
+    0.5,
+)  # failures that are given matches for each one that a set needs: at first, and then each time
 MOTION_SECONDS = 0.5
 
 
@@ -54,14 +57,11 @@ def prospect_failures(agent: Agent, selection: Selection, number: int) -> Search
             last, cues = clip[-1], _cues(spec, clip) | standings[stop - 1]
             one = CandidateMoment(game, stop - length, stop, end, 0, last.player, last.thumbnail, answer, cues=cues)
             (failures if answer == FAILURE else safe).append(one)
-    replayer, finds, tried = OutcomeReplayer(agent, selection), list[Find](), 0
-    for failure in failures:
-        if len(finds) < selection.most_per_game:
-            tried, share = tried + 1, replayer.stability(failure)
-            finds += [] if share is None else [Find.of(failure, share)]
+    replayer = OutcomeReplayer(agent, selection)
+    finds = [Find.of(one, share) for one in failures if (share := replayer.stability(one)) is not None]
     spares = tuple(map(Find.of, safe))
     return SearchedGame(
-        recording=game.recording, candidates=len(losses), tried=tried, finds=tuple(finds), spares=spares
+        recording=game.recording, candidates=len(losses), tried=len(failures), finds=tuple(finds), spares=spares
     )
 
 
@@ -92,29 +92,29 @@ class FailureComposer(Composer):
 
     def __init__(self, searched: Callable[[range], Sequence[SearchedGame]], selection: Selection, agent: Agent) -> None:
         super().__init__(searched, selection, OUTCOMES, ())
-        self._agent, self._safe = agent, list[CandidateMoment]()
+        self._agent, self._pool, self._safe = agent, OutcomePool(), list[CandidateMoment]()
+        self._unmatched: list[tuple[int, CandidateMoment, float | None]] = []  # each after its place in its game
 
     def _play_more(self) -> bool:
-        needed = math.ceil(self._selection.count / 2)
-        wanted, found = math.ceil(needed * (SPARE - 1 if self._games else SPARE)), dict[CandidateMoment, float | None]()
-        for game in self._further_games(found, wanted):
-            played = Game(game.recording, ())
-            self._safe += [find.candidate(played) for find in game.spares]
-            found |= {find.candidate(played): find.stability for find in game.finds}
-        if not found:
-            return False
-        matcher = Matcher(self._safe, OutcomeReplayer(self._agent, self._selection).stability)
+        """Matching takes many replays, so it waits until there are enough failures, and takes no more than that."""
+        keys = self._selection
+        wanted = math.ceil(math.ceil(keys.count / 2) * (FURTHER if self._games else FIRST))
+        while len(self._unmatched) < wanted or len(self._games) < keys.first_games:
+            if not (numbers := range(keys.episodes)[len(self._games) :][: keys.first_games]):
+                break
+            for game in self._searched(numbers):
+                played = Game(game.recording, ())
+                self._games.append(game)
+                self._safe += [find.candidate(played) for find in game.spares]
+                self._unmatched += [(n, find.candidate(played), find.stability) for n, find in enumerate(game.finds)]
+        self._unmatched.sort(key=lambda entry: entry[0])
+        found = {failure: share for _, failure, share in self._unmatched[:wanted]}
+        del self._unmatched[:wanted]
+        matcher = Matcher(self._safe, OutcomeReplayer(self._agent, keys).stability)
         found |= dict(matcher.matches(list(found)))
         self._stability |= dict(enumerate(found.values(), len(self._pool)))
         self._pool.extend(list(found))
-        return True
-
-    def _further_games(self, found: Sized, wanted: int) -> Iterator[SearchedGame]:
-        """Until the caller has found so many in them."""
-        while len(found) < wanted and (played := len(self._games)) < self._selection.episodes:
-            games = self._searched(range(played, min(played + self._selection.first_games, self._selection.episodes)))
-            self._games += games
-            yield from games
+        return bool(found)
 
     def _too_few(self, found: int) -> AgentError:
         keys, games = self._selection, self._games

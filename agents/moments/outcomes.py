@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from agents.moments.candidates import CandidateMoment
 from agents.moments.cues import Cues
+from agents.moments.pool import Indices, MomentPool
 from agents.moments.survey import THUMBNAIL
 from agents.selection import AFTERMATH, CLEAR, FAILURE, SAFE
 
@@ -55,6 +56,14 @@ def picture_cues(before: NDArray[np.floating], now: NDArray[np.floating]) -> Cue
         for letter, places in zip("yx", np.indices(THUMBNAIL).reshape(2, -1), strict=True):
             cues[f"the {letter} of the picture's {name}"] = float(places @ weights / (weights.sum() or 1))
     return {cue: float(f"{value:.4g}") for cue, value in cues.items()}
+
+
+class OutcomePool(MomentPool):
+    """A failure and a safe moment are meant to look alike."""
+
+    def clash(self, these: Indices, those: Indices) -> NDArray[np.bool_]:
+        answers = np.array([one.answer for one in self.candidates])
+        return self.overlap(these, those) | (super().clash(these, those) & (answers[these, None] == answers[those]))
 
 
 @dataclass(frozen=True)

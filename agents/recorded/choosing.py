@@ -13,7 +13,7 @@ from agents.errors import AgentError
 from agents.moments.candidates import CandidateMoment
 from agents.moments.composing import Composer
 from agents.moments.next_action import REPEATS, usual_answers
-from agents.moments.outcomes import Matcher
+from agents.moments.outcomes import Matcher, OutcomePool
 from agents.moments.pool import Indices, MomentPool
 from agents.moments.rules import blind_scores
 from agents.moments.survey import Game
@@ -43,8 +43,9 @@ def choose(
         found, answers = ([], Counter[str]()) if picking.of_failures else _best(scans, picking)
         usual = usual_answers(options, answers) if picking.balance else options
         candidates = _paired(scans, picking) if picking.of_failures else [find.candidate(game) for game, find in found]
+        pool = OutcomePool if picking.of_failures else MomentPool
         try:
-            moments = _Gathered(candidates, picking, usual, MomentPool).compose(foils, rejected, ())
+            moments = _Gathered(candidates, picking, usual, pool).compose(foils, rejected, ())
         except AgentError:  # no more games can be played
             moments, alike = _Gathered(candidates, picking, usual, _AnyScenes).compose(foils, rejected, ()), True
     else:

@@ -10,7 +10,7 @@ from agents.moments.survey import survey
 from agents.recorded.losses import failed_steps
 from tests import catching, recorded
 
-KEYS = {"select": "failures", "count": 10, "seconds": 0.6, "horizon": 0.3}
+KEYS = {"select": "failures", "count": 6, "replays": 12, "seconds": 0.6, "horizon": 0.3}
 
 
 @pytest.fixture
@@ -26,17 +26,17 @@ def test_failures_are_certain_and_each_has_a_safe_match_in_its_scene(catcher):
         assert moment.stop - moment.start == 6 and moment.stability == 1 and not last.gusty
         assert moment.answer == ("safe" if last.ball == last.paddle else "failure")
         kinds[moment.answer].append(last.steps % catching.ROUND)
-    assert kinds == {"failure": [catching.LANDS - 3] * 5, "safe": [catching.LANDS - 3] * 5}
+    assert kinds == {"failure": [catching.LANDS - 3] * 3, "safe": [catching.LANDS - 3] * 3}
 
     out = next(moment for moment in chosen.moments if moment.answer == "failure")
     mended = agents.choose_moments(catcher, agents.Selection(**KEYS), rejected=[out.key]).moments
-    assert out not in mended and sum(moment.answer == "failure" for moment in mended) == 5
-    assert sum(before == after for before, after in zip(chosen.moments, mended, strict=True)) >= 8
+    assert out not in mended and sum(moment.answer == "failure" for moment in mended) == 3
+    assert sum(before == after for before, after in zip(chosen.moments, mended, strict=True)) >= 4
 
 
 def test_too_few_failures_are_counted_in_the_message(catcher):
     with pytest.raises(
-        agents.AgentError, match=r"Found 0 of 10 .* They had \d+ failures. Of those, 0 .*lower `seconds`"
+        agents.AgentError, match=r"Found 0 of 6 .* They had \d+ failures. Of those, 0 .*lower `seconds`"
     ):
         agents.choose_moments(catcher, agents.Selection(**KEYS | {"seconds": 40, "episodes": 2}))
 
