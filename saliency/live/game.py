@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from agents import plugins
 from agents.agent import Agent
 from agents.environments.actions import action_labels
 from agents.environments.frames import Screen
@@ -25,7 +26,7 @@ from saliency.explanation import Explanation
 from saliency.live.states import Chart, Figure
 from saliency.scale import Scale
 from saliency.scores import Scores
-from saliency.scoring import score_clip
+from saliency.scoring import run, score_clip
 from saliency.shot import GameView, Shot, layers
 
 FORBIDDEN = 1e9  # stands for the loss of an action that the agent rules out altogether
@@ -85,8 +86,9 @@ class LiveGame:
             raise AgentError("the agent's values are no numbers in this state.")
         self.losses: list[float] = np.minimum(values.max() - values, FORBIDDEN).tolist()
 
-    def scores(self, action: int, cache: Path | None = None) -> Scores | None:
-        """Those of the present state, with `action` as the advice. No method learns what follows."""
+    def scores(self, action: int, cache: Path | None = None, *, guarded: bool = False) -> Scores | None:
+        """Those of the present state, with `action` as the advice. No method learns what follows. In a process
+        that is `guarded` against hangs and crashes, a plugin's method needs no process of its own."""
         if (scoring := self.explanation.scoring) is None:
             return None
         player, emulator, output = self._player, self._player.emulator, self._output
@@ -106,7 +108,11 @@ class LiveGame:
         )
         steps = [now] if self.explanation.whole_clip else [*self._recent, now]
         clip = Clip(self.agent, self.seed, steps[0].index, iter(steps), cache, recording=self._recording(action))
-        return score_clip(clip, scoring).span(now.index, now.index + 1)
+        if guarded and (origin := scoring.origin) and plugins.is_imported(origin.module, origin.source):
+            scores = Scores(scoring, clip.start, run(clip, scoring))
+        else:
+            scores = score_clip(clip, scoring)
+        return scores.span(now.index, now.index + 1)
 
     def still(self, scores: Scores | None = None) -> Still:
         index = self._player.index

@@ -41,8 +41,9 @@ class Host:
         """The first explanation may have to load, compile or fit something."""
         if adviser not in self._prepared:
             _allow(self._limits.set_up_seconds)
+            plugins.load()
             game = LiveGame(_load(adviser.file), SAMPLE_SEED, adviser.explanation)
-            png(game.drawn(game.scores(0, self._cache), adviser.scale)[0])
+            png(game.drawn(game.scores(0, self._cache, guarded=True), adviser.scale)[0])
             self._prepared.add(adviser)
 
     def _state(self, asked: Request) -> State:
@@ -64,7 +65,7 @@ class Host:
             raise AgentError("the game was over before its first move.")
         over, scores = game.over or len(game.actions) >= asked.most_moves, None
         if asked.explained and not over:
-            scores = game.scores(advised(game.losses, adviser.tie, asked.misleading), self._cache)
+            scores = game.scores(advised(game.losses, adviser.tie, asked.misleading), self._cache, guarded=True)
         screen, panels = game.drawn(scores, adviser.scale) if asked.drawn else (None, [])
         picture = b"" if screen is None else png(screen)
         if not over:

@@ -21,7 +21,7 @@ CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None  #
 HELD_UP = 0.3  # seconds on one request, after which a process's other games are rebuilt elsewhere
 TRIES = 3  # of a request whose process is killed from outside
 ENDED_FROM_OUTSIDE = (-9, -15, -2, -1)  # SIGKILL, SIGTERM, SIGINT and SIGHUP
-RETRY_SECONDS = 5  # after a process could not start
+RETRY_SECONDS = 30  # for which an adviser is left alone after a process has died of getting ready for it
 
 
 class GameFailed(Exception):
@@ -50,7 +50,6 @@ class _Child:
         self.process: subprocess.Popen[bytes] | None = None
         self.busy_since = math.inf
         self.prepared: set[Adviser] = set()
-        self.not_before = 0.0
 
     @property
     def alive(self) -> bool:
@@ -101,6 +100,7 @@ class Hosts:
         self._children = [_Child() for _ in range(limits.processes)]
         self._room = threading.BoundedSemaphore(limits.waiting)
         self._advisers: dict[Adviser, None] = {}  # those that a process gets ready for as it starts
+        self._not_before: dict[Adviser, float] = {}
 
     @property
     def pids(self) -> list[int]:
@@ -113,10 +113,10 @@ class Hosts:
         for child in self._children:
             if (process := child.process) and time.monotonic() - child.busy_since > 2 * self.limits.set_up_seconds:
                 process.kill()  # Its own watchdog does not run while it is suspended.
-        return [thread for child in self._children if self._advisers and (thread := self._revive(child))]
+        return [thread for child in self._children if (thread := self._revive(child))]
 
     def state(self, asked: Request) -> State:
-        if not self._room.acquire(blocking=False):
+        if not self._is_usable(asked.adviser) or not self._room.acquire(blocking=False):
             raise Unavailable
         try:
             for _ in range(TRIES):
@@ -136,6 +136,9 @@ class Hosts:
                 process.kill()
             with child.turn:
                 child.stop()
+
+    def _is_usable(self, adviser: Adviser) -> bool:
+        return time.monotonic() >= self._not_before.get(adviser, 0)
 
     def _ask(self, asked: Request) -> State:
         child = self._take(asked)
@@ -169,25 +172,28 @@ class Hosts:
 
     def _revive(self, child: _Child, *also: Adviser) -> threading.Thread | None:
         """In a thread of its own, since loading torch takes seconds."""
-        advisers = [*self._advisers, *also]
-        if (child.alive and child.prepared.issuperset(advisers)) or time.monotonic() < child.not_before:
+        advisers = list(filter(self._is_usable, [*self._advisers, *also]))
+        if not advisers or (child.alive and child.prepared.issuperset(advisers)):
             return None
-        if not child.turn.acquire(blocking=False):
+        # A process that serves games pauses only while another can take them.
+        needed = child.alive and not any(other.responsive for other in self._children if other is not child)
+        if needed or not child.turn.acquire(blocking=False):
             return None
         child.busy_since = time.monotonic() - HELD_UP
 
         def get_ready() -> None:
+            adviser = advisers[0]
             try:
                 if not child.alive:
                     child.start(self.limits, self._cache)
-                for adviser in (adviser for adviser in advisers if adviser not in child.prepared):
+                for adviser in [one for one in advisers if one not in child.prepared]:
                     if fault := child.exchange(adviser):
                         log.error("a game cannot be played: %s", fault)
                     child.prepared.add(adviser)
             except OSError as error:
                 if not error.args or error.args[0] not in ENDED_FROM_OUTSIDE:
-                    log.error("a process for games could not start: %r", error)
-                    child.not_before = time.monotonic() + RETRY_SECONDS
+                    log.error("a process for games could not get ready: %r", error)
+                    self._not_before[adviser] = time.monotonic() + RETRY_SECONDS
             finally:
                 child.busy_since = math.inf
                 child.turn.release()

@@ -53,7 +53,7 @@ class Play(Task):
         return self.moves, self.steps_per_move
 
     def question(self, scene: Scene) -> str:
-        return gettext("Choose your move.")
+        return gettext("Play the game.")
 
     def context(self, scene: Scene, flipped: bool) -> dict[str, Any]:
         """The first action that names a direction gets its arrow, and these stand first. The others get letters."""

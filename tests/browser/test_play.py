@@ -54,8 +54,9 @@ def test_a_game_goes_on_after_a_reload_a_lost_reply_and_a_second_tab(database, s
     acting.move(page, "ArrowLeft")
     acting.move(page, "ArrowUp")
     expect(page.locator("[name=confidence]:checked")).to_have_count(0)
-    page.keyboard.press("4")
     look(page, "played")
+    page.wait_for_timeout(1000)  # for which keys are taken to be meant for the game
+    page.keyboard.press("4")
     page.keyboard.press("Enter")
     page.wait_for_selector("#code")
     second.keyboard.press("ArrowUp")

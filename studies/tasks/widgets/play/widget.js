@@ -1,5 +1,6 @@
 // A game, one move at a time. The server stores each move, and only then says what it led to.
 
+import { hush } from "/static/participant/keys.js";
 import { pause, post, Refused } from "/static/participant/network.js";
 
 const SMALL = 260; // pixels. A smaller picture is enlarged with sharp edges
@@ -73,7 +74,9 @@ export async function start(form, choose, over) {
 
   function finish() {
     form.closest("[tabindex]").focus({ preventScroll: true }); // A disabled button hears no keys.
+    // The buttons keep their place, so that one tap or key too many answers no question.
     for (const button of buttons) button.disabled = true;
+    if (later.length) hush();
     for (const question of later) question.disabled = false;
     game.classList.add("over");
     choose("over");
