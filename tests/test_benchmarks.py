@@ -14,7 +14,18 @@ from tests.support import ROOT, public_data
     "words",
     [
         *(f"benchmarks/{name}.py" for name in ("rendering", "serving", "styles")),
-        *(f"-m benchmarks.{name}" for name in ("publishing", "lander", "lander_observer", "summaries", "playing")),
+        *(
+            f"-m benchmarks.{name}"
+            for name in (
+                "publishing",
+                "lander",
+                "lander_observer",
+                "summaries",
+                "playing",
+                "pendulum_observer",
+                "onnx_agents",
+            )
+        ),
     ],
 )
 def test_a_benchmark_starts_as_the_manual_says(words, monkeypatch):

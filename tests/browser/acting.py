@@ -49,6 +49,9 @@ def choose(page, choice=0):
         page.locator(f"[data-square={move[2:4]}]").click()
         if move[4] != ":":
             page.locator(f".promotion [value={move[4]}]").click()
+    elif sliders := page.locator(".answers:enabled .amounts input").all():
+        for slider in sliders:
+            slider.press("End" if choice else "Home")
     elif page.locator(".answers:enabled [data-field=choice]").count():
         page.locator("[name=choice]").nth(choice).click()
     if page.locator("[name=confidence]:enabled").count():
