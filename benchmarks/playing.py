@@ -28,19 +28,24 @@ STUDY = {
 
 
 def plain_loop(moves: int = 500) -> float:
-    """The limit: milliseconds for a step, the agent's values, a frame and its PNG, with no server and no database."""
+    """Milliseconds of CPU for a step, the agent's values, a frame and its PNG, in Gymnasium itself."""
     from io import BytesIO
 
     from PIL import Image
 
     import agents
-    from agents.playing import Player
+    from agents.environments.gymnasium.making import make
+    from benchmarks.frozen_lake import LAKE
 
-    agent, player, began = agents.load("frozen-lake"), None, time.perf_counter()
+    agent, env, ended, began = agents.load("frozen-lake"), make(LAKE, drawn=True), [True], time.process_time()
     for seed in range(moves):
-        player = player if player and not player.over else Player(agent, seed)
-        Image.fromarray(player.step().picture).save(BytesIO(), "PNG")
-    return 1000 * (time.perf_counter() - began) / moves
+        if any(ended):
+            seen = env.reset(seed=seed)[0]
+        values = agent.think(seen[None].astype("float32"), agent.initial_state()).logits
+        seen, _, *ended, _ = env.step(int(values.argmax()))
+        frame: Any = env.render()
+        Image.fromarray(frame).save(BytesIO(), "PNG")
+    return 1000 * (time.process_time() - began) / moves
 
 
 def family(pid: int) -> list[Path]:

@@ -34,19 +34,28 @@ def sample(agent: Agent, explanation: Explanation, cache: Path | None, slowest: 
     game, found, spreads, steps, times = None, [], [], [], list[float]()
     while len(times) < STATES and not (len(times) >= TIMED and statistics.median(times) > slowest):
         game = game or LiveGame(agent, SAMPLE_SEED + len(times), explanation)
-        begun = time.perf_counter()
+        begun = _clock()
         scores = game.scores(advised(game.losses, 0, False), cache)
         found += [scores] if scores else []
         png(game.drawn(scores, colour_scale(explanation, found[-1:]))[0])
-        shown = time.perf_counter()
+        shown = _clock()
         spreads.append(max(loss for loss in game.losses if loss < FORBIDDEN))
         for _ in range(gap):
-            best, before = advised(game.losses, 0, False), time.perf_counter()
+            best, before = advised(game.losses, 0, False), _clock()
             game.move(int(rng.integers(len(game.losses))) if rng.random() < RANDOM else best)
-            steps.append(time.perf_counter() - before)
+            steps.append(_clock() - before)
             if game.over:
                 break
         times.append(shown - begun + steps[-1])
         game = None if game.over else game
         progress(len(times), STATES)
     return Sample(colour_scale(explanation, found), statistics.fmean(spreads), *map(statistics.median, (times, steps)))
+
+
+def _clock() -> float:
+    """Seconds, without those in which this thread waited for a core. A busy machine makes no method slow."""
+    try:
+        waited = int(Path("/proc/thread-self/schedstat").read_text().split()[1]) / 1e9
+    except OSError:
+        waited = 0
+    return time.perf_counter() - waited

@@ -36,6 +36,8 @@ class Play(Task):
         "moves": "how many moves the person made",
         "agreement": "the share of moves that the agent prefers too, or values nearly as highly as its own",
         "value_loss": "the mean over the moves of how much less the agent values the person's action than its own",
+        "regret": "the sum of those losses. With Q-values it estimates the score that the person's choices cost, "
+        "with little of the game's luck",
         "asked": "the share of moves at which the person opened the advice, under `when: asked`",
         **{
             name: f"the mean of {COLUMNS[name].meaning}, over the moves at which {COLUMNS[name].defined}"
@@ -43,7 +45,7 @@ class Play(Task):
         },
         "game_error": "why the game could not go on. Its status is then playback_failure, and it has no score",
     }
-    outcomes = ("score", "agreement", "value_loss", "moves")
+    outcomes = ("score", "agreement", "value_loss", "regret", "moves")
 
     moves: int = Field(50, ge=1, le=1000, description="The game ends after this many moves, if not before.")
     steps_per_move: int = Field(1, ge=1, le=120, description="For how many of the agent's steps an action is held.")

@@ -108,6 +108,7 @@ def test_games_outlast_their_processes_and_a_fault_costs_only_its_own_game(vendo
     whole, *failed = kit.read_csv(printed["trials_file"])
     assert (whole["status"], float(whole["score"]), whole["moves"]) == ("answered", MOVES - missed, str(MOVES))
     assert float(whole["agreement"]) == 1 - missed / MOVES == 1 - float(whole["value_loss"])
+    assert float(whole["regret"]) == missed
     assert {(row["status"], row["score"], row["moves"]) for row in failed} == {("playback_failure", "", "1")}
     assert len(failed) == len(faults) and "ZeroDivisionError" in failed[0]["game_error"]
     rng, moves = np.random.default_rng(int(whole["seed"])), kit.read_csv(next(tmp_path.glob("out/data/*moves*")))

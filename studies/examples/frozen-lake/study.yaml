@@ -2,7 +2,7 @@
 slug: frozen-lake
 title: Can you cross the frozen lake?
 
-participants: 180  # 60 a condition. `secondguess power study.yaml` shows what that can detect.
+participants: 180  # 60 a condition. `secondguess power study.yaml --sd 0.3` shows what that can detect.
 
 conditions:
   assign: between
@@ -31,5 +31,6 @@ flow:
 
 analysis:
   block: test
-  outcomes: [agreement, score]
+  outcomes: [regret, score]
   compare: [[explained, advised], [advised, alone]]
+  smallest_effect: 0.2  # twenty points in the chance of the goal

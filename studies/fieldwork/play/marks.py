@@ -53,6 +53,7 @@ def with_game(marked: Marked, participant: Participant, stage: Stage, part: int)
     cells: dict[str, Any] = {"seed": game.seed, "moves": len(moves)}
     if rows and rows[-1].last:
         cells["score"] = round(sum(move["reward"] for move in moves), 9)
+        cells["regret"] = round(sum(move["value_loss"] for move in moves), 6)
         defined = {name: [move[name] for move in moves if move[name] is not None] for name in MEANS}
         cells |= {name: round(fmean(values), 6) for name, values in defined.items() if values}
         return replace(marked, data=marked.data | cells, status=Response.Status.ANSWERED)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from django.db import connection
 from pydantic import Field
 
 from saliency.live.hosts import GameFailed
@@ -44,14 +45,12 @@ class Progress(NamedTuple):
 
     @classmethod
     def of(cls, game: Game) -> "Progress":
-        rows = Move.objects.filter(stage=game.stage.pk).order_by("number")
-        found = list(rows.values_list("action", "reward", "asked", "first_action", "last", "error"))
-        if not found:
+        if not (found := _rows(game, 0)):
             return cls()
         made = [(action, reward) for action, reward, *_ in found if action is not None]
         action, _, asked, first, last, error = found[-1]
-        coming = (asked, first) if action is None else (False, None)
-        return cls(tuple(one[0] for one in made), tuple(one[1] for one in made), *coming, last, bool(error))
+        coming = (bool(asked), first) if action is None else (False, None)
+        return cls(tuple(one[0] for one in made), tuple(one[1] for one in made), *coming, bool(last), bool(error))
 
 
 @dataclass(frozen=True)
@@ -128,16 +127,24 @@ def _write(token: str, game: Game, number: int, **fields: Any) -> bool:
         participant = access.by_link(token, lock=True)
         if not _is_at(participant, game):
             return False
-        row = Move.objects.filter(stage=game.stage.pk, number=number)
-        match list(row.values_list("action", "error")):
+        match _rows(game, number):
             case []:
                 Move.objects.create(stage_id=game.stage.pk, number=number, **fields)
-            case [(None, "")] if "asked" not in fields:
-                row.update(**fields)
+            case [(None, *_, "")] if "asked" not in fields:
+                Move.objects.filter(stage=game.stage.pk, number=number).update(**fields)
             case _:
                 return False
         access.note_answer(participant)
     return True
+
+
+def _rows(game: Game, start: int) -> list[tuple[Any, ...]]:
+    """From that move on. It is written out for the reason that `statements` gives."""
+    with connection.cursor() as cursor:
+        columns = 'action, reward, asked, first_action, "last", error'
+        where = "stage_id = %s AND number >= %s ORDER BY number"
+        cursor.execute(f"SELECT {columns} FROM studies_move WHERE {where}", [game.stage.pk, start])
+        return list(cursor.fetchall())
 
 
 def _is_at(participant: Participant, game: Game) -> bool:

@@ -118,8 +118,8 @@ class Starts(Source):
 
     def describe(self, deck: Deck) -> Iterator[str]:
         yield (
-            f"The set “{deck.name}” had {counted(self.count, 'game')} in that environment, each with a random seed "
-            "that was the same for every participant."
+            f"The set “{deck.name}” had {counted(self.count, 'game')} in that environment, with random seeds that "
+            "were the same for every participant."
         )
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
