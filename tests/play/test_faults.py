@@ -76,7 +76,8 @@ def test_games_outlast_their_processes_and_a_fault_costs_only_its_own_game(vendo
         assert state["advice"] != lamp(state)
         if vendor == "sqlite":
             assert f"&lt;{ACTIONS[state['advice']]}&gt; under lamp {lamp(state)}" in state["aside"]
-        assert len(pids := children(doomed)) >= 2
+        pids = children(doomed)
+        assert len(pids) >= 2
         os.kill(pids[0], signal.SIGKILL)
         assert steady.turn() == state
 

@@ -2,7 +2,7 @@
 slug: frozen-lake
 title: Can you cross the frozen lake?
 
-participants: 180  # 60 a condition. `secondguess power study.yaml --sd 0.3` shows what that can detect.
+participants: 180  # 60 a condition. `secondguess power study.yaml --sd 0.4` shows what that can detect.
 
 conditions:
   assign: between
