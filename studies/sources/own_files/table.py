@@ -25,7 +25,7 @@ COLUMNS = (
     "agent",
     "group",
     "sequel",
-    "fails_at",
+    "fails at",
     *LONGEST,
     "right answer",
 )
@@ -104,7 +104,7 @@ class _Reader:
             _settle(clip, "group", self._spelt("group", row["group"])),
             _settle(clip, "sequel", sequel := self._path(row["sequel"])),
             _settle(clip, "ask", row["ask"]),
-            _settle_failure(clip, row["fails_at"]),
+            _settle_failure(clip, row["fails at"]),
             len(clip.advice) > MOST_ADVICE and f"a clip can have up to {MOST_ADVICE} kinds of advice",
             _settle(clip, "options", tuple(dict.fromkeys(filter(None, options)))),
             *(_no_name(cell) for cell in (variant, agent, clip.group) if cell and not re.fullmatch(NAME_PATTERN, cell)),
