@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 from collections import OrderedDict
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,8 +23,11 @@ _load = lru_cache(maxsize=8)(agents.load)
 
 
 class Host:
-    def __init__(self, limits: Limits, cache: Path | None) -> None:
-        self._limits, self._cache = limits, cache
+    def __init__(
+        self, limits: Limits, cache: Path | None, allow: Callable[[float], None] = lambda seconds: None
+    ) -> None:
+        """`allow` is told how long the next piece of work may take."""
+        self._limits, self._cache, self._allow = limits, cache, allow
         self._games: OrderedDict[object, LiveGame] = OrderedDict()
         self._prepared: set[Adviser] = set()
 
@@ -40,7 +44,7 @@ class Host:
     def _prepare(self, adviser: Adviser) -> None:
         """The first explanation may have to load, compile or fit something."""
         if adviser not in self._prepared:
-            _allow(self._limits.set_up_seconds)
+            self._allow(self._limits.set_up_seconds)
             plugins.load()
             game = LiveGame(_load(adviser.file), SAMPLE_SEED, adviser.explanation)
             png(game.drawn(game.scores(0, self._cache, guarded=True), adviser.scale)[0])
@@ -49,14 +53,14 @@ class Host:
     def _state(self, asked: Request) -> State:
         """The game is out of memory while it changes, so that one which raises is not found there again."""
         adviser, key = asked.adviser, (asked.game, asked.adviser, asked.seed, asked.steps_per_move)
-        _allow(self._limits.move_seconds)
+        self._allow(self._limits.move_seconds)
         game = self._games.pop(key, None)
         if game is None or tuple(game.actions) != asked.actions[: len(game.actions)]:
             game = LiveGame(_load(adviser.file), asked.seed, adviser.explanation, asked.steps_per_move)
         for action in asked.actions[len(game.actions) :]:
             if game.over:
                 raise AgentError("the game ended sooner than its seed and moves say. It does not replay the same way.")
-            _allow(self._limits.move_seconds)
+            self._allow(self._limits.move_seconds)
             game.move(action)
         pairs = zip(game.rewards, asked.rewards, strict=False)
         if not all(math.isclose(now, then, rel_tol=1e-6, abs_tol=1e-6) for now, then in pairs):
@@ -84,7 +88,7 @@ def serve() -> None:
     with suppress(EOFError, OSError):
         limits, cache = pickle.load(requests)
         plugins.cache_folder = cache and cache / "plugins"
-        host = Host(limits, cache)
+        host = Host(limits, cache, _allow)
         gc.freeze()
         while True:
             reply = host.answer(pickle.load(requests))

@@ -40,6 +40,7 @@ class Limits:
     wait_seconds: float = 4
     move_seconds: float = 10
     set_up_seconds: float = 300
+    idle_seconds: float = 600  # after which the processes end, unless there is something to be ready for
 
 
 class _Child:
@@ -100,22 +101,26 @@ class Hosts:
         self._children = [_Child() for _ in range(limits.processes)]
         self._room = threading.BoundedSemaphore(limits.waiting)
         self._advisers: dict[Adviser, None] = {}  # those that a process gets ready for as it starts
+        self._asked_at = time.monotonic()
         self._not_before: dict[Adviser, float] = {}
 
     @property
-    def pids(self) -> list[int]:
-        return [process.pid for child in self._children if (process := child.process) and child.alive]
+    def running(self) -> bool:
+        return any(child.alive for child in self._children)
 
     def prepare(self, advisers: Iterable[Adviser]) -> list[threading.Thread]:
         """Has every process running and ready for these, so that no move waits. Call it every so often. The threads
         that it returns end when all is ready."""
         self._advisers = dict.fromkeys(advisers)
+        if not self._advisers and time.monotonic() - self._asked_at > self.limits.idle_seconds:
+            self.stop()
         for child in self._children:
             if (process := child.process) and time.monotonic() - child.busy_since > 2 * self.limits.set_up_seconds:
                 process.kill()  # Its own watchdog does not run while it is suspended.
         return [thread for child in self._children if (thread := self._revive(child))]
 
     def state(self, asked: Request) -> State:
+        self._asked_at = time.monotonic()
         if not self._is_usable(asked.adviser) or not self._room.acquire(blocking=False):
             raise Unavailable
         try:

@@ -21,7 +21,8 @@ def earned_bonuses(study: Study, run: Run) -> dict[int, Decimal]:
     scoring = Scoring.of(study, Pool.PILOT if run.pilot else Pool.REAL)
     ended = [(turn.since, scoring.as_at(place)) for place, turn in enumerate(scoring.turns[1:])]
     scorings = {pk: [scoring, *(one for end, one in ended if end > started)] for pk, (_, started) in people.items()}
-    right, points = defaultdict[int, Counter[int]](Counter), defaultdict[int, Counter[int]](Counter)
+    right = defaultdict[int, Counter[int]](Counter)
+    points = defaultdict[int, defaultdict[int, float]](lambda: defaultdict(float))
     for answer in scoring.answers(state=Participant.State.COMPLETED, pilot=run.pilot):
         if answer.person in people and not scoring.trial(answer).block.practice:
             ways = [scoring.original_marks(answer), *(one.marks(answer) for one in scorings[answer.person])]

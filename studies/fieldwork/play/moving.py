@@ -49,8 +49,8 @@ class Progress(NamedTuple):
             return cls()
         made = [(action, reward) for action, reward, *_ in found if action is not None]
         action, _, asked, first, last, error = found[-1]
-        coming = (bool(asked), first) if action is None else (False, None)
-        return cls(tuple(one[0] for one in made), tuple(one[1] for one in made), *coming, bool(last), bool(error))
+        asked, first = (bool(asked), first) if action is None else (False, None)
+        return cls(tuple(one[0] for one in made), tuple(one[1] for one in made), asked, first, bool(last), bool(error))
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,13 @@ import logging
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from shutil import copyfileobj
 
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.db import Error as DatabaseError
 
 from agents import catalog
 from agents.errors import AgentError
@@ -18,9 +20,8 @@ from saliency.explanation import Explanation
 from saliency.live.hosts import Hosts, Limits, Unavailable
 from saliency.live.states import Adviser, Request, State
 from saliency.scale import Scale
-from studies.errors import StudyError
 from studies.fieldwork.play.games import Game
-from studies.models import Item, Protocol, Study
+from studies.models import Protocol, Stimulus, Study
 from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.storage.files import agent_file
 from studies.tasks.play import Play
@@ -53,22 +54,20 @@ def adviser_of(game: Game) -> Adviser:
 def get_ready() -> list[threading.Thread]:
     """For the studies in which somebody may soon play. The threads end when the children are ready."""
     ready = Protocol.objects.filter(state=Protocol.State.READY).exclude(study__state=Study.State.CLOSED)
-    playing = [pk for pk, hash in ready.order_by("-pk").values_list("pk", "hash") if _has_games(pk, hash)]
-    return hosts.prepare(adviser for pk in playing[:MOST_READY] for adviser in _advisers(frozen(pk)))
+    found = (_advisers(pk, hash) for pk, hash in ready.order_by("-pk").values_list("pk", "hash"))
+    return hosts.prepare(adviser for some in islice(filter(None, found), MOST_READY) for adviser in some)
 
 
 @lru_cache(maxsize=4096)
-def _has_games(protocol: int, hash: str) -> bool:
-    return Item.objects.filter(protocol=protocol, deck__startswith=f"{Play.name}/").exists()
-
-
-@lru_cache(maxsize=64)
-def _advisers(protocol: FrozenProtocol) -> list[Adviser]:
-    firsts = (one for one in protocol.stimuli.values() if one.deck.startswith(f"{Play.name}/") and not one.position)
+def _advisers(pk: int, hash: str) -> list[Adviser]:
+    """The hash is in the cache's key, since a restore may give the number to another protocol."""
+    firsts = Stimulus.objects.filter(item__protocol=pk, item__deck__startswith=f"{Play.name}/", item__position=0)
     try:
-        return [_adviser(protocol, shown.pk) for shown in firsts]
-    except (AgentError, StudyError, OSError) as error:
-        log.error("the games of %s cannot be played: %s", protocol.study.slug, error)
+        return [_adviser(frozen(pk), stimulus) for stimulus in firsts.values_list("pk", flat=True)]
+    except DatabaseError:
+        raise
+    except Exception as error:  # One study's missing file or plugin must not keep the site from starting.
+        log.error("the games of protocol %s cannot be played: %s", hash[:12], error)
         return []
 
 

@@ -121,7 +121,7 @@ def _tend(children: Children, dispatcher: Any, stop: threading.Event) -> None:
             if not settings.REDIS_URL:
                 children.tend()
             processes.get_ready()
-            if not playing and (playing := bool(processes.hosts.pids)):
+            if not playing and (playing := processes.hosts.running):
                 # Moves that wait for a child get threads of their own, so they hold up no other answer.
                 dispatcher.set_thread_count(THREADS + processes.hosts.limits.waiting)
                 connections.share_a_core(set(threading.enumerate()) - {threading.current_thread()})

@@ -24,8 +24,9 @@ export async function start(form, choose, over) {
     const body = JSON.stringify({ ...turn, position: Number(position) });
     let reply;
     try {
-      for (let wait = 200; (reply = await post(`${base}play`, body)).busy; wait = Math.min(2 * wait, 3000)) {
-        if (over.aborted) return;
+      for (let wait = 200; !over.aborted; wait = Math.min(2 * wait, 3000)) {
+        reply = await post(`${base}play`, body);
+        if (!reply.busy) break;
         await pause(wait);
       }
     } catch (error) {
@@ -52,7 +53,8 @@ export async function start(form, choose, over) {
     const screen = Object.assign(part("screen").firstElementChild.cloneNode(), { hidden: false });
     const images = urls.length ? [screen, ...aside.querySelectorAll("img")] : [];
     await Promise.allSettled(images.map((image, place) => Object.assign(image, { src: urls[place] }).decode()));
-    for (const image of images) image.classList.toggle("sharp", Math.max(image.naturalWidth, image.naturalHeight) <= SMALL);
+    for (const image of images)
+      image.classList.toggle("sharp", Math.max(image.naturalWidth, image.naturalHeight) <= SMALL);
     if (urls.length) {
       part("screen").replaceChildren(screen);
       for (const url of before) URL.revokeObjectURL(url);
