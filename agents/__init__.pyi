@@ -18,6 +18,7 @@ from .playing.replaying import record as record
 from .playing.replaying import replay as replay
 from .recording import Recording as Recording
 from .selection import Selection as Selection
+from .spec import Dimension as Dimension
 from .storage import load as load
 from .training.recipe import Recipe as Recipe
 from .training.run import train as train

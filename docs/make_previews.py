@@ -32,6 +32,8 @@ PAIRS = {
     "surrogate-rules": [("breakout", MAP), ("breakout", RULES)],
     "own-method": [("breakout", Explanation(explain="my-map")), ("breakout", Explanation(explain="sarfa"))],
     "lander": [("lunar-lander-steady", PLAIN), ("lunar-lander-steady", MAP)],
+    "pendulum": [("pendulum-steady", PLAIN), ("pendulum-steady", MAP)],
+    "takeover": [("breakout-20k", MAP), ("breakout-20k", Explanation(explain="sham"))],
     "amitai-2022": [("highway-right", PLAIN), ("highway-left", PLAIN)],
     "huber-2021": [("ms-pacman-power-pill", MAP), ("ms-pacman-fear-ghosts", MAP)],
     "own-videos": [("pong", PLAIN), ("pong", Explanation(explain="perturbation", target="both"))],
@@ -39,7 +41,7 @@ PAIRS = {
     "iyer-2018-matching": [("ms-pacman-objects", PLAIN), ("ms-pacman-objects", GREY)],
     "iyer-2018-prediction": [("ms-pacman-objects", GREY), ("ms-pacman-objects", Explanation(explain="object"))],
 }
-GAMES = ("breakout", "pong", "space-invaders", "ms-pacman", "lunar-lander", "highway-right")
+GAMES = ("breakout", "pong", "space-invaders", "ms-pacman", "lunar-lander", "pendulum-steady", "highway-right")
 
 
 def played(agent: agents.Agent, explanation: Explanation) -> np.ndarray:

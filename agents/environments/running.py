@@ -42,7 +42,7 @@ def action_names(game: str) -> tuple[str, ...]:
 
 def dimensions(game: str) -> tuple[Dimension, ...]:
     """Those of its continuous actions."""
-    return () if environment(game).joystick else tuple(getattr(_sample(game), "dimensions", ()))
+    return () if environment(game).joystick else tuple(_sample(game).dimensions)
 
 
 def feature_names(game: str) -> tuple[str, ...]:

@@ -117,7 +117,7 @@ class Discrete:
                 f"has the action {flat[faulty[0]]} at step {faulty[0]}. The set names {count} `actions`, so each is "
                 f"a whole number from 0 to {count - 1}. Continuous actions need the set's `dimensions`"
             )
-        return flat.astype(np.intp).tolist()
+        return [int(action) for action in flat]
 
 
 @dataclass(frozen=True)

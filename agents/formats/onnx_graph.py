@@ -42,7 +42,7 @@ def probe(
 ) -> NetworkSpec:
     """`shape` is that of our observation. `listed` says that the actions are discrete."""
     content = weights[GRAPH].numpy()
-    process = process_for(hashlib.sha256(content).hexdigest(), content.tobytes, torch.get_num_threads())
+    process = process_for(hashlib.sha256(content.data).hexdigest(), content.tobytes, torch.get_num_threads())
     inputs, outputs = ({one.name: one for one in some} for some in (process.inputs, process.outputs))
     states = _states(options.get("state") or (), inputs, outputs)
     others = [one for name, one in inputs.items() if name not in (port.name for port, _ in states)]

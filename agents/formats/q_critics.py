@@ -31,8 +31,8 @@ def _mean_critic(weights: Weights) -> Weights:
     critics = [names for number in range(MOST_CRITICS) if (names := layers_under(weights, f"critic.qf{number}."))]
     joined = {}
     try:
-        for depth, names in enumerate(zip(*critics, strict=True)):
-            matrices, biases = ([weights[f"{name}.{leaf}"] for name in names] for leaf in ("weight", "bias"))
+        for depth, level in enumerate(zip(*critics, strict=True)):
+            matrices, biases = ([weights[f"{name}.{leaf}"] for name in level] for leaf in ("weight", "bias"))
             joined[f"q.{depth}.weight"] = torch.block_diag(*matrices) if depth else torch.cat(matrices)
             joined[f"q.{depth}.bias"] = torch.cat(biases)
         last = f"q.{len(critics[0]) - 1}."

@@ -7,7 +7,6 @@ import numpy as np
 
 from agents.agent import Agent
 from agents.environments.naming import features_of
-from agents.environments.spaces import action_space
 from agents.moments.candidates import CandidateMoment, Scout
 from agents.moments.cues import Cues
 from agents.moments.replays import Replayer
@@ -42,7 +41,7 @@ class ActionScout(Scout):
 
     def __init__(self, spec: AgentSpec, selection: Selection, predicted: bool) -> None:
         super().__init__(spec, selection, predicted)
-        self._space, self._epsilon, self._features = action_space(spec), spec.epsilon, features_of(spec)
+        self._space, self._epsilon, self._features = selection.action_space(spec), spec.epsilon, features_of(spec)
         self._read, self._lasting = selection.horizon_steps(spec), selection.lasting_steps(spec)
         self.horizon = self.horizon and max(self._read, self._lasting if predicted else 1) - 1
 
@@ -114,7 +113,7 @@ class ActionScout(Scout):
 class ActionReplayer(Replayer):
     def __init__(self, agent: Agent, selection: Selection) -> None:
         super().__init__(agent, selection)
-        self._space, self._read = agent.action_space, selection.horizon_steps(agent.spec)
+        self._space, self._read = selection.action_space(agent.spec), selection.horizon_steps(agent.spec)
 
     def _agreements(self, candidate: CandidateMoment, players: Sequence[Player]) -> list[bool]:
         taken: list[list[str]] = [[] for _ in players]

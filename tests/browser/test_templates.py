@@ -29,6 +29,8 @@ def shortened(name, folder):
     text = re.sub(r"seconds: \d+\b(?!\.)", "seconds: 0.5", text)
     if name == "amitai-2022":  # its cars take one step a second, and its simulator is slow: one pair will do
         text = re.sub(r", (left|\w+-vs-left): [\w-]+", "", text.replace("seconds: 0.5", "seconds: 3"))
+    if name == "takeover":  # one game a set, and any outcome
+        text = text.replace("stability: 0.75", "stability: 0, replays: 5, episodes: 1").replace("count: 4", "count: 2")
     text = re.sub(r"(count|summaries|variants): [2358]\b", r"\1: 1", text)
     text = re.sub(r"count: \d\d(?=.*split: \[(.*)\])", lambda found: f"count: {len(found[1].split())}", text)
     file.write_text(re.sub(r"count: \d\d", "count: 4" if "chess" in name else "count: 2", text))

@@ -5,6 +5,8 @@ import re
 import zipfile
 from argparse import ArgumentParser
 
+import pytest
+import torch
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.urls import reverse
@@ -21,6 +23,7 @@ from studies.outputs import packs
 from studies.outputs.export import export
 from studies.services import drafts
 from tests import kit
+from tests.agents import test_onnx
 from tests.agents.checkpoints import CleanRL, TwoHeads, model_of, saved
 from tests.studies.console import lab
 from tests.support import ROOT
@@ -207,3 +210,12 @@ def test_a_card_keeps_its_try_and_an_idle_agent_can_be_deleted(owner, settings, 
     assert "plays in someone else's study" in delete(owner)
     drafts.delete(study)
     assert "Deleted the agent mine." in delete(owner) and not list(settings.AGENTS_FOLDER.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_an_onnx_file_is_uploaded_once_its_outputs_are_named(owner, settings, tmp_path):
+    test_onnx.export(tmp_path, test_onnx.dueling(), torch.zeros(1, 4), outputs=["q", "v"])
+    content = (tmp_path / "agent.onnx").read_bytes()
+    assert "no output 'V', only q (1, 2), v (1, 1)" in upload(owner, "duel", content, game="CartPole-v1", value="V")
+    assert "Added duel (ONNX)" in upload(owner, "duel", content, game="CartPole-v1", output="q", value="v")
+    assert catalog.find("duel", settings.AGENTS_FOLDER).spec.network.has_critic
