@@ -14,6 +14,9 @@ from agents.environments.gymnasium.making import family_of, make
 from agents.errors import AgentError
 from agents.spec import Action
 
+MOST_PICTURES = 128  # of up to 1 MB
+_pictures: dict[object, Screen] = {}  # by `Family.appearance`, the least recently drawn first
+
 
 def reseeding(seed: int) -> int:
     """An event is an action, or below zero a new seed for the game's chance."""
@@ -123,6 +126,15 @@ class Camera(Course):
             self._between.append(self._drawn())
 
     def _drawn(self) -> Screen:
+        if (appearance := self.family.appearance(self.env.unwrapped)) is None:
+            return self._rendered()
+        key = self.name, appearance
+        picture = _pictures[key] = _pictures.pop(key) if key in _pictures else self._rendered()
+        if len(_pictures) > MOST_PICTURES:
+            del _pictures[next(iter(_pictures))]
+        return picture.copy()
+
+    def _rendered(self) -> Screen:
         frame = np.array(self._call(self.env.render), order="C")
         if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] not in (3, 4):
             raise AgentError(f"{self.name} must draw bytes of (rows, columns, 3), not {frame.dtype} of {frame.shape}.")
