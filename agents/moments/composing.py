@@ -51,9 +51,7 @@ class Composer:
         self._avoided = avoided
         while (out := next((index for index in chosen if self._unwanted(index, rejected)), None)) is not None:
             self._banned.append(out)
-            gone = self._pool.candidates[out]  # a failure takes its match along
-            staying = (index for index in chosen if self._pool.candidates[index].pair != (gone.seed, gone.stop))
-            mended = self._fill([index for index in staying if index != out])
+            mended = self._fill([index for index in chosen if index != out])
             newcomers = (index for index in mended if index not in chosen)
             chosen = [index if index in mended else next(newcomers) for index in chosen]
         moments = list(map(self._moment, chosen))
@@ -99,7 +97,9 @@ class Composer:
             plan = self._pack(self._selection, kept).tolist()
             reached = len(plan), len(set(kept) & set(plan))
             nearest, fruitless = max(nearest, reached), 0 if reached > nearest else fruitless + 1
-            if reached == (count, len(kept)) or fruitless > FRUITLESS or not self._play_more():
+            # More games would not bring back the partner of a rejected failure, or of its last match.
+            enough = len(plan) == count if self._selection.of_failures else reached == (count, len(kept))
+            if enough or fruitless > FRUITLESS or not self._play_more():
                 break
         if len(plan) < count:
             raise self._too_few(len(plan))
