@@ -82,6 +82,7 @@ def test_it_has_nothing_that_leads_to_a_person_and_gives_the_same_tests(small, t
     assert notes.tests == "The planned tests give the same results."
     was, now = analysis.analyze_export(full), analysis.analyze_export(out, tmp_path / "report")
     assert [one.p for one in now.comparisons] == pytest.approx([one.p for one in was.comparisons])
+    assert "years old" not in (tmp_path / "report/method/method.md").read_text(encoding="utf-8")  # of bands' means
     assert now.flow == was.flow and len(now.warnings) == len(was.warnings)
     assert any("[date withheld], and 9 participants finished after that" in one for one in now.warnings)
     assert not {row["participant"] for row in rows} & set(export_public(study, out).people.participant)
