@@ -45,6 +45,7 @@ COLUMNS = {
 }
 
 AFTER_FIRST = ("switched", "rair", "rsr")  # First answers decide which trials have them.
+AFTER_PRESS = ("pressed_at", "lead_ms")  # of the task `interrupt`
 # Our own studies have these too.
 OUTCOMES = COLUMNS | {
     "asked": AdviceColumn(

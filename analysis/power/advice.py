@@ -9,7 +9,7 @@ from analysis.power.flow import TrialFlow
 from analysis.power.grid import ENOUGH, Point, planned_total, power_grid
 from analysis.power.scenario import Scenario, build_scenario
 from analysis.power.study import DealtStudy
-from analysis.reliance import AFTER_FIRST, OUTCOMES
+from analysis.reliance import AFTER_FIRST, AFTER_PRESS, OUTCOMES
 from analysis.results import wording
 from analysis.results.printout import columns
 from analysis.stats.thresholds import MIN_ITEMS
@@ -64,7 +64,8 @@ def _dealing(scenario: Scenario) -> Iterator[str]:
     study = DealtStudy(scenario, len(scenario.design.cells), scenario.items)
     if not len(study.arm):
         return
-    if scenario.column in scenario.design.advice_columns and scenario.kind == "share":
+    pressed = scenario.column in AFTER_PRESS and scenario.design.has_task("interrupt")
+    if pressed or (scenario.column in scenario.design.advice_columns and scenario.kind == "share"):
         each, where = len(study.arm) / len(set(study.trials.person)), OUTCOMES[scenario.column].defined
         first = f", with {scenario.first_accuracy:.0%} of first answers right" * (scenario.column in AFTER_FIRST)
         yield f"The outcome exists where {where}: on about {each:.0f} of a person's trials{first}."

@@ -13,7 +13,7 @@ from analysis.dealing import group_of
 from analysis.design import factor_column, value_column
 from analysis.inference.finding import Finding
 from analysis.inference.sample import Arms, Sample, split
-from analysis.power.advised import have_outcome
+from analysis.power.defined import have_outcome
 from analysis.power.flow import DealtTrial, conditions_by_group
 from analysis.power.scenario import Scenario
 from analysis.results.answering import answer, sample_for

@@ -137,9 +137,9 @@ def _drawings(results: Results) -> Iterator[canvas.Drawing | None]:
         if 0 < len(findings) <= MAX_EFFECTS and not summaries[0].table:
             yield figures.effects(f"effects-{number}", findings)
     curves = (replace(found.question, levels=()) for found in results.comparisons if found.question.test == CURVE)
-    for number, question in enumerate(dict.fromkeys(curves), 1):
-        sample = take(results.data, question)
-        yield figures.curve(f"curve-{number}", sample, question, _chance(question, sample))
+    for number, scope in enumerate(dict.fromkeys(curves), 1):
+        sample = take(results.data, scope)
+        yield figures.curve(f"curve-{number}", sample, scope, _chance(scope, sample))
     yield from reliance.drawings(results.data)
     tested = [found for found in (*results.comparisons, *results.exploratory) if found.test]
     for test in TESTS.values():

@@ -132,7 +132,8 @@ def _slope_calls(data: Dataset, question: ResearchQuestion, rows: str, options: 
     if name := question.moderator:
         choices = data.design.options.get(name, ())
         pairs = {f"{name}, {one} against {choices[0]}": (choices[0], one) for one in choices[1:]}
-        each = {term: f"with_moderator({rows}, {literal(pair)})" for term, pair in (pairs or {name: None}).items()}
+        each = {term: f"with_moderator({rows}, {literal(pair)})" for term, pair in pairs.items()}
+        each = each or {name: f"with_moderator({rows})"}
     for term, table in each.items():
         title = f"{wording.outcome_name(question)}: {' vs '.join(question.levels) or 'everyone'}, by {term}"
         yield f"fit({literal(title)}, {table}, {options}, {_arms(data, question.levels)})"

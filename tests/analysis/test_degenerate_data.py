@@ -96,3 +96,12 @@ def test_an_export_without_rows_says_so(tmp_path):
     write_export(tmp_path, answers().head(0), design={"blocks": [block]})
     analyze_export(tmp_path, tmp_path / "report")
     assert "There are no answers in saliency" in (tmp_path / "report" / "report.html").read_text()
+
+
+@pytest.mark.parametrize("test", ["crossed", "t-test"])
+def test_with_two_people_a_condition_an_interval_of_shares_stays_possible(test):
+    table = pd.DataFrame({"person": np.repeat([*"abcd"], 10), "group": np.repeat([*"xy"], 20)})
+    table["right"] = (np.tile(np.arange(10), 4) < np.repeat([2, 9, 1, 7], 10)).astype(int)
+    results = analyze_table(table, outcome="right", condition="group", participant="person", test=test)
+    difference = results.comparisons[0].difference
+    assert (difference.low, round(difference.value, 9), difference.high) == (-1, -0.15, 1)

@@ -11,6 +11,7 @@ from analysis.plan import Plan
 from analysis.power.advice import advice, planned_point
 from analysis.power.grid import power_grid
 from analysis.power.scenario import build_scenario
+from analysis.power.study import DealtStudy
 from analysis.stats.simulation import Spread, accuracy, arrange, draw
 from tests.analysis.exports import BETWEEN, WITHIN, answers, write_export
 
@@ -107,3 +108,12 @@ def test_a_missing_assumption_is_asked_for(plan, options, message):
 def test_too_large_a_simulation_is_refused():
     with pytest.raises(AnalysisError, match="too much to simulate"):
         power_grid(build_scenario(design(), Plan()), [100_000], [1000])
+
+
+@pytest.mark.parametrize(("outcome", "share", "items"), [("pressed_at", 0.5, 20), ("lead_ms", 0.3, 10)])
+def test_only_presses_have_a_time_and_only_hits_a_lead(outcome, share, items):
+    block = {"name": "main", "task": "interrupt", "items": 20, "outcomes": ["correct", "pressed", outcome]}
+    factor = {"name": "map", "assign": "between", "levels": ["a", "b"]}
+    design = Design(participants=100, factors=[factor], blocks=[block])
+    rows = DealtStudy(build_scenario(design, Plan(outcomes=outcome), effect=100, sd=300), 100, 20).sample.rows
+    assert len(rows) / 2000 == approx(share, abs=0.03) and rows["item"].nunique() == items

@@ -47,8 +47,11 @@ def _last_asked(study: StudyFile, column: str) -> int:
     filling = {
         page.path[:-1]
         for page in pages(study)
-        for one in (*(own for asked in page.questions for own in asked.columns), *scales(page))
-        if one.name + page.suffix == column
+        for name in (
+            *(own.name for asked in page.questions for own in asked.columns),
+            *(its.name for its in scales(page)),
+        )
+        if name + page.suffix == column
     }
     summed = totals(study).get(column)
     found = [

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from studies.errors import unknown
-from studies.kinds.keys import Problem
+from studies.kinds.keys import Path, Problem
 from studies.studyfile.study import StudyFile
 
 
 def split_problems(study: StudyFile) -> Iterator[Problem]:
     for name, clips in study.clips.items():
-        path, blocks = ("clips", name, "split"), [trials.block for trials in study.blocks if trials.clips == name]
+        path: Path = ("clips", name, "split")
+        blocks = [trials.block for trials in study.blocks if trials.clips == name]
         if len(clips.split) == 1 or len(set(clips.split)) < len(clips.split):
             yield path, "`split` names two blocks or more, each once"
         for place, block in enumerate(clips.split):

@@ -1,16 +1,20 @@
-"""Which simulated trials have an advice column. That depends on the advice, and on a first answer."""
+"""Which simulated trials have an outcome that depends on the advice, on a first answer or on a press."""
 
 import numpy as np
 import pandas as pd
 
-from analysis.power.scenario import Scenario
-from analysis.reliance import defined_columns
+from analysis.power.scenario import USUAL_ACCURACY, Scenario
+from analysis.reliance import AFTER_PRESS, defined_columns
 from analysis.stats.simulation import SimulatedTrials, Spread, draw
 
 
 def have_outcome(rows: pd.DataFrame, scenario: Scenario) -> np.ndarray:
     """`rows` are `DealtTrial`s. First answers are drawn once, so all the studies of one size have the same rows."""
     column, blocks = scenario.column, {block.name: block for block in scenario.design.blocks}
+    if column in AFTER_PRESS and scenario.design.has_task("interrupt"):
+        failing = pd.factorize(rows["item"], sort=True)[0] % 2 == 0
+        right = np.random.default_rng(0).random(len(rows)) < USUAL_ACCURACY
+        return failing & right if column == "lead_ms" else failing == right
     if column not in scenario.design.advice_columns or rows.empty:
         return np.ones(len(rows), bool)
     rng, people = np.random.default_rng(0), rows.person.to_numpy()
