@@ -20,6 +20,7 @@ def step_seconds(bundle: Bundle, step: FlowStep, cell: Cell = ()) -> float:
         watching, parts = bundle.study.clips[trials.clips].watching_seconds, trials.all_parts
         played = [parts[0], *(part for before, part in pairwise(parts) if part.view != before.view)]
         seconds = 4 + sum(SEQUEL_SECONDS if part.sequel else watching(part.time_limit) for part in played)
+        seconds += 0.8 * getattr(trials.asking, "moves", 0)  # of a game, which may end sooner
         return seconds + sum(question.seconds for question in (*trials.all_questions, *trials.follow_ups.values()))
     words = len(bundle.texts[step.text_file].split()) if step.text_file else 0
     return 60 * words / WORDS_PER_MINUTE + sum(question.seconds for _, question in step.placed_questions)

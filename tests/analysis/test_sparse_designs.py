@@ -76,7 +76,7 @@ def test_the_methods_say_what_each_person_got_and_an_anova_by_item_is_refused():
     sampled, varied = block_sentences(study)
     assert "has 80 items, of which each person gets 16 (as many from each of 4 strata)" in sampled
     assert varied.startswith("In plain, its items have up to 10 variants")
-    assert "with `sample` nobody does" in Plan(tests=[{"test": "anova", "by": "item"}]).problems(study)[0][1]
+    assert "with `sample` or `split` nobody does" in Plan(tests=[{"test": "anova", "by": "item"}]).problems(study)[0][1]
 
 
 @pytest.mark.parametrize(("test", "simulated"), [("crossed", True), ("t-test", False)])

@@ -1,5 +1,7 @@
 """`power` simulates the trials that a study deals, and the test that its plan runs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -13,6 +15,7 @@ from analysis.procedures import find_test
 from analysis.results.answering import answer, sample_for
 from studies import planning
 from studies.participant.simulation import Crowd
+from studies.protocols.frozen import frozen
 from studies.protocols.templates import templates
 from studies.protocols.trial_flow import trial_flow
 from studies.studyfile import load
@@ -81,11 +84,18 @@ def rows_of(sample, people):
     return [tuple(map(str, row)) for row in rows.astype(object).fillna("").itertuples(index=False)]
 
 
+def with_keys(flow, decks):
+    """A split set is cut by its right answers, which `power` cannot know before an agent has played."""
+    rules = (replace(step.rules, sample_answers=tuple(decks[step.deck])) for step in flow.steps)
+    steps = (replace(step, rules=its) if its.shares > 1 else step for step, its in zip(flow.steps, rules, strict=True))
+    return replace(flow, steps=tuple(steps))
+
+
 def check_against_simulate_and_analyze(file, people, folder):
     bundle, study = load(file), unrendered.publish(file)
     data = unrendered.simulated_data(study, people, Crowd(effect=1), folder)
     slots = dict(study.participants.values_list("pseudonym", "slot_number"))
-    design, flow, checked = bundle.outline(), trial_flow(bundle), 0
+    design, flow, checked = bundle.outline(), with_keys(trial_flow(bundle), frozen(study.protocol_id).decks), 0
     for number, question in enumerate(questions(bundle.analysis, design), 1):
         if not find_test(question.test).power:
             continue
