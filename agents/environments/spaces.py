@@ -16,6 +16,7 @@ from agents.spec import Action, AgentSpec, Dimension
 
 Outputs = NDArray[np.floating]  # a network's logits: (outputs,), or (steps, outputs) where that is said
 NEITHER = "neither"
+WHOLE = "*"  # in place of a dimension, where the numbers themselves are asked for. It is then the only option too
 PARTING = 0.4  # of the outputs' scale from -1 to 1. Two agents whose actions lie nearer together do not disagree
 
 
@@ -126,7 +127,7 @@ class Continuous:
     lowest, to 1, so that all dimensions weigh the same in an explanation. The methods mean what `Discrete`'s do."""
 
     dimensions: tuple[Dimension, ...]
-    asked: int = 0  # the dimension whose direction is predicted
+    asked: int | None = 0  # the dimension whose direction is predicted, or None for the whole action
     middle: bool = False  # whether an action with no clear direction is an answer too
     noun: ClassVar[str] = "continuous actions"
 
@@ -134,6 +135,8 @@ class Continuous:
         yield f"{what} needs a list of actions with a value for each, and this agent's actions are continuous"
 
     def asking(self, dimension: str | None, *, middle: bool = False) -> "Continuous":
+        if dimension == WHOLE:
+            return replace(self, asked=None)
         names = [one.name.casefold() for one in self.dimensions]
         if dimension and dimension.casefold() not in names:
             known = ", ".join(one.name for one in self.dimensions)
@@ -142,14 +145,18 @@ class Continuous:
 
     @property
     def directed(self) -> tuple[Dimension, ...]:
-        return (self.dimensions[self.asked],)
+        return () if self.asked is None else (self.dimensions[self.asked],)
 
     @property
     def options(self) -> tuple[str, ...]:
+        if self.asked is None:
+            return (WHOLE,)
         less, more = self.dimensions[self.asked].ends
         return laid_out((less, *[NEITHER] * self.middle, more))
 
     def word(self, action: Any) -> str:
+        if self.asked is None:
+            return WHOLE
         dimension = self.dimensions[self.asked]
         offset = (action[self.asked] - dimension.low) / (dimension.high - dimension.low) - 0.5
         return dimension.ends[offset > 0] if abs(offset) > dimension.idle else NEITHER * self.middle
@@ -174,7 +181,7 @@ class Continuous:
         return (np.array(self.options) == self.word(self.preferred(outputs))) * (1.0 - (epsilon or 0))
 
     def margin(self, outputs: Outputs) -> float:
-        return abs(abs(float(outputs[self.asked])) - 2 * self.dimensions[self.asked].idle)
+        return 0 if self.asked is None else abs(abs(float(outputs[self.asked])) - 2 * self.dimensions[self.asked].idle)
 
     def direction(self, outputs: Outputs, explained: int) -> NDArray[np.float32]:
         """Away from the middle of the ranges, toward the action."""

@@ -1,12 +1,14 @@
 """Moments whose answer is the action that the agent chooses on their last frame, or the commonest over `horizon`."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from agents.agent import Agent
 from agents.environments.naming import features_of
+from agents.environments.spaces import WHOLE
 from agents.moments.candidates import CandidateMoment, Scout
 from agents.moments.cues import Cues
 from agents.moments.replays import Replayer
@@ -18,6 +20,7 @@ from agents.spec import AgentSpec
 REPEATS = "does the same again"
 RARE = 0.03  # an action that is the answer at a smaller share of the moments is left out of a set's balance
 MOTION_SECONDS = 0.5
+SURPRISING = 0.2  # the share of a game's moments that are decisive where the whole action is estimated
 
 
 def commonest(answers: Sequence[str]) -> str | None:
@@ -110,6 +113,26 @@ class ActionScout(Scout):
         return self._lead(surveyed, stop)[1] + 1e-3 * margin + 1e-9 * lot
 
 
+class EstimateScout(ActionScout):
+    """For the numbers of a continuous action. A decisive one lies far from both the last action and the usual one."""
+
+    def candidates(self, game: Game, surveyed: Sequence[SurveyedStep]) -> Iterator[CandidateMoment]:
+        found, outputs = list(super().candidates(game, surveyed)), np.array([seen.logits for seen in surveyed])
+        if self.selection.select != "decisive":
+            return iter(found)
+        usual = np.median(outputs, axis=0)
+
+        def surprise(one: CandidateMoment) -> float:
+            return self._space.distances(np.array([outputs[one.stop - 1], outputs[one.stop - 2], usual]))[1:].min()
+
+        return iter(sorted(found, key=surprise, reverse=True)[: math.ceil(SURPRISING * len(found))])
+
+    def _clear(self, surveyed: Sequence[SurveyedStep], stop: int) -> bool:
+        """Nobody could foresee an action that was drawn at random."""
+        last = surveyed[stop - 1]
+        return last.askable and last.action == self._space.preferred(np.array(last.logits, np.float32))
+
+
 class ActionReplayer(Replayer):
     def __init__(self, agent: Agent, selection: Selection) -> None:
         super().__init__(agent, selection)
@@ -125,6 +148,8 @@ class ActionReplayer(Replayer):
 
 
 def scout_for(spec: AgentSpec, selection: Selection, predicted: bool) -> Scout:
+    if selection.dimension == WHOLE:
+        return EstimateScout(spec, selection, predicted)
     return (ActionScout if selection.asks_action(spec.game) else Scout)(spec, selection, predicted)
 
 

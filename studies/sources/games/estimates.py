@@ -1,11 +1,23 @@
-"""Blind rules for a task that estimates a continuous action: ways to answer that need no knowledge of the agent."""
+"""Clip sets whose continuous actions are estimated: how they are searched, and what blind rules score on them."""
 
 from collections.abc import Sequence
 from statistics import fmean, median
 
+from agents.environments.spaces import WHOLE
+from agents.moments.shortfall import Keys
+from studies.errors import StudyError
 from studies.tasks import Scene, Task
 
 SAME_AGAIN, USUAL_VALUE = "the same again", "the usual value"
+
+
+def for_tasks(keys: Keys, tasks: Sequence[Task], clips: str) -> Keys:
+    """The keys with which a set is searched. An estimate has no options that could be balanced, or could last."""
+    if not (estimating := [task.name for task in tasks if task.estimates]):
+        return keys
+    if others := [task.name for task in tasks if task.predicted and not task.estimates]:
+        raise StudyError(f"{estimating[0]} and {others[0]} need different moments, so they cannot share {clips!r}")
+    return keys.model_copy(update={"dimension": WHOLE, "lasts": 0.0, "balance": False, "blind_limit": 1.0})
 
 
 def estimate_scores(task: Task, scenes: Sequence[Scene], before: Sequence[Sequence[float]]) -> dict[str, float]:

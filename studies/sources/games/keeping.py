@@ -101,6 +101,7 @@ class KeptMoments:
         task, was = trials.asking, self._was[trials.clips]
         blocks = [one for one in self._then.bundle.study.blocks if one.clips == was]
         serving = [one for one in blocks if task.arrangement == "single" and one.asking.predicted >= task.predicted]
+        serving = [one for one in serving if one.asking.estimates == task.estimates or not task.predicted]
         return next(iter([*(one for one in blocks if one.task == trials.task), *serving]), None)
 
 
