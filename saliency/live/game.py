@@ -149,8 +149,8 @@ class LiveGame:
                 unlabelled = row | {LABELS + name: np.array("")}
                 column = beside.column(game, unlabelled, name, explanation, scale, still.preprocessing, 1)
                 panels.append(Figure(words(row.get(LABELS + name, "")), png(column)))
-        if (caption := explanation.shown.caption) in row:
-            panels.append(words(row[caption]))
+        if (caption := explanation.shown.caption) in scores.arrays:
+            panels.append(words(scores[caption][0]))
         return ring.on(picture) if ring else picture, panels
 
     def _recording(self, action: int) -> Recording:

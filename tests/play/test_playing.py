@@ -210,6 +210,7 @@ def test_a_pack_plays_the_same_games_and_the_console_replays_them_once_unblinded
     shown = lake.Image.open(lake.io.BytesIO(analyst.get("replay", stage, 2, picture=0).content))
     assert np.array_equal(shown, lake.plain(seed, [RIGHT] * 2)[0].render())
     assert analyst.get("replay", stage, 4).status_code == 404
+    assert lab.Researcher("outsider").get("replay", stage, 2).status_code == 404
 
 
 def test_a_map_lies_on_an_atari_game_whose_actions_are_held(published):

@@ -23,7 +23,7 @@ STRANGER, OUTSIDER, ADMIN = -1, 0, 4
 NEEDS = {
     STRANGER: "login",
     OUTSIDER: "home password gallery manual manual_key manual_page agents import_pack! dismiss!",
-    Role.ANALYST: "study review supplement stimulus thumbnail monitor results download team log make_report!",
+    Role.ANALYST: "study review supplement stimulus thumbnail monitor results download team log make_report! games",
     Role.COLLABORATOR: "builder edit! power! try_moment! upload_in_forms! check_all! complete! save_all! "
     "editor launch people check! upload! delete_file! restore! render! retry! reject! take_back! "
     "start! forecast! pause! resume! cap! invite! unblind! payments! erase! pack! mend_files! file "
@@ -56,7 +56,7 @@ def running(owner):
 
 def test_the_walk_covers_every_route():
     named = {route.name for route in urls.urlpatterns if hasattr(route, "name")} | OF_A_STUDY
-    assert named == {name for name, _, _ in ROUTES} | {"logout"}
+    assert named == {name for name, _, _ in ROUTES} | {"logout", "replay"}  # which needs a game: see tests/play
 
 
 def test_each_route_lets_in_exactly_those_with_its_role_and_no_analyst_sees_an_id(owner, running):
