@@ -20,6 +20,7 @@ def template(name, folder):
     file = templates.create(name, folder, in_console=name == "own-method")
     if name == "own-videos":
         kit.write_listed_videos(folder)
+    file.write_text(file.read_text(encoding="utf-8").replace("moves: 50", "moves: 3"), encoding="utf-8")
     return file
 
 
@@ -47,7 +48,10 @@ def _drafts(protocol, findings):
                 # Rising answers leave the Latin square as it is while they are unknown.
                 options = sorted(deck.task.responses(scene))
                 scene = scene.model_copy(update={"answer": options[position * len(options) // len(scenes)]})
+            # A game is played by a real agent, which its stimulus names.
+            game = {"agent": getattr(clips, "agent", ""), "explanation": {}, "scale": None, "tie": 0, "seed": position}
+            content = BLANK.model_copy(update={"look": game}) if deck.task.arrangement == "game" else BLANK
             for variant in variants:
                 draft = DraftItem(trials.deck, position, name, scene, variant=variant)
-                drafts.setdefault((trials.deck, name, variant), draft).stimuli[cell] = BLANK
+                drafts.setdefault((trials.deck, name, variant), draft).stimuli[cell] = content
     return set_apart(bundle.example_decks, list(drafts.values()))

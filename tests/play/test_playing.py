@@ -233,6 +233,8 @@ def test_a_map_lies_on_an_atari_game_whose_actions_are_held(published):
     [
         ({"block": {"task": "predict-action"}}, "predict-action needs"),
         ({"clips": {"games": {"agent": "frozen-lake"}}}, "play needs games of an `agent`, with `select: starts`"),
+        ({"flow": [{"trials": {"task": "play", "clips": "games", "name": name}} for name in "ab"]}, "know their luck"),
+        ({"block": {"parts": [{"task": True}]}}, "no `parts`"),
         ({"block": {"time_limit": 5}}, "no `time_limit`"),
         ({"block": {"moves": 1000, "steps_per_move": 11}}, "the limit is 10,000"),
         ({"levels": {"a": {"explain": "what-if"}}}, "which a player must not know"),

@@ -3,15 +3,15 @@
 import hashlib
 
 from agents.environments.gymnasium.declaration import without_names
+from agents.messages import Message, by_sentence
 from saliency.explanation import Explanation
 from saliency.scale import Scale
 from studies.errors import StudyError
 from studies.jobs.payloads import FrozenAgent, Payload
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each
-from studies.protocols.content import Content, DraftItem, Drawn, Provenance, Span
+from studies.protocols.content import Content, DraftItem, Drawn, Provenance, Span, Swatch
 from studies.sources.agent.starts import Starts
-from studies.sources.games.plan import _swatch
 from studies.studyfile.flow import Trials
 
 TIE = 0.05  # of the mean distance between the best value and the worst
@@ -54,16 +54,20 @@ def _items(rendering: Rendering, trials: Trials) -> list[DraftItem]:
         _check_speed(rendering, name, explanation, tried["seconds"] + (int(held) - 1) * tried["step_seconds"])
         scale = tried["scale"] if explanation.method else None
         legend = explanation.legend(own.spec.game, scale and Scale.model_validate(scale))
+        swatches = tuple(Swatch(colour=one.colour, text=_worded(one.text), picture=one.picture) for one in legend)
         look = {"explanation": explanation.model_dump(mode="json", exclude_none=True), "scale": scale, "agent": name}
         look["tie"] = float(f"{TIE * plain['spread']:.3g}") if starts.tie is None else starts.tie
         for item, seed, drawn in zip(items, seeds, map(Drawn.of, pictures), strict=True):
             span = Span(agent=starts.agent, seed=seed, start=0, stop=1, key=f"{world}:{seed}")
             item.recipe, item.thumbnail = Provenance(spans=(span,)), item.thumbnail or drawn.thumbnail
-            swatches = tuple(_swatch(entry, explanation) for entry in legend)
             item.stimuli[condition.levels] = Content(sides=(drawn.side,), legend=swatches, look=look | {"seed": seed})
 
     each(fill, range(len(deck.conditions)))
     return items
+
+
+def _worded(text: str) -> str:
+    return text if isinstance(text, Message) else by_sentence(text)
 
 
 def _check_speed(rendering: Rendering, agent: str, explanation: Explanation, seconds: float) -> None:

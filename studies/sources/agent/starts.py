@@ -109,7 +109,7 @@ class Starts(Source):
             yield here, f"{explanation.shown.name} pictures how the game goes on, which a player must not know"
 
     def watching_seconds(self, time_limit: float | None) -> float:
-        return 40
+        return 0  # A game lasts by its block's `moves`.
 
     def describe_agents(self, deck: Deck) -> Iterator[str]:
         return describing.agent_sentences(

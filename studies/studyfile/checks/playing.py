@@ -15,7 +15,24 @@ def play_problems(study: StudyFile, trials: Trials) -> Iterator[Problem]:
         yield ("time_limit",), "a game has no `time_limit`. Its `moves` bound it"
     if trials.main.player == "free" or trials.main.replays is not None:
         yield (), "a game is no clip, so `player` and `replays` would have no effect"
-    if trials.reveal or any(part.panels or part.fixed_levels != trials.fixed_levels for part in trials.all_parts):
-        yield (), "a game is explained only while it is played, so it has no `reveal`, and its parts show no other view"
+    if trials.reveal or trials.parts:
+        yield (), "a game is seen only while it is played, so it has no `parts` or `reveal`. Its `questions` follow it"
+    if earlier := _played_before(study, trials):
+        advice = "Give this block a set of its own, `split` the set, or allow it with `repeat: true`"
+        yield ("clips",), f"people have played these games in {earlier!r}, and know their luck. {advice}"
     if any(level.on_request for cell in study.cells() for level in study.levels(study.shown(trials, cell))):
         yield (), "in a game the explanation comes with the advice. In place of `on_request`, write `advice: asked`"
+
+
+def _played_before(study: StudyFile, trials: Trials) -> str:
+    """The name of an earlier block in which somebody gets the same seeds."""
+    if trials.repeat or study.clips[trials.clips].split:
+        return ""
+    *earlier, own = (entry.step for entry in study.entries[: _place(study, trials) + 1])
+    cells = [cell for cell in study.cells() if study.applies(own, cell)]
+    shared = (step.trials for step in earlier if any(study.applies(step, cell) for cell in cells))
+    return next((block.block for block in shared if block and block.clips == trials.clips), "")
+
+
+def _place(study: StudyFile, trials: Trials) -> int:
+    return next(entry.index for entry in study.entries if entry.step.trials is trials)
