@@ -34,6 +34,7 @@ PAIRS = {
     "lander": [("lunar-lander-steady", PLAIN), ("lunar-lander-steady", MAP)],
     "pendulum": [("pendulum-steady", PLAIN), ("pendulum-steady", MAP)],
     "takeover": [("breakout-20k", MAP), ("breakout-20k", Explanation(explain="sham"))],
+    "frozen-lake": [("frozen-lake", PLAIN), ("frozen-lake", Explanation(explain="goal-chances"))],
     "amitai-2022": [("highway-right", PLAIN), ("highway-left", PLAIN)],
     "huber-2021": [("ms-pacman-power-pill", MAP), ("ms-pacman-fear-ghosts", MAP)],
     "own-videos": [("pong", PLAIN), ("pong", Explanation(explain="perturbation", target="both"))],
@@ -48,6 +49,7 @@ def played(agent: agents.Agent, explanation: Explanation) -> np.ndarray:
     """Frames as (steps, rows, columns, 3)."""
     slow = agent.spec.emulator.steps_per_second < 4
     start, stop = SLOW_GAME if slow else SHORT_GAME if agent.spec.features else (START, STOP)
+    stop = 25 if agent.name == "frozen-lake" else stop  # as far as the holes
     recording, scoring = agents.record(agent, SEED, stop), explanation.scoring
     scores = saliency.score(agent, recording, start, stop, scoring) if scoring else None
     scale = saliency.colour_scale(explanation, [scores] if scores else [])
