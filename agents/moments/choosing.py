@@ -1,17 +1,16 @@
 """Chooses a set's moments in one process. A study shares the same steps out among its workers."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 
 from agents.agent import Agent
 from agents.errors import AgentError
 from agents.moments.composing import Composer
-from agents.moments.failures import FailureComposer, prospect_failures
+from agents.moments.failures import FailureComposer, Shortlist, prospect_failures, replay_matches
 from agents.moments.fitting import fit_on_other_games, measure
 from agents.moments.named import named_moments
 from agents.moments.prospecting import SearchedGame, prospect
 from agents.moments.shortfall import advised
 from agents.moments.survey import revisit
-from agents.moments.thresholds import Threshold
 from agents.selection import Moment, MomentSet, Selection
 
 
@@ -27,18 +26,6 @@ def search_game(
     if selection.of_failures:
         return prospect_failures(agent, selection, number)
     return prospect(agent, selection, number, predicted=predicted, foils=foils, progress=progress)
-
-
-def composer_for(
-    agent: Agent,
-    searched: Callable[[range], Sequence[SearchedGame]],
-    selection: Selection,
-    options: Sequence[str],
-    foreign: Sequence[Threshold],
-) -> Composer:
-    if selection.of_failures:
-        return FailureComposer(searched, selection, agent)
-    return Composer(searched, selection, options, foreign)
 
 
 def choose_moments(
@@ -72,9 +59,17 @@ def choose_moments(
             report(keys.count * number // (number + keys.first_games // 2 + 1), keys.count)
             return search_game(agent, keys, number, predicted=predicted, foils=foils)
 
+        def games(numbers: range) -> list[SearchedGame]:
+            return list(map(searched, numbers))
+
+        def replayed(shortlists: list[Shortlist]) -> list[list[float | None]]:
+            return [replay_matches(agent, keys, one) for one in shortlists]
+
         foreign = fit_on_other_games(agent, keys) if predicted else []
         if keys.searched:
-            composer = composer_for(agent, lambda numbers: list(map(searched, numbers)), keys, options, foreign)
+            composer = (
+                FailureComposer(games, keys, replayed) if keys.of_failures else Composer(games, keys, options, foreign)
+            )
             moments = composer.compose(foils, rejected, [revisit(agent, moment)[-1] for moment in unlike])
             report(keys.count, keys.count)
         else:

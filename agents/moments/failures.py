@@ -13,20 +13,32 @@ from agents.moments.candidates import LEAD_IN, CandidateMoment
 from agents.moments.composing import Composer
 from agents.moments.cues import BALL, Cues, read_cues
 from agents.moments.losses import follow, lost
-from agents.moments.outcomes import Matcher, OutcomePool, endings, picture_cues
+from agents.moments.outcomes import MATCHES, OutcomePool, endings, nearest_safe, picture_cues
 from agents.moments.prospecting import Find, SearchedGame
 from agents.moments.replays import Replayer
 from agents.moments.survey import LONGEST_GAME, Game, SurveyedStep, survey
 from agents.playing import Player, Position, step_together
 from agents.playing.replaying import player_at
-from agents.selection import FAILURE, OUTCOMES, Selection
-from agents.spec import AgentSpec
+from agents.recording import Recording
+from agents.selection import FAILURE, OUTCOMES, SAFE, Selection
+from agents.spec import AgentSpec, Frozen
 
 FIRST, FURTHER = (
     1.25,
     0.5,
 )  # failures that are given matches for each one that a set needs: at first, and then each time
+MOST_TRIES = 10  # safe moments that are replayed for one failure
 MOTION_SECONDS = 0.5
+
+
+class Shortlist(Frozen):
+    """The safe moments that are most like one failure. Workers can share out their replays."""
+
+    games: tuple[Recording, ...]  # each up to its clip's end
+    steps: int  # for which a replay goes on from there
+
+
+Replayed = Callable[[list[Shortlist]], Sequence[Sequence[float | None]]]  # gives `replay_matches` of each
 
 
 class OutcomeReplayer(Replayer):
@@ -65,6 +77,16 @@ def prospect_failures(agent: Agent, selection: Selection, number: int) -> Search
     )
 
 
+def replay_matches(agent: Agent, selection: Selection, shortlist: Shortlist) -> list[float | None]:
+    """The stability of one after another, or None for one that is not safe enough, until enough are."""
+    replayer, shares = OutcomeReplayer(agent, selection), list[float | None]()
+    for game in shortlist.games:
+        if len(shares) - shares.count(None) < MATCHES:
+            steps = 0, len(game), len(game) + shortlist.steps
+            shares.append(replayer.stability(CandidateMoment(Game(game, ()), *steps, 0, None, np.zeros(0, "f"), SAFE)))
+    return shares
+
+
 def _watchable(spec: AgentSpec, clip: Sequence[SurveyedStep], start: int) -> bool:
     ending, moves = clip[-max(1, round(LEAD_IN * spec.emulator.steps_per_second)) :], environment(spec.game).moves
     if clip[-1].since > start or (moves and BALL in moves.watched.values() and BALL not in clip[-1].places):
@@ -90,9 +112,11 @@ def _cues(spec: AgentSpec, clip: Sequence[SurveyedStep]) -> Cues:
 class FailureComposer(Composer):
     """A failure's match may come from any game, since a game that ends in a crash has no like scene before it."""
 
-    def __init__(self, searched: Callable[[range], Sequence[SearchedGame]], selection: Selection, agent: Agent) -> None:
+    def __init__(
+        self, searched: Callable[[range], Sequence[SearchedGame]], selection: Selection, replayed: Replayed
+    ) -> None:
         super().__init__(searched, selection, OUTCOMES, ())
-        self._agent, self._pool, self._safe = agent, OutcomePool(), list[CandidateMoment]()
+        self._replayed, self._pool, self._safe = replayed, OutcomePool(), list[CandidateMoment]()
         self._unmatched: list[tuple[int, CandidateMoment, float | None]] = []  # each after its place in its game
 
     def _play_more(self) -> bool:
@@ -110,8 +134,13 @@ class FailureComposer(Composer):
         self._unmatched.sort(key=lambda entry: entry[0])
         found = {failure: share for _, failure, share in self._unmatched[:wanted]}
         del self._unmatched[:wanted]
-        matcher = Matcher(self._safe, OutcomeReplayer(self._agent, keys).stability)
-        found |= dict(matcher.matches(list(found)))
+        nearest = list(nearest_safe(list(found), self._safe, MOST_TRIES))
+        shortlists = [
+            Shortlist(games=tuple(one.game.until(one.stop) for one in some), steps=failure.end - failure.stop)
+            for failure, some in zip(found, nearest, strict=True)
+        ]
+        for some, shares in zip(nearest, self._replayed(shortlists), strict=True):
+            found |= {one: share for one, share in zip(some, shares, strict=False) if share is not None}
         self._stability |= dict(enumerate(found.values(), len(self._pool)))
         self._pool.extend(list(found))
         return bool(found)

@@ -1,8 +1,8 @@
 """Which moments lead to a failure, which end well, and which of those look alike. It needs no agent, so it serves
 recordings too."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from agents.selection import AFTERMATH, CLEAR, FAILURE, SAFE
 SAFE_SECONDS = 0.1  # between the safe moments that are kept
 MOST_SAFE = 1000  # of one game
 MATCHES = 2  # safe moments for each failure, among which a set can choose
-MOST_TRIES = 10  # safe moments that are replayed for one failure
 
 
 class Loss(NamedTuple):
@@ -66,41 +65,31 @@ class OutcomePool(MomentPool):
         return self.overlap(these, those) | (super().clash(these, those) & (answers[these, None] == answers[those]))
 
 
-@dataclass(frozen=True)
-class Matcher:
-    """`stability` replays a safe moment, and gives None for one that is not safe enough."""
+def nearest_safe(
+    failures: Sequence[CandidateMoment], safe: Sequence[CandidateMoment], most: int
+) -> Iterator[list[CandidateMoment]]:
+    """For each failure, the safe moments that are most like it and do not overlap each other, the nearest first."""
+    scenes = _scenes([*safe, *failures]) if failures else np.zeros((0, 0))
+    seeds, starts, ends = (np.array([getattr(one, key) for one in safe]) for key in ("seed", "start", "end"))
 
-    safe: Sequence[CandidateMoment]
-    stability: Callable[[CandidateMoment], float | None]
+    def overlap(one: CandidateMoment) -> NDArray[np.bool_]:
+        return (seeds == one.seed) & (starts < one.end) & (one.start < ends)
 
-    def matches(self, failures: Sequence[CandidateMoment]) -> Iterator[tuple[CandidateMoment, float]]:
-        """For each failure, the nearest safe moments that do not overlap each other, with their stability."""
-        if not (self.safe and failures):
-            return
-        scenes = self._scenes([*self.safe, *failures])
-        seeds, starts, ends = (np.array([getattr(one, key) for one in self.safe]) for key in ("seed", "start", "end"))
+    for failure, scene in zip(failures, scenes[len(safe) :], strict=True):
+        distances, found = np.linalg.norm(scenes[: len(safe)] - scene, axis=1), list[CandidateMoment]()
+        distances[overlap(failure)] = np.inf
+        while len(found) < most and np.isfinite(distances).any():
+            one, pair = safe[distances.argmin()], (failure.seed, failure.stop)
+            found.append(replace(one, end=one.stop + failure.end - failure.stop, merit=-distances.min(), pair=pair))
+            distances[overlap(one)] = np.inf
+        yield found
 
-        def overlap(one: CandidateMoment) -> NDArray[np.bool_]:
-            return (seeds == one.seed) & (starts < one.end) & (one.start < ends)
 
-        for failure, scene in zip(failures, scenes[len(self.safe) :], strict=True):
-            distances = np.linalg.norm(scenes[: len(self.safe)] - scene, axis=1)
-            distances[overlap(failure)], found = np.inf, 0
-            for _ in range(MOST_TRIES):
-                if found == MATCHES or not np.isfinite(distances[nearest := int(distances.argmin())]):
-                    break
-                safe, pair = self.safe[nearest], (failure.seed, failure.stop)
-                match = replace(safe, end=safe.stop + failure.end - failure.stop, merit=-distances[nearest], pair=pair)
-                distances[overlap(safe)] = np.inf
-                if (share := self.stability(match)) is not None:
-                    found += 1
-                    yield match, share
-
-    def _scenes(self, moments: Sequence[CandidateMoment]) -> NDArray[np.float64]:
-        """(moments, numbers). Each cue counts in its own spread, and so does the picture as a whole."""
-        names = dict.fromkeys(cue for one in moments for cue in one.cues)
-        cues = np.array([[one.cues.get(cue, np.nan) for cue in names] for one in moments])
-        cues = (cues - np.nanmean(cues, axis=0)) / (np.nanstd(cues, axis=0) + 1e-12)
-        pictures = np.array([one.thumbnail for one in moments], np.float64)
-        # A cue that cannot be seen lies far from any that can.
-        return np.hstack([np.nan_to_num(cues, nan=4), pictures / (np.sqrt(pictures.var(axis=0).sum()) + 1e-12)])
+def _scenes(moments: Sequence[CandidateMoment]) -> NDArray[np.float64]:
+    """(moments, numbers). Each cue counts in its own spread, and so does the picture as a whole."""
+    names = dict.fromkeys(cue for one in moments for cue in one.cues)
+    cues = np.array([[one.cues.get(cue, np.nan) for cue in names] for one in moments])
+    cues = (cues - np.nanmean(cues, axis=0)) / (np.nanstd(cues, axis=0) + 1e-12)
+    pictures = np.array([one.thumbnail for one in moments], np.float64)
+    # A cue that cannot be seen lies far from any that can.
+    return np.hstack([np.nan_to_num(cues, nan=4), pictures / (np.sqrt(pictures.var(axis=0).sum()) + 1e-12)])

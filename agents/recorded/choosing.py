@@ -13,7 +13,7 @@ from agents.errors import AgentError
 from agents.moments.candidates import CandidateMoment
 from agents.moments.composing import Composer
 from agents.moments.next_action import REPEATS, usual_answers
-from agents.moments.outcomes import Matcher, OutcomePool
+from agents.moments.outcomes import MATCHES, OutcomePool, nearest_safe
 from agents.moments.pool import Indices, MomentPool
 from agents.moments.rules import blind_scores
 from agents.moments.survey import Game
@@ -82,7 +82,7 @@ def _paired(scans: Iterable[Scan], picking: Picking) -> list[CandidateMoment]:
             kept[find.answer].append((lots.random(), find.candidate(Game(scan.recording, ()))))
         kept = {answer: heapq.nsmallest(most[answer], kept[answer], itemgetter(0)) for answer in most}
     failures, safe = ([one for _, one in kept[answer]] for answer in (FAILURE, SAFE))
-    return [*failures, *(match for match, _ in Matcher(safe, lambda moment: 1).matches(failures))]
+    return [*failures, *(match for some in nearest_safe(failures, safe, 2 * MATCHES) for match in some)]
 
 
 def _in_turn(moments: list[Moment], count: int, rejected: Collection[str]) -> list[Moment]:

@@ -33,6 +33,8 @@ class AgentClips(Selection, GameClips):
         "Choosing moments": {
             "game": "studies.sources.agent.moment_jobs.search_game",
             "set": "studies.sources.agent.moment_jobs.compose",
+            "failure set": "studies.sources.agent.moment_jobs.compose_failures",
+            "matches": "studies.sources.agent.moment_jobs.try_matches",
             "moments": "studies.sources.agent.moment_jobs.choose_at_once",
             "replay": "studies.sources.agent.moment_jobs.replay_game",
             "forks": "studies.sources.agent.moment_jobs.search_forks",

@@ -1,6 +1,8 @@
 """The jobs that choose the moments of agents' clips, and that tell what blind rules score on them."""
 
 from dataclasses import asdict
+from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from django.core.files.base import ContentFile
@@ -8,6 +10,8 @@ from django.core.files.storage import default_storage
 
 from agents import Agent
 from agents.moments import choosing, fitting
+from agents.moments.composing import Composer
+from agents.moments.failures import FailureComposer, Shortlist, replay_matches
 from agents.moments.disagreements import Fork, choose_forks, find_forks
 from agents.moments.matched import matched_games
 from agents.moments.named import named_moments
@@ -20,6 +24,7 @@ from studies.jobs.kinds import Progress
 from studies.jobs.payloads import Json
 from studies.models import Job
 from studies.sources.agent import payloads
+from studies.sources.agent.failure_payloads import FailureChoice, MatchReplays
 from studies.sources.agent.frozen_agents import load_agent
 
 Found = TypeVar("Found")
@@ -27,6 +32,10 @@ Found = TypeVar("Found")
 
 class MoreGames(Exception):
     """The set needs this many games in all."""
+
+
+class MoreReplays(Exception):
+    """A set of failures needs these shortlists replayed."""
 
 
 def search_game(job: Job, progress: Progress, payload: payloads.GameSearch) -> Json:
@@ -38,20 +47,27 @@ def search_game(job: Job, progress: Progress, payload: payloads.GameSearch) -> J
 
 def compose(job: Job, progress: Progress, payload: payloads.SetChoice) -> Json:
     """The set, or under `games` how many games it takes to go on, or under `shortfall` what it lacks."""
-    agent = load_agent(payload.agent)
+    rules = [Threshold(**rule) for rule in payload.rules]
+    return _composed(payload, Composer(partial(_games, payload), payload.selection, _options(payload), rules))
 
-    def games(numbers: range) -> list[SearchedGame]:
-        return list(map(_read_game, _numbered(payload.games, numbers)))
+
+def compose_failures(job: Job, progress: Progress, payload: FailureChoice) -> Json:
+    """As `compose`, or under `shortlists` the safe moments that have to be replayed first."""
+    matches = iter(payload.matches)
+
+    def replayed(shortlists: list[Shortlist]) -> list[list[float | None]]:
+        if len(known := list(islice(matches, len(shortlists)))) < len(shortlists):
+            raise MoreReplays([one.model_dump(mode="json") for one in shortlists])
+        return known
 
     try:
-        rules = [Threshold(**rule) for rule in payload.rules]
-        composer = choosing.composer_for(agent, games, payload.selection, _options(payload), rules)
-        avoided = [revisit(agent, Moment(**dict(moment)))[-1] for moment in payload.unlike]
-        return _chosen(payload, composer.compose(payload.foils, payload.rejected, avoided))
-    except MoreGames as wanted:
-        return {"games": wanted.args[0]}
-    except TooFew as error:
-        return {"shortfall": error.shortfall.model_dump()}
+        return _composed(payload, FailureComposer(partial(_games, payload), payload.selection, replayed))
+    except MoreReplays as wanted:
+        return {"games": len(payload.games), "shortlists": wanted.args[0]}
+
+
+def try_matches(job: Job, progress: Progress, payload: MatchReplays) -> Json:
+    return {"shares": replay_matches(*_subject(payload), Shortlist.model_validate(payload.shortlist))}
 
 
 def choose_at_once(job: Job, progress: Progress, payload: payloads.NamedChoice) -> Json:
@@ -105,6 +121,20 @@ def measure_rules(job: Job, progress: Progress, payload: payloads.BlindScores) -
     return {
         "scores": fitting.measure(*_subject(payload), payload.moments, [Threshold(**rule) for rule in payload.rules])
     }
+
+
+def _games(payload: payloads.SetChoice, numbers: range) -> list[SearchedGame]:
+    return list(map(_read_game, _numbered(payload.games, numbers)))
+
+
+def _composed(payload: payloads.SetChoice, composer: Composer) -> Json:
+    try:
+        avoided = [revisit(load_agent(payload.agent), Moment(**dict(moment)))[-1] for moment in payload.unlike]
+        return _chosen(payload, composer.compose(payload.foils, payload.rejected, avoided))
+    except MoreGames as wanted:
+        return {"games": wanted.args[0]}
+    except TooFew as error:
+        return {"shortfall": error.shortfall.model_dump()}
 
 
 def _subject(payload: payloads.Choice) -> tuple[Agent, Selection]:

@@ -14,6 +14,7 @@ from studies.jobs.rendering.work import Work, each
 from studies.protocols.content import Remarks, Span
 from studies.sources.agent import payloads
 from studies.sources.agent.clips import AgentClips
+from studies.sources.agent.failure_payloads import FailureChoice, MatchReplays
 from studies.sources.games.clips import variant
 from studies.sources.games.keeping import KeptMoments, SetPart, game_among
 from studies.sources.games.rejections import Rejections
@@ -159,12 +160,20 @@ class MomentPlan:
         def rules() -> list[Json]:
             return self._rules(wanted.agent, wanted.selection) if wanted.predicted else []
 
-        result = {"games": wanted.selection.first_games}
+        def replayed(shortlist: Json) -> list[float | None]:
+            replays = MatchReplays(agent=wanted.agent, selection=wanted.selection, shortlist=shortlist)
+            return list(self._work.result_of(replays)["shares"])
+
+        result: Json = {"games": wanted.selection.first_games}
+        matches: list[list[float | None]] = []
         while "games" in result:
             parts: list[Callable[[], list[Any]]] = [partial(games, result["games"]), rules, avoided]
             found, fitted, moments = each(lambda part: part(), parts)
             unlike = list(map(payloads.CutMoment.of, moments))
             choice = payloads.SetChoice(**dict(wanted), games=found, rules=fitted, rejected=rejected, unlike=unlike)
+            if wanted.selection.of_failures:
+                matches = [*matches, *each(replayed, result.get("shortlists", []))]
+                choice = FailureChoice(**dict(choice), matches=matches)
             result = self._work.result_of(choice)
         return enough(result)
 
