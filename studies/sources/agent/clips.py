@@ -179,10 +179,12 @@ class AgentClips(Selection, GameClips):
             for spec in (deck.materials.cards[agent].spec for agent in self.cast(condition.changes).values()):
                 seconds.add(selection.clip_steps(spec) / spec.emulator.steps_per_second)
                 by = {"by_action": selection.asks_action(spec.game), "by_critic": self.importance == "critic"}
-                its.append(describing.choice_sentence(selection.select, **by))
+                its.append(describing.choice_sentence(selection.select, **by, estimated=deck.task.estimates))
                 if selection.of_failures:
                     horizon = selection.horizon_steps(spec) / spec.emulator.steps_per_second
                     its += describing.failure_sentences(selection, horizon)
+                elif deck.task.estimates:
+                    its += describing.action_sentences(None, 0, deck.flaws)
                 elif deck.task.predicted:
                     its += describing.answer_sentences(selection, spec, deck.flaws)
             ways.add(selection.select)

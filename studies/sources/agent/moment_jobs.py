@@ -11,8 +11,8 @@ from django.core.files.storage import default_storage
 from agents import Agent
 from agents.moments import choosing, fitting
 from agents.moments.composing import Composer
-from agents.moments.failures import FailureComposer, Shortlist, replay_matches
 from agents.moments.disagreements import Fork, choose_forks, find_forks
+from agents.moments.failures import FailureComposer, Shortlist, replay_matches
 from agents.moments.matched import matched_games
 from agents.moments.named import named_moments
 from agents.moments.prospecting import SearchedGame

@@ -16,6 +16,7 @@ from studies.sources.agent import payloads
 from studies.sources.agent.clips import AgentClips
 from studies.sources.agent.failure_payloads import FailureChoice, MatchReplays
 from studies.sources.games.clips import variant
+from studies.sources.games.estimates import for_tasks
 from studies.sources.games.keeping import KeptMoments, SetPart, game_among
 from studies.sources.games.rejections import Rejections
 from studies.sources.games.searching import enough, naming, never_right
@@ -135,7 +136,7 @@ class MomentPlan:
     ) -> MomentSet:
         tasks, selection = self._tasks(trials.clips), clips.selection(trials.clips, self._bundle.study.changes(cell))
         predicted, foils = any(task.predicted for task in tasks), any(task.arrangement == "match" for task in tasks)
-        predicted = predicted or selection.of_failures
+        predicted, selection = predicted or selection.of_failures, for_tasks(selection, tasks, trials.clips)
 
         def wanted(keys: Selection) -> payloads.Search:
             return payloads.Search(agent=self._frozen(agent), selection=keys, predicted=predicted, foils=foils)

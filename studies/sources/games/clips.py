@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from agents.environments.spaces import WHOLE
 from agents.spec import Dimension
 from saliency.explanation import STILL_GAP, Explanation
 from studies.clip_sets import Condition, Deck, Effort, Source
@@ -39,7 +40,8 @@ class GameClips(Source):
         select: Any
         count: int
         seconds: float
-        horizon: float | None
+        dimension: str | None
+        blind_limit: float
         at: Any
 
     join: bool = Field(False, description="Joins an agent's moments into one summary video.")
@@ -85,8 +87,11 @@ class GameClips(Source):
     def block_problems(self, deck: Deck) -> Iterator[Problem]:
         if deck.task.foresees and self.select != "failures":
             yield ("clips",), f"{deck.task.name} needs a clip set with `select: failures`"
-        if deck.task.estimates and self.horizon:
-            yield ("clips",), f"{deck.task.name} asks for the action of one step, so leave out the set's `horizon`"
+        for key in ("horizon", "dimension", "stay") if deck.task.estimates else ():
+            if getattr(self, key, None):
+                yield ("clips",), f"{deck.task.name} asks for the whole of one action, so leave out the set's `{key}`"
+        if self.dimension == WHOLE:
+            yield ("clips",), "the set's `dimension` must name one. The task estimate-action asks for them all"
 
     def showing_problems(self, deck: Deck, condition: Condition, explanation: Explanation) -> Iterator[Problem]:
         """Those of `condition_problems` that depend on the kind of set."""

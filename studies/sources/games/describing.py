@@ -19,6 +19,8 @@ from studies.sources.games.clips import GameClips
 CHOSEN = {
     "large move": "Moments were chosen just before a large move of the agent.",
     "sure action": "Moments were chosen at which the agent was surest of its next action.",
+    "surprising action": "Moments were drawn at random from the fifth of each game at which the agent's action lay "
+    "furthest from both its last and its median action.",
     "random": "Moments were drawn at random.",
     "highlights": "Moments were chosen where the agent's values or logits for its best and its worst action lay "
     "furthest apart, avoiding like scenes, following HIGHLIGHTS (Amir & Amir, 2018).",
@@ -146,9 +148,9 @@ def look(deck: Deck, explanation: Explanation, *, pixels: bool = True) -> str:
     return f"the plain clip, and {describe(explanation.model_copy(update={'layout': 'stills'}), cite, pixels=pixels)}"
 
 
-def choice_sentence(select: str, *, by_action: bool, by_critic: bool = False) -> str:
+def choice_sentence(select: str, *, by_action: bool, by_critic: bool = False, estimated: bool = False) -> str:
     if select == "decisive":
-        return CHOSEN["sure action" if by_action else "large move"]
+        return CHOSEN["surprising action" if estimated else "sure action" if by_action else "large move"]
     return CHOSEN["critic's highlights" if select == "highlights" and by_critic else select]
 
 
@@ -205,7 +207,7 @@ def direction_sentences(space: ActionSpace) -> Iterator[str]:
     for one in space.directed:
         near = f"Actions within {one.idle:.0%} of its range from the middle"
         treated = f"counted as “{NEITHER}”" if NEITHER in space.options else "were not asked about"
-        yield f"In the search, a moment's answer was the direction of “{one.name}”. {near} {treated}."
+        yield f"The answer was the direction of “{one.name}”. {near} {treated}."
 
 
 def values_clause(what: str, *, shared: bool) -> str:

@@ -212,6 +212,11 @@ class ClipPlan(ABC):
         for name, items in sets.items() if trials.deck not in self._bundle.example_decks else ():
             scores = estimate_scores(trials.asking, *zip(*items, strict=True))
             self._findings.blind_scores[name] = self._findings.blind_scores.get(name, {}) | scores
+            clips, rule = self._bundle.study.clips[trials.clips], max(scores, key=scores.__getitem__)
+            assert isinstance(clips, GameClips)
+            easy = f"the rule “{rule}” gets {scores[rule]:.0%} of the clips in {name} right without any explanation"
+            if scores[rule] > clips.blind_limit and len(items) > 1 and not trials.practice:
+                self._findings.warnings += [easy] * (easy not in self._findings.warnings)
 
     @cached_property
     def _asked_steps(self) -> dict[tuple[str, int], set[int]]:

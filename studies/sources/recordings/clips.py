@@ -168,6 +168,9 @@ class RecordedClips(Reading, Picking, GameClips):
         if self.of_failures:
             yield from describing.failure_sentences(self.as_selection, self.horizon_steps / self.fps)
             return
+        if deck.task.estimates:
+            yield from describing.action_sentences(None, 0, deck.flaws)
+            return
         if deck.task.predicted:
             yield from describing.action_sentences(self.horizon, self.lasts * (self.lasting_steps > 1), deck.flaws)
             yield from describing.direction_sentences(self.action_space)

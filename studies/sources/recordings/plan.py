@@ -16,6 +16,7 @@ from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each, remembered
 from studies.protocols.content import DraftItem, Drawn, Span
 from studies.sources.games.clips import variant
+from studies.sources.games.estimates import for_tasks
 from studies.sources.games.keeping import KeptMoments, SetPart
 from studies.sources.games.plan import ClipPlan, PlannedSide
 from studies.sources.games.rejections import Rejections
@@ -96,14 +97,16 @@ class RecordedPlan(ClipPlan):
             found += (
                 f"the rule “{rule}” gets {score:.0%} of the clips in {name} right without any explanation"
                 for rule, score in chosen.blind_scores.items()
-                if score > self._clips[trials.clips].blind_limit and count >= fewest
+                if score > self._clips[trials.clips].blind_limit and count >= fewest and not trials.asking.estimates
             )
             found += never_right(name, chosen.options, [moment.answer for moment in chosen.moments])
         self._findings.warnings += [warning for warning in found if warning not in self._findings.warnings]
 
     def _choose(self, wanted: Wanted) -> tuple[MomentSet, Json]:
         results: list[Json] = []
-        lasting = wanted.picking.lasting_steps > 1 and any(one.asking.predicted for one in self._using(wanted.clips))
+        tasks = [block.asking for block in self._using(wanted.clips)]
+        wanted = wanted._replace(picking=for_tasks(wanted.picking, tasks, wanted.clips))
+        lasting = wanted.picking.lasting_steps > 1 and any(task.predicted for task in tasks)
 
         def choose(rejected: list[str]) -> list[MomentSet]:
             def search(picking: Picking) -> Json:
