@@ -64,6 +64,9 @@ COMMON = {
     "TrialPart.task": Label("Ask the task in this part", ""),
     "Trials.clips": Label("Clip set", ""),
     "Trials.ask": Label("The task's question", "Leave it empty for the usual one."),
+    "EstimateAction.tolerance": Label(
+        "Largest error that counts as right", "As a share of the action's range, between 0 and 1."
+    ),
     "Play.moves": Label("Moves a game"),
     "Play.steps_per_move": Label("Steps a move"),
     "practice": Label("These are practice trials", "They give feedback, and stay out of the analysis."),
@@ -240,6 +243,8 @@ VALUES = {
     "rair": "Switching to right advice (RAIR)",
     "rsr": "Keeping a right answer against wrong advice (RSR)",
     "panel_requests": "Requests for the explanation",
+    "pressed": "Taking over",
+    "pressed_at": "Time of the press",
     "lead_ms": "Time from the press to the failure",
     "abs_error": "Error of the estimate",
     "value_loss": "Value loss",
