@@ -75,6 +75,8 @@ def definitions(data: Dataset) -> Iterator[str]:
                 defined = defined[data.trials.block.isin(data.trials.block[defined].unique())]
             column, trials, label = OUTCOMES[name], counted(len(defined), "trial"), data.labels.get(name, name)
             where = f", on the {defined.sum():,} of {trials} in which {column.defined}" * (not defined.all())
+            if name in data.design.amounts:
+                where = f", averaged over those moves of a game on which {column.defined}"
             yield f"The outcome “{label}” is {column.meaning}{where}."
 
 
