@@ -1,7 +1,7 @@
 """Results as text for a terminal."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from analysis.plan.methods_text import factor_sentences
 from analysis.results import wording
@@ -37,9 +37,10 @@ def _paragraphs(results: Results) -> Iterator[str]:
                 (wording.apa(found), wording.coverage(found, explained=several), found.notes) if found.test else ()
             )
             yield "\n  ".join(filter(None, (mark + wording.headline(found), *details)))
-    for outcome, follow_ups in groupby(
-        (f for f in results.comparisons if f.follow_up), lambda f: wording.outcome_name(f.question)
-    ):
+    by_outcome = defaultdict(list)
+    for found in (found for found in results.comparisons if found.follow_up):
+        by_outcome[wording.outcome_name(found.question)].append(found)
+    for outcome, follow_ups in by_outcome.items():
         lines = (f"{wording.subject(f)}: {wording.apa(f) or f.note}" for f in follow_ups)
         yield "\n  ".join([f"Follow-ups for {outcome}:", *lines])
     yield from results.remarks
