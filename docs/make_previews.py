@@ -50,7 +50,8 @@ def played(agent: agents.Agent, explanation: Explanation) -> np.ndarray:
     slow = agent.spec.emulator.steps_per_second < 4
     start, stop = SLOW_GAME if slow else SHORT_GAME if agent.spec.features else (START, STOP)
     stop = 25 if agent.name == "frozen-lake" else stop  # as far as the holes
-    recording, scoring = agents.record(agent, SEED, stop), explanation.scoring
+    seed, stop = (2, 16) if agent.name == "pendulum-steady" else (SEED, stop)  # a whole swing up
+    recording, scoring = agents.record(agent, seed, stop), explanation.scoring
     scores = saliency.score(agent, recording, start, stop, scoring) if scoring else None
     scale = saliency.colour_scale(explanation, [scores] if scores else [])
     return np.array(list(frames(saliency.Shot(agent, recording, start, stop, scores), explanation, scale)))

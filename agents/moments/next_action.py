@@ -114,7 +114,8 @@ class ActionScout(Scout):
 
 
 class EstimateScout(ActionScout):
-    """For the numbers of a continuous action. A decisive one lies far from both the last action and the usual one."""
+    """For the numbers of a continuous action. A decisive one lies far from the usual action. Its distance from the
+    last one does not count, since "the opposite of the last" would then give the answer away."""
 
     def candidates(self, game: Game, surveyed: Sequence[SurveyedStep]) -> Iterator[CandidateMoment]:
         found, outputs = list(super().candidates(game, surveyed)), np.array([seen.logits for seen in surveyed])
@@ -123,7 +124,7 @@ class EstimateScout(ActionScout):
         usual = np.median(outputs, axis=0)
 
         def surprise(one: CandidateMoment) -> float:
-            return self._space.distances(np.array([outputs[one.stop - 1], outputs[one.stop - 2], usual]))[1:].min()
+            return self._space.distances(np.array([usual, outputs[one.stop - 1]]))[1]
 
         return iter(sorted(found, key=surprise, reverse=True)[: math.ceil(SURPRISING * len(found))])
 

@@ -30,7 +30,7 @@ class EstimateAction(Task):
     widget = Widget(Path(__file__).parent / "widgets" / "sliders")
     sends = list[Annotated[FiniteFloat, Strict()]]
     columns = {
-        "response": "the estimate of each dimension in the game's units, joined by semicolons",
+        "response": "the estimate in the game's units: a number, or a list in JSON with one for each dimension",
         "abs_error": "how far the estimate lay from the agent's action, as a share of the range and averaged over the "
         "dimensions",
         "correct": "abs_error was within the tolerance",
@@ -92,4 +92,6 @@ def _rounded(one: Dimension, amount: float) -> float:
 
 
 def _written(amounts: Sequence[float]) -> str:
-    return ";".join(f"{amount:.6g}" for amount in amounts)
+    """Several stand in brackets, since a spreadsheet would take text that starts with a minus for a formula."""
+    text = ", ".join(f"{amount:.6g}" for amount in amounts)
+    return f"[{text}]" if len(amounts) > 1 else text

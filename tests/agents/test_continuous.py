@@ -14,6 +14,7 @@ from agents import AgentError, Recording, Selection
 from agents.environments import start_game
 from agents.environments.naming import is_unnamed
 from agents.moments.disagreements import choose_disagreements
+from agents.selection import FAILURE, SAFE
 from tests.support import public_data
 
 LANDER = "LunarLanderContinuous-v3"
@@ -174,3 +175,17 @@ def test_two_agents_part_where_their_actions_lie_far_apart():
         first, second = actions[:, (actions[0] != actions[1]).argmax()]
         assert first == pytest.approx(-second, abs=1e-5)
         assert abs(first - second) >= 0.8
+
+
+def test_failures_of_a_continuous_agent_end_in_a_crash(tmp_path):
+    file, keys = public_data("sb3/ppo-LunarLanderContinuous-v2.zip"), {"game": LANDER, "play": False}
+    agents.add("clumsy", file, tmp_path, settings={"epsilon": 0.6}, **keys)
+    agent = agents.load("clumsy", tmp_path)
+    found = agents.choose_moments(agent, Selection(select="failures", count=2, seconds=1, replays=5, stability=0.6))
+    rewards = {
+        moment.answer: [step.reward for step in agents.replay(agent, agents.record(agent, moment.recording.seed))][
+            moment.stop : moment.stop + 25
+        ]
+        for moment in found.moments
+    }
+    assert [-100 in rewards[answer] for answer in (FAILURE, SAFE)] == [True, False]

@@ -26,5 +26,5 @@ def test_people_set_each_dimension_by_keyboard_and_keep_it_through_a_reload(data
     expect(page.locator(".verdict")).to_contain_text("Not this time. The answer was: Wheel 4; Pedal 0.2")
     acting.finish(page)
     [row] = kit.exported(study, tmp_path / "export")["trials"]
-    assert (row["response"], row["answer_key"], row["correct"]) == ("10;0.01", "4;0.2", "0")
+    assert (row["response"], row["answer_key"], row["correct"]) == ("[10, 0.01]", "[4, 0.2]", "0")
     assert float(row["abs_error"]) == (6 / 20 + 0.19) / 2

@@ -39,8 +39,8 @@ def at(*steps):
 
 def test_the_error_is_the_mean_share_of_the_ranges():
     task = TASKS["estimate-action"]()
-    assert task.take(SCENE, False, [-1, 0.75]) == {"response": "-1;0.75", "abs_error": 0.25, "correct": False}
-    assert task.take(SCENE, False, [4, 0.8]) == {"response": "4;0.8", "abs_error": 0.15, "correct": True}
+    assert task.take(SCENE, False, [-1, 0.75]) == {"response": "[-1, 0.75]", "abs_error": 0.25, "correct": False}
+    assert task.take(SCENE, False, [4, 0.8]) == {"response": "[4, 0.8]", "abs_error": 0.15, "correct": True}
     for sent in ([4], [4, 1.1], [4, "0.5"], [4, True], [4, 0.5, 0]):
         with pytest.raises(BadAnswer):
             task.take(SCENE, False, sent)
@@ -93,7 +93,7 @@ def test_recordings_that_do_not_fit_are_refused(tmp_path, keys, cause):
     ("clips", "level", "cause"),
     [
         ({"agent": "lunar-lander"}, None, "needs an agent or recordings with continuous actions"),
-        ({"dimension": "Brake"}, None, "no dimension 'Brake', only Turning force"),
+        ({"dimension": "Brake"}, None, "leave out the set's `dimension`"),
         *(({}, {"explain": name}, f"{name} needs a list of actions") for name in ("sarfa", "action-values", "what-if")),
     ],
 )
@@ -128,3 +128,26 @@ def test_explanations_score_the_change_in_the_action():
         found = saliency.score(agent, recording, 20, 21, saliency.Explanation(explain=method).scoring)
         [name] = (name for name, array in found.arrays.items() if array.dtype.kind == "f")
         np.testing.assert_allclose(found[name][0], scores, rtol=1e-3, atol=1e-8)
+
+
+def test_an_action_of_any_size_is_estimated_and_an_easy_set_gets_a_warning(database, tmp_path):
+    steady = drive() | {"actions": np.tile([0, 0.5], (60, 1))}
+    protocol = recorded.rendered(write_drive(tmp_path, game=steady, count=2))
+    assert [item.scene["action"] for item in recorded.items(protocol)] == [[0, 0.5]] * 2
+    assert "“the same again (mean abs_error 0.00)” gets 100% of the clips" in " ".join(protocol.findings["warnings"])
+
+
+def test_a_set_cannot_serve_both_estimates_and_directions(database, tmp_path):
+    protocol = kit.render(write_drive(tmp_path, [ESTIMATE, kit.TRIALS | {"name": "again"}], count=2))
+    assert "estimate-action and predict-action need different moments" in protocol.error
+
+
+def test_decisive_estimates_are_where_an_agent_leaves_its_usual_action(database, tmp_path):
+    clips = {"main": {"agent": "pendulum-steady", "count": 2, "seconds": 0.5, "replays": 5}}
+    file = kit.write_study(tmp_path, 0, clips=clips, conditions={"levels": {"one": None}}, flow=[{"trials": ESTIMATE}])
+    agent = agents.load("pendulum-steady")
+    for item in recorded.items(recorded.rendered(file)):
+        [span] = item.recipe["spans"]
+        *_, now = agents.record(agent, span["seed"], span["stop"]).actions
+        assert item.scene["action"] == pytest.approx(now, abs=1e-4)
+        assert abs(now[0] - np.median(agents.record(agent, span["seed"]).actions)) > 0.1
