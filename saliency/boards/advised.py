@@ -11,11 +11,13 @@ Scores = Mapping[str, float]
 
 
 def advised_svgs(fen: str, moves: Sequence[str], method: str) -> list[str]:
-    """A board for each move, of which the first is the right one. All are equally bright, and equally long."""
+    """A board for each move (UCI), of which the first is the right one. All are equally bright, and equally long."""
     require_method(method, "chess")
     board, score = read_position(fen), chess_methods()[method].chess
     assert score
     maps = [score(board, read_move(board, move), None, None, move != moves[0]) for move in moves]
+    # No method can lift off a king, so a king's move would be the only one whose piece has no colour.
+    maps = [one | {move[:2]: max(1.0, *one.values())} for one, move in zip(maps, moves, strict=True)]
     svgs = [chess_svg(fen, one) for one in equally_bright(maps)]
     return [svg.ljust(max(map(len, svgs))) for svg in svgs]
 

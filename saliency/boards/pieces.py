@@ -21,9 +21,9 @@ class Search:
 PLAIN = Search()
 # Most moves have no weight in a softmax over pawns. Leaving them out pays for a search that sees the combination.
 DEEP = Search(depth=12, candidates=4)
-REMEMBERED = 64
-# A study draws one puzzle with several methods, which share their searches.
-_recent: dict[tuple[str, str, chess.Move, Search], Removals] = {}
+REMEMBERED = 4096
+# A study draws one puzzle with several methods and moves, which share their searches.
+_recent: dict[tuple[str, str, int, tuple[str, ...]], Values] = {}
 
 
 def chess_scores(
@@ -55,12 +55,8 @@ def by_removal(
     search = DEEP if deep else PLAIN
     if depth is not None:
         search = replace(search, depth=depth)
-    key = (find_program("stockfish"), board.fen(), chosen, search)
-    if (removals := _recent.get(key)) is None:
-        if len(_recent) >= REMEMBERED:
-            _recent.clear()
-        with stockfish() as engine:
-            removals = _recent[key] = remove_pieces(engine, board, chosen, search, progress)
+    with stockfish() as engine:
+        removals = remove_pieces(engine, board, chosen, search, progress)
     return (removals.believed(CLEARLY_WORSE) if mistaken else removals).scores(formula)
 
 
@@ -91,7 +87,15 @@ def remove_pieces(
         if board.piece_type_at(square) == chess.KING or changed.was_into_check():
             without[name] = None
         else:
-            without[name] = engine.values(changed, search.depth, among=among) if changed.is_legal(move) else {}
+            without[name] = _values(engine, changed, search.depth, among) if changed.is_legal(move) else {}
         if progress:
             progress(len(without), len(squares))
-    return Removals(move.uci(), engine.values(board, search.depth, among=among), without)
+    return Removals(move.uci(), _values(engine, board, search.depth, among), without)
+
+
+def _values(engine: Stockfish, board: chess.Board, depth: int, among: list[str]) -> Values:
+    if len(_recent) >= REMEMBERED:
+        _recent.clear()
+    if (key := (find_program("stockfish"), board.fen(), depth, tuple(among))) not in _recent:
+        _recent[key] = engine.values(board, depth, among=among)
+    return _recent[key]

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel
 
 from studies.questions import Question
+from studies.studyfile.advice_keys import When
 from studies.studyfile.flow import Trials
 from studies.studyfile.mistakes import models_in
 from studies.studyfile.study import StudyFile
@@ -23,6 +24,8 @@ SHORT_MODELS: dict[str, dict[str, Any]] = {
     "Survey": {"anyOf": [{"enum": list(BUILT_IN)}, SURVEY_FILE]},
     "Comprehension": SURVEY_FILE,
     "Statement": {"type": "string"},
+    "Advice": {"enum": list(get_args(When))},
+    "LevelAdvice": {"enum": list(get_args(When))},
     "Rule": {"type": ["string", "number", "array"]},
     "Comparison": TEXTS,
     "Procedure": {"type": "string"},
