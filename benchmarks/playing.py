@@ -77,9 +77,11 @@ async def crowd(port: int, links: list[str], people: int, seconds: int) -> dict[
 
     async def turn(visitor: Visitor, **keys: Any) -> dict[str, Any]:
         body = json.dumps({"position": visitor.stage["position"], **keys})
+        wait = 0.2
         while "busy" in (reply := json.loads(await visitor.connection.request(visitor.base + "play", body))):
             busy[0] += 1
-            await asyncio.sleep(0.2)  # as the page does
+            await asyncio.sleep(wait * random.uniform(0.5, 1.5))  # as the page does
+            wait = min(2 * wait, 3)
         return dict(reply["game"])
 
     async def each_second(rng: random.Random) -> Any:

@@ -7,8 +7,8 @@ import pickle
 import subprocess
 import threading
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +36,7 @@ class Unavailable(Exception):
 class Limits:
     processes: int = max(2, min(4, len(CORES) if CORES else os.cpu_count() or 1))  # With two, a hang stops nobody else.
     games: int = 128  # in each process's memory
-    waiting: int = 16  # requests at a time
+    waiting: int = 16  # moves at a time
     wait_seconds: float = 4
     move_seconds: float = 10
     set_up_seconds: float = 300
@@ -119,19 +119,26 @@ class Hosts:
                 process.kill()  # Its own watchdog does not run while it is suspended.
         return [thread for child in self._children if (thread := self._revive(child))]
 
-    def state(self, asked: Request) -> State:
-        self._asked_at = time.monotonic()
-        if not self._is_usable(asked.adviser) or not self._room.acquire(blocking=False):
+    @contextmanager
+    def admitted(self) -> Iterator[None]:
+        """Surrounds all the work on a move, so that a crowd of players cannot take every thread of a server."""
+        if not self._room.acquire(blocking=False):
             raise Unavailable
         try:
-            for _ in range(TRIES):
-                try:
-                    return self._ask(asked)
-                except ChildProcessError as ended:
-                    if ended.args[0] not in ENDED_FROM_OUTSIDE:
-                        break
+            yield
         finally:
             self._room.release()
+
+    def state(self, asked: Request) -> State:
+        self._asked_at = time.monotonic()
+        if not self._is_usable(asked.adviser):
+            raise Unavailable
+        for _ in range(TRIES):
+            try:
+                return self._ask(asked)
+            except ChildProcessError as ended:
+                if ended.args[0] not in ENDED_FROM_OUTSIDE:
+                    break
         raise GameFailed(f"it crashed, or took more than {self.limits.move_seconds:g} seconds for a move.")
 
     def stop(self) -> None:

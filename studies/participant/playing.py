@@ -10,7 +10,7 @@ from saliency.live.hosts import Unavailable
 from saliency.live.states import Chart, Figure, State
 from studies.fieldwork.play import moving
 from studies.fieldwork.play.games import Game
-from studies.fieldwork.play.processes import adviser_of
+from studies.fieldwork.play.processes import adviser_of, hosts
 from studies.participant.taking_part import call
 from studies.protocols.content import Bar, BarChart, Panel
 from studies.tasks.play import label
@@ -20,10 +20,11 @@ from studies.texts.language import gettext, number
 @call
 def play(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        standing = moving.take(token, moving.Turn.parse(request.body))
+        with hosts.admitted():
+            standing = moving.take(token, moving.Turn.parse(request.body))
+            return JsonResponse({"game": standing and _described(standing)})
     except Unavailable:
         return JsonResponse({"busy": True})
-    return JsonResponse({"game": standing and _described(standing)})
 
 
 def _described(standing: moving.Standing) -> dict[str, Any]:

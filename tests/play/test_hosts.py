@@ -47,10 +47,10 @@ def test_a_methods_caption_stands_beside_the_game_with_its_bars():
 
 
 def test_past_the_limit_of_waiting_moves_the_site_is_busy_at_once():
-    hosts = Hosts(Limits(waiting=0))
-    with pytest.raises(Unavailable):
-        hosts.state(ASKED)
-    assert not hosts.running
+    hosts = Hosts(Limits(waiting=1))
+    for _ in range(2):  # A refusal uses up no room.
+        with hosts.admitted(), pytest.raises(Unavailable), hosts.admitted():
+            pass
 
 
 @pytest.mark.parametrize(("losses", "wrong"), [([0.5, 0, 0.04, 0.06], 3), ([0.01, 0, 0.04, 0.05], 1)])
