@@ -1,6 +1,6 @@
 """What people have earned with right answers, points and the scores of games, outside practice."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from decimal import ROUND_HALF_UP, Decimal
 
 from studies.fieldwork.play.marks import game_score
@@ -21,8 +21,7 @@ def earned_bonuses(study: Study, run: Run) -> dict[int, Decimal]:
     scoring = Scoring.of(study, Pool.PILOT if run.pilot else Pool.REAL)
     ended = [(turn.since, scoring.as_at(place)) for place, turn in enumerate(scoring.turns[1:])]
     scorings = {pk: [scoring, *(one for end, one in ended if end > started)] for pk, (_, started) in people.items()}
-    right = defaultdict[int, Counter[int]](Counter)
-    points = defaultdict[int, defaultdict[int, float]](lambda: defaultdict(float))
+    right, points = (defaultdict[int, defaultdict[int, float]](lambda: defaultdict(float)) for _ in range(2))
     for answer in scoring.answers(state=Participant.State.COMPLETED, pilot=run.pilot):
         if answer.person in people and not scoring.trial(answer).block.practice:
             ways = [scoring.original_marks(answer), *(one.marks(answer) for one in scorings[answer.person])]
@@ -32,7 +31,7 @@ def earned_bonuses(study: Study, run: Run) -> dict[int, Decimal]:
                     if column != "answer_key":
                         (points if column.endswith(SCORE) else right)[answer.person][way] += mark or 0
     return {
-        person: max(_amount(people[person][0], count, points[person][way]) for way, count in counts.items())
+        person: max(_amount(people[person][0], round(count), points[person][way]) for way, count in counts.items())
         for person, counts in right.items()
     }
 
