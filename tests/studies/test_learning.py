@@ -8,8 +8,10 @@ from pytest import approx
 import analysis
 from studies import planning
 from studies.errors import InvalidStudy
+from studies.fieldwork import outcomes
 from studies.models import Item
 from studies.participant.simulation import Crowd
+from studies.protocols import history
 from studies.protocols.design import schedule
 from studies.studyfile import load
 from tests import kit, unrendered
@@ -131,3 +133,11 @@ def test_an_export_has_the_power_of_its_study_file(database, tmp_path):
     assert exported.power == approx(own.power, abs=0.04) and "may be too high" not in repr(exported)
     guessed = analysis.simulate_power(load(file).outline(), data.plan, **options)
     assert guessed.power > own.power + 0.3 and "may be too high" in repr(guessed)
+
+
+def test_the_monitor_leaves_the_baseline_out_as_the_tests_do(small):
+    study = small(**keys(analysis={"baseline": "pre"}), participants=2)
+    for _ in range(2):
+        kit.Person(study).start().finish()
+    history.look(study, history.Look.MONITOR, "someone")
+    assert [one.answers for one in outcomes.by_condition(study)] == [8, 8]
