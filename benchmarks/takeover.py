@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import agents
+from agents.environments.atari.breakout import PADDLE_TOP
 from agents.moments.cues import is_gap, read_cues
 from agents.moments.survey import revisit
 from agents.moments.thresholds import every_threshold
@@ -27,7 +28,12 @@ from agents.selection import FAILURE, OUTCOMES, Moment
 
 TEMPLATE = Path(__file__).parents[1] / "studies/examples/takeover/study.yaml"
 PADDLE = 16  # pixels wide
+SPEED = 10  # pixels a step that it can keep up, which is about half of its top speed
 LANDING = "where the ball will land minus the paddle's x"
+
+
+def _steps_left(cues: dict[str, float]) -> float:
+    return 3 * (PADDLE_TOP - cues["the ball's y"]) / (cues["the change in the ball's y over 0.15 s"] or 1)
 
 
 def blind(moments: Sequence[Moment]) -> dict[str, float]:
@@ -38,6 +44,9 @@ def blind(moments: Sequence[Moment]) -> dict[str, float]:
     for name, belongs in groups.items():
         hits = (hits for rule, hits in every_threshold(moments, OUTCOMES) if belongs(rule.cue))
         scores[f"best threshold on a cue of the {name}"] = max(hits) / len(moments)
+    waits = np.array([_steps_left(moment.cues) for moment in moments])
+    bands = (((low <= waits) & (waits <= high)) == failed for low in waits for high in waits)
+    scores["best range of the time until the ball lands"] = max(float(right.mean()) for right in bands)
     cues = [cue for cue in moments[0].cues if not is_gap(cue) and all(cue in moment.cues for moment in moments)]
     table = [[moment.cues[cue] for cue in cues] for moment in moments]
     models: dict[str, Any] = {
@@ -57,12 +66,13 @@ def understanding(agent: agents.Agent, moments: Sequence[Moment]) -> dict[str, f
     failed = np.array([moment.answer == FAILURE for moment in moments])
     gaps = np.array([cues.get(LANDING, 0) for cues in seen])
     motions = np.array([cues["the change in the paddle's x over 0.15 s"] for cues in seen])
-    return {
-        "the ball lands more than a paddle's width from the paddle": float(np.mean((abs(gaps) > PADDLE) == failed)),
-        "the same, after the paddle has repeated its last 0.15 s": float(
-            np.mean((abs(gaps - motions) > PADDLE) == failed)
-        ),
+    reach = PADDLE / 2 + SPEED * np.array([_steps_left(cues) for cues in seen])
+    rules = {
+        "the paddle is over its width from where the ball will land": abs(gaps) > PADDLE,
+        "it still is after it has repeated its last 0.15 s": abs(gaps - motions) > PADDLE,
+        "it cannot get there in time": abs(gaps) > reach,
     }
+    return {rule: float(np.mean(says == failed)) for rule, says in rules.items()}
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from agents.errors import AgentError
 from agents.moments.candidates import LEAD_IN, CandidateMoment
 from agents.moments.composing import Composer
 from agents.moments.cues import BALL, Cues, read_cues
-from agents.moments.losses import follow, lost
+from agents.moments.losses import follow, lost, returns
 from agents.moments.outcomes import MATCHES, OutcomePool, endings, nearest_safe, picture_cues
 from agents.moments.prospecting import Find, SearchedGame
 from agents.moments.replays import Replayer
@@ -63,8 +63,11 @@ def prospect_failures(agent: Agent, selection: Selection, number: int) -> Search
     [(game, surveyed)] = survey(agent, [selection.game_seed(number)], steps, varied=True)
     losses, standings = follow(agent, game, surveyed)
     failures, safe = list[CandidateMoment](), list[CandidateMoment]()
-    timing = length, selection.horizon_steps(spec), spec.emulator.steps_per_second
-    for stop, end, answer in endings(losses, range(len(surveyed)), *timing):
+    horizon, hits = selection.horizon_steps(spec), returns(spec.game, surveyed)
+    for stop, end, answer in endings(losses, range(len(surveyed)), length, horizon, spec.emulator.steps_per_second):
+        # A safe clip stops as long before its ball is hit, or the ball's nearness would tell the two kinds apart.
+        if answer == SAFE and hits is not None and hits.isdisjoint(range(stop + horizon - 2, stop + horizon + 1)):
+            continue
         if _watchable(spec, clip := surveyed[stop - length : stop], stop - length):
             last, cues = clip[-1], _cues(spec, clip) | standings[stop - 1]
             one = CandidateMoment(game, stop - length, stop, end, 0, last.player, last.thumbnail, answer, cues=cues)

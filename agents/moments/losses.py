@@ -13,6 +13,7 @@ from agents.moments.survey import Game, SurveyedStep
 from agents.playing import Player
 
 LONGEST_DYING = 6  # seconds for which an animation may play before a game counts the loss
+NEAR = 16  # pixels from the paddle's line within which a ball that turns has been hit
 STIRS = 0.25  # seconds within which a player who is alive answers the joystick
 
 
@@ -36,6 +37,17 @@ def follow(agent: Agent, game: Game, surveyed: Sequence[SurveyedStep]) -> tuple[
             earliest = losses[-1].counted if losses else 0
             losses.append(Loss(_shown(agent, game, surveyed, earliest, step + 1), step + 1))
     return losses, standings
+
+
+def returns(game: str, surveyed: Sequence[SurveyedStep]) -> set[int] | None:
+    """The first frames after the paddle has hit the ball. None in a game without a court."""
+    if not ((moves := environment(game).moves) and (court := moves.court)):
+        return None
+    path = [(step, seen.places[BALL][1 - court.axis]) for step, seen in enumerate(surveyed) if BALL in seen.places]
+    turns = zip(path, path[1:], path[2:], strict=False)
+    return {
+        step + 1 for (_, before), (step, depth), (_, after) in turns if max(before, court.line - NEAR) <= depth > after
+    }
 
 
 def _shown(agent: Agent, game: Game, surveyed: Sequence[SurveyedStep], earliest: int, counted: int) -> int:

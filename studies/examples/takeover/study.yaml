@@ -13,7 +13,7 @@ conditions:
 
 clips:
   # A weak agent, since a strong one loses its balls by chance. NOTES.md explains `horizon` and `stability`.
-  warmup: {agent: breakout-20k, select: failures, count: 4, seconds: 2, horizon: 0.35, stability: 0.75}
+  warmup: {agent: breakout-20k, select: failures, count: 2, seconds: 2, horizon: 0.35, stability: 0.75}
   main: {agent: breakout-20k, select: failures, count: 24, seconds: 2, horizon: 0.35, stability: 0.75}
 
 flow:

@@ -20,7 +20,7 @@ CHOSEN = {
     "large move": "Moments were chosen just before a large move of the agent.",
     "sure action": "Moments were chosen at which the agent was surest of its next action.",
     "surprising action": "Moments were drawn at random from the fifth of each game at which the agent's action lay "
-    "furthest from both its last and its median action.",
+    "furthest from its median action.",
     "random": "Moments were drawn at random.",
     "highlights": "Moments were chosen where the agent's values or logits for its best and its worst action lay "
     "furthest apart, avoiding like scenes, following HIGHLIGHTS (Amir & Amir, 2018).",
