@@ -60,7 +60,9 @@ export class LiveViewing {
 
   async #untilEnd() {
     const { player, videos } = this;
-    const others = player.root.closest("form").querySelectorAll(".answers:not(.given) .question:not([data-field=choice])");
+    const others = player.root
+      .closest("form")
+      .querySelectorAll(".answers:not(.given) .question:not([data-field=choice])");
     for (const question of others) question.disabled = true;
     const moved = new Promise((_, reject) => {
       for (const video of videos) video.addEventListener("seeking", reject);
