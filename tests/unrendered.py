@@ -10,6 +10,7 @@ from studies.outputs.export import export
 from studies.participant.simulation import simulate
 from studies.protocols import templates
 from studies.protocols.content import Content, DraftItem, Panel, Side
+from studies.protocols.views import ADVISING, BARE
 from tests import kit
 
 BLANK = Content(sides=(Side(panels=(Panel(kind="text", text="A clip."),)),))
@@ -51,7 +52,13 @@ def _drafts(protocol, findings):
             # A game is played by a real agent, which its stimulus names.
             game = {"agent": getattr(clips, "agent", ""), "explanation": {}, "scale": None, "tie": 0, "seed": position}
             content = BLANK.model_copy(update={"look": game}) if deck.task.arrangement == "game" else BLANK
+            views = {cell: content}
+            if trials.advised_in_parts:
+                options = (option.value for option in deck.task.choices(scene, False))
+                wrong = next(one for one in options if one not in deck.task.accepted(scene))
+                views = {cell: BLANK.model_copy(update={"advice": scene.answer}), (*cell, BARE): BLANK}
+                views[*cell, f"{ADVISING}1"] = BLANK.model_copy(update={"advice": wrong})
             for variant in variants:
                 draft = DraftItem(trials.deck, position, name, scene, variant=variant)
-                drafts.setdefault((trials.deck, name, variant), draft).stimuli[cell] = content
+                drafts.setdefault((trials.deck, name, variant), draft).stimuli.update(views)
     return set_apart(bundle.example_decks, list(drafts.values()))

@@ -66,7 +66,8 @@ def _dealing(scenario: Scenario) -> Iterator[str]:
         return
     pressed = scenario.column in AFTER_PRESS and scenario.design.has_task("interrupt")
     if pressed or (scenario.column in scenario.design.advice_columns and scenario.kind == "share"):
-        each, where = len(study.arm) / len(set(study.trials.person)), OUTCOMES[scenario.column].defined
+        many = DealtStudy(scenario, 40 * len(scenario.design.cells), scenario.items)
+        each, where = len(many.arm) / len(set(many.trials.person)), OUTCOMES[scenario.column].defined
         first = f", with {scenario.first_accuracy:.0%} of first answers right" * (scenario.column in AFTER_FIRST)
         yield f"The outcome exists where {where}: on about {each:.0f} of a person's trials{first}."
     if len({*zip(study.trials.person, study.stimulus, strict=True)}) < len(study.arm):

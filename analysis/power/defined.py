@@ -19,9 +19,11 @@ def have_outcome(rows: pd.DataFrame, scenario: Scenario) -> np.ndarray:
         return np.ones(len(rows), bool)
     rng, people = np.random.default_rng(0), rows.person.to_numpy()
     trials = SimulatedTrials(people, pd.factorize(rows["item"])[0], np.zeros_like(people))
-    first_right = draw(trials, np.array([scenario.first_accuracy]), Spread(item_by_condition=0), 1, rng)[:, 0]
+    # One draw of few items could be an easy one, so the cut is set to give just the assumed share.
+    ease = draw(trials, np.zeros(1), Spread(item_by_condition=0, residual=np.pi / 3**0.5), 1, rng)[:, 0]
+    first_right = ease < np.quantile(ease, scenario.first_accuracy)
 
-    def has(name: str, condition: str, wrong_advice: bool, right: float, luck: float) -> bool:
+    def has(name: str, condition: str, wrong_advice: bool, right: bool, luck: float) -> bool:
         if (advice := blocks[name].advice.get(condition)) is None or column not in advice.columns:
             return False
         # A wrong first answer is any of the wrong options. Where those are not known, there are taken to be two.

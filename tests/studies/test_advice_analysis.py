@@ -112,5 +112,5 @@ def test_power_counts_only_the_trials_that_have_the_outcome(tmp_path, outcome, s
     file = planned(tmp_path, {"outcomes": outcome, "compare": [["explained", "advised"]]})
     scenario = planning.power(file, participants=100, items=8, runs=100).scenario
     assert (
-        len(DealtStudy(scenario, 800, 8).arm) / (400 * 8) == pytest.approx(share, rel=0.2) and scenario.kind == "share"
+        len(DealtStudy(scenario, 800, 8).arm) / (400 * 8) == pytest.approx(share, rel=0.1) and scenario.kind == "share"
     )

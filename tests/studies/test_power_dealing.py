@@ -12,6 +12,7 @@ from analysis.plan.questions import questions
 from analysis.power.scenario import build_scenario
 from analysis.power.study import DealtStudy
 from analysis.procedures import find_test
+from analysis.reliance import AFTER_FIRST
 from analysis.results.answering import answer, sample_for
 from studies import planning
 from studies.participant.simulation import Crowd
@@ -97,7 +98,7 @@ def check_against_simulate_and_analyze(file, people, folder):
     slots = dict(study.participants.values_list("pseudonym", "slot_number"))
     design, flow, checked = bundle.outline(), with_keys(trial_flow(bundle), frozen(study.protocol_id).decks), 0
     for number, question in enumerate(questions(bundle.analysis, design), 1):
-        if not find_test(question.test).power:
+        if not find_test(question.test).power or question.outcome in AFTER_FIRST:  # whose rows depend on the answers
             continue
         scenario = build_scenario(design, bundle.analysis, flow, number=number, effect=0.1, sd=1)
         dealt, real = DealtStudy(scenario, people, scenario.items), sample_for(data, question)
