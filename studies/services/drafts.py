@@ -23,7 +23,6 @@ from studies.storage import hashes
 from studies.storage.files import agent_file
 from studies.studyfile import Bundle, InvalidStudy, Mistake, check, packed_agents, yamltext
 from studies.studyfile.loading import FILE_NAME
-from studies.texts.folder import inside
 
 
 def create(template: str, name: str, owner: User) -> Study:
@@ -79,15 +78,15 @@ def propose(study: Study, bundle: Bundle, rejected: publish.Rejected) -> Protoco
     return protocol
 
 
-def differs(study: Study, protocol: Protocol) -> bool:
-    """Whether the editor's files would make another protocol than this."""
+def differs(study: Study, protocol: Protocol, bundle: Bundle | None = None) -> bool:
+    """Whether the editor's files would make another protocol than this. `bundle` saves checking them again."""
     if not folders.folder_of(study).exists():
         return False
     try:
-        bundle = checked(study)
+        bundle = bundle or checked(study, find_slips=False)
     except StudyError:
         return True
-    uploads = {name: f"uploads/{_digest(inside(bundle.folder, name))}" for name in bundle.own_files}
+    uploads = {name: f"uploads/{_digest(folders.folder_of(study) / name)}" for name in bundle.own_files}
     return protocol.hash != publish.protocol_hash(bundle, uploads, protocol.rejected)
 
 
@@ -144,7 +143,8 @@ def _rejected(protocol: Protocol | None, bundle: Bundle) -> publish.Rejected:
 
 
 def _digest(path: Path) -> str:
-    return _cached_digest(path, path.stat().st_size, path.stat().st_mtime_ns)
+    status = path.stat()
+    return _cached_digest(path, status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=2 * folders.MAX_FILES)

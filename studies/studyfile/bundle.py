@@ -56,6 +56,10 @@ class Bundle:
 
     def outline(self) -> Design:
         """As much of the design as the analysis needs."""
+        return self._outline
+
+    @cached_property
+    def _outline(self) -> Design:
         return outline(self.study, self.deck)
 
     @property
@@ -160,11 +164,17 @@ class Bundle:
     def variants(self, trials: Trials) -> dict[tuple[int, Cell], list[str]]:
         """A block's stimuli: for each item's position and each cell, the variants' names, or one empty name."""
         clips, deck = self.study.clips[trials.clips], self.deck(trials)
-        return {
-            (position, condition.levels): sorted(clips.variant_names(deck, position, condition)) or [""]
-            for position in range(len(clips.scenes(deck)))
-            for condition in deck.conditions
-        }
+        if trials.deck not in self._variants:
+            self._variants[trials.deck] = {
+                (position, condition.levels): sorted(clips.variant_names(deck, position, condition)) or [""]
+                for position in range(len(clips.scenes(deck)))
+                for condition in deck.conditions
+            }
+        return self._variants[trials.deck]
+
+    @cached_property
+    def _variants(self) -> dict[str, dict[tuple[int, Cell], list[str]]]:
+        return {}
 
     @cached_property
     def all_strata(self) -> dict[int, list[str]]:

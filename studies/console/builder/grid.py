@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from analysis.errors import AnalysisError
 from analysis.reading.rows import heading, open_text
@@ -41,6 +41,17 @@ class Square:
     @property
     def is_picture(self) -> bool:
         return self.stored.lower().endswith(MEDIA) and not self.is_video
+
+
+@lru_cache(maxsize=64)
+def _places(header: tuple[str, ...]) -> dict[str, int]:
+    """The first place of each heading."""
+    return {heading(name): place for place, name in reversed([*enumerate(header)])}
+
+
+@lru_cache(maxsize=1024)
+def _named_levels(condition: str) -> frozenset[str]:
+    return frozenset(part.strip().casefold() for part in condition.split("+") if part.strip())
 
 
 class FileGrid:
@@ -109,7 +120,7 @@ class FileGrid:
         return Square(file, self._place(file), "A text" if not file else "Shared with other conditions" * shared, False)
 
     def get(self, row: Cells, column: str) -> str:
-        place = next((n for n, name in enumerate(self._header) if heading(name) == column), len(row))
+        place = _places(tuple(self._header)).get(column, len(row))
         return row[place].strip() if place < len(row) else ""
 
     def answer(self, clip: list[Cells]) -> str:
@@ -216,8 +227,8 @@ class FileGrid:
     def _media(self, names: Iterable[str]) -> list[str]:
         return [posixpath.relpath(name, self._folder or ".") for name in names if name.lower().endswith(MEDIA)]
 
-    def _levels(self, row: Cells) -> set[str]:
-        return {part.strip().casefold() for part in self.get(row, "condition").split("+") if part.strip()}
+    def _levels(self, row: Cells) -> frozenset[str]:
+        return _named_levels(self.get(row, "condition"))
 
     def _fitting(self, rows: list[Cells], cell: Cell) -> list[Cells]:
         levels = {level.casefold() for level in cell}

@@ -27,8 +27,9 @@ from studies.studyfile.loading import FILE_NAME
 def builder(visit: Visit) -> HttpResponse:
     uploads.settle()
     drafts.ensure_folder(study := visit.study)
-    context = _forms(WorkingCopy(study, {}, find_slips=False), visit.request.GET.get("at", "")[:500], 0)
-    edited = (protocol := drafts.candidate(study)) and drafts.differs(study, protocol)
+    working = WorkingCopy(study, {}, find_slips=False)
+    context = _forms(working, visit.request.GET.get("at", "")[:500], 0)
+    edited = (protocol := drafts.candidate(study)) and drafts.differs(study, protocol, working.bundle)
     return visit.page("builder", edited=edited, **context)
 
 

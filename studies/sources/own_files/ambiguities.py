@@ -88,8 +88,7 @@ def _surplus(name: str, rows: Iterable[Row]) -> Iterator[Mistake]:
 
 def _in_files(table: OwnTable, deck: Deck) -> Iterator[Mistake]:
     """Those of the texts and bars that the table names."""
-    panels = (row.as_panel() for clip in table.clips.values() for row in clip.rows)
-    for file, kind in {panel.file: panel.written for panel in panels if panel.written}.items():
+    for file, kind in table.written.items():
         text = read_text(inside(deck.materials.folder, file), MAX_TEXT_BYTES)
         if kind == "bars":
             yield from _surplus(file, read_rows(text, ("label", "value")))

@@ -2,6 +2,7 @@
 
 import filecmp
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from studies.clip_sets import Deck, OwnPanel
@@ -20,13 +21,13 @@ NOTES = "notes"  # the column that is for the researcher alone
 
 
 def file_mistakes(table: OwnTable, folder: Path | None) -> Iterator[Mistake]:
-    for row in (row for clip in table.clips.values() for row in clip.rows):
-        panel = row.as_panel()
+    check = cache(partial(check_media, folder))
+    for row in (row for clip in table.in_order for row in clip.rows):
         try:
             for file in row.files:
-                check_media(folder, file)
-            if panel.written:
-                _check_written(panel, read_text(inside(folder, panel.file), MAX_TEXT_BYTES))
+                check(file)
+            if row.file in table.written:
+                _check_written(row.as_panel(), read_text(inside(folder, row.file), MAX_TEXT_BYTES))
         except StudyError as error:
             yield Mistake(str(error), line=row.line)
 

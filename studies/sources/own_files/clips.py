@@ -1,6 +1,5 @@
 """A researcher's own videos and pictures, listed in a table."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -38,13 +37,13 @@ class OwnClips(Source):
         return read_own_table(materials.levels, self.table, materials.texts[self.table])
 
     def clips(self, materials: Materials) -> tuple[OwnClip, ...]:
-        return tuple(self.read(materials).clips.values())
+        return self.read(materials).in_order
 
     def tables(self) -> Sequence[str]:
         return [self.table]
 
     def files(self, materials: Materials) -> Sequence[str]:
-        return [file for clip in self.clips(materials) for row in clip.rows for file in row.files]
+        return self.read(materials).files
 
     def check_table(self, name: str, materials: Materials) -> None:
         table = self.read(materials)
@@ -128,14 +127,7 @@ class OwnClips(Source):
         return names if len(names) > 1 else ()
 
     def sides(self, deck: Deck, position: int, condition: Condition) -> list[list[OwnPanel]]:
-        clip = self.clips(deck.materials)[position]
-        rows = clip.shown(condition, condition.variant or clip.variants(condition)[0])
-        if clip.paired:
-            sides = [[row for row in rows if row.agent == agent] for agent in clip.agents]
-            sides += filter(None, [[row for row in rows if not row.agent]])
-        else:
-            sides = [rows[:1], rows[1:]] if deck.task.arrangement == "match" else [rows]
-        return [[row.as_panel() for row in side] for side in sides]
+        return self.clips(deck.materials)[position].sides(condition, deck.task.arrangement == "match")
 
     def views(self, deck: Deck, position: int, condition: Condition) -> dict[str, str]:
         """The names of an item's views under a condition, each with its advice."""
@@ -155,9 +147,7 @@ class OwnClips(Source):
         )
 
     def _versions(self, deck: Deck, position: int, condition: Condition) -> list[list[list[OwnPanel]]]:
-        clip = self.clips(deck.materials)[position]
-        wanted = itertools.product(clip.variants(condition), clip.views(condition))
-        return [self.sides(deck, position, replace(condition, variant=name, view=view)) for name, view in wanted]
+        return self.clips(deck.materials)[position].stimuli(condition, deck.task.arrangement == "match")
 
 
 def _answer(clip: OwnClip, deck: Deck) -> str:

@@ -1,7 +1,10 @@
 """The rows of a researcher's own table, and which of them show a clip under a condition."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
 
 from studies.clip_sets import Condition, OwnPanel
 from studies.errors import StudyError
@@ -31,6 +34,23 @@ class OwnRow:
         return OwnPanel(self.file, self.panel, self.text, self.after)
 
 
+Sides = list[list[OwnPanel]]
+Lookup = TypeVar("Lookup", bound=Callable[..., Any])
+
+
+def _remembered(lookup: Lookup) -> Lookup:
+    """Every check asks every clip about every condition, and the forms check again after each edit."""
+
+    @wraps(lookup)
+    def remembering(clip: "OwnClip", condition: Condition, *more: object) -> Any:
+        key = lookup, condition.levels, condition.variant, condition.advice, condition.covered, condition.view, more
+        if key not in clip.looked_up:
+            clip.looked_up[key] = lookup(clip, condition, *more)
+        return clip.looked_up[key]
+
+    return cast(Lookup, remembering)
+
+
 @dataclass
 class OwnClip:
     """What holds for a clip under every condition, and its rows."""
@@ -44,8 +64,9 @@ class OwnClip:
     fails_at: str = ""
     advice: list[str] = field(default_factory=list)  # each that some row names
     rows: list[OwnRow] = field(default_factory=list)
+    looked_up: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
-    @property
+    @cached_property
     def agents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(row.agent for row in self.rows if row.agent))
 
@@ -71,6 +92,23 @@ class OwnClip:
         together = {(row.levels, row.variant, row.agent) for row in self.rows if row.agent}
         return len(together) > len({(levels, variant) for levels, variant, _ in together})
 
+    @_remembered
+    def stimuli(self, condition: Condition, matching: bool) -> list[Sides]:
+        """Each view of each variant."""
+        wanted = itertools.product(self.variants(condition), self.views(condition))
+        return [self.sides(replace(condition, variant=name, view=view), matching) for name, view in wanted]
+
+    def sides(self, condition: Condition, matching: bool) -> Sides:
+        """For `matching`, the first row is the clip, and the others are what it is matched to."""
+        rows = self.shown(condition, condition.variant or self.variants(condition)[0])
+        if self.paired:
+            sides = [[row for row in rows if row.agent == agent] for agent in self.agents]
+            sides += filter(None, [[row for row in rows if not row.agent]])
+        else:
+            sides = [rows[:1], rows[1:]] if matching else [rows]
+        return [[row.as_panel() for row in side] for side in sides]
+
+    @_remembered
     def variants(self, condition: Condition) -> tuple[str, ...]:
         """Those that are dealt among the people of this condition, or one empty name."""
         named = dict.fromkeys(row.variant for row in self._fitting(condition) if row.variant)

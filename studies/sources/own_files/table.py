@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from unicodedata import normalize
 
 from studies.errors import InvalidStudy, Mistake, StudyError, unknown
@@ -38,7 +38,21 @@ class OwnTable:
     # Those in optional columns. A stored table opens in spite of them.
     mistakes: list[Mistake] = field(default_factory=list)
 
-    @property
+    @cached_property
+    def in_order(self) -> tuple[OwnClip, ...]:
+        return tuple(self.clips.values())
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(file for clip in self.in_order for row in clip.rows for file in row.files))
+
+    @cached_property
+    def written(self) -> dict[str, str]:
+        """Its files of text and of bars, each with its kind."""
+        panels = (row.as_panel() for clip in self.in_order for row in clip.rows)
+        return {panel.file: panel.written for panel in panels if panel.written}
+
+    @cached_property
     def filled(self) -> list[str]:
         """The headings of the columns that hold anything."""
         return list(dict.fromkeys(heading for row in self.rows for heading, cell in row.cells.items() if cell))
