@@ -4,7 +4,7 @@ someone unblinds it, since a look at them could sway when to stop."""
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from math import isclose
 from statistics import fmean
 
@@ -21,6 +21,8 @@ from studies.protocols import history
 from studies.questions.base import SCORE
 
 Marks = dict[tuple[str, object], list[float]]  # by condition, and item or participant
+Mark = tuple[str, str, str, str, float]  # with its block, condition, item and column before it
+PEOPLE_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,11 @@ def by_condition(study: Study, scoring: Scoring | None = None) -> list[Condition
     usual = blocks_for("", plan, scoring.protocol.bundle.outline()) if plan.baseline else plan.block
     planned = cache(partial(_planned, plan, usual))
     marks: dict[str, dict[str, Marks]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for answer, trial, column, mark in _marks(scoring, state=Participant.State.COMPLETED):
-        if not (blocks := planned(column)[1]) or trial.block.block in blocks:
-            marks[column]["items"][answer.condition, trial.item.name].append(mark)
-            marks[column]["participants"][answer.condition, answer.person].append(mark)
+    for person, theirs in _of_finishers(study, scoring).items():
+        for block, condition, item, column, mark in theirs:
+            if not (blocks := planned(column)[1]) or block in blocks:
+                marks[column]["items"][condition, item].append(mark)
+                marks[column]["participants"][condition, person].append(mark)
     found = []
     for column, by in marks.items():
         test, enough = TESTS.get(planned(column)[0]), len({item for _, item in by["items"]}) >= MIN_ITEMS
@@ -84,6 +87,26 @@ def by_condition(study: Study, scoring: Scoring | None = None) -> list[Condition
             own = None if isclose(mean, right / count) else mean
             found.append(ConditionAccuracy(name, right, count, None, column, own, averaged))
     return sorted(found, key=lambda one: (one.column, one.name))
+
+
+def _of_finishers(study: Study, scoring: Scoring) -> dict[str, list[Mark]]:
+    """By pseudonym. The monitor asks every few seconds, and the answers of someone who has completed never change. So
+    only newcomers are read, for as long as the same protocols are in force."""
+    items = tuple((item.protocol, item.name) for item in scoring.items.values())
+    known = _remembered(tuple(scoring.turns), items)
+    people = study.participants.filter(pool=Pool.REAL, state=Participant.State.COMPLETED)
+    names = dict(people.values_list("pk", "pseudonym"))
+    fresh: dict[int, list[Mark]] = {pk: [] for pk, name in names.items() if name not in known}
+    for start in range(0, len(fresh), PEOPLE_AT_ONCE):
+        for answer, trial, column, mark in _marks(scoring, pk__in=list(fresh)[start : start + PEOPLE_AT_ONCE]):
+            fresh[answer.person].append((trial.block.block, answer.condition, trial.item.name, column, mark))
+    known |= {names[pk]: theirs for pk, theirs in fresh.items()}
+    return {name: known[name] for name in names.values()}
+
+
+@lru_cache(maxsize=4)
+def _remembered(*protocols: object) -> dict[str, list[Mark]]:
+    return {}
 
 
 def _planned(plan: Plan, usual: tuple[str, ...], column: str) -> tuple[str, tuple[str, ...]]:
