@@ -1,5 +1,6 @@
 """Gymnasium's Box of actions, as named dimensions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,11 @@ def ranges(space: Any) -> list[tuple[float, float]]:
     if not isinstance(space, spaces.Box):
         return []
     return [(float(str(low)), float(str(high))) for low, high in zip(space.low.flat, space.high.flat, strict=True)]
+
+
+def as_event(space: Any, action: Any, numbers: Sequence[int]) -> Action:
+    """An agent's action as a game remembers it. An agent may have only the discrete actions of these `numbers`."""
+    return tuple(np.ravel(action).astype(float).tolist()) if isinstance(space, spaces.Box) else numbers[action]
 
 
 def for_step(space: Any, action: Action) -> Any:
