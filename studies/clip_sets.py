@@ -107,6 +107,7 @@ class Source(Part):
     arrangements: ClassVar[frozenset[str]] = frozenset({"single"})  # those of tasks that it can serve
     headings: ClassVar[tuple[str, ...]] = ()  # by which its table is found in a workbook
     files_by_level: ClassVar[bool] = False  # whether levels that set no keys can still show different things
+    checks_files: ClassVar[bool] = False  # whether `check_table` itself looks for each of its `files`
     cuts_files: ClassVar[bool] = False  # whether an item is only a stretch of one of its `files`
     covers: ClassVar[bool] = False  # whether its plan also gives each item without its explanation, for `on_request`
     no_forecast: ClassVar[str] = "it shows your own files, and there are no other games to learn from"

@@ -229,7 +229,7 @@ def _table_mistakes(bundle: Bundle) -> Iterator[Mistake]:
 
 def _missing_files(bundle: Bundle) -> Iterator[Problem]:
     for name, clips in bundle.study.clips.items():
-        for file in clips.files(bundle.materials):
+        for file in () if clips.checks_files else clips.files(bundle.materials):
             try:
                 check_media(bundle.folder, file)
             except StudyError as error:

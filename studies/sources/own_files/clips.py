@@ -23,7 +23,7 @@ class OwnClips(Source):
     words = "a `table` of your own clips"
     headings = ("clip",)
     arrangements = frozenset({"single", "pair", "match"})
-    files_by_level = True
+    files_by_level = checks_files = True
     covers = True
     jobs = {"Drawing clips": {"convert": "studies.sources.own_files.jobs.convert"}}
 
