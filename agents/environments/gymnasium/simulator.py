@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from agents.environments.frames import Frames, LateFrames, Screen
 from agents.environments.gymnasium.course import Camera, Course, reseeding
 from agents.environments.gymnasium.declaration import SLOWEST
+from agents.environments.gymnasium.dimensions import as_event
 from agents.environments.gymnasium.making import registered
 from agents.environments.gymnasium.names import action_numbers, name_actions, name_dimensions, name_features
 from agents.environments.gymnasium.observations import as_features, as_picture, is_picture
 from agents.environments.simulator import Simulator
-from agents.environments.spaces import space_of
 from agents.errors import AgentError
 from agents.spec import Action, EmulatorSettings
 
@@ -42,7 +42,6 @@ class GymnasiumSimulator(Simulator):
         self.action_names = settings.actions or name_actions(declared, self._course)
         self.action_numbers = action_numbers(declared, self._course, self.action_names)
         self.dimensions = name_dimensions(declared, self._course)
-        self._actions = space_of(self.action_names, self.dimensions)
         self.feature_names = name_features(declared, self._course)
         super().__init__(game, settings, seed)
 
@@ -53,7 +52,7 @@ class GymnasiumSimulator(Simulator):
     def step(self, action: Action) -> float:
         if self.over:
             return 0.0
-        self._reward = self._course.apply(self._actions.renumbered(action, self.action_numbers))
+        self._reward = self._course.apply(as_event(self._course.env.action_space, action, self.action_numbers))
         self._note()
         return self._reward
 
