@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from agents.moments.candidates import CandidateMoment
 from agents.moments.cues import Cues
-from agents.moments.pool import Indices, MomentPool
+from agents.moments.pool import TWINS, Indices, MomentPool
 from agents.moments.survey import THUMBNAIL
 from agents.selection import AFTERMATH, CLEAR, FAILURE, SAFE
 
@@ -58,7 +58,10 @@ def picture_cues(before: NDArray[np.floating], now: NDArray[np.floating]) -> Cue
 
 
 class OutcomePool(MomentPool):
-    """A failure and a safe moment are meant to look alike."""
+    """A failure and a safe moment are meant to look alike. A small thing decides between them, so scenes have to be
+    closer than elsewhere to count as the same."""
+
+    closeness = TWINS / 4
 
     def clash(self, these: Indices, those: Indices) -> NDArray[np.bool_]:
         answers = np.array([one.answer for one in self.candidates])

@@ -17,10 +17,12 @@ ALIKE = 3  # highlights are too alike if this percentage of all pairs is no clos
 
 
 class MomentPool:
+    closeness = TWINS
+
     def __init__(self, *, diverse: bool = False) -> None:
         self.candidates: list[CandidateMoment] = []
         self._diverse = diverse
-        self._too_alike = self.twins = TWINS
+        self._too_alike = self.twins = self.closeness
         self._scales: list[float] = []
         self.extend([])
 
@@ -47,7 +49,7 @@ class MomentPool:
         if first:
             self._scales = [float(np.sqrt(part.var(axis=0).sum())) or 1.0 for part in parts]
             # Scenes that a few features describe crowd together, and differ at a smaller distance.
-            self._too_alike = self.twins = TWINS * min(1, np.sqrt(parts[0].shape[1] / CROWDED))
+            self._too_alike = self.twins = self.closeness * min(1, np.sqrt(parts[0].shape[1] / CROWDED))
         self._scenes = self._scaled(parts)
         if first and self._diverse and len(self) > 1:
             pairs = pdist(self._scenes[:: len(self) // 300 + 1])
