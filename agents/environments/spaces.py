@@ -101,10 +101,6 @@ class Discrete:
         gaps = np.array([own[steps, first] - own[steps, second], other[steps, second] - other[steps, first]])
         return (words[first] != words[second]) & (words[first] == words[np.array(taken)]), gaps
 
-    def renumbered(self, action: Any, numbers: Sequence[int]) -> Action:
-        """An action of an agent that has only the game's actions of these numbers, as the game's."""
-        return numbers[action]
-
     @property
     def stored_as(self) -> tuple[int, str]:
         """How many numbers a recording holds for an action, and what they are."""
@@ -198,9 +194,6 @@ class Continuous:
         gaps = np.abs(own - other).max(axis=1)
         meant = [self.preferred(row) == action for row, action in zip(own, taken, strict=True)]
         return (gaps >= PARTING) & meant, np.array([gaps, gaps])
-
-    def renumbered(self, action: Any, numbers: Sequence[int]) -> Action:
-        return _plain(np.ravel(action))
 
     @property
     def stored_as(self) -> tuple[int, str]:
