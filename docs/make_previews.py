@@ -25,6 +25,7 @@ OUT = STUDIES / "static/console/previews"
 runpy.run_path(str(STUDIES / "examples/own-method/my_method.py"))
 SEED, START, STOP, ZOOM = 1, 200, 290, 2
 SHORT_GAME, SLOW_GAME = (40, 130), (0, 6)
+OWN_GAMES = {"frozen-lake": (SEED, 25), "pendulum-steady": (2, 16)}  # as far as the holes, and a whole swing up
 PLAIN, MAP, GREY = Explanation(), Explanation(explain="perturbation"), Explanation(explain="object", style="grey")
 RULES = Explanation(explain="surrogate", depth=4, predicts="move", leaves=16)
 PAIRS = {
@@ -49,8 +50,7 @@ def played(agent: agents.Agent, explanation: Explanation) -> np.ndarray:
     """Frames as (steps, rows, columns, 3)."""
     slow = agent.spec.emulator.steps_per_second < 4
     start, stop = SLOW_GAME if slow else SHORT_GAME if agent.spec.features else (START, STOP)
-    stop = 25 if agent.name == "frozen-lake" else stop  # as far as the holes
-    seed, stop = (2, 16) if agent.name == "pendulum-steady" else (SEED, stop)  # a whole swing up
+    seed, stop = OWN_GAMES.get(agent.name, (SEED, stop))
     recording, scoring = agents.record(agent, seed, stop), explanation.scoring
     scores = saliency.score(agent, recording, start, stop, scoring) if scoring else None
     scale = saliency.colour_scale(explanation, [scores] if scores else [])
@@ -73,7 +73,7 @@ def write_preview(path: Path, left: np.ndarray, right: np.ndarray, rate: float) 
 
 def main(only: list[str]) -> None:
     OUT.mkdir(exist_ok=True)
-    for name in only or [*PAIRS, *GAMES, "puri-2020-chess"]:
+    for name in only or [*PAIRS, *GAMES, "puri-2020-chess", "chess-advice"]:
         if name in PAIRS:
             cast = [(agents.load(agent), explanation) for agent, explanation in PAIRS[name]]
             left, right = (played(*side) for side in cast)
