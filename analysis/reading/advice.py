@@ -1,5 +1,6 @@
 """Makes the advice columns of anyone's table from its first answers, advice, final answers and keys."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from analysis.reading.values import MISSING, NO_LABEL, NUMBER, WORDS, label, lab
 from analysis.reliance import COLUMNS, advice_columns, defined_column, defined_columns
 
 ROLES = ("first", "advice", "final", "answer_key")
+B_TAKES = re.compile(r"[Bb]x[ac][1-8][+#]?")  # In chess, Bxc4 is a bishop's move and bxc4 a pawn's.
 STRAY = 0.1  # of rows; more of them with advice or a key that nobody ever answers suggest two ways of writing answers
 
 
@@ -81,7 +83,7 @@ def _answers(sheet: Sheet, request: AnalysisRequest, warnings: list[str]) -> pd.
 
 
 def _plain(text: str) -> str:
-    return label(text).casefold()
+    return plain if B_TAKES.fullmatch(plain := label(text)) else plain.casefold()
 
 
 def _are_numbers(texts: set[str]) -> bool:
@@ -129,7 +131,7 @@ def about_answers(sheet: Sheet, answers: pd.DataFrame, request: AnalysisRequest)
             )
         if role in ("advice", "answer_key") and values.dtype == object and name not in COLUMNS:
             spellings = pd.Series(labels(sheet.cells[name][values.index]).cat.categories)
-            if len(alike := spellings[spellings.str.casefold().duplicated()]):
+            if len(alike := spellings[spellings.map(_plain).duplicated()]):
                 yield f"In {name}, answers that differ only in letter case are one, such as {_examples(alike)}."
 
 

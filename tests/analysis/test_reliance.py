@@ -177,6 +177,12 @@ def test_doubts_are_told(table):
     assert "differ only in letter case" in warnings(table.assign(best=["Red", *table.best[1:]]))
 
 
+def test_a_bishop_and_a_pawn_that_take_on_one_square_are_two_answers(table):
+    moves = table.replace({"red": "Bxc4", "blue": "bxc4"})
+    assert set(moves.best) >= {"Bxc4", "bxc4"}
+    assert analysed(moves).tables["reliance"].equals(analysed(table).tables["reliance"])
+
+
 def test_the_figures_hold_the_counts(table):
     cells = by_condition(analysed(table).data)
     assert paths(cells["plain"]).tolist() == [[1, 1, 1], [1, 1, 1], [1, 0, 0], [1, 0, 0]]
