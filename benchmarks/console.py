@@ -76,7 +76,7 @@ def measure() -> dict[str, float]:
 
     found = {name: usual(page) for name, page in PAGES.items()}
     assert client.post("/console/studies/large/monitor/unblind").status_code == 302
-    return found | {"monitor_unblinded": usual("monitor")}
+    return found | {"monitor_unblinded": usual(PAGES["monitor"])}
 
 
 def run(source: Path, home: Path, *arguments: object) -> str:

@@ -41,7 +41,7 @@ def test_a_chinese_study_has_no_english_word(database, site, page, tmp_path):
     assert all(
         words in "".join(seen) for words in ("剩余 ", "还可重播 2 次", "您的着法：车从 a1 到 a2", "您的完成码是")
     )
-    assert set(re.findall("[A-Za-z]{3,}", " ".join(seen))) == {"JavaScript", code}
+    assert set(re.findall("[A-Za-z]{3,}", " ".join(seen))) - {"JavaScript"} == {code}  # which shows only for a moment
 
 
 def test_from_right_to_left_the_scale_turns_and_left_stays_left(database, site, new_page, tmp_path):
