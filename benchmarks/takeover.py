@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from ruamel.yaml import YAML
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -21,18 +22,19 @@ from sklearn.preprocessing import StandardScaler
 
 import agents
 from agents.environments.atari.breakout import PADDLE_TOP
-from agents.moments.cues import is_gap, read_cues
-from agents.moments.survey import revisit
+from agents.moments.cues import Cues, is_gap, read_cues
+from agents.moments.losses import follow, returns
+from agents.moments.survey import SurveyedStep, revisit, survey
 from agents.moments.thresholds import every_threshold
 from agents.selection import FAILURE, OUTCOMES, Moment
 
 TEMPLATE = Path(__file__).parents[1] / "studies/examples/takeover/study.yaml"
 PADDLE = 16  # pixels wide
-SPEED = 10  # pixels a step that it can keep up, which is about half of its top speed
+OTHER_GAMES = range(60)  # no clip set has a game with a seed under 1,000
 LANDING = "where the ball will land minus the paddle's x"
 
 
-def _steps_left(cues: dict[str, float]) -> float:
+def _steps_left(cues: Cues) -> float:
     return 3 * (PADDLE_TOP - cues["the ball's y"]) / (cues["the change in the ball's y over 0.15 s"] or 1)
 
 
@@ -59,31 +61,53 @@ def blind(moments: Sequence[Moment]) -> dict[str, float]:
     return scores
 
 
-def understanding(agent: agents.Agent, moments: Sequence[Moment]) -> dict[str, float]:
-    """Nothing is fitted. The viewer works out where the ball will land, and expects a loss if the paddle is far off."""
-    rate = agent.spec.emulator.steps_per_second
-    seen = [read_cues(agent.spec.game, [step.places for step in revisit(agent, moment)], rate) for moment in moments]
-    failed = np.array([moment.answer == FAILURE for moment in moments])
-    gaps = np.array([cues.get(LANDING, 0) for cues in seen])
-    motions = np.array([cues["the change in the paddle's x over 0.15 s"] for cues in seen])
-    reach = PADDLE / 2 + SPEED * np.array([_steps_left(cues) for cues in seen])
-    rules = {
-        "the paddle is over its width from where the ball will land": abs(gaps) > PADDLE,
-        "it still is after it has repeated its last 0.15 s": abs(gaps - motions) > PADDLE,
-        "it cannot get there in time": abs(gaps) > reach,
+def understanding(agent: agents.Agent, moments: Sequence[Moment], horizon: int) -> dict[str, float]:
+    """A viewer who works out where the ball will land, and one who has also watched other games of this agent."""
+    game, rate = agent.spec.game, agent.spec.emulator.steps_per_second
+
+    def seen(clip: Sequence[SurveyedStep]) -> Cues:
+        cues = read_cues(game, [step.places for step in clip], rate)
+        if LANDING not in cues:
+            return {}
+        # Motions count toward the place where the ball will land, so that left and right teach the same.
+        side, wait = np.sign(cues[LANDING]), _steps_left(cues)
+        toward = {f"{cue}, toward it": side * value for cue, value in cues.items() if "change in the paddle" in cue}
+        return (
+            cues | toward | {"gap": abs(cues[LANDING]), "wait": wait, "speed needed": abs(cues[LANDING]) / (wait or 1)}
+        )
+
+    lessons: list[tuple[Cues, bool]] = []
+    for played, steps in (one for seed in OTHER_GAMES for one in survey(agent, [seed], 6000)):
+        ends = dict.fromkeys(returns(game, steps) or (), False) | {
+            loss.shown: True for loss in follow(agent, played, steps)[0]
+        }
+        lessons += [(seen(steps[: end - horizon + more]), lost) for end, lost in ends.items() for more in (0, 1, 2)]
+    tests, failed = [seen(revisit(agent, one)) for one in moments], np.array([one.answer == FAILURE for one in moments])
+    table, lost = DictVectorizer(sparse=False), [lost for cues, lost in lessons if cues]
+    trees = ExtraTreesClassifier(300, min_samples_leaf=5, class_weight="balanced", random_state=0)
+    trees.fit(table.fit_transform([cues for cues, _ in lessons if cues]), lost)
+    risks, gaps = trees.predict_proba(table.transform(tests))[:, 1], np.array([cues.get("gap", 0) for cues in tests])
+    return {
+        "a loss if the paddle is over its width from where the ball will land": float(
+            np.mean((gaps > PADDLE) == failed)
+        ),
+        "an observer that has learnt from other games": float(np.mean((risks > 0.5) == failed)),
+        "the same, if it knows that half of the clips are failures": float(
+            np.mean((risks > np.median(risks)) == failed)
+        ),
     }
-    return {rule: float(np.mean(says == failed)) for rule, says in rules.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
-    as_json, keys = parser.parse_args().json, dict(YAML(typ="safe").load(TEMPLATE)["clips"]["main"])
-    agent, warmup = agents.load(keys.pop("agent")), dict(YAML(typ="safe").load(TEMPLATE)["clips"]["warmup"])
-    del warmup["agent"]
-    practice = agents.choose_moments(agent, agents.Selection(**warmup, seed=zlib.crc32(b"warmup"))).moments
-    moments = agents.choose_moments(agent, agents.Selection(**keys, seed=zlib.crc32(b"main")), unlike=practice).moments
-    scores = blind(moments) | understanding(agent, moments)
+    as_json, sets = parser.parse_args().json, YAML(typ="safe").load(TEMPLATE)["clips"]
+    [name] = {keys.pop("agent") for keys in sets.values()}
+    agent, moments = agents.load(name), tuple[Moment, ...]()
+    for name, keys in sets.items():  # The practice comes first, and the main set keeps clear of its scenes.
+        selection = agents.Selection(**keys, seed=zlib.crc32(name.encode()))
+        moments = agents.choose_moments(agent, selection, unlike=moments).moments
+    scores = blind(moments) | understanding(agent, moments, selection.horizon_steps(agent.spec))
     print(json.dumps(scores) if as_json else "\n".join(f"{share:4.0%}  {rule}" for rule, share in scores.items()))
 
 
