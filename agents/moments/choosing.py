@@ -68,7 +68,9 @@ def choose_moments(
         foreign = fit_on_other_games(agent, keys) if predicted else []
         if keys.searched:
             composer = (
-                FailureComposer(games, keys, replayed) if keys.of_failures else Composer(games, keys, options, foreign)
+                FailureComposer(games, keys, replayed, agent.spec.game)
+                if keys.of_failures
+                else Composer(games, keys, options, foreign)
             )
             moments = composer.compose(foils, rejected, [revisit(agent, moment)[-1] for moment in unlike])
             report(keys.count, keys.count)

@@ -20,13 +20,14 @@ from agents.moments.survey import LONGEST_GAME, Game, SurveyedStep, survey
 from agents.playing import Player, Position, step_together
 from agents.playing.replaying import player_at
 from agents.recording import Recording
-from agents.selection import FAILURE, OUTCOMES, SAFE, Selection
+from agents.selection import FAILURE, OUTCOMES, SAFE, Selection, controlled
 from agents.spec import AgentSpec, Frozen
 
 FIRST, FURTHER = (
     1.25,
     0.5,
 )  # failures that are given matches for each one that a set needs: at first, and then each time
+STRICT = 0.8  # a `stability`
 MOST_TRIES = 10  # safe moments that are replayed for one failure
 MOTION_SECONDS = 0.5
 
@@ -116,10 +117,12 @@ class FailureComposer(Composer):
     """A failure's match may come from any game, since a game that ends in a crash has no like scene before it."""
 
     def __init__(
-        self, searched: Callable[[range], Sequence[SearchedGame]], selection: Selection, replayed: Replayed
+        self, searched: Callable[[range], Sequence[SearchedGame]], selection: Selection, replayed: Replayed, game: str
     ) -> None:
         super().__init__(searched, selection, OUTCOMES, ())
         self._replayed, self._pool, self._safe = replayed, OutcomePool(), list[CandidateMoment]()
+        # Few near misses are all but certain to end well, so a strict search also takes scenes that are easier.
+        self._free = controlled(game) if selection.stability > STRICT and environment(game).moves else ""
         self._unmatched: list[tuple[int, CandidateMoment, float | None]] = []  # each after its place in its game
 
     def _play_more(self) -> bool:
@@ -137,7 +140,7 @@ class FailureComposer(Composer):
         self._unmatched.sort(key=lambda entry: entry[0])
         found = {failure: share for _, failure, share in self._unmatched[:wanted]}
         del self._unmatched[:wanted]
-        nearest = list(nearest_safe(list(found), self._safe, MOST_TRIES))
+        nearest = list(nearest_safe(list(found), self._safe, MOST_TRIES, self._free))
         shortlists = [
             Shortlist(games=tuple(one.game.until(one.stop) for one in some), steps=failure.end - failure.stop)
             for failure, some in zip(found, nearest, strict=True)

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.moments.candidates import CandidateMoment
-from agents.moments.cues import Cues
+from agents.moments.cues import Cues, is_gap
 from agents.moments.pool import TWINS, Indices, MomentPool
 from agents.moments.survey import THUMBNAIL
 from agents.selection import AFTERMATH, CLEAR, FAILURE, SAFE
 
 SAFE_SECONDS = 0.1  # between the safe moments that are kept
 MOST_SAFE = 1000  # of one game
+CLOSEST = 2  # matches that are sought in the whole scene, before the player's place is left free
 MATCHES = 2  # safe moments for each failure, among which a set can choose
 
 
@@ -69,28 +70,32 @@ class OutcomePool(MomentPool):
 
 
 def nearest_safe(
-    failures: Sequence[CandidateMoment], safe: Sequence[CandidateMoment], most: int
+    failures: Sequence[CandidateMoment], safe: Sequence[CandidateMoment], most: int, free: str = ""
 ) -> Iterator[list[CandidateMoment]]:
-    """For each failure, the safe moments that are most like it and do not overlap each other, the nearest first."""
-    scenes = _scenes([*safe, *failures]) if failures else np.zeros((0, 0))
+    """For each failure, the safe moments that are most like it and do not overlap each other, the nearest first.
+    After the first few, it no longer counts where the thing is that `free` names."""
+    if not failures:
+        return
+    whole, loose = (_scenes([*safe, *failures], name) for name in ("", free))
     seeds, starts, ends = (np.array([getattr(one, key) for one in safe]) for key in ("seed", "start", "end"))
 
     def overlap(one: CandidateMoment) -> NDArray[np.bool_]:
         return (seeds == one.seed) & (starts < one.end) & (one.start < ends)
 
-    for failure, scene in zip(failures, scenes[len(safe) :], strict=True):
-        distances, found = np.linalg.norm(scenes[: len(safe)] - scene, axis=1), list[CandidateMoment]()
-        distances[overlap(failure)] = np.inf
-        while len(found) < most and np.isfinite(distances).any():
-            one, pair = safe[distances.argmin()], (failure.seed, failure.stop)
-            found.append(replace(one, end=one.stop + failure.end - failure.stop, merit=-distances.min(), pair=pair))
-            distances[overlap(one)] = np.inf
+    for row, failure in enumerate(failures, len(safe)):
+        near, loosely = (np.linalg.norm(scenes[: len(safe)] - scenes[row], axis=1) for scenes in (whole, loose))
+        barred, found = overlap(failure), list[CandidateMoment]()
+        while len(found) < most and not barred.all():
+            index = int(np.where(barred, np.inf, near if len(found) < CLOSEST else loosely).argmin())
+            one, pair = safe[index], (failure.seed, failure.stop)
+            found.append(replace(one, end=one.stop + failure.end - failure.stop, merit=-near[index], pair=pair))
+            barred |= overlap(one)
         yield found
 
 
-def _scenes(moments: Sequence[CandidateMoment]) -> NDArray[np.float64]:
+def _scenes(moments: Sequence[CandidateMoment], free: str) -> NDArray[np.float64]:
     """(moments, numbers). Each cue counts in its own spread, and so does the picture as a whole."""
-    names = dict.fromkeys(cue for one in moments for cue in one.cues)
+    names = dict.fromkeys(cue for one in moments for cue in one.cues if not (free and (free in cue or is_gap(cue))))
     cues = np.array([[one.cues.get(cue, np.nan) for cue in names] for one in moments])
     cues = (cues - np.nanmean(cues, axis=0)) / (np.nanstd(cues, axis=0) + 1e-12)
     pictures = np.array([one.thumbnail for one in moments], np.float64)

@@ -53,7 +53,7 @@ def compose(job: Job, progress: Progress, payload: payloads.SetChoice) -> Json:
 
 def compose_failures(job: Job, progress: Progress, payload: FailureChoice) -> Json:
     """As `compose`, or under `shortlists` the safe moments that have to be replayed first."""
-    matches = iter(payload.matches)
+    matches, game = iter(payload.matches), load_agent(payload.agent).spec.game
 
     def replayed(shortlists: list[Shortlist]) -> list[list[float | None]]:
         if len(known := list(islice(matches, len(shortlists)))) < len(shortlists):
@@ -61,7 +61,7 @@ def compose_failures(job: Job, progress: Progress, payload: FailureChoice) -> Js
         return known
 
     try:
-        return _composed(payload, FailureComposer(partial(_games, payload), payload.selection, replayed))
+        return _composed(payload, FailureComposer(partial(_games, payload), payload.selection, replayed, game))
     except MoreReplays as wanted:
         return {"games": len(payload.games), "shortlists": wanted.args[0]}
 
