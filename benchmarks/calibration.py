@@ -1,4 +1,5 @@
-"""Error rates of the default test on simulated studies, beside two t-tests. Prints the tables of docs/calibration.md.
+"""Error rates of the default test on simulated studies, beside two t-tests. Prints the tables of
+docs/evidence/calibration.md.
 
 python benchmarks/calibration.py [--runs 10000] [--only WORDS] [--keep FILE]
 """

@@ -1,4 +1,4 @@
-"""Error rates of the baseline, the curve and the moderator. Prints the table of docs/calibration.md.
+"""Error rates of the baseline, the curve and the moderator. Prints the table of docs/evidence/calibration.md.
 
 python benchmarks/calibration_learning.py [--runs 10000] [--only WORDS] [--keep FILE]
 """

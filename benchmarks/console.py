@@ -1,4 +1,4 @@
-"""The CPU time of the console's slowest pages at the stated limits. docs/load.md has the method.
+"""The CPU time of the console's slowest pages at the stated limits. docs/evidence/load.md has the method.
 
 Run it from a checkout: python -m benchmarks.console [--against COMMIT] [--json]
 """

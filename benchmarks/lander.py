@@ -1,4 +1,5 @@
-"""Publishing 40 LunarLander clips in two conditions, against Gymnasium's own cost. docs/speed.md has the method.
+"""Publishing 40 LunarLander clips in two conditions, against Gymnasium's own cost. docs/evidence/speed.md has the
+method.
 
 Run it from a checkout: python -m benchmarks.lander [--json]
 """

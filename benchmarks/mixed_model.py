@@ -1,5 +1,5 @@
 """False positives of the logistic mixed model and of GEE on simulated studies, and with --glmer how far the mixed model
-lies from lme4's fit of the same one. Prints the tables of docs/calibration.md.
+lies from lme4's fit of the same one. Prints the tables of docs/evidence/calibration.md.
 
 python benchmarks/mixed_model.py [--runs 1000] [--only WORDS] [--keep FILE] [--glmer]
 """

@@ -1,4 +1,4 @@
-"""How long a whole study takes to publish, and how that scales with workers. docs/speed.md has the method.
+"""How long a whole study takes to publish, and how that scales with workers. docs/evidence/speed.md has the method.
 
 Run it from a checkout, on an idle machine: python -m benchmarks.publishing [--against COMMIT] [--json]
 """

@@ -1,4 +1,5 @@
-"""Times `secondguess explain` against the published loop of Greydanus et al. 2018. docs/speed.md gives the method.
+"""Times `secondguess explain` against the published loop of Greydanus et al. 2018. docs/evidence/speed.md gives the
+method.
 
     python benchmarks/rendering.py CHECKPOINTS [--json]
 
@@ -36,7 +37,7 @@ def main() -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     options = parser.parse_args()
     if missing := [f"{game}-80M.tar" for game in FLOORS if not (options.checkpoints / f"{game}-80M.tar").is_file()]:
-        parser.error(f"{options.checkpoints} lacks {', '.join(missing)}; docs/speed.md says where to get them")
+        parser.error(f"{options.checkpoints} lacks {', '.join(missing)}; docs/evidence/speed.md says where to get them")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", SECONDGUESS_HOME=scratch)
         results = measure(options.checkpoints, Path(scratch))

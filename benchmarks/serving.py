@@ -1,6 +1,6 @@
 """Starts the real `serve` in a throwaway data folder and drives its routes over HTTP, as the participant's page does.
 
-docs/load.md explains the figures. All participants here are scripts.
+docs/evidence/load.md explains the figures. All participants here are scripts.
 """
 
 import argparse

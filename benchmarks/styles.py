@@ -1,4 +1,4 @@
-"""How the bundled agents that are meant to differ really play. Prints the tables of docs/agents.md.
+"""How the bundled agents that are meant to differ really play. Prints the tables of docs/guides/material/agents.md.
 
 python benchmarks/styles.py [--games 20] [--only highway|ms-pacman] [--opening] [--json]
 """

@@ -1,4 +1,4 @@
-# Put DOMAIN and POSTGRES_PASSWORD in a file named .env beside this one. docs/deployment.md has the steps.
+# Put DOMAIN and POSTGRES_PASSWORD in a file named .env beside this one. docs/guides/fieldwork/deployment.md has the steps.
 name: secondguess
 
 x-app: &app

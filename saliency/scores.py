@@ -21,7 +21,8 @@ SHOWN_BARS = 12  # of more than MOST_BARS
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Each array has one row per step from `start` on. docs/methods.md lists the arrays of each method."""
+    """Each array has one row per step from `start` on. docs/guides/explanations/methods.md lists the arrays of each
+    method."""
 
     scoring: Scoring
     start: int

@@ -1,4 +1,5 @@
-"""Settings come from the environment; docs/deployment.md lists them. With none, all lives in one data folder."""
+"""Settings come from the environment; docs/guides/fieldwork/deployment.md lists them. With none, all lives in one
+data folder."""
 
 import os
 import secrets

@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+# The pages on extending have tests of their own.
+MANUAL = sorted(page for page in ROOT.glob("docs/**/*.md") if "extending" not in page.parts)
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *MANUAL]
 DATA = Path(os.environ.get("SECONDGUESS_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 

@@ -93,7 +93,8 @@ class NatureNetwork(Network):
 
 
 class CustomNetwork(Network):
-    """The operator's own module, which does all the work in one call. docs/agents.md gives the protocol."""
+    """The operator's own module, which does all the work in one call. docs/guides/material/agents.md gives the
+    protocol."""
 
     def __init__(self, name: str, channels: int, actions: int, order: tuple[int, ...] = ()) -> None:
         super().__init__()

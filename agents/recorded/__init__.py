@@ -1,1 +1,1 @@
-"""Games that were played elsewhere, one .npz each. docs/recordings.md describes the files."""
+"""Games that were played elsewhere, one .npz each. docs/guides/material/recordings.md describes the files."""

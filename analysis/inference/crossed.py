@@ -14,7 +14,7 @@ from analysis.stats.layout import MIN_ITEMS, CrossedLayout
 from analysis.stats.result import Estimate, Test, Undefined
 
 # With fewer answers of the rarer kind than this in a cell, or in one person's worth of items, the test is cautious
-# and its interval rough (docs/calibration.md).
+# and its interval rough (docs/evidence/calibration.md).
 FEW_IN_A_CELL, FEW_IN_THE_ITEMS = 15, 1.2
 AT_CHANCE = "As in a score test, the variance is scaled to what chance implies."
 POOLED = "A small condition varies little near floor or ceiling, so its variance is raised toward the pooled one."

@@ -14,7 +14,7 @@ from studies.studyfile.checks.doubts import doubts
 from studies.studyfile.loading import FILE_NAME
 from studies.texts.markup import pictured
 
-# Round figures for one core. The first is measured in docs/speed.md; the others are guesses.
+# Round figures for one core. The first is measured in docs/evidence/speed.md; the others are guesses.
 FRAME_SECONDS, MOMENT_SECONDS, OTHER_SECONDS = 0.009, 2, 1
 
 

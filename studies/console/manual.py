@@ -27,7 +27,7 @@ from studies.studyfile.loading import FILE_NAME
 from studies.studyfile.reference import reference_page
 from studies.tasks import TASKS
 
-INDEX, REFERENCE = "README.md", "docs/reference.md"
+INDEX, REFERENCE = "README.md", "docs/reference/keys.md"
 _parser = MarkdownIt("js-default", {"html": False})
 
 
@@ -142,7 +142,9 @@ def _examples() -> dict[str, tuple[Node, str]]:
 
 
 def _snippets() -> Iterator[tuple[str, str]]:
-    for name in sorted((name for name in files() if name.endswith(".md")), key=lambda n: n != "docs/study-file.md"):
+    for name in sorted(
+        (name for name in files() if name.endswith(".md")), key=lambda n: n != "docs/guides/designing/study-file.md"
+    ):
         anchor = ""
         for found in re.finditer(r"(?ms)^```(\w*)\n(.*?)^```|^#+ ([^\n]*)", files()[name].read_text(encoding="utf-8")):
             anchor = _anchor(found[3]) if found[3] else anchor

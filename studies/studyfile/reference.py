@@ -61,7 +61,8 @@ def reference_page() -> str:
     lines = [
         "# Study file reference",
         "",
-        "Every key of `study.yaml`. [The study file](study-file.md) explains how they work together.",
+        "Every key of `study.yaml`. [The study file](../guides/designing/study-file.md) explains how they work",
+        "together.",
         "`secondguess schema --markdown` writes this page, and `secondguess schema` the JSON Schema for editors.",
     ]
     for model, key in _models(StudyFile, "", {}).items():

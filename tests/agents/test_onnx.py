@@ -27,7 +27,9 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::UserWarning"),
     pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning"),
 ]
-PLAIN, STABLE_BASELINES = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/onnx.md").read_text(encoding="utf-8"))
+PLAIN, STABLE_BASELINES = re.findall(
+    r"(?s)```python\n(.*?)```", (ROOT / "docs/guides/material/onnx.md").read_text(encoding="utf-8")
+)
 
 
 class Module(nn.Module):

@@ -189,7 +189,7 @@ def test_a_sham_has_the_real_values_elsewhere_and_maps_can_be_matched(database, 
 
 
 def test_the_manuals_ten_lines_write_a_game_for_the_manuals_study(database, tmp_path, monkeypatch):
-    page = (ROOT / "docs/recordings.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/material/recordings.md").read_text(encoding="utf-8")
     [code], [keys] = (re.findall(rf"(?s)```{kind}\n(.*?)```", page) for kind in ("python", "yaml"))
     assert len(code.splitlines()) == 10
     (tmp_path / "games").mkdir()

@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 
 def test_the_reference_page_is_the_one_that_the_model_gives():
-    assert (ROOT / "docs/reference.md").read_text(encoding="utf-8").strip() == reference_page()
+    assert (ROOT / "docs/reference/keys.md").read_text(encoding="utf-8").strip() == reference_page()
 
 
 @pytest.mark.parametrize("template", templates().values(), ids=templates())

@@ -66,7 +66,7 @@ def test_each_route_lets_in_exactly_those_with_its_role_and_no_analyst_sees_an_i
         "file": ["c0plain.mp4"],
         "download": ["real", "data.zip"],
         "manual_key": ["Plan.alpha"],
-        "manual_page": ["docs/console.md"],
+        "manual_page": ["docs/guides/designing/console.md"],
     }
     clients = {
         STRANGER: Client(),
