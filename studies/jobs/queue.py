@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import random
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from studies.models import Job
+from studies.models import Job, Protocol
 from studies.models.protocols import new_token
 
 MAX_ATTEMPTS = 3
@@ -35,19 +36,27 @@ def claimable() -> QuerySet[Job]:
 
 
 def claim() -> Job | None:
-    """The oldest job that nobody holds, now held by the caller."""
+    """A job that nobody holds, now held by the caller."""
     claimable().filter(attempts__gte=MAX_ATTEMPTS).update(
         state=Job.State.FAILED,
         error=f"its worker stopped {MAX_ATTEMPTS} times before finishing. It may have run out of memory",
     )
     waiting = claimable().filter(attempts__lt=MAX_ATTEMPTS).order_by("pk").values_list("pk", flat=True)
-    while pk := waiting.filter(kind=MEND).first() or waiting.first():
+    while pk := _next(waiting):
         holder = new_token()
         # Of two workers that picked the same job, only one still finds it claimable here.
         taken = claimable().filter(pk=pk)
         if taken.update(state=Job.State.RUNNING, holder=holder, attempts=F("attempts") + 1, leased_until=_lease()):
             return Job.objects.filter(pk=pk, holder=holder).first()
     return None
+
+
+def _next(waiting: QuerySet[Job, int]) -> int | None:
+    """The studies that are rendering draw lots, so that a small one does not wait for all of a large one. The console's
+    own jobs count as one more study. The winner gives its oldest job."""
+    rivals = [None, *Protocol.objects.filter(state=Protocol.State.RENDERING).values_list("pk", flat=True)]
+    lots = (waiting.filter(protocols=protocol) for protocol in random.sample(rivals, len(rivals)))
+    return next(filter(None, (jobs.first() for jobs in (waiting.filter(kind=MEND), *lots, waiting))), None)
 
 
 def renew(job: Job, progress: float) -> None:

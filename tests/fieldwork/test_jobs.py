@@ -143,3 +143,14 @@ def test_celery_finishes_despite_a_killed_worker_a_flushed_redis_and_a_postgres_
             wait_until(lambda: "the broker cannot be reached" in worker.log(), "the worker to miss Redis")
             redis.start()
             assert_finishes_whole(cli, 5)
+
+
+def test_a_small_study_does_not_wait_for_all_of_a_large_one(database, tmp_path):
+    """It needs four turns. Losing 36 of 39 lots has a chance of two in a hundred million."""
+    large, small = (
+        publish.freeze(load(kit.write_study(tmp_path / slug, items, slug=slug, seconds=seconds)))
+        for slug, items, seconds in (("large", 20, 0.5), ("small", 2, 0.75))
+    )
+    assert [protocol.jobs.count() for protocol in (large, small)] == [40, 4]
+    claimed = {queue.claim().pk for _ in range(39)}
+    assert {job.pk for job in small.jobs.all()} <= claimed
