@@ -113,7 +113,8 @@ def test_a_page_works_as_written(page, small, cli, jobs_in_this_process, switch_
         if arguments[:2] == ["coding", "sheets"]:
             for sheet in Path("sheets").iterdir():
                 pd.read_excel(sheet).assign(insight=lambda table: table.index % 2).to_excel(sheet, index=False)
-    for example in examples(page) if page.name != "own-method.md" else ():  # whose example has run, as a plugin
+    # The first has run its example, as a plugin. test_onnx.py runs the second's, on networks that a reader would bring.
+    for example in examples(page) if page.name not in ("own-method.md", "onnx.md") else ():
         for whole, fewer in FEWER.items():
             example = example.replace(whole, fewer)
         exec(example, {})

@@ -45,7 +45,9 @@ def _drafts(protocol, findings):
         names = {condition.levels: clips.item_names(deck, condition) for condition in deck.conditions}
         for (position, cell), variants in bundle.variants(trials).items():
             name, scene = names[cell][position], scenes[position]
-            if scene.answer is None and clips.finds_answers(deck):
+            if deck.task.estimates:
+                scene = scene.model_copy(update={"action": (position / len(scenes),) * len(scene.dimensions)})
+            elif scene.answer is None and clips.finds_answers(deck):
                 # Rising answers leave the Latin square as it is while they are unknown.
                 options = sorted(deck.task.responses(scene))
                 scene = scene.model_copy(update={"answer": options[position * len(options) // len(scenes)]})
