@@ -52,7 +52,7 @@ def test_every_legend():
 
 def test_every_action_and_feature():
     actions = [move_words(game.name, action) for game in atari.games() for action in game.joystick]
-    actions += [*", ".join(facts.actions for facts in builtin.FACTS.values()).split(", ")]
+    actions += [*", ".join(facts.actions for facts in builtin.FACTS.values() if facts.actions).split(", ")]
     actions += [*highway.ACTIONS.values(), *minigrid.ACTIONS]
     names = [name for facts in builtin.FACTS.values() for name in facts.features]
     for game in ("highway-fast-v0", "roundabout-v0", "Taxi-v4", "Blackjack-v1", "FrozenLake-v1"):
