@@ -93,7 +93,7 @@ def _of_finishers(study: Study, scoring: Scoring) -> dict[str, list[Mark]]:
     """By pseudonym. The monitor asks every few seconds, and the answers of someone who has completed never change. So
     only newcomers are read, for as long as the same protocols are in force."""
     items = tuple((item.protocol, item.name) for item in scoring.items.values())
-    known = _remembered(tuple(scoring.turns), items)
+    known = dict(remembered := _remembered(tuple(scoring.turns), items))
     people = study.participants.filter(pool=Pool.REAL, state=Participant.State.COMPLETED)
     names = dict(people.values_list("pk", "pseudonym"))
     fresh: dict[int, list[Mark]] = {pk: [] for pk, name in names.items() if name not in known}
@@ -101,7 +101,10 @@ def _of_finishers(study: Study, scoring: Scoring) -> dict[str, list[Mark]]:
         for answer, trial, column, mark in _marks(scoring, pk__in=list(fresh)[start : start + PEOPLE_AT_ONCE]):
             fresh[answer.person].append((trial.block.block, answer.condition, trial.item.name, column, mark))
     known |= {names[pk]: theirs for pk, theirs in fresh.items()}
-    return {name: known[name] for name in names.values()}
+    current = {name: known[name] for name in names.values()}
+    remembered.clear()  # so that nothing stays of someone who has withdrawn
+    remembered.update(current)
+    return current
 
 
 @lru_cache(maxsize=4)
