@@ -28,8 +28,7 @@ def so_far(participant: Participant, stage: Stage, part: ShownPart) -> SoFar:
     earlier = enumerate(part.trials.all_parts[: part.place])
     asked = any(isinstance(one, FirstPart) and access.reaches(participant, stage.position, at) for at, one in earlier)
     first = stage.responses.get().data.get(FIRST + "response") if asked else None
-    made = sum(one["view"] > 0 for one in viewings.requests(participant.viewings))
-    return SoFar(viewings.open_view(participant.viewings), made, first)
+    return SoFar(viewings.open_view(participant.viewings), len(viewings.openings(participant.viewings)), first)
 
 
 def advice_context(part: ShownPart, flipped: bool, done: SoFar) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class _Differences:
         clips, deck, pair = self.study.clips[trials.clips], self.decks[trials.deck], (one, other)
         if one == other or not set(pair) <= {condition.levels for condition in deck.conditions}:
             return one != other
-        covered = [any(level.on_request for level in self.study.levels(cell)) for cell in pair]
+        covered = [self.study.on_request(cell) for cell in pair]
         if covered[0] != covered[1] or advice_in(self.study, trials, one) != advice_in(self.study, trials, other):
             return True
         first, second = (self.bundle.condition(trials, cell) for cell in pair)

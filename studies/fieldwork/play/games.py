@@ -46,8 +46,7 @@ class Game:
         """Whether the advice and its explanation are in sight. In a block without advice an explanation comes alone."""
         if self.advice:
             return asked or self.when == "with"
-        levels = self.protocol.study.levels(levels_of(self.shown.condition))
-        return not any(level.advice and level.advice.when == "none" for level in levels)
+        return not self.protocol.study.unadvised(levels_of(self.shown.condition))
 
     def advised(self, losses: Sequence[float], move: int) -> int | None:
         return advised(losses, self.tie, self.misleads(move)) if self.advice else None

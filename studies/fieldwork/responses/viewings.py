@@ -64,6 +64,11 @@ def requests(pages: Pages) -> list[Request]:
     return sorted((page["request"] for page in pages.values() if "request" in page), key=lambda one: one["number"])
 
 
+def openings(pages: Pages) -> list[Request]:
+    """The requests for something covered, without those that only go back."""
+    return [one for one in requests(pages) if one["view"]]
+
+
 def open_view(pages: Pages) -> int:
     """The one that was last asked for."""
     earlier = max((page.get("opened", 0) for page in pages.values()), default=0)
@@ -94,7 +99,7 @@ def overall(pages: Pages, sent: Submission) -> dict[str, float]:
 
 def of_panels(pages: Pages, part: ShownPart, flipped: bool) -> dict[str, Any]:
     uses = (page.get("panels", []) for page in pages.values())
-    placed, made = part.panels(flipped), [one for one in requests(pages) if one["view"]]
+    placed, made = part.panels(flipped), openings(pages)
     found = panel_use.columns(placed, part.keys.player == "free", uses)
     found |= {"panel_requests": len(made)} if len(part.views) > 1 else {}
     found |= {"asked": bool(made)} if part.advice_asked else {}

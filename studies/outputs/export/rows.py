@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from analysis.reliance import advice_columns
 from studies.fieldwork.items import TASK
 from studies.fieldwork.responses.flags import raised
-from studies.fieldwork.responses.viewings import panel_rows, requests
+from studies.fieldwork.responses.viewings import openings, panel_rows
 from studies.fieldwork.scoring import OF_TASK, Answer, Scoring
 from studies.kinds.columns import ORIGINAL
 from studies.models import Participant, Pool, Response
@@ -113,10 +113,9 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
         if others:
             shown_parts = parts_of(protocol, index, stimulus, condition)
             data["panel_use"] = panel_rows(shown_parts, data.get("panel_use", []), others, flipped)
-            if later := sum(one["view"] > 0 for pages in others.values() for one in requests(pages)):
-                data["panel_requests"] = data.get("panel_requests", 0) + later
-            elif any(len(part.views) > 1 for part in shown_parts):
-                data.setdefault("panel_requests", 0)
+            if any(len(part.views) > 1 for part in shown_parts):
+                elsewhere = sum(len(openings(pages)) for pages in others.values())
+                data["panel_requests"] = data.get("panel_requests", 0) + elsewhere
         if block.advised_in_parts:
             trial |= _reliance(scoring, answer, shown.content.advice)
         marks = scoring.marks(answer)

@@ -6,6 +6,7 @@ from agents.environments.actions import action_message, action_words, laid_out
 from agents.messages import _
 from agents.playing.replaying import played_on, player_at
 from agents.recording import Recording
+from saliency.parts import Film
 from studies.jobs.kinds import Progress
 from studies.jobs.payloads import Json
 from studies.models import Job
@@ -13,7 +14,8 @@ from studies.protocols.content import Content, Panel, Side
 from studies.protocols.views import WHY_NOT
 from studies.sources.agent.frozen_agents import load_agent
 from studies.sources.agent.payloads import WhyNotDrawing
-from studies.storage.files import scratch, store
+from studies.sources.games.method_panels import store_video
+from studies.storage.files import scratch
 
 
 def draw_why_not(job: Job, progress: Progress, payload: WhyNotDrawing) -> Json:
@@ -35,9 +37,8 @@ def draw_why_not(job: Job, progress: Progress, payload: WhyNotDrawing) -> Json:
         shot = saliency.Shot(agent, game, start, min(stop, len(game)))
         with scratch() as folder:
             made = saliency.render([shot], payload.explanation, None, folder / "clip.mp4")
-            file = store(f"stimuli/{job.key}-{words.index(action)}.mp4", folder / "clip.mp4")
-        size = {"width": made.width, "height": made.height, "seconds": made.frames / made.fps}
-        return Panel(kind="video", file=file, heading=heading, **size)
+            film = Film(file=folder / "clip.mp4", made=made)
+            return store_video(f"stimuli/{job.key}-{words.index(action)}", film, heading)
 
     happened, views = panel(real, taken, _("What happened: {name}", name=action_message(taken))), {}
     for action in (action for action in laid_out(words) if action != taken):

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import saliency
-from saliency.parts import has_parts, render_parts
+from saliency.parts import Film, has_parts, render_parts
 from saliency.shot import Drawable
 from studies.jobs.kinds import Progress
 from studies.jobs.rendering.pictures import store_picture, store_thumbnail
 from studies.models import Job
-from studies.protocols.content import Drawn, Panel
-from studies.sources.games.method_panels import captioned, store_parts
+from studies.protocols.content import Drawn
+from studies.sources.games.method_panels import captioned, store_parts, store_video
 from studies.sources.games.payloads import ColourScale, Drawing
 from studies.storage.files import fetch, scratch, store
 
@@ -46,7 +46,6 @@ def store_drawing(job: Job, payload: Drawing, shots: Sequence[Drawable]) -> Draw
         else:
             video = folder / "clip.mp4"
             made = saliency.render(shots, explanation, scale, video)
-            size = {"width": made.width, "height": made.height, "seconds": made.frames / made.fps}
-            panels = (Panel(kind="video", file=store(f"{name}.mp4", video), **size),)
+            panels = (store_video(name, Film(file=video, made=made)),)
             thumbnail = store_thumbnail(name, video)
     return Drawn(captioned(panels, shots, explanation), thumbnail)

@@ -35,7 +35,7 @@ def store_parts(
 ) -> Drawn:
     message = as_messages(shots)
     panels = tuple(
-        _video(f"{name}-{number}", part, message(part.heading))
+        store_video(f"{name}-{number}", part, message(part.heading))
         if isinstance(part, Film)
         else _written(part, explanation, message)
         for number, part in enumerate(parts)
@@ -44,7 +44,7 @@ def store_parts(
     return Drawn(captioned(panels, shots, explanation), store_thumbnail(name, game.file))
 
 
-def _video(name: str, film: Film, heading: str) -> Panel:
+def store_video(name: str, film: Film, heading: str = "") -> Panel:
     size = {"width": film.made.width, "height": film.made.height, "seconds": film.made.frames / film.made.fps}
     return Panel(kind="video", file=store(f"{name}.mp4", film.file), heading=heading, **size)
 

@@ -20,7 +20,7 @@ def play_problems(study: StudyFile, trials: Trials) -> Iterator[Problem]:
     if earlier := _played_before(study, trials):
         advice = "Give this block a set of its own, `split` the set, or allow it with `repeat: true`"
         yield ("clips",), f"people have played these games in {earlier!r}, and know their luck. {advice}"
-    if any(level.on_request for cell in study.cells() for level in study.levels(study.shown(trials, cell))):
+    if any(study.on_request(study.shown(trials, cell)) for cell in study.cells()):
         yield (), "in a game the explanation comes with the advice. In place of `on_request`, write `advice: asked`"
 
 
