@@ -248,6 +248,10 @@ class Source(Part):
         """In place of `file`, for an item of several panels: those of each side."""
         return [[OwnPanel(self.file(deck, position, condition))]]
 
+    def views(self, deck: Deck, position: int, condition: Condition) -> dict[str, str]:
+        """The names of an item's views under a condition, each with its advice. `sides` is asked for each."""
+        return {"": ""}
+
     def has_sequels(self, deck: Deck) -> bool:
         """Whether it can show how each item went on."""
         return False

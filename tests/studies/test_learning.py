@@ -67,6 +67,20 @@ def test_a_split_that_cannot_be_dealt_is_refused(tmp_path, study, message):
     assert message in refusal(tmp_path, **study)
 
 
+def test_a_share_that_the_within_conditions_cannot_divide_is_warned_of(tmp_path):
+    warnings = load(
+        kit.write_study(tmp_path, **keys([PRE, LEARN], ["pre", "learn"], items=6, conditions=WITHIN))
+    ).warnings
+    assert "the 3 items of 'learn' do not divide evenly into 2 within conditions" in warnings
+
+
+def test_the_limit_on_trials_counts_each_share_once(tmp_path):
+    """20 blocks of 6 items are 120 trials. Counted whole, they would be 2,400."""
+    names = [f"block{number}" for number in range(20)]
+    bundle = load(kit.write_study(tmp_path, **keys(map(block, names), names, items=120)))
+    assert sum(map(bundle.items_each, bundle.study.blocks)) == 120
+
+
 LEGEND = {"files": {"page.md": "{{legend}}"}}
 
 

@@ -9,7 +9,6 @@ from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each
 from studies.protocols.content import SEQUEL, DraftItem, Panel
 from studies.protocols.views import BARE
-from studies.sources.own_files.clips import OwnClips
 from studies.sources.own_files.panels import OwnPanels
 from studies.sources.own_files.telltales import telltale_advice
 from studies.studyfile import Bundle
@@ -25,12 +24,10 @@ def _converted(rendering: Rendering, trials: Trials) -> list[DraftItem]:
     bundle = rendering.bundle
     clips, deck = bundle.study.clips[trials.clips], bundle.deck(trials)
     items, wanted = with_variants(bundle, trials, rendering.drafts(trials))
-    # A plugin's source shows each item in one way.
-    own = clips.views if isinstance(clips, OwnClips) else lambda *_: {"": ""}
     viewed = [
         (item, replace(condition, view=view), advice)
         for item, condition in wanted
-        for view, advice in own(deck, item.position, condition).items()
+        for view, advice in clips.views(deck, item.position, condition).items()
     ]
     shown = any(block.shows_sequel for block in bundle.study.blocks if block.deck == trials.deck)
     followed = items if shown and clips.has_sequels(deck) else []

@@ -63,7 +63,7 @@ def warnings(bundle: Bundle) -> list[str]:
 def _blocks(bundle: Bundle) -> Iterator[str]:
     study, within = bundle.study, len(bundle.study.cells("within"))
     for trials in study.blocks:
-        clips, items = study.clips[trials.clips], trials.sample or len(bundle.scenes(trials))
+        clips, items = study.clips[trials.clips], bundle.items_each(trials)
         if items % within and not (trials.repeat or trials.practice):
             yield f"the {items} items of {trials.block!r} do not divide evenly into {within} within conditions"
         yield from clips.warnings(bundle.deck(trials))

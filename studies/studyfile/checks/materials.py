@@ -55,9 +55,8 @@ def material_problems(bundle: Bundle) -> Iterator[Problem]:
         yield from variant_problems(bundle, trials, path)
         yield from (((*path, *where), problem) for where, problem in play_problems(study, trials))
         yield from advising_problems(bundle, trials, path)
-        items = trials.sample or len(clips.scenes(deck))
         stimuli[trials.deck] = sum(map(len, bundle.variants(trials).values()))
-        trial_count += items * (len(study.cells("within")) if trials.repeat else 1)
+        trial_count += bundle.items_each(trials) * (len(study.cells("within")) if trials.repeat else 1)
     if sum(stimuli.values()) > MAX_STIMULI:
         yield ("clips",), f"this makes {sum(stimuli.values()):,} stimuli, and the limit is {MAX_STIMULI:,}"
     if trial_count > MAX_TRIALS:
