@@ -39,13 +39,17 @@ def listening(port):
 
 
 class Postgres(AbstractContextManager):
-    def __init__(self):
+    def __init__(self, fsync=True):
+        """Without `fsync` it waits for no disk. It then loses data only if the machine itself fails."""
+        self._fsync = fsync
         self._bin = Path(program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin")))).resolve().parent
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self._folder, self.port = tempfile.mkdtemp(prefix="secondguess-postgres-"), free_port()
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        # It sorts text as a dictionary does, like most installations and unlike SQLite.
+        locale = ["-E", "UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US"]
+        self._run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", *locale, "--no-sync")
         self.start()
 
     def _run(self, name, *arguments):
@@ -54,7 +58,7 @@ class Postgres(AbstractContextManager):
         )
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder} -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
 
     def stop(self):
@@ -125,6 +129,6 @@ class Running(AbstractContextManager):
 
 
 if __name__ == "__main__":
-    with Postgres() as postgres, Redis() as redis:
+    with Postgres(fsync=False) as postgres, Redis() as redis:
         urls = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
         sys.exit(subprocess.run(sys.argv[1:], env=os.environ | urls).returncode)
