@@ -1,6 +1,5 @@
 """A pandas DataFrame as a table. It goes the way of a file, so that both give the same result."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,17 +27,10 @@ def read_frame(frame: pd.DataFrame, request: AnalysisRequest) -> Dataset:
                 table[name] = (answers.codes + 1).where(answers.codes >= 0)
     request = replace(request, categorical=(*request.categorical, *categorical.columns.intersection(request.covariate)))
 
-    def in_rows(text: str) -> str:
-        text = re.sub(rf"{TITLE}\.csv, line (\d+)", lambda at: f"{TITLE}, row {frame.index[int(at[1]) - 2]}", text)
-        return text.replace(f"{TITLE}.csv", TITLE)
-
+    row_names = pd.Series(frame.index.to_flat_index(), pd.RangeIndex(len(frame)) + 2)  # The header is line 1.
     with TemporaryDirectory() as folder:
-        path = Path(folder) / f"{TITLE}.csv"
+        path = Path(folder) / TITLE
         table.replace(r"[\r\n]+", " ", regex=True).rename(columns=lambda name: " ".join(name.split())).to_csv(
             path, index=False
         )
-        try:
-            data = read_table(path, replace(request, decimal=request.decimal or "."))
-        except AnalysisError as error:
-            raise AnalysisError(in_rows(str(error))) from None
-    return replace(data, title=TITLE, warnings=tuple(map(in_rows, data.warnings)))
+        return read_table(path, replace(request, decimal=request.decimal or "."), row_names)

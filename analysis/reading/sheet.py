@@ -27,9 +27,12 @@ class Sheet:
     files: tuple[str, ...] = ()
     units: tuple[str, ...] = ("line",)  # what each file's numbers count
     others: pd.DataFrame = field(default_factory=pd.DataFrame)  # like `cells`, from a `Sample`
+    row_names: pd.Series | None = None  # by line number, where the user knows the rows by other names
 
     def line(self, index: int) -> str:
         """Where a row of `cells` stands, for a message."""
+        if self.row_names is not None:
+            return f"{self.name}, row {self.row_names[index]}"
         file, line = divmod(index, STRIDE)
         return f"{self.files[file] if self.files else self.name}, {self.units[file]} {line}"
 

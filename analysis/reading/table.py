@@ -24,8 +24,8 @@ from analysis.reading.values import NO_ANSWER, NO_LABEL, WORDS, identifier, labe
 EXPORT_COLUMNS = ("protocol", "simulated", "practice", "status")
 
 
-def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset:
-    """`path` is a file, a folder of files, or several of either."""
+def read_table(path: Path | Sequence[Path], request: AnalysisRequest, row_names: pd.Series | None = None) -> Dataset:
+    """`path` is a file, a folder of files, or several of either. `row_names` are as in `Sheet`."""
     paths = [path] if isinstance(path, Path) else list(path)
     needed_options = request.procedure.needs.columns if request.procedure else ()
     for option in (*needed_options, *([request.by.replace("half", "trial")] if request.by else [])):
@@ -44,7 +44,7 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest) -> Dataset
         measures.append(name)
     doubts.check_keep(request)
     warnings: list[str] = []
-    sheet, dropped, answers = _read_rows(paths, request, measures, warnings)
+    sheet, dropped, answers = _read_rows(paths, request, measures, warnings, row_names)
     trials, factors = read_factors(sheet, request.condition, warnings)
     conditions, trials = trials, trials.assign(**_columns(sheet, request, measures))
     _check_values(sheet, trials, request, measures, warnings)
@@ -87,7 +87,7 @@ def _refuse_if_empty(rows: pd.DataFrame, sheet: Sheet, dropped: Counter[str]) ->
 
 
 def _read_rows(
-    paths: list[Path], request: AnalysisRequest, measures: list[str], warnings: list[str]
+    paths: list[Path], request: AnalysisRequest, measures: list[str], warnings: list[str], row_names: pd.Series | None
 ) -> tuple[Sheet, Counter[str], pd.DataFrame | None]:
     """The rows to analyse, why others are left out, and with `--final` the answers and the advice."""
     filters = [tuple(part.strip() for part in text.partition("=")[::2]) for text in request.where]
@@ -108,6 +108,7 @@ def _read_rows(
     required = [*named, *(column for column, _ in filters), *([request.trial] if request.trial else [])]
     required = list(dict.fromkeys([*(name for name in required if not request.is_made(name)), *sources]))
     sheet, about_files = read_files(paths, required, [*EXPORT_COLUMNS, *doubts.COLUMNS], request)
+    sheet = replace(sheet, row_names=row_names)
     warnings += about_files
     dropped = Counter(sheet.skipped)
     _refuse_if_empty(sheet.cells, sheet, dropped)
