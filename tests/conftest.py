@@ -3,6 +3,7 @@ import os
 import shutil
 import sys
 from functools import partial
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
@@ -74,12 +75,6 @@ def small(database, tmp_path):
 
 
 @pytest.fixture
-def short_games(monkeypatch, less_play):
-    """A search in this process plays only the start of each game."""
-    monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 12)
-
-
-@pytest.fixture
 def less_play(monkeypatch):
     """In this process, what is learnt or borrowed from other games comes from a few seconds of them."""
     from saliency.surrogate import fitted
@@ -88,14 +83,6 @@ def less_play(monkeypatch):
     monkeypatch.setattr("saliency.shams.borrowing.WARM_UP", (20, 30))
     monkeypatch.setattr("saliency.quality.sampling.STARTS", (20, 30))
     monkeypatch.setattr("agents.moments.fitting.OTHER_GAMES", [999])
-
-
-@pytest.fixture(autouse=True)
-def _quick_fonts(monkeypatch):
-    """Embedding TrueType takes half of a report's time. Commands, and the report of test_report.py, still do it."""
-    from analysis.drawing import canvas
-
-    monkeypatch.setitem(canvas.STYLE, "pdf.fonttype", 3)
 
 
 def pytest_collection_finish():
@@ -113,6 +100,41 @@ def jobs_in_this_process(monkeypatch, settings):
 
     settings.REDIS_URL = ""  # with a broker, it would wait for Celery's workers
     monkeypatch.setattr("studies.jobs.workers.embedded.Children.tend", lambda self: lab.work())
+
+
+@pytest.fixture
+def real_workers(database, monkeypatch, settings):
+    """The workers that a command in this process starts find this test's database and files."""
+    from django.db import connection
+
+    name, settings.REDIS_URL = connection.settings_dict["NAME"], ""  # With a broker, it would wait for Celery.
+    monkeypatch.delenv("REDIS_URL", raising=False)
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "secondguess.settings")
+    if connection.vendor == "sqlite":
+        settings.SQLITE_FILE.unlink(missing_ok=True)
+        settings.SQLITE_FILE.symlink_to(name)
+    else:
+        monkeypatch.setenv("DATABASE_URL", urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl())
+    yield
+    settings.SQLITE_FILE.unlink(missing_ok=True)
+
+
+@pytest.fixture
+def registering():
+    """A test may register as a plugin does. Afterwards this process has forgotten it."""
+    from agents.environments.registry import ENVIRONMENTS
+    from agents.plugins import OURS
+    from saliency.registry.table import REGISTRY
+    from studies.recruiters import RECRUITERS
+    from studies.sources import SOURCES
+    from studies.tasks import TASKS
+
+    before = [(registry, set(registry)) for registry in (ENVIRONMENTS, REGISTRY, RECRUITERS, SOURCES, TASKS)]
+    yield
+    for registry, names in before:
+        for name in registry.known.keys() - names:
+            if registry.owners[name].partition(".")[0] not in OURS:  # Ours are registered when first imported.
+                del registry.known[name], registry.owners[name]
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import secrets
 from datetime import timedelta
 from functools import cache
@@ -24,6 +23,7 @@ from studies.protocols.frozen import frozen
 from studies.protocols.published import as_published
 from studies.services import publish as publishing
 from studies.studyfile import load
+from studies.studyfile.loading import check
 
 LEVELS = ("plain", "saliency")
 TRIALS = {"task": "predict-action", "clips": "main"}
@@ -78,12 +78,6 @@ def one_page(levels, **participants):
     return {"items": 0, "participants": participants, "conditions": conditions, "clips": {}, "flow": flow}
 
 
-def quicker(text):
-    """A study file whose prediction sets take the first moments that have an answer. The search has its own tests."""
-    easy = r"\g<0>, stability: 0, replays: 5, blind_limit: 1, episodes: 2"
-    return re.sub(r"select: (decisive|junction)", easy, text.replace(", replays: 10", ""))
-
-
 def unsearched(text):
     """A Breakout template with named moments, so that publishing it searches no game."""
     named = {2: "{seed: 2, step: 40}", 40: "{seed: 1, step: 33}, {seed: 1, step: 83}"}
@@ -109,6 +103,15 @@ def publish(file, amend=False, pilot=None):
     protocol = render(file, amend=amend)
     assert protocol.state == "ready", protocol.error
     return publishing.launch(protocol, amend=amend, pilot=pilot)
+
+
+def publish_unchecked(file):
+    """As an earlier release did, which lacked the checks that only new studies face."""
+    protocol = publishing.freeze(check(file.read_text(encoding="utf-8"), file, settings.AGENTS_FOLDER, frozen=True))
+    while work_once():
+        pass
+    protocol.refresh_from_db()
+    return publishing.launch(protocol)
 
 
 def explanation(bundle, trials, cell):

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,17 @@ def program(name, *folders):
     if path is None:
         pytest.skip(f"the program {name} is not installed")
     return path
+
+
+@contextmanager
+def watching(function):
+    """Lists what each call of a function returns in this thread. The function stays as it is."""
+    code, returned, before = function.__code__, [], sys.getprofile()
+    sys.setprofile(lambda frame, event, value: event == "return" and frame.f_code is code and returned.append(value))
+    try:
+        yield returned
+    finally:
+        sys.setprofile(before)
 
 
 class Cli:

@@ -36,7 +36,6 @@ def test_a_benchmark_starts_as_the_manual_says(words, monkeypatch):
 
 def test_the_rendering_benchmark_uses_the_public_checkpoints_and_not_the_bundled_agents(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    monkeypatch.setattr("saliency.passes.PerturbedPasses", lambda agent: lambda step: None)  # it only warms a cache
     importlib.import_module("rendering_contenders").prepare(public_data("checkpoints"), tmp_path)
     for name in ("breakout", "pong"):
         assert agents.load(name, tmp_path).fingerprint != agents.load(name).fingerprint

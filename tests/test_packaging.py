@@ -11,8 +11,8 @@ from urllib.request import urlopen
 
 import pytest
 
-from tests import kit
 from tests.servers import Running
+from tests.sizes import NAMED_MOMENTS, resize
 from tests.support import ROOT, Cli, program
 
 
@@ -52,18 +52,11 @@ def installed(source, tmp_path):
     return cli
 
 
-def test_a_copy_installed_from_git_has_its_templates_and_agents(tmp_path, monkeypatch):
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_runs_a_study_from_template_to_report(source, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    cli = installed(git_url, tmp_path)
-    checked = cli.run("validate", cli.json("new", "predict-action", "mine")["file"])
-    assert "mine is valid" in checked.stdout, checked.stderr
-
-
-def test_a_copy_installed_from_a_wheel_runs_a_study_from_template_to_report(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    cli = installed(wheel, tmp_path)
-    file = Path(cli.json("new", "predict-action", "mine")["file"])
-    file.write_text(kit.unsearched(file.read_text()))
+    cli = installed(source, tmp_path)
+    file = resize(Path(cli.json("new", "predict-action", "mine")["file"]), NAMED_MOMENTS)
     with Running(cli, "serve", "--port", 0):
         link = cli.json("publish", file)["link"]
         assets = re.findall(r'"(/static/[^"]+)"', urlopen(link).read().decode())

@@ -1,18 +1,25 @@
 """Publishes any study in a moment, with a line of text in place of each clip. All else is real."""
 
-from unittest.mock import patch
+from dataclasses import asdict
+
+from django.conf import settings
 
 from analysis.reading.export import read_export
+from studies.jobs.rendering import assembly
 from studies.jobs.rendering.keeping import Inputs
 from studies.jobs.rendering.page_plan import set_apart
-from studies.models import Pool
+from studies.models import Pool, Protocol
 from studies.outputs.export import export
 from studies.participant.simulation import simulate
 from studies.protocols import templates
-from studies.protocols.content import Content, DraftItem, Panel, Side
+from studies.protocols.content import Content, DraftItem, Panel, Remarks, Side
 from studies.protocols.views import ADVISING, BARE
+from studies.services.publish import freeze, launch
+from studies.studyfile import load
 from tests import kit
+from tests.sizes import resize
 
+FEW_MOVES = {f"flow/{step}/trials": {"moves": 3} for step in (2, 5, 7)}
 BLANK = Content(sides=(Side(panels=(Panel(kind="text", text="A clip."),)),))
 
 
@@ -21,13 +28,18 @@ def template(name, folder):
     file = templates.create(name, folder, in_console=name == "own-method")
     if name == "own-videos":
         kit.write_listed_videos(folder)
-    file.write_text(file.read_text(encoding="utf-8").replace("moves: 50", "moves: 3"), encoding="utf-8")
-    return file
+    return resize(file, FEW_MOVES) if name == "frozen-lake" else file
 
 
 def publish(file):
-    with patch("studies.jobs.rendering.assembly._plan", _drafts):
-        return kit.publish(file)
+    """Writes the items that the protocol's jobs would have led to, and does none of those jobs."""
+    protocol, findings = freeze(load(file, settings.AGENTS_FOLDER)), Remarks()
+    protocol.jobs.all().delete()
+    protocol.items.all().delete()
+    assembly._write(protocol, _drafts(protocol, findings))
+    protocol.state, protocol.findings = Protocol.State.READY, asdict(findings)
+    protocol.save(update_fields=["state", "findings"])
+    return launch(protocol)
 
 
 def simulated_data(study, people, crowd, folder):

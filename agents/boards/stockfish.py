@@ -10,8 +10,7 @@ from typing import Any
 import chess
 from chess import engine
 
-from agents.boards import program
-from agents.boards.program import failure, find_program
+from agents.boards.program import ANSWER_SECONDS, GREETING_SECONDS, failure, find_program
 from agents.errors import AgentError
 
 NAME = "stockfish"
@@ -36,8 +35,9 @@ class Line:
 
 
 class Stockfish:
-    def __init__(self, opened: engine.SimpleEngine) -> None:
+    def __init__(self, opened: engine.SimpleEngine, answer_seconds: float) -> None:
         self._engine, self.name = opened, opened.id.get("name", "Stockfish")
+        self._answer_seconds = answer_seconds
 
     def values(
         self, board: chess.Board, depth: int = DEPTH, best: int | None = None, among: Sequence[str] = ()
@@ -58,13 +58,13 @@ class Stockfish:
         if not (count := min(len(moves) if among else board.legal_moves.count(), best or MOST_MOVES)):
             return []
         # python-chess waits for ever on a search by depth. A new `game` empties the engine's memory.
-        alarm = threading.Timer(program.ANSWER_SECONDS, self._engine.close)
+        alarm = threading.Timer(self._answer_seconds, self._engine.close)
         alarm.start()
         try:
             keys: dict[str, Any] = {"multipv": count, "root_moves": moves or None, "game": object()}
             found = self._engine.analyse(board.copy(stack=False), engine.Limit(depth=depth), **keys)
         except engine.EngineError as error:
-            late = f"gave no answer within {program.ANSWER_SECONDS:g} seconds"
+            late = f"gave no answer within {self._answer_seconds:g} seconds"
             stopped = late if alarm.finished.is_set() else "stopped unexpectedly"
             raise failure(NAME, stopped if isinstance(error, engine.EngineTerminatedError) else str(error)) from None
         finally:
@@ -82,16 +82,18 @@ def _line(move: chess.Move, score: engine.Score) -> Line:
 
 
 @contextmanager
-def stockfish() -> Iterator[Stockfish]:
+def stockfish(
+    greeting_seconds: float = GREETING_SECONDS, answer_seconds: float = ANSWER_SECONDS
+) -> Iterator[Stockfish]:
     path = find_program(NAME)
     try:
-        opened = engine.SimpleEngine.popen_uci(path, timeout=program.GREETING_SECONDS, stderr=subprocess.DEVNULL)
+        opened = engine.SimpleEngine.popen_uci(path, timeout=greeting_seconds, stderr=subprocess.DEVNULL)
     except TimeoutError:
-        raise failure(NAME, f"gave no answer within {program.GREETING_SECONDS:g} seconds") from None
+        raise failure(NAME, f"gave no answer within {greeting_seconds:g} seconds") from None
     except (OSError, engine.EngineError) as error:
         raise failure(NAME, f"at {path} cannot be started: {error}") from None
     try:
-        yield Stockfish(opened)
+        yield Stockfish(opened, answer_seconds)
     finally:
         opened.close()
         opened.returncode.result()

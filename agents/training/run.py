@@ -40,6 +40,7 @@ def train(
     *,
     replace: bool = False,
     progress: Callable[[int, int], None] | None = None,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
 ) -> Trained:
     """Trains an agent and stores it in `folder`. With `replace`, it overwrites an agent of that name, and an
     unfinished run of another recipe."""
@@ -50,7 +51,7 @@ def train(
     with _only_run(run.workplace), _without_denormals():
         run.resume()
         resumed_at = run.step
-        run.learn(progress)
+        run.learn(progress, checkpoint_seconds)
         run.store(target)
         curve = write_curve(run.curve, name, run.workplace)
         run.checkpoint.unlink(missing_ok=True)
@@ -84,7 +85,7 @@ class _Run:
                 f"`{saved['identity'][0]}`, or start afresh with --replace."
             )
 
-    def learn(self, progress: Callable[[int, int], None] | None) -> None:
+    def learn(self, progress: Callable[[int, int], None] | None, checkpoint_seconds: float) -> None:
         recipe, rng = self.recipe, np.random.default_rng([self.recipe.seed, self.step])
         trainer: Distiller | PPO | DQN
         if self.teacher:
@@ -100,9 +101,9 @@ class _Run:
             for step in sorted(self._snapshots)
             if step > self.step or not self._snapshots[step].exists() or not self.step
         ]
-        saved_at = -CHECKPOINT_SECONDS
+        saved_at = -checkpoint_seconds
         while True:
-            if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            if time.monotonic() - saved_at >= checkpoint_seconds:
                 self._save_checkpoint(trainer.optimiser.state_dict())
                 saved_at = time.monotonic()
             while due and due[0] <= self.step:

@@ -40,11 +40,7 @@ def fitted(
     `cache` is a folder to keep it in."""
     steps = default_steps(agent, predicts) if steps is None else steps
     _check(depth, steps, predicts, leaves)
-    name = f"{VERSION}:{agent.fingerprint}:{depth}:{steps}:{seed}"
-    if (predicts, leaves) != ("action", None):
-        name += f":{predicts}:{leaves}"
-    name += "".join(f":{feature}" for feature in agent.feature_names)  # a tree keeps the words of its rules
-    path = cache and Path(cache, f"surrogate-{hashlib.sha256(name.encode()).hexdigest()[:32]}.json")
+    path = cache and Path(cache, file_name(agent, depth, steps, seed, predicts, leaves))
     if path:
         with suppress(FileNotFoundError, ValidationError):
             kind = FeatureTree if agent.spec.features else MoveTree if predicts == "move" else Surrogate
@@ -61,6 +57,14 @@ def fitted(
         with replacing(path) as draft:
             draft.write_text(surrogate.model_dump_json(), encoding="utf-8")
     return surrogate
+
+
+def file_name(agent: Agent, depth: int, steps: int, seed: int, predicts: str, leaves: int | None) -> str:
+    name = f"{VERSION}:{agent.fingerprint}:{depth}:{steps}:{seed}"
+    if (predicts, leaves) != ("action", None):
+        name += f":{predicts}:{leaves}"
+    name += "".join(f":{feature}" for feature in agent.feature_names)  # a tree keeps the words of its rules
+    return f"surrogate-{hashlib.sha256(name.encode()).hexdigest()[:32]}.json"
 
 
 def default_steps(agent: Agent, predicts: str) -> int:

@@ -50,31 +50,40 @@ class Pilot:
         return int(self.actions[self.tree.predict(_features(look)[None], check_input=False)[0]])
 
 
-def match(agent: Agent, leaves: int, games: int, steps: int, seed: int, progress: Progress | None = None) -> Match:
+def match(
+    agent: Agent,
+    leaves: int,
+    games: int,
+    steps: int,
+    seed: int,
+    progress: Progress | None = None,
+    rounds: int = ROUNDS,
+    seconds: float = LONGEST_SECONDS,
+) -> Match:
     """Teaches a tree in rounds of `steps` each. Then both play the same `games`, which are new to the tree."""
     require_moves(agent.spec.game)
     report = progress or (lambda done, total: None)
     candidates = []
-    for done, candidate in enumerate(_rounds(agent, leaves, steps, seed), start=1):
+    for done, candidate in enumerate(_rounds(agent, leaves, steps, seed, rounds), start=1):
         candidates.append(candidate)
-        report(done, ROUNDS + games)
+        report(done, rounds + games)
     _, pilot = max(reversed(candidates), key=lambda candidate: candidate[0])
-    first, longest = next(seeds(seed, held_out=True)), round(LONGEST_SECONDS * agent.spec.emulator.steps_per_second)
+    first, longest = next(seeds(seed, held_out=True)), round(seconds * agent.spec.emulator.steps_per_second)
     played, theirs, own = tuple(range(first, first + games)), evaluate(agent, games, first, steps=longest), []
     for each in played:
         own.append(_score(agent, pilot, each, longest))
-        report(ROUNDS + len(own), ROUNDS + games)
+        report(rounds + len(own), rounds + games)
     lowest = environment(agent.spec.game).lowest_score
     share = (fmean(own) - lowest) / (theirs.mean - lowest) if theirs.mean > lowest else None
     return Match(int(pilot.tree.get_n_leaves()), played, tuple(own), theirs.scores, share)
 
 
-def _rounds(agent: Agent, leaves: int, steps: int, seed: int) -> Iterator[tuple[float, Pilot]]:
+def _rounds(agent: Agent, leaves: int, steps: int, seed: int, rounds: int) -> Iterator[tuple[float, Pilot]]:
     """Each round's tree, with the points that it made in its lesson. The agent itself plays the lesson before them."""
     unplayed, (moves, move_of) = seeds(seed, held_out=False), moves_of(agent.spec)
     makes = np.eye(len(moves))[move_of]  # (actions, moves)
     features, policies, _ = _lesson(agent, None, list(islice(unplayed, FEWEST_GAMES)), steps // FEWEST_GAMES)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         chances = np.array(policies) @ makes
         # A step counts the more, the surer the agent is of its move.
         tree = DecisionTreeClassifier(max_leaf_nodes=leaves, min_samples_leaf=SMALLEST_LEAF, random_state=0)

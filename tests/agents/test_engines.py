@@ -64,10 +64,7 @@ def test_a_missing_engine_is_named_with_the_remedy(monkeypatch, tmp_path):
     monkeypatch.setenv("STOCKFISH_PATH", str(tmp_path / "absent"))
     with pytest.raises(AgentError, match=r"STOCKFISH_PATH is .*absent"), stockfish():
         pass
-    monkeypatch.delenv("STOCKFISH_PATH")
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(programs, "USUAL_FOLDERS", [str(tmp_path)])
-    with pytest.raises(AgentError, match=r"not installed.*apt install stockfish"), stockfish():
+    with pytest.raises(AgentError, match=r"not installed.*apt install absentfish"), programs.running("absentfish"):
         pass
 
 
@@ -79,19 +76,17 @@ def test_a_missing_engine_is_named_with_the_remedy(monkeypatch, tmp_path):
         ("print('info depth 1 multipv 1 score cp 5 nodes 1 pv d8d1\\nbestmove d8d1', flush=True)", "MultiPV"),
     ],
 )
-def test_an_engine_that_fails_gives_a_message_and_is_ended(fake_stockfish, monkeypatch, tmp_path, on_go, cause):
+def test_an_engine_that_fails_gives_a_message_and_is_ended(fake_stockfish, tmp_path, on_go, cause):
     fake_stockfish(on_go)
-    monkeypatch.setattr(programs, "ANSWER_SECONDS", 1 if "sleep" in on_go else 60)
-    with pytest.raises(AgentError, match=cause), stockfish() as engine:
+    with pytest.raises(AgentError, match=cause), stockfish(answer_seconds=1 if "sleep" in on_go else 60) as engine:
         engine.values(BACK_RANK)
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
-def test_a_program_that_is_no_engine_does_not_hang(fake_stockfish, monkeypatch):
+def test_a_program_that_is_no_engine_does_not_hang(fake_stockfish):
     fake_stockfish("pass", greets=False)
-    monkeypatch.setattr(programs, "GREETING_SECONDS", 0.2)
-    with pytest.raises(AgentError, match="no answer"), stockfish():
+    with pytest.raises(AgentError, match="no answer"), stockfish(greeting_seconds=0.2):
         pass
 
 

@@ -20,7 +20,7 @@ from agents import AgentError
 from agents.environments import feature_names
 from agents.environments.gymnasium.making import WRAPPERS, registered
 from agents.playing import Player
-from tests.agents.checkpoints import TwoHeads, model_of, outputs_of, saved
+from tests.agents.checkpoints import model_of, outputs_of, saved
 from tests.support import ROOT
 
 CASES = ROOT / "tests/agents/cases"
@@ -213,7 +213,7 @@ def test_each_kind_of_state_dict(game, added, monkeypatch):
     env = normalising(env)
     assert_equal_along_a_game(added("own.pt", game, "stats.pkl", activation="GELU"), env, by_hand(own))
 
-    monkeypatch.setattr("agents.networks.registry.NETWORKS.known", {"mine": Registered})
+    monkeypatch.setenv("SECONDGUESS_NETWORKS", f"mine={__name__}:Registered")
     module = Registered(count, actions)
     agent = added(saved(module, "module.pt"), game, network="mine")
     assert_equal_along_a_game(agent, game.vector(), by_hand(module))
@@ -245,7 +245,7 @@ def test_agents_that_score_500_in_a_plain_loop_do_so_here(added, monkeypatch):
     assert score("tanh-policy.pt", activation="Tanh") == score("ars-linear.zip") == 500
     with pytest.raises(AgentError, match=r"\(body, pi, v\) are not one row.*--network.*recordings"):
         score("two-heads.pt")
-    monkeypatch.setattr("agents.networks.registry.NETWORKS.known", {"heads": TwoHeads})
+    monkeypatch.setenv("SECONDGUESS_NETWORKS", "heads=tests.agents.checkpoints:TwoHeads")
     assert score("two-heads.pt", network="heads") == 500
 
 

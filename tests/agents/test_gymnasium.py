@@ -1,6 +1,7 @@
 """Gymnasium's environments, against plain loops over Gymnasium itself."""
 
 import itertools
+import sys
 
 import gymnasium
 import numpy as np
@@ -138,7 +139,8 @@ def test_what_cannot_be_played_is_refused_with_its_cause(game, cause):
     ("game", "extra"), [("LunarLander-v3", "lander"), ("MiniGrid-Empty-5x5-v0", "minigrid"), ("highway-v0", "highway")]
 )
 def test_a_missing_extra_is_named_with_its_install_command(game, extra, monkeypatch):
-    monkeypatch.setattr("agents.environments.gymnasium.making.find_spec", lambda name: None)
+    for package in ("Box2D", "minigrid", "highway_env"):
+        monkeypatch.setitem(sys.modules, package, None)  # Python then takes it as not installed.
     with pytest.raises(AgentError, match=rf"pip install 'secondguess\[{extra}\]'"):
         start_game(game)
 
@@ -156,8 +158,9 @@ class Dark(CartPoleEnv):
 
 
 @pytest.mark.parametrize(("kind", "cause"), [(Restless, "does not replay the same way"), (Dark, "frames are blank")])
-def test_an_environment_that_replays_differently_or_draws_nothing_is_refused(kind, cause, monkeypatch):
+def test_an_environment_that_replays_differently_or_draws_nothing_is_refused(kind, cause, request):
     name = f"{kind.__name__}-v0"
-    monkeypatch.setitem(gymnasium.registry, name, gymnasium.envs.registration.EnvSpec(name, kind))
+    gymnasium.register(name, kind)
+    request.addfinalizer(lambda: gymnasium.registry.pop(name))
     with pytest.raises(AgentError, match=cause):
         check_replay(name)

@@ -8,7 +8,7 @@ from importlib import import_module
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.envs.registration import EnvSpec, WrapperSpec
+from gymnasium.envs.registration import WrapperSpec
 
 import agents
 from agents.environments import action_names, feature_names, start_game
@@ -272,11 +272,11 @@ def test_only_one_wrapper_that_can_be_declared_turns_an_action_into_another():
     assert turning == {"DiscretizeAction", "StickyAction"}  # the second only repeats one, as ice makes one slip
 
 
-def test_a_plugin_s_wrappers_leave_no_names(monkeypatch):
-    delay = WrapperSpec("DelayObservation", "gymnasium.wrappers:DelayObservation", {"delay": 2})
-    spec = EnvSpec("CartPole-v9", gymnasium.spec("CartPole-v1").entry_point, additional_wrappers=(delay,))
-    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
-    assert (feature_names(spec.id)[0], action_names(spec.id)[0]) == ("Feature 0", "Action 0")
+def test_a_plugin_s_wrappers_leave_no_names(request):
+    name, delay = "CartPole-v9", WrapperSpec("DelayObservation", "gymnasium.wrappers:DelayObservation", {"delay": 2})
+    gymnasium.register(name, gymnasium.spec("CartPole-v1").entry_point, additional_wrappers=(delay,))
+    request.addfinalizer(lambda: gymnasium.registry.pop(name))
+    assert (feature_names(name)[0], action_names(name)[0]) == ("Feature 0", "Action 0")
 
 
 def test_the_bundled_agents_have_the_names_that_hold():

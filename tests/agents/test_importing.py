@@ -10,7 +10,6 @@ import torch
 from agents import AgentError, add, evaluate, load, record
 from agents.catalog import cards, find
 from agents.environments.atari_emulator import MAX_IDLE_FRAMES
-from agents.formats import checkpoint
 from tests.agents.checkpoints import A3C, CleanRL, saved, stable_baselines, stubborn
 from tests.support import public_data
 
@@ -32,8 +31,7 @@ class Code:
         return os.mkdir, (str(self.trace),)
 
 
-def test_wrong_preprocessing_draws_a_warning_and_the_right_one_none(tmp_path, monkeypatch):
-    monkeypatch.setattr("agents.formats.tryout.SECONDS", 20)
+def test_wrong_preprocessing_draws_a_warning_and_the_right_one_none(tmp_path):
     path = public_data("checkpoints/pong-80M.tar")
     assert add("right", path, tmp_path, game="pong").warnings == ()
     (warning,) = add("wrong", path, tmp_path, game="pong", settings={"stretch": False}).warnings
@@ -41,8 +39,7 @@ def test_wrong_preprocessing_draws_a_warning_and_the_right_one_none(tmp_path, mo
     assert not find("wrong", tmp_path).spec.preprocessing.stretch
 
 
-def test_an_agent_that_never_fires_is_warned_of_and_cannot_hang_a_recording(tmp_path, monkeypatch):
-    monkeypatch.setattr("agents.formats.tryout.SECONDS", 2)
+def test_an_agent_that_never_fires_is_warned_of_and_cannot_hang_a_recording(tmp_path):
     path = saved(stubborn(0, 4), tmp_path / "idle.pt")
     added = add("idle", path, tmp_path, game="breakout", settings={"frame_skip": (60, 60)})
     assert "never pressed FIRE" in added.warnings[-1]
@@ -117,11 +114,14 @@ def test_weights_that_make_no_network_are_refused(change, cause, tmp_path):
     assert cause in refusal(saved(change(A3C().state_dict()), tmp_path / "model.pt"))
 
 
-def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoint, "MAX_BYTES", 2**20)
-    with zipfile.ZipFile(tmp_path / "model.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("policy.pth", bytes(2**21))
-    assert "unpacks to more than 1 MB" in refusal(tmp_path / "model.zip")
+def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path):
+    with (
+        zipfile.ZipFile(tmp_path / "model.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("policy.pth", "w") as member,
+    ):
+        for _ in range(513):
+            member.write(bytes(2**20))
+    assert "unpacks to more than 512 MB" in refusal(tmp_path / "model.zip")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from agents.playing import Player, step_together
 from agents.selection import MomentSet
 from agents.spec import AgentSpec, EmulatorSettings, NetworkSpec, Preprocessing
 from tests.agents.scripted import Jumpy, scripted, wanderer
+from tests.support import watching
 
 PADDLE, BALL = 72, 99  # their columns in Breakout's RAM; the paddle's centre is 9 further right on that scale
 SWEEP = ["LEFT"] * 24 + ["RIGHT"] * 24
@@ -140,7 +141,7 @@ def test_answers_come_back_in_fresh_replays(breakout, four):
     assert np.mean(agreed) >= 0.85
 
 
-def test_the_seed_decides_the_set_and_a_rejection_changes_one_place(short_games):
+def test_the_seed_decides_the_set_and_a_rejection_changes_one_place():
     agent, selection = scripted("space_invaders", SWEEP), Selection(count=3, **FEW, episodes=2)
     reported = []
     first = choose_moments(agent, selection, progress=lambda *both: reported.append(both))
@@ -158,7 +159,7 @@ def test_the_seed_decides_the_set_and_a_rejection_changes_one_place(short_games)
     assert not {moment.recording.seed for moment in other.moments} & {moment.recording.seed for moment in third.moments}
 
 
-def test_too_few_moments_are_counted_with_what_to_relax(short_games):
+def test_too_few_moments_are_counted_with_what_to_relax():
     agent = scripted("space_invaders", ["RIGHT"] * 999)
     with pytest.raises(
         AgentError, match=r"Found [12] of 4 moments .* 2 games.*left 0, right \d+\. It works with `count: 1`"
@@ -166,18 +167,19 @@ def test_too_few_moments_are_counted_with_what_to_relax(short_games):
         choose_moments(agent, Selection(count=4, episodes=2, seconds=0.5, replays=5))
 
 
-def test_moves_left_to_chance_are_not_asked_about(short_games):
+def test_moves_left_to_chance_are_not_asked_about():
     coin = scripted("pong", ["NOOP"], sureness=0)
     with pytest.raises(AgentError, match=r"Found [0-2] of 3 .*It works with `stability: 0"):
         choose_moments(coin, Selection(count=3, episodes=1, seconds=1, stability=1, horizon=0.2, blind_limit=0.5))
 
 
-def test_an_agent_that_never_serves_ends_the_search_soon(monkeypatch):
-    steps, step = [], Emulator.step
-    monkeypatch.setattr(Emulator, "step", lambda self, action: steps.append(action) or step(self, action))
-    with pytest.raises(AgentError, match=r"Found 0 of 40 .*whether the agent plays at all"):
+def test_an_agent_that_never_serves_ends_the_search_soon():
+    with (
+        watching(Emulator.step) as steps,
+        pytest.raises(AgentError, match=r"Found 0 of 40 .*whether the agent plays at all"),
+    ):
         choose_moments(scripted("breakout", SWEEP), Selection(count=40))
-    assert len(steps) < 2 * 4000  # it searches again for shorter clips
+    assert 0 < len(steps) < 2 * 4000  # it searches again for shorter clips
 
 
 def test_junction_clips_stop_before_a_junction_and_the_answer_is_her_displacement():
@@ -289,7 +291,7 @@ def test_staying_can_be_an_answer():
     assert moves["left"] < -4 < moves["stay"] < 4 < moves["right"]
 
 
-def test_a_value_based_agent_with_stacked_frames_replays_as_recorded(short_games):
+def test_a_value_based_agent_with_stacked_frames_replays_as_recorded():
     spec = AgentSpec(
         game="pong",
         network=NetworkSpec(kind="nature-q", actions=6, channels=4),

@@ -13,7 +13,7 @@ from agents.playing.preprocessing import preprocess
 from agents.playing.replaying import pictures
 from agents.spec import STANDARD_PREPROCESSING, EmulatorSettings, Hints, Preprocessing
 from tests.agents.checkpoints import saved, stubborn
-from tests.support import public_data
+from tests.support import public_data, watching
 
 NOISE = np.random.default_rng(0).integers(30, 200, (210, 160, 3), dtype=np.uint8)
 
@@ -149,18 +149,16 @@ def test_a_game_is_the_same_whatever_the_process_played_before(game):
     assert play(Emulator(game, EmulatorSettings(), 1), 1) == fresh
 
 
-def test_a_replay_from_a_bookmark_is_the_replay_from_the_start(monkeypatch):
+def test_a_replay_from_a_bookmark_is_the_replay_from_the_start():
     agent = load("breakout")
     game = record(agent, 5, 280)
     other = game.model_copy(update={"actions": (*game.actions[:200], *[3] * 80)})
     whole = {one: list(replay(agent, one))[270:] for one in (game, other)}
     list(replay(agent, game, 270))
 
-    played, step = [], Emulator.step
-    monkeypatch.setattr(Emulator, "step", lambda self, action: played.append(action) or step(self, action))
     for recording, steps in {game: 280 - 256, other: 280 - 128}.items():
-        played.clear()
-        again = list(replay(agent, recording, 270))
+        with watching(Emulator.step) as played:
+            again = list(replay(agent, recording, 270))
         assert len(played) == steps
         assert np.array_equal([one.logits for one in again], [one.logits for one in whole[recording]])
         assert np.array_equal(list(pictures(agent, recording, 270, 280)), [one.picture for one in whole[recording]])

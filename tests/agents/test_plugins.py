@@ -16,8 +16,6 @@ plugins.announce("toy", "a", beside_it.N, lambda: 0)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setattr(plugins, "cache_folder", tmp_path / "kept")
-    monkeypatch.setattr(plugins, "_descriptions", {})
     yield tmp_path
     for name in ("light_one", "heavy_one", "beside_it"):
         sys.modules.pop(name, None)

@@ -43,8 +43,7 @@ def test_an_agent_with_no_critic_cannot_be_judged_by_one():
     ("select", "foils", "own"),
     [("random", False, True), ("highlights", False, True), ("random", True, False), ("junction", False, False)],
 )
-def test_only_a_summary_comes_from_games_with_no_random_opening(select, foils, own, monkeypatch):
-    monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 20)
+def test_only_a_summary_comes_from_games_with_no_random_opening(select, foils, own):
     agent, selection = wanderer(), Selection(select=select, count=1, seconds=1)
     [moment] = choose_moments(agent, selection, predicted=False, foils=foils).moments
     unaided = agents.record(agent, moment.recording.seed, len(moment.recording))

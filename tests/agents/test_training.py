@@ -1,30 +1,20 @@
 import csv
 import subprocess
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from filelock import FileLock
 
-from agents import AgentError, Recipe, add, load, record, replay, train
+from agents import AgentError, Environment, Recipe, Simulator, add, load, record, register_environment, replay, train
 from agents.objects import kinds
 from agents.playing import Player
-from agents.training import distil, ppo, run
+from agents.training import distil, ppo
 from agents.training.arena import Arena
-from agents.training.games import TrainingGame
 from agents.training.rewards import Reward, Transition
 from agents.training.students import new_student
 from tests.agents.checkpoints import CleanRL, saved, stubborn
-
-
-@pytest.fixture(autouse=True)
-def small_rounds(monkeypatch):
-    """Rounds of 32 steps."""
-    for name, value in {"GAMES": 2, "LENGTH": 16, "BATCH": 2, "UPDATES": 1}.items():
-        monkeypatch.setattr(distil, name, value)
-    monkeypatch.setattr(ppo, "SCREENS", replace(ppo.SCREENS, games=2, length=16, epochs=1))
 
 
 def interrupt_at(step):
@@ -47,7 +37,7 @@ def test_a_student_takes_on_its_teachers_policy_and_value(tmp_path):
     network = stubborn(2, 4)
     network.critic_linear.bias.data += 3
     add("teacher", saved(network, tmp_path / "teacher.pt"), tmp_path, game="breakout", play=False)
-    trained = train("student", Recipe(teacher="teacher", steps=640, snapshots=(0,)), tmp_path)
+    trained = train("student", Recipe(teacher="teacher", steps=2048, snapshots=(0,)), tmp_path)
     student, untrained = load("student", tmp_path), load("student-0", tmp_path)
     recording = record(student, 0, steps=10)
     (after,), (before,) = replay(student, recording, 9), replay(untrained, recording, 9)
@@ -56,7 +46,7 @@ def test_a_student_takes_on_its_teachers_policy_and_value(tmp_path):
     assert after.value == pytest.approx(3, abs=1)
     assert (
         trained.card.command
-        == "secondguess agent train student --teacher teacher --steps 640 --seed 0 --temperature 0.3 --snapshots 0"
+        == "secondguess agent train student --teacher teacher --steps 2048 --seed 0 --temperature 0.3 --snapshots 0"
     )
 
 
@@ -70,20 +60,35 @@ def test_training_unrolls_the_network_that_plays():
     np.testing.assert_allclose(values.flatten(), [step.value for step in steps], atol=1e-3)
 
 
-def test_ppo_learns_the_action_that_pays_and_its_curve_has_game_scores(tmp_path, monkeypatch):
-    def pay_for_up(game, action):
-        game.turns = getattr(game, "turns", 0) + 1
-        game.emulator._idle = 10**6 * (game.turns % 8 == 0)
-        game.score += 100 * (action == 1)
+class Chicken(Simulator):
+    """A game of eight steps on a screen, in which each step up pays 100 points."""
+
+    action_names = ("Stay", "Up", "Down")
+
+    def reset(self, seed):
+        self.steps = 0
+
+    def step(self, action):
+        self.steps += 1
         return 100 * (action == 1)
 
-    monkeypatch.setattr(TrainingGame, "step", pay_for_up)
-    monkeypatch.setattr(ppo, "DISCOUNT", 0.0)
-    trained = train("chicken", Recipe(game="Freeway", steps=480), tmp_path)
+    @property
+    def over(self):
+        return self.steps == 8
+
+    def draw(self):
+        picture = np.zeros((210, 160, 3), np.uint8)
+        picture[20 * self.steps :] = 200
+        return picture
+
+
+def test_ppo_learns_the_action_that_pays_and_its_curve_has_game_scores(tmp_path, registering):
+    register_environment(Environment(name="chicken-run", simulator=Chicken, steps_per_second=10))
+    trained = train("chicken", Recipe(game="chicken-run", steps=4096, discount=0.01), tmp_path)
     agent = load("chicken", tmp_path)
     assert agent.probabilities(Player(agent, 0).step().logits)[1] > 0.8
     rows = list(csv.DictReader(trained.curve.read_text().splitlines()))
-    assert (len(rows), max(float(row["score"]) for row in rows)) == (480 // 8, 800)
+    assert (len(rows), max(float(row["score"]) for row in rows)) == (4096 // 8, 800)
     assert trained.curve.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -150,21 +155,20 @@ def test_only_the_overfit_agent_is_shown_the_action_it_must_learn(hints, tmp_pat
     assert all(told) if hints == "expert" else np.mean(told) < 0.6
 
 
-def test_an_interrupted_run_goes_on_only_with_its_own_settings(tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", 0)
-    recipe = Recipe(teacher="breakout", steps=96, snapshots=(32,))
+def test_an_interrupted_run_goes_on_only_with_its_own_settings(tmp_path):
+    recipe = Recipe(teacher="breakout", steps=1024, snapshots=(32,))
     with pytest.raises(KeyboardInterrupt):
-        train("mine", recipe, tmp_path, progress=interrupt_at(64))
+        train("mine", recipe, tmp_path, progress=interrupt_at(1024), checkpoint_seconds=0)
     assert not (tmp_path / "mine.safetensors").exists()
     snapshot = load("mine-32", tmp_path).fingerprint
-    with pytest.raises(AgentError, match="--steps 96"):
+    with pytest.raises(AgentError, match="--steps 1024"):
         train("mine", Recipe(teacher="breakout", steps=32), tmp_path)
     with FileLock(tmp_path / "training" / "mine" / "lock"), pytest.raises(AgentError, match="another process"):
         train("mine", recipe, tmp_path)
 
     checkpoint = torch.load(tmp_path / "training" / "mine" / "checkpoint.pt")
-    monkeypatch.setattr(distil, "RATE", 0.0)  # so the result must be the checkpoint's weights
-    assert train("mine", recipe, tmp_path).resumed_at == 64
+    # No round is left, so the result must be the checkpoint's weights.
+    assert train("mine", recipe, tmp_path).resumed_at == 1024
     weights = load("mine", tmp_path).network.state_dict()
     torch.testing.assert_close(weights, {key: w.half().float() for key, w in checkpoint["weights"].items()})
     assert load("mine-32", tmp_path).fingerprint == snapshot

@@ -15,7 +15,6 @@ from pytest import approx
 from scipy import stats
 
 from analysis import analyze_export, analyze_table
-from analysis.inference import mixed
 from analysis.report import rscript
 from analysis.stats.linear_mixed import linear_coefficients
 from analysis.stats.mixed import RandomEffect
@@ -139,9 +138,10 @@ def test_a_model_that_cannot_be_fitted_gives_no_p(glmm, table, options, cause):
     assert cause in found.note
 
 
-def test_a_model_past_the_limit_is_not_begun(glmm, monkeypatch):
-    monkeypatch.setattr(mixed, "MAX_WORK", 1000)
-    assert "too large" in glmm(BETWEEN).note
+def test_a_model_past_the_limit_is_not_begun(glmm):
+    copies = range(90_000 // len(BETWEEN))
+    many = pd.concat(BETWEEN.assign(participant=BETWEEN.participant.astype(str) + f"-{copy}") for copy in copies)
+    assert "too large" in glmm(many).note
 
 
 def test_the_linear_model_has_lmer_s_coefficient_where_people_gave_unequal_numbers_of_answers(tmp_path):

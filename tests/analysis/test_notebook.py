@@ -8,7 +8,6 @@ from pytest import approx
 
 import analysis
 from analysis import AnalysisError, analyze_table
-from analysis.power import grid
 from studies import planning
 from tests import kit
 
@@ -66,9 +65,8 @@ def test_power_of_a_study_file_is_a_table(tmp_path):
         planning.power(tmp_path / "study.yaml", runs=0)
 
 
-def test_a_plan_too_large_to_simulate_does_not_stop_smaller_sizes(tmp_path, monkeypatch):
-    monkeypatch.setattr(grid, "MAX_TRIALS", 12_000)
+def test_a_plan_too_large_to_simulate_does_not_stop_smaller_sizes(tmp_path):
     result = planning.power(kit.write_study(tmp_path, participants=40_000), participants=100, runs=100)
     assert isinstance(result, analysis.PowerResult)
-    assert list(result.table.index) == [100, 500, float("inf")]
-    assert "planned 40,000 participants are too many to simulate. With 500" in result.advice
+    assert list(result.table.index) == [100, 8332, float("inf")]  # 200,000 trials, at 24 a person
+    assert "planned 40,000 participants are too many to simulate. With 8,332" in result.advice

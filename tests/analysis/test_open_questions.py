@@ -7,7 +7,6 @@ from pytest import approx
 from scipy import stats
 
 from analysis import AnalysisError, analyze_table
-from analysis.reading import sheet
 from tests.analysis.exports import answers, everyone
 from tests.analysis.test_commands import refusal, run
 from tests.analysis.test_foreign_tables import CASES
@@ -91,11 +90,15 @@ def test_only_rows_with_an_answer_can_repeat():
     assert compared(table.assign(y=table.y.where(table.turn == 5))).participants == 12
 
 
-def test_a_large_table_is_judged_by_its_first_rows_and_analysed_whole(monkeypatch):
-    monkeypatch.setattr(sheet, "SAMPLE_CELLS", 200)
+def test_a_large_table_is_judged_by_its_first_rows_and_analysed_whole(tmp_path):
+    def wide(table):
+        """With so many empty columns that five million cells are its first 62 rows."""
+        (file := tmp_path / "wide.csv").write_text(table.to_csv(index=False).replace("\n", "," * 80_000 + "\n"))
+        return file
+
     with pytest.raises(AnalysisError, match="--participant x"):
-        compared(trials(IDS["codes"]))
-    assert compared(survey(100)).participants == 100
+        compared(wide(trials(IDS["codes"])))
+    assert compared(wide(survey(100))).participants == 100
 
 
 @pytest.mark.parametrize("people", [12, 40, 300])

@@ -23,7 +23,7 @@ from analysis.report.tables import tables
 from analysis.results.wording import p_value
 from saliency.registry.table import METHODS, is_ours
 from tests.analysis.exports import BETWEEN, answers, everyone, write_export
-from tests.support import ROOT
+from tests.support import ROOT, watching
 from tests.typesetting import trouble
 
 ODD = "[1] *a* _b_ <i>$x^2$ & 100% #3 {\\input{/etc/passwd}} ~ | `c` [d](e) é Ł ß 雪 🙂"
@@ -132,13 +132,12 @@ def test_an_earlier_export_has_a_bracket_for_each_fact_that_it_lacks(name):
     assert ("may have finished first.]" in text) == any("withdrew" in flow.left for flow in results.flow)
 
 
-def test_the_figure_keeps_whole_labels_and_both_colours_of_bars(tmp_path, monkeypatch):
+def test_the_figure_keeps_whole_labels_and_both_colours_of_bars(tmp_path):
     long = "The distance from the left leg to the nearest flag of the landing pad"
     bars = StillPanel(bars=[(long, 0.5), ("Tilt", -0.25)], bar_colours=("#0000ff", "#ff0000"), signed=True)
-    written, write = [], Axes.text
-    monkeypatch.setattr(Axes, "text", lambda *given, **look: written.append(write(*given, **look)))
     item = ItemFigure(caption="", conditions={"a": [bars], "b": [StillPanel(text="Words")]})
-    [figure] = stimuli.figures([item], tmp_path, {"a": "Rewards"})
+    with watching(Axes.text) as written:
+        [figure] = stimuli.figures([item], tmp_path, {"a": "Rewards"})
     assert f"Rewards {long} Tilt" in " ".join(text.get_text() for text in written)
     edges = written[0].get_figure().bbox
     assert all(edges.x0 <= (box := text.get_window_extent()).x0 and box.x1 <= edges.x1 for text in written)

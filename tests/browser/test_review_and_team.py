@@ -15,7 +15,7 @@ LONG = "maximiliane.schwarzenberg-oberndorfer@psychologie.a-university-with-a-lo
 FITS = "[...document.querySelectorAll('.scroll')].every((one) => one.scrollWidth <= one.clientWidth)"
 
 
-def test_reasons_of_all_pages_are_sent_and_long_names_fit(console, site, look, settings, monkeypatch, tmp_path):
+def test_reasons_of_all_pages_are_sent_and_long_names_fit(console, site, look, settings, tmp_path):
     def see(name):
         look(page, name)
         assert page.evaluate(FITS), name
@@ -25,11 +25,10 @@ def test_reasons_of_all_pages_are_sent_and_long_names_fit(console, site, look, s
             page.screenshot(path=f"{folder}/{name}-phone.png", full_page=True)
         page.set_viewport_size({"width": 1280, "height": 800})
 
-    monkeypatch.setattr("studies.console.views.review.PAGE_ITEMS", 1)
     page, base, other = console, site + "/console/studies/small/", accounts.add(LONG, "test")[0]
     study = drafts.create("own-videos", "small", User.objects.get(username="researcher"))
     Membership.objects.create(study=study, user=other, role=Role.ANALYST)
-    clips = {"main": {"agent": "breakout", "select": "episode", "count": 2, "seconds": 0.5}}
+    clips = {"main": {"agent": "breakout", "select": "episode", "count": 13, "seconds": 0.25}}  # a page has 12
     flow, people = [{"trials": {"task": "rate-clip", "clips": "main"}}], lab.PROLIFIC
     kit.write_study(settings.STUDIES_FOLDER / "small", 0, conditions=None, clips=clips, flow=flow, participants=people)
     drafts.render(study)
@@ -37,8 +36,8 @@ def test_reasons_of_all_pages_are_sent_and_long_names_fit(console, site, look, s
 
     for number, reason in ((1, "Too dark"), (2, "Too dull")):
         page.goto(f"{base}review/?page={number}")
-        page.locator(".item summary").click()
-        page.get_by_label("Why?").fill(reason)
+        page.locator(".item summary").first.click()
+        page.get_by_label("Why?").first.fill(reason)
     page.reload()
     expect(page.locator("#elsewhere output")).to_have_text("1")
     expect(page.get_by_label("Why?")).to_have_value("Too dull")
@@ -49,8 +48,8 @@ def test_reasons_of_all_pages_are_sent_and_long_names_fit(console, site, look, s
     expect(page.locator("#elsewhere")).to_be_hidden()
     assert sorted(drafts.candidate(study).rejected["main"].values()) == ["Too dark", "Too dull"]
     see("rejected")
-    page.locator("#rejected").get_by_role("link", name="main-02").click()
-    expect(page.locator(".item h2")).to_have_text("main-02")
+    page.locator("#rejected").get_by_role("link", name="main-13").click()
+    expect(page.locator(".item h2")).to_have_text("main-13")
 
     kit.publishing.history.launch(drafts.candidate(study), LONG, pilot=2)
     person = kit.Person(Study.objects.get(), "?PROLIFIC_PID=5f1e2d3c4b5a69788796a5b4").start()

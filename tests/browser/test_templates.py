@@ -1,15 +1,14 @@
-"""Every template, with fewer and shorter clips, from `new` to its report, and in Chromium under each condition."""
+"""Every template, from `new` to its report, and in Chromium under each condition."""
 
 import os
 import re
-from functools import partial
 from itertools import count
 from pathlib import Path
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 
 import analysis
-from saliency.surrogate import fitted
 from studies.fieldwork.links import entry_path
 from studies.models import Pool
 from studies.outputs.export import export
@@ -17,40 +16,63 @@ from studies.participant.simulation import Crowd, simulate
 from studies.protocols.templates import create, templates
 from tests import kit
 from tests.browser import acting, comparing
+from tests.servers import Running
+from tests.sizes import NAMED_MOMENTS, OWN_METHOD, resize
 from tests.support import program
 
 SCREENSHOTS = os.environ.get("SECONDGUESS_SCREENSHOTS")  # a folder, for those who want to look at every page
+SHORT = {"seconds": 0.5}
+EASY = {"stability": 0, "replays": 5, "blind_limit": 1, "episodes": 2}  # The first moments that have an answer will do.
+ONE, TWO = SHORT | EASY | {"count": 1}, SHORT | EASY | {"count": 2}
+FAILURES = SHORT | {"stability": 0, "replays": 5, "episodes": 1, "count": 2}
+# The keys that are set in each template. One that is not listed runs as it comes.
+SIZES = {
+    "amitai-2022": {  # Its cars take one step a second, and its simulator is slow, so one pair will do.
+        "clips/summaries": {"count": 1, "seconds": 3, "summaries": 1},
+        "clips/summaries/agents": {"left": None},
+        "flow/4/trials/answer": {"fast-vs-left": None, "right-vs-left": None},
+        "flow/4/trials/questions/0/answer": {"fast-vs-left": None},
+    },
+    "chess-advice": {"clips/main": {"count": 4}},
+    "frozen-lake": {"clips/learning": {"count": 2}, "clips/test": {"count": 2}},
+    "greydanus-2018": {"clips/games": SHORT, "clips/example": SHORT},
+    "huber-2021": {"clips/summaries": SHORT | {"count": 1, "variants": 1}, "clips/example": SHORT},
+    "iyer-2018-matching": {"clips/warmup": ONE, "clips/main": TWO},
+    "iyer-2018-prediction": {"clips/warmup": ONE, "clips/main": TWO},
+    "lander": {"clips/warmup": EASY, "clips/main": EASY | {"count": 2}},
+    "own-method": OWN_METHOD,
+    "pendulum": {"clips/warmup": EASY | {"count": 1}, "clips/main": EASY | {"count": 2}},
+    "predict-action": NAMED_MOMENTS,  # for its layout and its report. It also has a test as it comes.
+    "puri-2020-chess": {"clips/warmup": {"count": 1}, "clips/main": {"count": 4}},
+    "surrogate-rules": {"clips/learn": TWO, "clips/test": TWO | {"count": 3}},
+    "takeover": {"clips/warmup": FAILURES, "clips/main": FAILURES},
+}
 
 
-def shortened(name, folder):
+def written(name, folder):
     file = create(name, folder)
-    # The demo searches for the moments of these two as they would.
-    text = (kit.unsearched if name in ("predict-action", "own-method") else kit.quicker)(file.read_text())
-    text = re.sub(r"seconds: \d+\b(?!\.)", "seconds: 0.5", text)
-    if name == "amitai-2022":  # its cars take one step a second, and its simulator is slow: one pair will do
-        text = re.sub(r", (left|\w+-vs-left): [\w-]+", "", text.replace("seconds: 0.5", "seconds: 3"))
-    if name == "takeover":  # one game a set, and any outcome
-        text = text.replace("stability: 0.75", "stability: 0, replays: 5, episodes: 1").replace("count: 4", "count: 2")
-    text = re.sub(r"(count|summaries|variants): [2358]\b", r"\1: 1", text)
-    text = re.sub(r"count: \d\d(?=.*split: \[(.*)\])", lambda found: f"count: {len(found[1].split())}", text)
-    file.write_text(re.sub(r"count: \d\d", "count: 4" if "chess" in name else "count: 2", text))
     if name == "own-videos":
         kit.write_listed_videos(folder)
     if "chess" in name:
         program("stockfish", "/usr/games")
-    return file
+    return resize(file, SIZES[name]) if name in SIZES else file
 
 
-@pytest.mark.usefixtures("less_play")
+def test_predict_action_runs_as_it_comes(cli, page, tmp_path):
+    link = cli.json("publish", cli.json("new", "predict-action", tmp_path / "mine")["file"])["link"]
+    with Running(cli, "serve", "--port", 0) as server:
+        acting.agree(page, urljoin(server.printed["address"], urlsplit(link).path))
+        assert acting.finish(page) == cli.json("study", "status", "mine")["codes"]["completed"]
+    trials = kit.read_csv(cli.json("export", "mine", "--out", tmp_path / "real")["trials_file"])
+    assert [(row["status"], row["response"]) for row in trials] == [("answered", "left")] * 42
+    main = [row for row in trials if row["practice"] == "0"]
+    assert len({row["item"] for row in main}) == 40
+    assert sorted(row["correct"] for row in main) == ["0"] * 20 + ["1"] * 20  # The right answers are balanced.
+
+
 @pytest.mark.parametrize("name", templates())
-def test_a_template_runs_from_new_to_its_report(name, database, site, page, switch_on, tmp_path, monkeypatch):
-    monkeypatch.setattr("saliency.surrogate.fitted", partial(fitted, steps=500))
-    monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 20)
-    monkeypatch.setattr("agents.moments.disagreements.SEARCHED_SECONDS", (10, 10))
-    if name == "amitai-2022":
-        for setting, value in {"SECONDS": 4, "FEWEST_STEPS": 1, "_known": {}}.items():
-            monkeypatch.setattr(f"agents.playing.typical.{setting}", value)
-    file = shortened(name, tmp_path / name)
+def test_a_template_runs_from_new_to_its_report(name, database, site, page, switch_on, tmp_path):
+    file = written(name, tmp_path / name)
     switch_on(*file.parent.glob("*.py"))
     study, numbers, seen = kit.publish(file), count(), []
     secrets = [*study.protocol.agents, "perturbation", "overfit", "hint-pixels", "sarfa", "stimuli/", "mismatch"]

@@ -2,7 +2,6 @@ from contextlib import AbstractContextManager
 
 import pytest
 
-from studies.fieldwork.pay import following
 from tests import kit
 from tests.fieldwork.prolific import TOKEN, StandIn
 from tests.fieldwork.remote import Remote, write_pictures
@@ -44,8 +43,7 @@ class Live(AbstractContextManager):
 
 
 @pytest.fixture
-def prolific(settings, monkeypatch):
-    monkeypatch.setattr(following, "GAP_SECONDS", 0)
+def prolific(settings):
     with StandIn() as stand_in:
         settings.PROLIFIC_API, settings.PROLIFIC_TOKEN = stand_in.address, TOKEN
         yield stand_in

@@ -1,12 +1,11 @@
 """Installations between which this process can change, each with a data folder and a database of its own."""
 
-import os
 import runpy
 import secrets
 import shutil
 from contextlib import AbstractContextManager, ExitStack
-from unittest.mock import patch
 
+import pytest
 from django.conf import settings
 from django.db import connections, transaction
 from django.db.utils import load_backend
@@ -43,7 +42,9 @@ class Sites(AbstractContextManager):
 
     def _use(self, home, url):
         """With the settings that the product would have there."""
-        with patch.dict(os.environ, SECONDGUESS_HOME=str(home), DATABASE_URL=url), patch("agents.plugins.cache_folder"):
+        with pytest.MonkeyPatch.context() as environment:
+            environment.setenv("SECONDGUESS_HOME", str(home))
+            environment.setenv("DATABASE_URL", url)
             product = runpy.run_path(settings.PACKAGE / "settings.py")
         self._settings.close()
         self._settings.enter_context(override_settings(**{name: product[name] for name in PLACES}))

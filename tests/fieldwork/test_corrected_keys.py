@@ -10,6 +10,7 @@ from PIL import Image
 
 from analysis import analyze_export
 from analysis.report.prose import methods
+from studies import tasks
 from studies.fieldwork import outcomes
 from studies.fieldwork.pay import pay_lists
 from studies.fieldwork.pay.payments import reconcile
@@ -17,7 +18,6 @@ from studies.models import PayList, Pool, Response, Role
 from studies.protocols import history
 from studies.protocols.frozen import frozen
 from studies.services import withdraw
-from studies.tasks.choosing import OptionTask
 from studies.tasks.predict_action import PredictAction
 from tests import kit
 from tests.studies.console import lab
@@ -229,9 +229,15 @@ def test_an_item_that_shows_or_asks_something_else_is_another_and_keeps_its_mark
     assert [row["correct"] for row in tables["trials"] if row["item"] == "c0"] == ["0" if apart else "1"]
 
 
-def test_a_task_that_marks_in_its_own_way_is_not_marked_again(publish, tmp_path, monkeypatch):
-    monkeypatch.setattr(PredictAction, "mark", lambda *arguments: OptionTask.mark(*arguments))
-    tables, _, means = reported(corrected(publish), tmp_path)
+def test_a_task_that_marks_in_its_own_way_is_not_marked_again(publish, tmp_path, registering):
+    @tasks.register
+    class OwnMarks(PredictAction):
+        name = "own-marks"
+
+        def mark(self, *arguments):
+            return super().mark(*arguments)
+
+    tables, _, means = reported(corrected(publish, block={"task": "own-marks"}), tmp_path)
     assert len(tables["items"]) == 7 and means == pytest.approx({"plain": 5 / 7, "saliency": 6 / 7})
 
 

@@ -85,11 +85,10 @@ def test_times_are_utc_with_their_offset(small, tmp_path, settings):
     assert datetime.now(UTC) - datetime.fromisoformat(times[0]) < timedelta(minutes=20)
 
 
-def test_a_large_export_is_whole_and_needs_no_more_memory(small, tmp_path, monkeypatch):
-    monkeypatch.setattr("studies.outputs.export.rows.RESPONSES_AT_ONCE", 100)
+def test_a_large_export_is_whole_and_needs_no_more_memory(small, tmp_path):
     study, peaks = small(), []
     kit.Person(study).start().finish()
-    for responses in (400, 4000):
+    for responses in (4000, 10_000):  # 500 people, with 2,000 of these, are read at once
         grow(study, responses)
         tracemalloc.start()
         files = export(study, tmp_path / "out").files
@@ -98,26 +97,25 @@ def test_a_large_export_is_whole_and_needs_no_more_memory(small, tmp_path, monke
         assert (files["trials"].rows, files["participants"].rows) == (responses, responses // 4)
     assert (
         len({(row["participant"], row["item"]) for row in kit.read_csv(tmp_path / "out" / files["trials"].path)})
-        == 4000
+        == 10_000
     )
     assert peaks[1] < 1.5 * peaks[0]
 
 
-def test_an_interrupted_export_leaves_the_earlier_one_and_nothing_else(small, tmp_path, monkeypatch):
-    study, out = small(items=2), tmp_path / "exports" / "out"
+def test_an_interrupted_export_leaves_the_earlier_one_and_nothing_else(small, tmp_path):
+    study, out = small(), tmp_path / "exports" / "out"
     kit.Person(study).start().finish()
     earlier = export(study, out)
-    kit.Person(study).start().finish()
+    grow(study, 400)
 
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("studies.outputs.export.materials.write_protocol", interrupt)
     for folder in (out, out.with_name("new")):
         with pytest.raises(KeyboardInterrupt):
-            export(study, folder)
+            export(study, folder, progress=interrupt)
     assert list(out.parent.iterdir()) == [out]
-    assert len(kit.read_csv(out / earlier.files["trials"].path)) == 2
+    assert len(kit.read_csv(out / earlier.files["trials"].path)) == 4
 
 
 def test_exporting_again_drops_the_old_workbook_and_keeps_the_users_files(small, tmp_path):

@@ -91,9 +91,7 @@ def take_part(study, fate, rng):
     return None if fate == "is screened out" else person.row.pseudonym
 
 
-def test_every_sentence_of_the_method_is_true_of_the_export(database, tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.report.paper.stimuli.figures", lambda *_: ())  # drawing has its own tests
-    monkeypatch.setattr("studies.outputs.export.folder.supplement", lambda _: "")
+def test_every_sentence_of_the_method_is_true_of_the_export(database, tmp_path):
     said = Counter()
 
     @settings(max_examples=12, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck))

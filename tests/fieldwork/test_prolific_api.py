@@ -3,6 +3,7 @@
 import io
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
@@ -17,7 +18,6 @@ from studies.fieldwork.pay import drafting, following, listings
 from studies.models import Event, Listing, Participant, Role
 from studies.outputs import packs
 from studies.protocols import history
-from studies.recruiters import prolific_api
 from studies.recruiters.prolific_api import ProlificApi, ProlificError
 from tests import kit
 from tests.fieldwork.prolific import TOKEN, StandIn, error
@@ -29,7 +29,7 @@ from tests.support import Cli
 
 @pytest.fixture
 def waits(monkeypatch):
-    monkeypatch.setattr(prolific_api.time, "sleep", (slept := []).append)
+    monkeypatch.setattr(time, "sleep", (slept := []).append)
     return slept
 
 
@@ -127,14 +127,14 @@ def test_a_returned_place_goes_to_the_replacement_and_nobody_else_gets_in(small,
     assert second.start().finish().row.late
 
 
-def test_places_are_freed_with_nobody_at_the_door(small, prolific, monkeypatch):
+def test_places_are_freed_with_nobody_at_the_door(small, prolific):
     study = publish(small, count=4)
     remote = go_live(prolific, study)
     people = [(one := prolific.accept(remote), visitor(study, one).start()) for _ in range(4)]
     people[3][1].finish()
     for (submission, _), status in zip(people, ("TIMED-OUT", "ACTIVE", "RETURNED", "RETURNED"), strict=True):
         submission["status"] = status
-    monkeypatch.setattr(following, "EVERY_SECONDS", 0)
+    time.sleep(following.EVERY_SECONDS / 2)  # A younger reading would do instead.
     following.follow_all()
     assert [person.row.state for _, person in people] == ["dropped", "active", "dropped", "completed"]
     assert command("prolific", "status", "small")["holding"] == 1
@@ -158,10 +158,9 @@ def test_only_a_study_with_our_link_is_followed_and_a_copy_is_found_by_its_first
 @pytest.mark.parametrize(
     "fault", [error(500, "Oops"), error(429, "Slow down", Retry_After=90), error(401, "No"), (200, b"<html>", {}), None]
 )
-def test_people_take_part_while_prolific_is_down_and_it_is_left_alone(small, prolific, monkeypatch, fault):
+def test_people_take_part_while_prolific_is_down_and_it_is_left_alone(small, prolific, fault):
     study, over = publish(small), threading.Event()
     go_live(prolific, study)
-    monkeypatch.setattr(following, "DOOR_SECONDS", 5 if fault else 0.2)
     prolific.faults, prolific.calls = [fault or (lambda: over.wait(30) and None)], []
     people = [kit.Person(study, f"?PROLIFIC_PID={name}").start() for name in ("a", "b", "replacement")]
     over.set()
@@ -170,16 +169,14 @@ def test_people_take_part_while_prolific_is_down_and_it_is_left_alone(small, pro
     assert "People start unchecked" in lab.Researcher("ada", study, Role.OWNER).read("launch")
     rest = following._readings.pop(study.token)
     assert round(rest.rest_until - rest.at, -1) >= (90 if fault and fault[0] == 429 else 30)
-    monkeypatch.setattr(following, "DOOR_SECONDS", 5)
     prolific.faults = []
     assert kit.Person(study, "?PROLIFIC_PID=madeup").knock().json()["reason"] == "unlisted"
     assert Listing.objects.get().trouble == ""
 
 
-def test_a_slow_prolific_holds_two_of_the_servers_threads_at_most(small, prolific, monkeypatch):
+def test_a_slow_prolific_holds_two_of_the_servers_threads_at_most(small, prolific):
     study, go_on = publish(small, count=8), threading.Event()
     remote = go_live(prolific, study)
-    monkeypatch.setattr(following, "DOOR_SECONDS", 60)
     inside = visitor(study, prolific.accept(remote)).start()
     newcomers = [visitor(study, prolific.accept(remote)) for _ in range(4)]
     prolific.faults = [lambda: go_on.wait(30) and None]

@@ -102,7 +102,7 @@ def assert_drawn_anew_from_the_same_frames(before, after):
     for stimulus, names in then.items():
         for old, new in zip(names, now[stimulus], strict=True):
             assert old != new
-            if new.endswith(".mp4") and "surrogate" not in stimulus:  # whose tree comes from fewer games here
+            if new.endswith(".mp4"):
                 assert tagged(new)
                 assert np.abs(frames(old) - frames(new)).mean() < 1, stimulus
 
@@ -214,11 +214,8 @@ def test_publishing_again_changes_nothing_and_new_wording_keeps_every_clip(resto
     assert Job.objects.count() == jobs
 
 
-@pytest.mark.mostly_rendering
 @each_of((FIRST, "breakout"), (FIRST, "maze"), (SECOND, "craft"), (SECOND, "lamp"), (SECOND, "roads"))
-def test_an_added_condition_has_the_same_frames_drawn_again_for_newcomers_only(
-    restored, less_play, kept, slug, tmp_path
-):
+def test_an_added_condition_has_the_same_frames_drawn_again_for_newcomers_only(restored, kept, slug, tmp_path):
     study = Study.objects.get(slug=slug)
     before, seen = study.protocol, files(study.protocol)
     added = ADDED if slug != "roads" else (ADDED[0], ADDED[1].replace("{", "{select: highlights, "))
@@ -392,9 +389,8 @@ def test_a_pack_imports_is_taken_amended_and_packed_with_the_same_clips(empty, k
     assert bool(again.findings["flaws"]) == (slug in ("breakout", "craft", "lamp"))
 
 
-@pytest.mark.mostly_rendering
 @each_of((FIRST, "breakout"), (SECOND, "craft"), (SECOND, "roads"))
-def test_a_pack_without_its_games_gets_a_condition_on_the_same_frames(empty, less_play, kept, slug, tmp_path):
+def test_a_pack_without_its_games_gets_a_condition_on_the_same_frames(empty, kept, slug, tmp_path):
     before = unpack(kept / "packs" / f"{slug}.zip")
     added = ADDED if slug != "roads" else (ADDED[0], ADDED[1].replace("{", "{select: highlights, "))
     after = amended(kept, slug, tmp_path, *added)

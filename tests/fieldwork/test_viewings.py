@@ -7,7 +7,6 @@ import pytest
 from django.utils import timezone
 
 from studies.fieldwork.links import entry_path
-from studies.fieldwork.responses import viewings
 from studies.models import Participant, Response
 from tests import kit
 
@@ -74,15 +73,14 @@ def test_an_answer_without_a_report_keeps_its_own_measurements(small, wait):
     assert (data["rt_ms"], data["replays"], data["server_ms"], "clip_viewings" in data) == (1234.5, 2, 3000, False)
 
 
-def test_reports_are_checked_and_take_bounded_room(small, monkeypatch):
-    monkeypatch.setattr(viewings, "MOST_PAGES", 3)
+def test_reports_are_checked_and_take_bounded_room(small):
     person = kit.Person(small(items=2)).start()
     assert "page" in tell(person, report("not hexadecimal")).json()["error"]
-    for page in "abcde":
+    for page in (pages := [f"a{number:03}" for number in range(202)]):
         tell(person, report(page, played=1))
-    assert list(person.row.viewings) == ["a", "b", "c"]
+    assert list(person.row.viewings) == pages[:200]
     person.client.post(person.base + "withdraw")
-    assert tell(person, report("a", played=2)).json()["seen"] is None and person.row.viewings == {}
+    assert tell(person, report(pages[0], played=2)).json()["seen"] is None and person.row.viewings == {}
 
 
 def test_a_handed_over_link_shows_and_erases_nothing(small):

@@ -11,6 +11,7 @@ from torch import nn
 import agents
 from agents.networks import Network, Output, build_network
 from agents.spec import AgentSpec, EmulatorSettings, NetworkSpec, Preprocessing
+from saliency.surrogate import fitting
 from tests.support import public_data
 
 NATURE = {
@@ -76,3 +77,15 @@ def linear(actor, critic=None, bias=0.0, *, game="pong", stacked=False):
     return agents.Agent(
         "linear", AgentSpec(game=game, network=network, **(NATURE if stacked else {})), Linear(actor, critic, bias)
     )
+
+
+def with_tree(folder, agent, tree, predicts="action", leaves=None):
+    """Makes a folder a cache in which the surrogate finds this tree, and so need not play its 8,000 steps."""
+    name = fitting.file_name(agent, fitting.DEPTH, fitting.default_steps(agent, predicts), 0, predicts, leaves)
+    (folder / name).write_text(tree.model_dump_json(), encoding="utf-8")
+    return folder
+
+
+def cache_for(explanation, agent, folder):
+    """The surrogate gets a tree from 100 steps of the agent's play."""
+    return with_tree(folder, agent, fitting.fitted(agent, steps=100)) if explanation.explain == "surrogate" else None

@@ -18,7 +18,7 @@ from tests.saliency.players import checkpoint, untrained
 
 
 @pytest.fixture
-def run(tmp_path, less_play):
+def run(tmp_path):
     save(untrained("recurrent"), tmp_path / "mine.safetensors")
 
     def command(*words):

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -8,37 +7,33 @@ from scipy import stats
 import agents
 import saliency
 from agents.selection import MAX_EPISODES, Place
-from saliency import Explanation, SaliencyError, surrogate
+from saliency import Explanation, SaliencyError
 from saliency.forecast import cases, notes, showing, viewing, wording
 from saliency.forecast.hardness import hardened
 from saliency.forecast.observers import Marking, sit
-from saliency.registry.table import METHODS
 from saliency.shot import frames
 from tests.agents.scripted import scripted
+from tests.saliency.players import cache_for
 
 SHORT = agents.Selection(seconds=0.25, horizon=0.25, stability=0)
 
 
-def test_a_planted_gain_is_found_and_a_sham_gains_nothing(monkeypatch):
+def test_a_planted_gain_is_found_and_a_sham_gains_nothing(registering):
     """One method's map is faintly lit in a far corner, on the side to which the paddle will move."""
-    answers, games = {}, cases.Sampler.games
+    agent = agents.load("breakout")
+    batches = cases.Sampler(agent, SHORT, [0]).games(8, 6, 0)  # the games that the forecast will play
+    answers = {(case.seed, last.index): case.answer for batch in batches for case, last in batch.cases.items()}
 
-    def overheard(*arguments):
-        for found in games(*arguments):
-            answers.update({last.index: case.answer for case, last in found.cases.items()})
-            yield found
-
+    @saliency.method("telling", legend="The answer", run_up=0)
     def telling(clip):
-        sides = [answers.get(step.index) for step in clip.steps]
+        sides = [answers.get((clip.seed, step.index)) for step in clip.steps]
         maps = np.random.default_rng(0).random((len(sides), 80, 80))
         for row, side in enumerate(sides):
             maps[row, :10, slice(10) if side == "left" else slice(70, 80)] += 0.5
-        yield from ({"actor": saliency.Heat(one, stride=1)} for one in maps)
+        yield from (saliency.Heat(one, stride=1) for one in maps)
 
-    monkeypatch.setattr(cases.Sampler, "games", overheard)
-    monkeypatch.setitem(METHODS, "gradient", METHODS["gradient"].model_copy(update={"code": telling}))
-    shown = {"told": Explanation(explain="gradient"), "sham": Explanation(explain="sham", sham="motion")}
-    found = saliency.forecast_gains(agents.load("breakout"), SHORT, shown, games=8, seconds=6)
+    shown = {"told": Explanation(explain="telling"), "sham": Explanation(explain="sham", sham="motion")}
+    found = saliency.forecast_gains(agent, SHORT, shown, games=8, seconds=6)
     plain, told, sham = found.conditions
     assert (plain.name, plain.gain, found.games, found.chance) == ("(plain)", None, 8, 0.5)
     assert told.gain.low > 0 and told.hard.gain.low > 0
@@ -113,15 +108,14 @@ def moment():
         {"explain": "surrogate"},
     ],
 )
-def test_an_observer_gets_the_picture_that_people_get(moment, keys, monkeypatch):
-    monkeypatch.setattr(surrogate, "fitted", partial(surrogate.fitted, steps=200))
+def test_an_observer_gets_the_picture_that_people_get(moment, keys, tmp_path):
     (agent, batch), explanation = moment, Explanation(**keys)
     [(case, step)] = batch.cases.items()
     span = agent, batch.game.recording, step.index + 1 - batch.length, step.index + 1
-    whole = saliency.score(*span, explanation.scoring)
+    whole = saliency.score(*span, explanation.scoring, cache=(cache := cache_for(explanation, agent, tmp_path)))
     scale = saliency.colour_scale(explanation, [whole])
     *_, last = frames(saliency.Shot(*span, whole), explanation, scale)
-    [scores] = showing.score_lasts(agent, batch, explanation.scoring, None, "cpu")
+    [scores] = showing.score_lasts(agent, batch, explanation.scoring, cache, "cpu")
     assert np.array_equal(showing.picture(agent, case.screen, explanation, scores, scale), last)
     assert scores.row(0).get("rules") == whole.row(step.index).get("rules")
 

@@ -15,7 +15,7 @@ from saliency.clip import Clip
 from saliency.registry.table import METHODS as EVERY
 from saliency.scoring import score_clip
 from saliency.shot import frames
-from tests.saliency.players import SPECS, linear, untrained
+from tests.saliency.players import SPECS, cache_for, linear, untrained
 
 METHODS = [name for name, method in EVERY.items() if method.targets or method.wraps]
 START, STOP = 30, 34
@@ -24,7 +24,6 @@ EXPLANATIONS = {name: Explanation(explain=name) for name in METHODS} | {
     "grey": Explanation(explain="object", style="grey"),
 }
 every_method = pytest.mark.parametrize("explanation", EXPLANATIONS.values(), ids=EXPLANATIONS)
-pytestmark = pytest.mark.usefixtures("less_play")
 
 
 @cache
@@ -37,9 +36,8 @@ def recording(kind):
 def test_a_method_gives_a_row_a_step_that_survives_storage_and_shows_in_a_clip(kind, explanation, tmp_path):
     agent, reports = untrained(kind), []
     assert explanation.problems(agent.spec) == []
-    scores = saliency.score(
-        agent, recording(kind), START, STOP, explanation.scoring, progress=lambda *report: reports.append(report)
-    )
+    options = {"cache": cache_for(explanation, agent, tmp_path), "progress": lambda *report: reports.append(report)}
+    scores = saliency.score(agent, recording(kind), START, STOP, explanation.scoring, **options)
     assert reports == [(1, 4), (2, 4), (3, 4), (4, 4)]
     assert {len(array) for array in scores.arrays.values()} == {STOP - START}
     assert all(np.isfinite(scores[name]).all() and scores[name].any() for name in explanation.targets)
@@ -63,23 +61,25 @@ def test_a_method_gives_a_row_a_step_that_survives_storage_and_shows_in_a_clip(k
 
 
 @every_method
-def test_scores_repeat_and_know_nothing_of_later_steps(explanation):
+def test_scores_repeat_and_know_nothing_of_later_steps(explanation, tmp_path):
     agent, played = untrained("recurrent"), recording("recurrent")
     other_future = played.model_copy(update={"actions": (*played.actions[:-1], (played.actions[-1] + 1) % 6, 2, 2)})
     first, second = (
-        saliency.score(agent, game, STOP - 2, STOP, explanation.scoring) for game in (played, other_future)
+        saliency.score(agent, game, STOP - 2, STOP, explanation.scoring, cache=cache_for(explanation, agent, tmp_path))
+        for game in (played, other_future)
     )
     np.testing.assert_equal(dict(first.arrays), dict(second.arrays))
 
 
 @pytest.mark.parametrize("name", [*EXPLANATIONS, "action-values", "what-if"])
-def test_at_the_decision_the_lead_up_is_plain_and_the_last_frame_is_explained_as_ever(name):
+def test_at_the_decision_the_lead_up_is_plain_and_the_last_frame_is_explained_as_ever(name, tmp_path):
     agent, played, whole = (
         untrained("recurrent"),
         recording("recurrent"),
         EXPLANATIONS.get(name) or Explanation(explain=name),
     )
-    shot = Shot(agent, played, START, STOP, saliency.score(agent, played, START, STOP, whole.scoring))
+    scores = saliency.score(agent, played, START, STOP, whole.scoring, cache=cache_for(whole, agent, tmp_path))
+    shot = Shot(agent, played, START, STOP, scores)
     late = whole.model_copy(update={"at_decision": True})
     plain, always, at_last = (np.array(list(frames(shot, each, None))) for each in (Explanation(), whole, late))
     fine = shot.fineness(whole)
@@ -107,7 +107,7 @@ DEGENERATE = {
     # A surrogate names the game's own moves, and no game has a single one.
     [pair for pair in product(DEGENERATE, EXPLANATIONS) if pair != ("single action", "surrogate")],
 )
-def test_degenerate_cases_have_a_defined_result(case, name):
+def test_degenerate_cases_have_a_defined_result(case, name, tmp_path):
     agent, explanation = DEGENERATE[case], EXPLANATIONS[name]
     played = agents.record(agent, 0, 22)
     steps = list(agents.replay(agent, played, 20))
@@ -116,7 +116,7 @@ def test_degenerate_cases_have_a_defined_result(case, name):
         view = replace(steps[0].view, screens=(black,), observation=np.zeros((1, 80, 80), np.float32))
         dark = replace(steps[0].frames, last=black, previous=black)
         steps = [replace(step, view=view, frames=dark, logits=np.zeros(6, np.float32)) for step in steps]
-    scores = score_clip(Clip(agent, 0, 20, iter(steps)), explanation.scoring)
+    scores = score_clip(Clip(agent, 0, 20, iter(steps), cache_for(explanation, agent, tmp_path)), explanation.scoring)
     assert all(np.isfinite(scores[name]).all() for name in explanation.targets)
 
     shot = Shot(agent, played, 20, 22, scores)

@@ -133,7 +133,7 @@ def test_baselines_follow_their_chances():
     np.testing.assert_allclose(found["sprites"][0] / 2, [0, 0.5] + [1] * 8, atol=0.1)
 
 
-def test_an_agent_that_ignores_the_screen_gets_a_report_and_its_name_stays_text(less_play):
+def test_an_agent_that_ignores_the_screen_gets_a_report_and_its_name_stays_text():
     agent = untrained(name="<script>x</script>")
     agent.network.encoder[0].weight.zero_()
     findings, pictures = check_methods(agent, {"gradient": Explanation(explain="gradient")}, clips=2, steps=2, seed=5)
@@ -144,7 +144,7 @@ def test_an_agent_that_ignores_the_screen_gets_a_report_and_its_name_stays_text(
     assert not re.search(r"\bnan\b", re.sub(r'"data:.*?"', "", html))
 
 
-def test_the_checks_run_from_python_and_show_as_a_table(tmp_path, less_play):
+def test_the_checks_run_from_python_and_show_as_a_table(tmp_path):
     findings = check_quality(untrained(), "gradient", clips=2, steps=2, out=tmp_path / "quality.html")
     verdict = findings.methods["gradient"].advantage["random"].verdict
     assert findings.verdicts["gradient"]["beats random"] == verdict

@@ -241,16 +241,20 @@ def test_an_agent_with_one_move_gets_a_rule_without_a_question(steps):
     assert "move down (100.0%)" in tree_svg(tree)
 
 
-def test_a_tree_is_fitted_once_for_its_arguments_and_a_damaged_file_is_replaced(tmp_path, monkeypatch):
+def test_a_tree_is_fitted_once_for_its_arguments_and_a_damaged_file_is_replaced(tmp_path):
     first = fitted(CHASER, 3, tmp_path, steps=200)
     (path,) = tmp_path.iterdir()
     path.write_text(path.read_text()[:40])
     assert fitted(CHASER, 3, tmp_path, steps=200) == first
-    monkeypatch.setattr(fitting, "play", lambda *arguments, **options: 1 / 0)
-    assert fitted(CHASER, 3, tmp_path, steps=200) == first
+
+    def plays(**changed):
+        reports, arguments = [], {"agent": CHASER, "depth": 3, "cache": tmp_path, "steps": 200} | changed
+        assert fitted(**arguments, progress=lambda *report: reports.append(report)) == first or changed
+        return bool(reports)
+
+    assert not plays()
     for changed in ({"depth": 2}, {"seed": 1}, {"steps": 201}, {"leaves": 2}, {"agent": scripted("pong", ["LEFT"])}):
-        with pytest.raises(ZeroDivisionError):
-            fitted(**{"agent": CHASER, "depth": 3, "cache": tmp_path, "steps": 200} | changed)
+        assert plays(**changed)
 
 
 def test_a_tree_of_actions_keeps_to_its_leaves():

@@ -21,6 +21,7 @@ from saliency.surrogate.picture import tree_svg
 from saliency.surrogate.tree import Leaf, Split
 from saliency.surrogate.watching import Look, Watcher
 from tests.agents.scripted import scripted, wanderer
+from tests.saliency.players import with_tree
 from tests.saliency.test_surrogate import CHASER
 
 INF, NAN = math.inf, math.nan
@@ -194,13 +195,12 @@ def test_every_cue_of_every_game_has_a_value_and_words(agent):
             assert not re.search(r"\b(inf|nan)\b|-\d", text)
 
 
-def test_a_study_gets_the_tree_that_it_names_and_keeps_it(breakout, known, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "clear_moves", lambda *arguments, **options: known)
-    played, scoring = record(breakout, 1, 60), Explanation(explain="surrogate", predicts="move", leaves=4).scoring
-    scores = saliency.score(breakout, played, 30, 60, scoring, cache=tmp_path)
-    monkeypatch.delattr(fitting, "clear_moves")
-    tree = fitted(breakout, cache=tmp_path, predicts="move", leaves=4)
+def test_a_study_gets_the_tree_that_it_names_and_keeps_it(breakout, known, tmp_path):
+    tree = fitted(breakout, cache=tmp_path, predicts="move", leaves=4, steps=1200)
     assert tree == fitting.grow_for_moves(known, 6, 4)
+    assert fitted(breakout, cache=tmp_path, predicts="move", leaves=4, steps=1200, progress=pytest.fail) == tree
+    played, scoring = record(breakout, 1, 60), Explanation(explain="surrogate", predicts="move", leaves=4).scoring
+    scores = saliency.score(breakout, played, 30, 60, scoring, cache=with_tree(tmp_path, breakout, tree, "move", 4))
     assert scores["rules"].tolist() == [rule.text for rule in tree.rules(replay(breakout, played, 30))]
 
 
@@ -211,10 +211,8 @@ def test_agents_without_readable_moves_are_refused():
         fitted(scripted("breakout", ["NOOP"]), predicts="move", steps=100)
 
 
-def test_a_taught_tree_plays_like_its_teacher_on_the_same_games(monkeypatch):
-    monkeypatch.setattr(playing, "ROUNDS", 2)
-    monkeypatch.setattr(playing, "LONGEST_SECONDS", 15)
-    found = playing.match(CHASER, leaves=8, games=1, steps=500, seed=0)
+def test_a_taught_tree_plays_like_its_teacher_on_the_same_games():
+    found = playing.match(CHASER, leaves=8, games=1, steps=500, seed=0, rounds=2, seconds=15)
     idle = agents.evaluate(scripted("pong", ["NOOP"]), 1, found.seeds[0], steps=300)
     assert found.leaves <= 8
     assert found.agent == agents.evaluate(CHASER, 1, found.seeds[0], steps=300).scores

@@ -59,7 +59,7 @@ def frames_of(content):
         return np.array([frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)], int)
 
 
-def test_a_plugin_gets_a_legend_a_scale_and_a_sham_and_its_study_outlives_it(small, switch_on, tmp_path, less_play):
+def test_a_plugin_gets_a_legend_a_scale_and_a_sham_and_its_study_outlives_it(small, switch_on, tmp_path):
     (file := tmp_path / "corner_plugin.py").write_text(PLUGIN)
     switch_on(file)
     levels = {"plain": None, "mine": {"explain": "corner", "size": 2}, "placebo": {"explain": "sham", "like": "mine"}}
@@ -114,7 +114,7 @@ def moments(folder):
     return [Path(file) for file in json.loads(printed.getvalue())["files"]]
 
 
-def test_moments_go_out_and_maps_come_back_beside_rendered_conditions(database, jobs_in_this_process, tmp_path):
+def test_moments_go_out_and_maps_come_back_beside_rendered_conditions(real_workers, tmp_path):
     levels = {
         "plain": None,
         "mine": IMPORTED,

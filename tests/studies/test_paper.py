@@ -12,6 +12,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image
 
+import saliency
 from agents.boards.stockfish import DEPTH
 from analysis import analyze_export
 from analysis.references import cite
@@ -20,7 +21,6 @@ from saliency.boards.pieces import DEEP
 from saliency.describing import describe
 from saliency.explanation import Explanation
 from saliency.registry.table import METHODS
-from studies.jobs.workers.worker import work_once
 from studies.models import Job, Pool, Protocol, Study
 from studies.outputs.export import export
 from studies.outputs.paper.dealing import Dealt
@@ -28,7 +28,6 @@ from studies.outputs.paper.stills import still
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.protocols.templates import create
-from studies.services import publish
 from studies.studyfile.loading import load
 from tests import kit
 from tests.analysis.test_commands import run
@@ -98,13 +97,7 @@ def test_the_method_of_a_study_of_an_agent_compiles(small, tmp_path):
     assert "How old are you?" in (folder / "supplement.html").read_text()
 
 
-def test_the_supplement_has_what_each_participant_reads_and_opens_nothing(database, tmp_path, monkeypatch):
-    def work(protocol, *_):
-        while work_once():
-            pass
-        protocol.refresh_from_db()
-
-    monkeypatch.setattr(publish, "wait", work)  # in this process
+def test_the_supplement_has_what_each_participant_reads_and_opens_nothing(real_workers, tmp_path):
     people = {"count": 10, "codes": {"completed": "SECRET7"}}
     file = kit.write_study(tmp_path / "study", items=2, flow=FLOW, participants=people, language="de")
     run("supplement", file, "--out", tmp_path / "all.html")
@@ -157,9 +150,12 @@ def test_each_protocol_that_people_took_has_a_supplement_even_if_a_clip_is_lost(
     assert "This file is missing." in new
 
 
-def test_a_parameter_that_only_the_legend_names_is_told_where_a_summary_replaces_the_legend(monkeypatch):
-    monkeypatch.setitem(METHODS, "perturbation", METHODS["perturbation"].model_copy(update={"legend": "{stride} px"}))
-    assert "stride = 7" in describe(Explanation(explain="perturbation", stride=7), cite)
+def test_a_parameter_that_only_the_legend_names_is_told_where_a_summary_replaces_the_legend(registering):
+    @saliency.method("grid", legend="{stride} px", summary="a coarse grid")
+    def grid(agent, step, stride: int = 5):
+        return step.observation[0, ::stride, ::stride]
+
+    assert "stride = 7" in describe(Explanation(explain="grid", stride=7), cite)
 
 
 def test_the_depths_that_a_method_section_gives_are_the_engines():
@@ -202,8 +198,7 @@ def test_the_method_says_how_a_set_was_really_chosen(template, keys, words, wron
 
 
 @pytest.mark.parametrize(("select", "opened"), [("junction", True), ("random", False)])
-def test_a_random_opening_is_told_where_the_stored_games_have_one(small, tmp_path, monkeypatch, select, opened):
-    monkeypatch.setattr("agents.moments.prospecting.LONGEST_GAME", 16)
+def test_a_random_opening_is_told_where_the_stored_games_have_one(small, tmp_path, select, opened):
     clips = {"main": {"agent": "ms-pacman", "select": select, "count": 1, "seconds": 0.25, "episodes": 2}}
     study = small(items=0, conditions=[], clips=clips, flow=[{"trials": {"task": "rate-clip", "clips": "main"}}])
     export(study, tmp_path / "data")

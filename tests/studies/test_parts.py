@@ -1,9 +1,11 @@
 """Trials in parts, from the study file to the export."""
 
 import re
+import shutil
 
 import pytest
 
+from studies import tasks
 from studies.fieldwork.scoring import Scoring
 from studies.models import Pool, Study
 from studies.outputs import packs
@@ -12,6 +14,8 @@ from studies.outputs.paper.supplement import supplement
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
 from studies.studyfile import InvalidStudy, load
+from studies.tasks.predict_action import PredictAction
+from studies.tasks.widget import Widget
 from tests import kit, recorded
 
 BEFORE, AFTER = ({"name": name, "ask": f"{name}?", "options": ["left", "right"], "answer": "left"} for name in "ab")
@@ -219,9 +223,15 @@ def test_a_question_whose_clip_failed_gets_no_verdict(small):
     assert "Correct." in html and "Not this time." not in html
 
 
-def test_a_tasks_overlay_lies_on_the_last_picture_that_its_part_shows(small, monkeypatch):
-    monkeypatch.setattr("studies.participant.trials.OVERLAY", "controls.html")
-    person = explained(small(**study_of([{"task": "predict-action", "panels": ["clip"]}])))
+def test_a_tasks_overlay_lies_on_the_last_picture_that_its_part_shows(small, registering, tmp_path):
+    folder = shutil.copytree(PredictAction.widget.folder, tmp_path / "widget")
+    (folder / "overlay.html").write_text("<b>On top</b>")
+
+    @tasks.register
+    class Overlaid(PredictAction):
+        name, widget = "overlaid", Widget(folder)
+
+    person = explained(small(**study_of([{"task": "overlaid", "panels": ["clip"]}])))
     assert person.stage["html"].count('class="overlay"') == 1
 
 

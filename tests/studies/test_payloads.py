@@ -35,9 +35,7 @@ def cards(rendering, blocks):
     return [item]
 
 
-def test_a_source_computes_its_stimuli_with_a_model_or_without(small, monkeypatch):
-    monkeypatch.setattr(sources.SOURCES, "known", dict(sources.SOURCES.known))
-
+def test_a_source_computes_its_stimuli_with_a_model_or_without(small, registering):
     @sources.register
     class Cards(sources.Source):
         key, words, plan = "card", "a `card`", f"{__name__}.cards"

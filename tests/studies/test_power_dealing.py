@@ -208,14 +208,13 @@ def test_a_size_at_which_the_analysis_gives_no_p_value_has_no_power(tmp_path):
     assert "gives no p-value, and so has no power. Only one participant answered" in result.advice
 
 
-def test_a_published_study_is_spared_newer_checks_by_the_commands_that_plan(small, tmp_path, monkeypatch):
-    small(slug="published")
-    monkeypatch.setattr("studies.studyfile.loading.unnamed", lambda bundle: [("what", (("slug",), "a newer check"))])
-    published, new = tmp_path / "study", kit.write_study(tmp_path / "new")
+def test_a_published_study_is_spared_newer_checks_by_the_commands_that_plan(database, tmp_path):
+    published, new = (kit.write_study(tmp_path / slug, slug=slug, title="A {{gap}}") for slug in ("published", "new"))
+    kit.publish_unchecked(published)
     assert "% power" in run("power", published, "--participants", 20, "--items", 4, "--runs", 100)
     assert "% power" in run("preregister", published)
     assert "your own files" in run("forecast", published)
-    assert all("a newer check" in refusal(command, new) for command in ("power", "preregister", "forecast"))
+    assert all("{{gap}}" in refusal(command, new) for command in ("power", "preregister", "forecast"))
 
 
 def test_other_numbers_of_items_count_those_that_have_a_key(tmp_path):

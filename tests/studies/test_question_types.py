@@ -2,6 +2,7 @@
 
 import pytest
 
+from studies import questions
 from studies.contracts import check_question
 from studies.errors import MissingPlugin, StudyError
 from studies.models import Pool
@@ -64,8 +65,14 @@ def test_the_manuals_type_goes_from_the_page_to_the_export_and_its_study_waits_f
         frozen(study.protocol_id).study.require_plugins()
 
 
-def test_the_contract_finds_a_type_that_fails_on_strange_text(documented, monkeypatch):
-    monkeypatch.setattr(documented, "value", lambda self, asked, text: int(text[:2]))
+def test_the_contract_finds_a_type_that_fails_on_strange_text(documented):
+    del QUESTION_TYPES.known["time"]
+
+    @questions.register
+    class Careless(documented):
+        def value(self, asked, text):
+            return int(text[:2])
+
     with pytest.raises(StudyError, match="must raise BadAnswer"):
         check_question("time")
 

@@ -78,7 +78,7 @@ def test_conditions_show_the_same_frames_and_stop_before_the_step_asked_about(pu
     assert nearest == list(range(10))
 
 
-def test_huber_s_design_varies_the_choice_of_moments_and_joins_them_into_summaries(small, short_games):
+def test_huber_s_design_varies_the_choice_of_moments_and_joins_them_into_summaries(small):
     summary = {"name": "summary", "levels": {"lot": {"select": "random"}, "best": {"select": "highlights"}}}
     overlay = {"name": "overlay", "levels": {"bare": None, "mapped": {"explain": "gradient"}}}
     clips = {"main": {"agent": "breakout-20k", "count": 2, "seconds": 0.5, "join": True, "episodes": 1}}
@@ -102,7 +102,7 @@ def test_moves_can_be_predicted_in_every_bundled_game(publish, agent, options):
     assert item.recipe["stability"] >= 0.9
 
 
-def test_an_imported_agent_is_frozen_with_the_protocol(database, settings, tmp_path, short_games):
+def test_an_imported_agent_is_frozen_with_the_protocol(database, settings, tmp_path):
     settings.AGENTS_FOLDER = tmp_path / "agents"
     stable_baselines("PPO", tmp_path / "ppo.zip")
     agents.add("mine", tmp_path / "ppo.zip", settings.AGENTS_FOLDER, game="PongNoFrameskip-v4", play=False)
@@ -117,14 +117,14 @@ def test_an_imported_agent_is_frozen_with_the_protocol(database, settings, tmp_p
     assert sorted(frozen(protocol.pk).decks["predict-action/main"]) == ["down", "up"]
 
 
-def test_too_few_moments_fail_with_a_message(database, tmp_path, short_games):
-    clips = {"main": {"agent": "breakout", "count": 400, "episodes": 1, "seconds": 2}}
+def test_too_few_moments_fail_with_a_message(database, tmp_path):
+    clips = {"main": {"agent": "breakout-0", "count": 400, "episodes": 1, "seconds": 2}}
     protocol = kit.render(kit.write_study(tmp_path, items=0, clips=clips))
     assert protocol.state == "failed"
     assert "400" in protocol.error
 
 
-def test_no_clip_that_counts_ends_on_the_scene_of_a_practice_clip(publish, short_games):
+def test_no_clip_that_counts_ends_on_the_scene_of_a_practice_clip(publish):
     def places(study):
         items = Item.objects.filter(protocol=study.protocol, deck="predict-action/main").order_by("position")
         return [{"seed": span["seed"], "step": span["stop"]} for item in items for span in item.recipe["spans"]]
@@ -139,7 +139,7 @@ def test_no_clip_that_counts_ends_on_the_scene_of_a_practice_clip(publish, short
     assert abs(replaced["step"] - first["step"]) >= 10
 
 
-def test_practice_that_an_amendment_adds_makes_way_for_the_published_clips(publish, short_games):
+def test_practice_that_an_amendment_adds_makes_way_for_the_published_clips(publish):
     def keys(study, name):
         return {item.recipe["spans"][0]["key"] for item in study.protocol.items.filter(deck__endswith=name)}
 
@@ -150,7 +150,7 @@ def test_practice_that_an_amendment_adds_makes_way_for_the_published_clips(publi
     assert keys(study, "main") == before and len(keys(study, "warmup") - before) == 2
 
 
-def test_each_game_is_a_job_and_a_rejection_plays_none_again(publish, short_games):
+def test_each_game_is_a_job_and_a_rejection_plays_none_again(publish):
     keys = {"count": 3, "seconds": 0.5, "replays": 5, "stability": 0.8, "seed": 1}
     study, jobs = publish({"plain": None}, {"main": {"agent": "breakout", **keys}}, [{"trials": kit.TRIALS}], format=2)
     assert jobs == {"game": 3, "fit rules": 1, "set": 1, "blind scores": 1, "clip": 3}
@@ -166,7 +166,7 @@ def test_each_game_is_a_job_and_a_rejection_plays_none_again(publish, short_game
     assert sorted(numbers) == list(range(len(numbers)))
 
 
-def test_the_sequel_of_a_move_ends_with_the_paddle_where_the_key_says(publish, short_games):
+def test_the_sequel_of_a_move_ends_with_the_paddle_where_the_key_says(publish):
     def paddle(frame):
         row = frame[round(len(frame) * 191 / 210)]
         inside = slice(len(row) // 18, -len(row) // 18)  # the walls' feet are red too

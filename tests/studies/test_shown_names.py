@@ -69,11 +69,9 @@ def test_a_new_study_is_refused_until_the_advice_is_followed(small, folder):
     assert labels(small(**keys("perturbation", agent="new")), "perturbation") == ["Earlier place", "Earlier speed"]
 
 
-def test_a_study_that_was_published_without_names_can_be_amended(small, folder, monkeypatch):
+def test_a_study_that_was_published_without_names_can_be_amended(small, folder):
     stored_with_names(folder, STACKED)
-    with monkeypatch.context() as earlier:
-        earlier.setattr("studies.studyfile.loading.unnamed", lambda bundle: [])
-        first = small(**keys("perturbation")).protocol
+    first = kit.publish_unchecked(kit.write_study(folder / "study", **keys("perturbation"))).protocol
     assert small(**keys("perturbation"), title="Another title").protocol != first
 
 

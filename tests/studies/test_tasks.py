@@ -30,12 +30,7 @@ SCENES = {
     "predict-outcome": Scene(options=("failure", "safe"), answer="safe"),
 }
 EXAMPLES = {"agent": "greydanus-2018", "puzzles": "puri-2020-chess", "starts": "frozen-lake"}
-
-
-@pytest.fixture(autouse=True)
-def own_registries(monkeypatch):
-    for registry in (TASKS, sources.SOURCES, recruiters.RECRUITERS):
-        monkeypatch.setattr(registry, "known", dict(registry.known))
+pytestmark = pytest.mark.usefixtures("registering")
 
 
 def run_example(page):

@@ -13,6 +13,7 @@ from pydantic import Field
 from saliency.registry import table
 from saliency.registry.parameters import Parameter
 from saliency.registry.record import Method
+from studies import tasks
 from studies.console import manual
 from studies.console.builder import choices, completion, labels, preview
 from studies.console.builder.controls import Controls
@@ -96,14 +97,14 @@ def test_the_forms_show_all_of_a_template(owner, template):
         assert "The preview appears" not in preview.document(working, step, working.bundle.study.cells()[-1]), step.path
 
 
-def test_a_plugin_s_parameters_and_a_task_s_keys_appear(forms, owner, monkeypatch):
+def test_a_plugin_s_parameters_and_a_task_s_keys_appear(forms, owner, registering):
+    @tasks.register
     class Guess(RateClip):
         name = "guess"
         hint_words: str = Field("", description="Shown under the clip.")
 
-    monkeypatch.setitem(TASKS.known, "guess", Guess)
     parameter = Parameter(name="sharp_edges", kind="boolean", default=False, description="Makes it crisp.")
-    monkeypatch.setitem(table.METHODS, "mine", Method(name="mine", parameters=(parameter,)))
+    table.register(Method(name="mine", parameters=(parameter,)), __name__)
     owner.draft()
     assert "Hint words" in forms.do("set", "flow/1/trials/task", "guess")
     assert "Makes it crisp" in forms.do("set", "conditions/0/levels/1/explain", "mine")

@@ -6,6 +6,7 @@ from studies.models import Study
 from studies.services import drafts
 from studies.studyfile import InvalidStudy
 from tests import kit
+from tests.sizes import NAMED_MOMENTS, resize
 from tests.studies.console import lab
 
 EPISODES = {"agent": "breakout", "select": "episode", "count": 2, "seconds": 0.5}
@@ -104,8 +105,8 @@ def test_a_new_question_takes_the_table_s_answers_and_loses_that_of_a_removed_cl
     assert (question["options"], question["answer"]) == (["left", "right"], {"c0": "left", "c1": "right"})
 
 
-def test_own_method_renders_up_to_the_maps_that_it_asks_for(owner):
+def test_own_method_renders_up_to_the_maps_that_it_asks_for(owner, settings):
     drafts.create("own-method", "small", owner.user)
-    owner.save("study.yaml", kit.unsearched(owner.source()))
+    resize(settings.STUDIES_FOLDER / "small/study.yaml", NAMED_MOMENTS)
     assert owner.render().findings["awaited"]["missing"]
     assert lab.body(owner.client.post(owner.url("moments"), {"protocol": owner.render().hash})).startswith(b"PK")

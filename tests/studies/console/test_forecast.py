@@ -7,8 +7,6 @@ import pytest
 from django.conf import settings
 from django.core.management import call_command
 
-import saliency
-from saliency.forecast.results import Forecast
 from studies.errors import StudyError
 from studies.jobs import queue
 from studies.jobs.workers.worker import work_once
@@ -86,43 +84,28 @@ def test_a_forecast_outlasts_a_rewording_but_not_another_method(database, tmp_pa
         forecasts.start(changed)
 
 
-def stand_in(agent, selection, conditions, progress, **_):
-    """A result at once, after one report of progress."""
-    progress(1, 2)
-    assert not queue.claimable().exists()
-    figures = {
-        "accuracy": 0.7,
-        "low": 0.6,
-        "high": 0.8,
-        "gain": {"value": 0.01, "low": -0.02, "high": 0.04},
-        "curve": [],
-    }
-    plain, other = (figures | {"name": name, "hard": figures} for name in conditions)
-    sample = {"games": 8, "moments": 99, "chance": 0.5, "rule": 0.8, "hard_rule": 0.6}
-    return Forecast(conditions=[plain, other], baseline="plain", planted=other, **sample)
-
-
-def test_the_checklist_offers_a_forecast_and_nothing_waits_for_it(owner, monkeypatch):
-    def refuse(*_, **__):
-        raise saliency.SaliencyError("too few moments")
-
-    monkeypatch.setattr(
-        "studies.console.jobs.statistics.power", lambda *_: {"power": 1, "advice": "", "assumptions": []}
-    )
-    owner.draft(**PLAYED)
+def test_the_checklist_offers_a_forecast_and_nothing_waits_for_it(owner):
+    owner.draft(**PLAYED | {"clips": {"main": CLIPS | {"agent": "frozen-lake", "seconds": 1}}})
     owner.render()
-    assert "Run the forecast" in owner.read("launch") and not Job.objects.filter(kind="forecast").exists()
-    monkeypatch.setattr(saliency, "forecast_gains", refuse)
+    job = Job.objects.filter(kind="forecast")
+    assert "Run the forecast" in owner.read("launch") and not job.exists()
     owner.do("forecast")
+    job.update(state=Job.State.FAILED, error="too few moments")
     lab.work()
     assert "It could not be made. Too few moments. Run the forecast" in owner.read("launch")
 
-    monkeypatch.setattr(saliency, "forecast_gains", stand_in)
     assert "You need not wait" in owner.do("forecast")
-    assert "Open points: address." in owner.do("start", wave="pilot", people=2, anyway="on")
-    queue.enqueue("power", "behind the forecast, with one worker", {})
+    assert "Open points: power, address." in owner.do("start", wave="pilot", people=2, anyway="on")
+    queue.enqueue("power", "behind the forecast, with one worker", Job.objects.filter(kind="power")[0].payload)
     work_once()
+    assert job.get().state == Job.objects.get(key="behind the forecast, with one worker").state == Job.State.DONE
     page = owner.read("launch")
     assert Study.objects.get().state == "pilot" and "Run the forecast" not in page
-    assert "no evidence about people" in page and "With map, no clear gain (+1.0 points, -2.0 to +4.0)" in page
+    assert "no evidence about people" in page and "With map, " in page
+
+    [made] = job.get().result["parts"]
+    small = {"accuracy": 0.7, "low": 0.6, "high": 0.8, "gain": {"value": 0.01, "low": -0.02, "high": 0.04}, "curve": []}
+    plain, other = (small | {"name": name, "hard": small} for name in ("plain", "map"))
+    job.update(result={"parts": [made | {"conditions": [plain, other], "planted": other}]})
+    assert "With map, no clear gain (+1.0 points, -2.0 to +4.0)" in (page := owner.read("launch"))
     assert "says little here" in page

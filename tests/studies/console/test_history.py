@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import pytest
 from django.db.models import F
 
 from studies.models import Participant, Study
@@ -10,11 +9,6 @@ from studies.protocols import history
 from tests import kit
 from tests.studies.console import lab
 from tests.studies.console.test_launch import ANALYSED, launched
-
-
-@pytest.fixture(autouse=True)
-def rough_power(monkeypatch):
-    monkeypatch.setattr("studies.console.jobs.statistics.RUNS", 20)
 
 
 def test_a_pilot_is_paused_and_closed_and_a_second_has_its_own_figures(owner):

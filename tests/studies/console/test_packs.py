@@ -8,7 +8,6 @@ from django.urls import reverse
 from studies.errors import StudyError
 from studies.models import Job, Study
 from studies.outputs import packs
-from studies.outputs.packs import archive
 from studies.protocols.frozen import frozen
 from tests import kit
 from tests.studies.console import lab
@@ -90,9 +89,10 @@ def test_a_bad_pack_is_refused_with_its_cause_and_leaves_nothing(packed, tmp_pat
     assert not Study.objects.exists() and not list((tmp_path / "elsewhere").iterdir())
 
 
-def test_a_pack_is_refused_by_its_unpacked_size(packed, tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_BYTES", 2_000_000)
-    path = zipped(packed | {"padding": bytes(2_000_000)}, tmp_path / "p.zip")
+def test_a_pack_is_refused_by_its_unpacked_size(packed, tmp_path):
+    with zipfile.ZipFile(path := zipped(packed, tmp_path / "p.zip"), "a") as file:
+        file.writestr("padding", b"")
+        file.getinfo("padding").file_size = 5_000_000_000  # The archive's list of files says so.
     assert path.stat().st_size < 100_000
     with pytest.raises(StudyError, match="a pack may hold"):
         packs.unpack(path)

@@ -10,7 +10,6 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
 
-import analysis
 from studies.console.jobs import statistics
 from studies.jobs import queue
 from studies.jobs.workers.worker import work_once
@@ -23,17 +22,6 @@ from tests.studies.console import lab
 
 FLOW = [{"consent": "consent.md"}, {"trials": kit.TRIALS | {"reason": True}}]
 SECRET = b"to be forgotten"
-
-
-@pytest.fixture(autouse=True)
-def _quick_report(monkeypatch):
-    """Drawing takes seconds, and other tests read real reports. This one shows the trial table."""
-
-    def analyse(data, out):
-        out.mkdir()
-        (out / "report.html").write_bytes(next(data.glob("data/*trials*")).read_bytes())
-
-    monkeypatch.setattr(analysis, "analyze_export", analyse)
 
 
 @pytest.fixture
@@ -118,8 +106,9 @@ def test_erased_answers_are_in_no_file_whenever_the_erasure_comes(study, owner, 
     assert SECRET not in on_disk()
 
     if moment == "done":
+        assert not on_disk()
         assert "deleted, because someone's answers have been erased" in owner.read("results")
         owner.do("make_report", pool="real")
     lab.work()
     assert Job.objects.get(kind="report").state == "done" and SECRET not in on_disk()
-    assert b"to be kept" in lab.body(owner.get("download", "real", "report.html"))
+    assert b"to be kept" in on_disk() and owner.get("download", "real", "report.html").status_code == 200

@@ -24,7 +24,7 @@ from studies.outputs.export import export
 from studies.services import drafts
 from tests import kit
 from tests.agents import test_onnx
-from tests.agents.checkpoints import CleanRL, TwoHeads, model_of, saved
+from tests.agents.checkpoints import CleanRL, model_of, saved, stored_with_names
 from tests.studies.console import lab
 from tests.support import ROOT
 
@@ -164,7 +164,6 @@ def test_the_form_has_a_field_for_each_option_of_the_command():
 
 
 def test_the_form_answers_what_the_importer_asks(owner, settings, tmp_path, monkeypatch):
-    monkeypatch.setattr("agents.formats.tryout.SECONDS", 1)
     monkeypatch.chdir(tmp_path)
 
     def spec(name):
@@ -184,20 +183,22 @@ def test_the_form_answers_what_the_importer_asks(owner, settings, tmp_path, monk
     assert "tick “Only rewards were normalised”" in upload(owner, "a2c", zipped, game="CartPole-v1")
     assert "Added a2c" in upload(owner, "a2c", zipped, game="CartPole-v1", no_normalise="on")
 
-    monkeypatch.setattr("agents.networks.registry.NETWORKS.known", {"heads": TwoHeads})
+    monkeypatch.setenv("SECONDGUESS_NETWORKS", "heads=tests.agents.checkpoints:TwoHeads")
     heads = (ROOT / "tests/agents/cases/two-heads.pt").read_bytes()
     assert "name it under “Registered network”" in upload(owner, "heads", heads, game="CartPole-v1")
     assert "Added heads" in upload(owner, "heads", heads, game="CartPole-v1", network="heads", epsilon=0)
     assert spec("heads").epsilon == 0
 
 
-def test_a_card_keeps_its_try_and_an_idle_agent_can_be_deleted(owner, settings, monkeypatch):
-    monkeypatch.setattr("agents.formats.tryout.SECONDS", 2)  # in which nobody scores
-    upload(owner, "mine", catalog.find("pong").path.read_bytes())
+def test_a_card_keeps_its_try_and_an_idle_agent_can_be_deleted(owner, settings, tmp_path):
+    stored_with_names(tmp_path, "MountainCar-v0")  # Untrained, it loses a point at each of the 200 steps.
+    upload(owner, "mine", (tmp_path / "old.safetensors").read_bytes())
     owner.client.post(reverse("console:dismiss"), {"number": owner.user.console_jobs.get().pk})
     colleague = lab.Researcher("colleague")
     page = lab.words(colleague.client.get(reverse("console:agents")))
-    assert "mine plays no clearly better than chance" in page and "Short try 0, against 0 for random actions" in page
+    assert (
+        "mine plays no clearly better than chance" in page and "Short try -200, against -200 for random actions" in page
+    )
 
     def delete(researcher, name="mine"):
         return lab.words(researcher.client.post(reverse("console:agents"), {"delete": name}, follow=True))
