@@ -42,7 +42,7 @@ def _no_skip_in_ci(report):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as server:
+    with Postgres(fsync=False) as server:
         yield server
 
 
