@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from datetime import timedelta
 
 import pandas as pd
 import pytest
@@ -68,17 +69,17 @@ def test_it_has_nothing_that_leads_to_a_person_and_gives_the_same_tests(small, t
     arrival = [int((int(row["guess"]) - 100) ** 0.5) for row in rows]
     assert sorted(arrival) == list(range(16)) != arrival
     assert [row["participant"] for row in table(out, "trials")[::4]] == [row["participant"] for row in rows]
-    assert Counter(row["age"] for row in rows) == {"22": 8, "43": 8}  # 178 / 8 under 30, and 342 / 8 from there on
-    assert Counter(row["gender"] for row in rows) == {"woman": 8, "man": 7, "(rare)": 1}
-    removed = {"slot", "started_at", "finished_at", "answered_at", "phone", "reason"}
+    # The means are 178 / 8 under 30, and 342 / 8 from there on. Neither band has five people of one gender.
+    told = Counter((row["age"], row["gender"], row["speaks"]) for row in rows)
+    assert told == {("22", "(withheld)", "(withheld)"): 8, ("43", "(withheld)", "English"): 8}
+    removed = {"slot", "duration_s", "started_at", "finished_at", "answered_at", "phone", "reason"}
     assert set(notes.removed) == removed | {"display_width", "display_height"}
     assert all(name in (out / "README.md").read_text(encoding="utf-8") for name in removed)
     described = {row["column"] for row in kit.read_csv(out / "codebook.csv")}
     measured = {one["name"] for one in json.loads((out / "dataset_description.json").read_bytes())["variableMeasured"]}
     assert described == measured == {c for name in ("participants", "trials", "items") for c in table(out, name)[0]}
 
-    assert set(notes.unique) == {rows[arrival.index(number)]["participant"] for number in (3, 15)}
-    assert "2 people are still unique in their answers to age, gender and speaks" in notes.warnings[0]
+    assert not notes.warnings
     assert notes.tests == "The planned tests give the same results."
     was, now = analysis.analyze_export(full), analysis.analyze_export(out, tmp_path / "report")
     assert [one.p for one in now.comparisons] == pytest.approx([one.p for one in was.comparisons])
@@ -95,6 +96,16 @@ def test_it_says_why_a_test_differs(small, tmp_path):
     printed = command("export", "small", "--public", "--out", tmp_path / "out")
     assert not printed["same_results"] and "age" in printed["coarser"]
     assert "other results, since age is coarser. correct, saliency against plain: " in printed["warnings"][-1]
+
+
+def test_a_duration_tells_only_whether_the_plan_excludes_the_person(small, tmp_path):
+    study = small(flow=FLOW, analysis={"exclude": {"min_duration_s": 100}})
+    for number in range(8):
+        row = take_part(study, number).row
+        study.participants.filter(pk=row.pk).update(started_at=row.finished_at - timedelta(seconds=98 + number))
+    notes = export_public(study, tmp_path / "out").notes
+    assert Counter(row["duration_s"] for row in table(tmp_path / "out", "participants")) == {"0": 2, "": 6}
+    assert notes.tests == "The planned tests give the same results."
 
 
 def test_a_column_or_a_file_that_nothing_declares_is_left_out(small, tmp_path):
@@ -134,8 +145,11 @@ def test_waves_share_the_new_pseudonyms_and_the_bands(small, tmp_path):
     before = {row["participant"]: row for row in table(out / "earlier/one", "participants")}
     for row in table(out, "participants"):
         joined = {name.removesuffix("@one"): cell for name, cell in row.items() if name.endswith("@one")}
-        assert joined.pop("hours_since") == "0.0" and joined.items() <= before[row["participant"]].items()
-    assert {"phone@one", "started_at@one", "slot@one"} <= notes.removed.keys() and "age@one" in notes.coarser
+        assert joined.pop("hours_since") in ("0", "") and joined.items() <= before[row["participant"]].items()
+    assert {"phone@one", "started_at@one", "slot@one", "duration_s@one"} <= notes.removed.keys() and {
+        "age@one",
+        "hours_since@one",
+    } <= notes.coarser.keys()
     assert not DATE.search(text := everything(out)) and b"(simulated answer)" not in text
     assert not any(name.encode() in text for name in first.participants.values_list("pseudonym", flat=True))
 
@@ -150,3 +164,18 @@ def test_every_band_has_five_people_and_keeps_the_order(values):
         means = [float(cell) for cell in made.cells if cell]
         assert min(Counter(means).values()) >= 5
         assert [mean for _, mean in sorted(zip(numbers, means, strict=True))] == sorted(means)
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([*"aaabbc", ""])), min_size=1, max_size=60))
+def test_whoever_shows_an_answer_or_none_shares_that_with_five_people_or_their_whole_group(rows):
+    groups, cells = (pd.Series(column) for column in zip(*rows, strict=True))
+    made = coarsening.shared(cells, groups, "-")
+    assert ((made == cells) | (made == "-")).all()
+    counts = Counter(zip(groups, made, strict=True))
+    assert all(count >= min(5, (groups == group).sum()) for (group, _), count in counts.items())
+
+
+def test_one_rare_answer_costs_only_four_others():
+    cells = pd.Series(["woman"] * 30 + ["man"] * 29 + ["other"])
+    made = coarsening.shared(cells, pd.Series(0, cells.index), "-")
+    assert Counter(made) == {"woman": 26, "man": 29, "-": 5}

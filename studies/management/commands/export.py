@@ -60,7 +60,7 @@ class Command(base.Command):
         if notes:
             lines += notes.lines
             data |= {"public": True, "removed": list(notes.removed), "coarser": list(notes.coarser)}
-            data |= {"unique": notes.unique, "same_results": not notes.doubt, "warnings": notes.warnings}
+            data |= {"same_results": not notes.doubt, "warnings": notes.warnings}
             for warning in notes.warnings:
                 self.warn(warning)
         return Result("\n".join(lines), data)

@@ -10,9 +10,9 @@ import pandas as pd
 
 from analysis.phrases import listed
 
-FEWEST = 5  # people in a band of numbers, or with an option that is named
+FEWEST = 5  # people in a band of numbers, and with the same answers about themselves
 AGE_BAND = 10  # years
-RARE = "(rare)"
+WITHHELD = "(withheld)"
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,20 @@ def banded(cells: pd.Series, width: float | None = None) -> Coarser | None:
     return Coarser(bands.map(means).reindex(cells.index, fill_value=""), f"Each is the mean of its band: {each}.")
 
 
-def pooled(cells: pd.Series) -> Coarser:
-    counts = cells[cells != ""].value_counts()
-    if not (rare := cells.isin(counts.index[counts < FEWEST])).any():
-        return Coarser(cells, "")
-    return Coarser(cells.mask(rare, RARE), f"An answer that fewer than {FEWEST} people gave reads {RARE}.")
+def shared(cells: pd.Series, groups: pd.Series, blank: str) -> pd.Series:
+    """Puts `blank` in place of answers, until each answer is that of `FEWEST` people of their group or more. In a
+    smaller group all are `blank`."""
+
+    def within(answers: pd.Series) -> pd.Series:
+        counts = answers.value_counts()
+        hidden = (answers.map(counts) < FEWEST) | (answers == blank)
+        if 0 < hidden.sum() < FEWEST:  # Those few would stand out, so some who gave the commonest answer join them.
+            commonest = answers == answers[~hidden].mode().get(0)
+            needed = FEWEST - hidden.sum()
+            hidden |= commonest & ((commonest.cumsum() <= needed) | (commonest.sum() - needed < FEWEST))
+        return answers.mask(hidden, blank)
+
+    return cells.groupby(groups).transform(within)
 
 
 def _round_number(least: float) -> float:

@@ -33,6 +33,7 @@ class Kind(Enum):
     AMOUNT = "a number about the person, from too few people to put into bands"
     # These are removed.
     DEVICE = "the size of the person's screen"
+    DURATION = "how long the person took, which the recruiter holds beside their ID"
     ARRIVAL = "the order of arrival"
     TIME = "dates and times"
     UNDECLARED = "not declared as something that can be published"
@@ -46,7 +47,8 @@ OF_TRIAL = {Kind.LABEL: "block item status", Kind.NUMBER: "practice trial"}
 FIXED = {
     "participants": {
         Kind.LABEL: "state flags flag_reasons consent",
-        Kind.NUMBER: "late stages_done attention_failed comprehension_failed duration_s",
+        Kind.NUMBER: "late stages_done attention_failed comprehension_failed",
+        Kind.DURATION: "duration_s",
         Kind.BRANCH: NOT_ASKED,
         Kind.ARRIVAL: "slot",
         Kind.TIME: "started_at finished_at",

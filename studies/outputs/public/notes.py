@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from analysis.phrases import listed
 from studies.outputs.public.kinds import Kind
 
-MOST_NAMED = 10
 WHOSE = {
     "simulated": "The participants are SIMULATED, and are no evidence about people.\n\n",
     "pilot": "These are a pilot's data.\n\n",
@@ -21,8 +20,7 @@ class Notes:
     pool: str
     removed: dict[str, Kind] = field(default_factory=dict)  # by column
     coarser: dict[str, str] = field(default_factory=dict)  # how, by column
-    background: list[str] = field(default_factory=list)  # the columns that still say something about the person
-    unique: list[str] = field(default_factory=list)  # the new pseudonyms of those whom these columns single out
+    background: dict[str, Kind] = field(default_factory=dict)  # the columns that say something about the person
     differences: list[str] = field(default_factory=list)  # of the planned tests
     doubt: str = ""  # why they differ, or could not be checked
     earlier: "Notes | None" = None
@@ -46,7 +44,6 @@ class Notes:
 
     @property
     def readme(self) -> str:
-        """It names nobody who is unique, which would only help to find them."""
         inner = (
             f"`earlier/{self.earlier.slug}` holds the wave before, under the same pseudonyms.\n\n"
             if self.earlier
@@ -69,18 +66,7 @@ class Notes:
 
     @property
     def warnings(self) -> list[str]:
-        return [self._of(wave, line) for wave in self.waves for line in wave._own_warnings()]
+        return [self._of(wave, wave.tests) for wave in self.waves if wave.doubt]
 
     def _of(self, wave: "Notes", line: str) -> str:
         return line if wave is self else f"({wave.slug}) {line}"
-
-    def _own_warnings(self) -> Iterator[str]:
-        if count := len(self.unique):
-            named = listed([*self.unique[:MOST_NAMED], *["others"] * (count > MOST_NAMED)])
-            yield (
-                f"{count:,} {'person is' if count == 1 else 'people are'} still unique in their answers to "
-                f"{listed(self.background)} ({named}). Someone who knows that they took part could find their rows. "
-                "Consider deleting some of those columns."
-            )
-        if self.doubt:
-            yield self.tests

@@ -17,7 +17,8 @@ from agents import plugins
 from agents.errors import AgentError
 from analysis.data.manifest import MANIFEST_NAME, Manifest, TableFile
 from analysis.errors import AnalysisError
-from analysis.phrases import listed
+from analysis.phrases import counted, listed
+from analysis.plan import Plan
 from analysis.reading.export import read_manifest
 from analysis.repeating import differences
 from analysis.report.paper.people import trait_of
@@ -68,13 +69,10 @@ def write_public(full: Path, root: Path, names: Pseudonyms | None = None) -> Wri
     notes, files, kept = Notes(manifest.slug, manifest.pool, earlier=earlier.notes if earlier else None), {}, {}
     (root / "data").mkdir(parents=True, exist_ok=True)
     for name, file in _tables(manifest):
-        table = _published(_read(full / file.path), name, kinds, names, notes, earlier)
-        files[name], kept[name] = _write(table, root, file.path), set(table)
+        table = _published(_read(full / file.path), name, kinds, names, notes, earlier, manifest.plan)
         if name == "participants":
-            people = table
-    # People who answered none of it share that, however few they are.
-    told = people[(people[notes.background] != "").any(axis=1)]
-    notes.unique = told.participant[~told.duplicated(notes.background, keep=False)].tolist() if len(told) else []
+            people = table = _unremarkable(table, manifest, notes)
+        files[name], kept[name] = _write(table, root, file.path), set(table)
     _describe(full, root, kept, notes)
     public = _undated(manifest, full, files, names)
     (root / MANIFEST_NAME).write_text(public.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -100,7 +98,7 @@ def _write(table: pd.DataFrame, root: Path, path: str) -> TableFile:
 
 
 def _published(
-    table: pd.DataFrame, name: str, kinds: Kinds, names: Pseudonyms, notes: Notes, earlier: Written | None
+    table: pd.DataFrame, name: str, kinds: Kinds, names: Pseudonyms, notes: Notes, earlier: Written | None, plan: Plan
 ) -> pd.DataFrame:
     if "participant" in table:
         table = table.assign(participant=[names[old] for old in table.participant])
@@ -109,6 +107,9 @@ def _published(
     for column in map(str, table):
         if earlier and name == "participants" and "@" in column:
             cells = _joined(table, column, earlier, notes)
+        elif column == "duration_s" and name == "participants" and (least := plan.exclude.min_duration_s):
+            cells = (pd.to_numeric(table[column]) < least).map({True: "0", False: ""})
+            notes.coarser[column] = f"It is 0 under the plan's {least:g} seconds, and otherwise empty."
         else:
             cells = _own(table[column], column, kinds.of(name, column), notes)
         if cells is not None:
@@ -119,35 +120,43 @@ def _published(
 def _own(cells: pd.Series, column: str, kind: Kind, notes: Notes) -> pd.Series | None:
     if kind in (Kind.NUMBER, Kind.AMOUNT) and not pd.Series(cells.unique(), dtype=object).str.fullmatch(NUMBER).all():
         kind = Kind.UNDECLARED
-    made = None
-    match kind:
-        case Kind.NUMBER | Kind.LABEL | Kind.PSEUDONYM:
-            return cells
-        case Kind.BRANCH:
-            made = coarsening.Coarser(cells, "")
-        case Kind.AMOUNT:
-            made = coarsening.banded(cells, coarsening.AGE_BAND if trait_of(column) == "Age" else None)
-        case Kind.OPTION:
-            made = coarsening.pooled(cells)
-    if made is None:
+    width = coarsening.AGE_BAND if trait_of(column) == "Age" else None
+    if kind == Kind.AMOUNT and (made := coarsening.banded(cells, width)):
+        cells, notes.coarser[column] = made.cells, made.how
+    elif kind not in (Kind.NUMBER, Kind.LABEL, Kind.PSEUDONYM, Kind.BRANCH, Kind.OPTION):
         notes.removed[column] = kind
         return None
-    notes.coarser |= {column: made.how} if made.how else {}
-    notes.background += [column] * (kind in BACKGROUND)
-    return made.cells
+    notes.background |= {column: kind} if kind in BACKGROUND else {}
+    return cells
+
+
+def _unremarkable(people: pd.DataFrame, manifest: Manifest, notes: Notes) -> pd.DataFrame:
+    """Withholds answers until several people share each combination of them. Those that the plan uses are kept first.
+    An earlier wave's answers are published with that wave, so they are taken as known."""
+    used, earlier = _used(manifest.plan), notes.earlier
+    copied = {joined_name(column, earlier.slug) for column in earlier.background} if earlier else set()
+    known = ["state", *copied.intersection(people)]
+    for column in sorted((one for one in notes.background if one not in copied), key=lambda one: one not in used):
+        blank = "" if notes.background[column] == Kind.AMOUNT else coarsening.WITHHELD
+        cells = coarsening.shared(people[column], people.groupby(known).ngroup(), blank)
+        if count := int((cells != people[column]).sum()):
+            how = f"So that nobody stands out, it is {blank or 'empty'} for {counted(count, 'participant')}."
+            notes.coarser[column] = f"{notes.coarser.get(column, '')} {how}".strip()
+        people, known = people.assign(**{column: cells}), [*known, column]
+    return people
 
 
 def _joined(table: pd.DataFrame, column: str, earlier: Written, notes: Notes) -> pd.Series | None:
     """A copy of the earlier wave's public column. Bands made of fewer people would tell more than it does."""
     theirs = earlier.notes
     source = next((one for one in (*earlier.people, *theirs.removed) if joined_name(one, theirs.slug) == column), None)
-    if source is None and column == joined_name(HOURS, theirs.slug):
-        return table[column]
+    if source is None and column == joined_name(HOURS, theirs.slug):  # The recruiter holds these hours too.
+        return _own(table[column], column, Kind.AMOUNT, notes)
     if source not in earlier.people:
         notes.removed[column] = theirs.removed.get(source or "", Kind.UNDECLARED)
         return None
     notes.coarser |= {column: theirs.coarser[source]} if source in theirs.coarser else {}
-    notes.background += [column] * (source in theirs.background)
+    notes.background |= {column: theirs.background[source]} if source in theirs.background else {}
     return table.participant.map(dict(zip(earlier.people.participant, earlier.people[source], strict=True))).fillna("")
 
 
@@ -198,7 +207,7 @@ def _finished_after_look(manifest: Manifest, full: Path) -> int:
 
 def _repeat_tests(full: Path, root: Path, manifest: Manifest, notes: Notes) -> None:
     """Runs the plan on both exports."""
-    used = set(_words(manifest.plan.model_dump(mode="json", exclude={"labels"})))
+    used = _used(manifest.plan)
     causes = [f"{column} is coarser" for column in notes.coarser if column in used]
     causes += [f"{column} is removed" for column in notes.removed if column in used]
     try:
@@ -215,6 +224,10 @@ def _repeat_tests(full: Path, root: Path, manifest: Manifest, notes: Notes) -> N
             f" The tests of {listed(coded)} cannot be repeated, since the texts that coders score are removed."
         )
         notes.doubt = notes.doubt.strip()
+
+
+def _used(plan: Plan) -> set[str]:
+    return set(_words(plan.model_dump(mode="json", exclude={"labels"})))
 
 
 def _words(value: Any) -> Iterator[str]:
