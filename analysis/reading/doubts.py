@@ -17,11 +17,11 @@ from analysis.reading.values import NUMBER, label, labels
 EVENT_KINDS = ("trial_type", "Zone Type", "Response Type")  # jsPsych's and Gorilla's
 FINISHED = "Finished"
 COLUMNS = (*EVENT_KINDS, FINISHED)
-MIXED = "mixed"
+MIXED, LAST = "mixed", "last"
 
 
 def check_keep(request: AnalysisRequest) -> None:
-    known = (*marks.REASONS, MIXED)
+    known = (*marks.REASONS, MIXED, LAST)
     for text in request.keep:
         if text not in known and not NUMBER["."].fullmatch(text):
             raise AnalysisError(f"--keep takes a number or a kind of row, and {unknown('kind', text, known)}")
@@ -82,10 +82,10 @@ def about_shared_ids(sheet: Sheet, people: pd.Series) -> Iterator[str]:
             )
 
 
-def about_totals(sheet: Sheet, columns: Mapping[str, pd.Series]) -> Iterator[str]:
+def ask_about_totals(sheet: Sheet, columns: Mapping[str, pd.Series], request: AnalysisRequest) -> None:
     for name, values in columns.items():
-        if kind := unlabelled(values):
-            yield (
-                f"{sheet.line(values.index[-1])} is counted as an answer, but its {name} is the {kind} of the rows "
-                "above. If it is a summary, delete it or write Total in its first cell."
+        if LAST not in request.keep and (kind := unlabelled(values)):
+            raise AnalysisError(
+                f"{sheet.line(values.index[-1])}: its {name} is the {kind} of the rows above. If it is a summary, "
+                f"delete it or write Total in its first cell. If it is an answer, add --keep {LAST}."
             )

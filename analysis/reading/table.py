@@ -47,7 +47,7 @@ def read_table(path: Path | Sequence[Path], request: AnalysisRequest, row_names:
     sheet, dropped, answers = _read_rows(paths, request, measures, warnings, row_names)
     trials, factors = read_factors(sheet, request.condition, warnings)
     conditions, trials = trials, trials.assign(**_columns(sheet, request, measures))
-    _check_values(sheet, trials, request, measures, warnings)
+    _check_values(sheet, trials, request, measures)
     answered = trials[[value_column(name) for name in measures]].notna().any(axis=1)
     if answers is not None:
         warnings += advice.about_answers(sheet, answers, request)
@@ -150,12 +150,10 @@ def _participants(sheet: Sheet, answered: pd.DataFrame, request: AnalysisRequest
     return pd.Series(pd.Categorical(sheet.cells.index), sheet.cells.index)
 
 
-def _check_values(
-    sheet: Sheet, trials: pd.DataFrame, request: AnalysisRequest, measures: list[str], warnings: list[str]
-) -> None:
+def _check_values(sheet: Sheet, trials: pd.DataFrame, request: AnalysisRequest, measures: list[str]) -> None:
     columns = {name: trials[value_column(name)] for name in (*measures, *request.covariate)}
     columns = {name: values for name, values in columns.items() if values.dtype != "category"}
-    warnings += doubts.about_totals(sheet, columns)
+    doubts.ask_about_totals(sheet, columns, request)
     if request.confidence:
         columns[request.confidence] = trials[value_column("confidence")]
     for name in request.outcome if request.response is not None else ():  # a code would count as a no

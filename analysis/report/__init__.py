@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -33,6 +34,7 @@ from analysis.stats.result import Undefined
 
 MAX_OUTCOME_FIGURES = 12
 MAX_EFFECTS = 30
+DRAFTS = ("method/method.md", "method/method.tex", "method/method.bib", "model.R")  # which people edit
 OUR_FILES = re.compile(r"figures/[\w-]+\.(svg|pdf)|tables/[\w-]+\.(csv|tex)|method/[\w-]+\.(pdf|png|html)")
 
 
@@ -48,8 +50,20 @@ def write_report(results: Results, out: Path) -> None:
     for name in _earlier_files(out).difference(files):
         if (out / name).resolve() != results.data.source.resolve():
             (out / name).unlink(missing_ok=True)
+    _keep_edited(out)
     for name, content in files.items():
         write_bytes(out / name, content.encode() if isinstance(content, str) else content)
+
+
+def _keep_edited(out: Path) -> None:
+    """A draft that has changed since the earlier report wrote it gets another name."""
+    try:
+        written = dict(json.loads((out / "results.json").read_bytes())["drafts"])
+    except (OSError, ValueError, KeyError, TypeError):
+        written = {}
+    for name in DRAFTS:
+        if (path := out / name).is_file() and (digest := sha256(path.read_bytes()).hexdigest()) != written.get(name):
+            path.replace(path.with_stem(f"{path.stem}-edited-{digest[:8]}"))
 
 
 def _earlier_files(out: Path) -> set[str]:
@@ -85,7 +99,9 @@ def _files(results: Results, out: Path) -> dict[str, str | bytes]:
         files[f"tables/{name}.csv"] = table.csv(simulated=data.simulated)
         files[f"tables/{name}.tex"] = typeset[name]
     files["model.R"] = _template("model.R.jinja").render(rscript.context(results, out))
-    files["results.json"] = json.dumps(results.to_json() | {"files": sorted(files)}, indent=2, allow_nan=False)
+    drafts = {name: sha256(text.encode()).hexdigest() for name in DRAFTS if isinstance(text := files[name], str)}
+    listing = {"files": sorted(files), "drafts": drafts}
+    files["results.json"] = json.dumps(results.to_json() | listing, indent=2, allow_nan=False)
     files["report.html"] = _template("report.html.jinja").render(
         results=results,
         data=data,

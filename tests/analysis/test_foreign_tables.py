@@ -144,10 +144,12 @@ def test_a_condition_or_a_person_may_have_the_name_of_a_summary(analyse):
     assert outcome(analyse(PLAIN.replace("8,b", "Max,b"), participant="id")) == T
 
 
-def test_a_total_without_a_word_is_pointed_at(analyse):
+def test_a_total_without_a_word_is_asked_about(analyse):
     text = (CASES / "wide-total-row.csv").read_text().replace("Total", "")
-    (warning, _) = analyse(text, outcome=None, condition=None, compare="after:before").data.warnings
-    assert "line 13 is counted as an answer, but its after is the sum" in warning
+    options = {"outcome": None, "condition": None, "compare": "after:before"}
+    with pytest.raises(AnalysisError, match="line 13: its after is the sum"):
+        analyse(text, **options)
+    assert analyse(text, **options, keep="last").comparisons[0].participants == 11
 
 
 def test_na_is_no_condition_unless_it_is_compared():

@@ -67,7 +67,7 @@ class Command(base.Command):
             "--keep",
             action="append",
             metavar="WHAT",
-            help="rows that are unfinished, unvisited, preview, spam or mixed, or a real value, as in --keep=-1",
+            help="rows that are unfinished, unvisited, preview, spam, mixed or last, or a real value, as in --keep=-1",
         )
         add("--sheet", metavar="NAME", help="which sheet of a workbook")
         add("--encoding", metavar="NAME", help="if a text file is not UTF-8")
