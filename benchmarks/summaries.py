@@ -18,6 +18,7 @@ from studies.sources import AgentClips
 from tests.support import ROOT
 
 STUDY, SET = ROOT / "studies/examples/huber-2021/study.yaml", "summaries"
+COUNTED = 3  # variants of each summary
 COUNTS = ["Normal pills", "Power pills", "Blue ghosts eaten", "Cherries", "Time near a ghost, %", "Score"]
 # What a key could say: the count, the agent that has more of it, and the agent that has less.
 CLAIMS = [
@@ -45,10 +46,10 @@ def clip_set(changes: dict[str, Any]) -> AgentClips:
 
 
 def summaries(clips: AgentClips) -> Iterator[dict[str, Any]]:
-    """A row for each summary that the template makes."""
+    """A row for each of the first variants of the template's summaries."""
     for select in ("highlights", "random"):
         for label, name in clips.agents.items():
-            for variant in range(1, clips.variants + 1):
+            for variant in range(1, min(clips.variants, COUNTED) + 1):
                 selection = clips.in_part(SET, f"{variant:02}", 0).selection(SET, {"select": select})
                 place = {"select": select, "agent": label, "seed": clips.seed, "variant": variant}
                 yield place | count(agents.load(name), selection)

@@ -2,7 +2,7 @@
 slug: chess-advice
 title: Find the best move
 
-participants: 150
+participants: 420
 
 conditions:
   assign: between
@@ -14,7 +14,7 @@ conditions:
 
 clips:
   warmup: {puzzles: puzzles.csv, count: 4}
-  main: {puzzles: puzzles.csv, skip: 4, count: 20}
+  main: {puzzles: puzzles.csv, skip: 4, count: 32}
 
 flow:
   - consent: consent.md

@@ -4,7 +4,7 @@ format: 2
 slug: huber-2021
 title: What are these Ms. Pac-Man players after?
 
-participants: 132
+participants: 264  # twice the paper's sample. NOTES.md has the power
 
 conditions:
   - name: summary
@@ -24,7 +24,7 @@ clips:
     importance: critic  # highlights are where an agent collects what it was trained for
     seed: 4  # NOTES.md has the counts for this seed, and says how it was chosen
     join: true
-    variants: 3  # a person gets one. The paper has ten random summaries of each agent
+    variants: 10  # a person gets one. With fewer, the tests have little power
   example: {agent: ms-pacman-objects, count: 1, seconds: 3}  # for maps.md
 
 flow:
@@ -79,12 +79,12 @@ flow:
 analysis:
   original: huber-2021
   compare:
-    - {levels: [highlights+plain, random+plain], outcome: objects_score_total, test: mann-whitney, alternative: greater}
-    - {levels: [highlights+saliency, random+saliency], outcome: objects_score_total, test: mann-whitney, alternative: greater}
-    - {levels: [random+saliency, random+plain], outcome: objects_score_total, test: mann-whitney, alternative: greater}
-    - {levels: [highlights+saliency, highlights+plain], outcome: objects_score_total, test: mann-whitney, alternative: greater}
-    - {levels: [highlights+plain, random+plain], outcome: correct, block: comparison, test: mann-whitney, alternative: greater}
-    - {levels: [highlights+saliency, random+saliency], outcome: correct, block: comparison, test: mann-whitney, alternative: greater}
-    - {levels: [random+saliency, random+plain], outcome: correct, block: comparison, test: mann-whitney, alternative: greater}
-    - {levels: [highlights+saliency, highlights+plain], outcome: correct, block: comparison, test: mann-whitney, alternative: greater}
+    - {levels: [highlights+plain, random+plain], outcome: objects_score_total, alternative: greater}
+    - {levels: [highlights+saliency, random+saliency], outcome: objects_score_total, alternative: greater}
+    - {levels: [random+saliency, random+plain], outcome: objects_score_total, alternative: greater}
+    - {levels: [highlights+saliency, highlights+plain], outcome: objects_score_total, alternative: greater}
+    - {levels: [highlights+plain, random+plain], outcome: correct, block: comparison, alternative: greater}
+    - {levels: [highlights+saliency, random+saliency], outcome: correct, block: comparison, alternative: greater}
+    - {levels: [random+saliency, random+plain], outcome: correct, block: comparison, alternative: greater}
+    - {levels: [highlights+saliency, highlights+plain], outcome: correct, block: comparison, alternative: greater}
   labels: {objects_score_total: object score}

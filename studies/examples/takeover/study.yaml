@@ -2,7 +2,7 @@
 slug: takeover
 title: Would you take over in time?
 
-participants: 180  # 60 a condition. `secondguess power study.yaml` shows what that can detect.
+participants: 450  # 150 a condition. `secondguess power study.yaml` shows what that can detect.
 
 conditions:
   assign: between
