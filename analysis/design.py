@@ -113,6 +113,10 @@ class Design(ExportedModel):
     totals: dict[str, str] = _later(
         {}, "Those of `measures` that add up a column of the trial table, with that column."
     )
+    branched: dict[str, tuple[str, ...]] = _later(
+        {},
+        "The columns that an `if` leaves empty for some people: by block, and under the empty name those of surveys.",
+    )
     citations: tuple[Citation, ...] = _later((), "Where surveys come from.")
 
     @property
@@ -209,6 +213,10 @@ class Design(ExportedModel):
             stem: {stem + end: levels for end, levels in ends.items() if stem + end in self.personal}
             for stem in sorted(stems.difference(self.personal))
         }
+
+    def levels_of(self, column: str) -> dict[str, str]:
+        """The within levels under which a column of the participant table is filled, if it belongs to one round."""
+        return next((columns[column] for columns in self.rounds.values() if column in columns), {})
 
     @property
     def cells(self) -> tuple[str, ...]:

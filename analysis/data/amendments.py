@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.data.dataset import RETIRED, Dataset
-from analysis.data.selection import take
+from analysis.data.selection import barred_protocols, take
 from analysis.design import factor_column, value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.phrases import counted, listed, natural
@@ -53,7 +53,7 @@ def misfits(data: Dataset) -> Misfits:
         theirs = (people.protocol == protocol) & (why == "")
         if not (people.state[theirs] == "completed").any():
             continue
-        lacking = [_lack(data, q, people.index[theirs]) for q in asked if protocol not in answered[q]]
+        lacking = [_lack(data, q, protocol, people.index[theirs]) for q in asked if protocol not in answered[q]]
         if lacking and len(lacking) == len(asked):
             why[theirs] = listed(dict.fromkeys(lacking))
         else:
@@ -119,12 +119,12 @@ def _protocols_in(data: Dataset, question: ResearchQuestion) -> set[str]:
     """Those from which somebody has an answer to this question."""
     assert data.people is not None
     if question.outcome in data.plan.codes:  # a text without a score may only be waiting for its coder
-        return set(data.people.protocol)
+        return set(data.people.protocol).difference(barred_protocols(data, question))
     rows = take(data, question, covariates(data.plan, question)).rows
     return set(data.people.protocol[data.people.index.isin(rows.participant.unique())])
 
 
-def _lack(data: Dataset, question: ResearchQuestion, who: pd.Index) -> str:
+def _lack(data: Dataset, question: ResearchQuestion, protocol: str, who: pd.Index) -> str:
     assert data.people is not None
     for name in covariates(data.plan, question):
         if data.people.loc[who, value_column(name)].isna().all():
@@ -138,4 +138,6 @@ def _lack(data: Dataset, question: ResearchQuestion, who: pd.Index) -> str:
         for column, names in (("block", question.blocks), ("item", question.items)):
             if names and not trials[column].isin(names).any():
                 return f"their protocol had no {column} {listed((f'“{name}”' for name in names), 'or')}"
+    if levels := barred_protocols(data, question).get(protocol):
+        return f"their protocol had no level {listed((f'“{level}”' for level in levels), 'or')}"
     return f"they have no “{question.outcome}”"

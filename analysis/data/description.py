@@ -59,7 +59,6 @@ class ProtocolTerms(ExportedModel):
     recruitment: str = Field(description="A sentence.")
     pay: str = Field("", description="What finishing paid, in the study file's words.")
     bonus: str = Field("", description="Such as: £0.05 for each right answer.")
-    levels: tuple[str, ...] | None = Field(None, description="Those of the factors between participants.")
     differences: tuple[str, ...] = Field((), description="The parts in which it differs from the described protocol.")
 
 

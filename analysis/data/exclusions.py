@@ -1,6 +1,7 @@
 """Applies a plan's exclusions, and counts everyone and everything that they remove."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from analysis.data.amendments import LEFT_OUT, Cohort, cohorts, misfits
 from analysis.data.dataset import Dataset
 from analysis.data.panel_use import too_little
-from analysis.design import EVERYONE, factor_column, value_column
+from analysis.design import EVERYONE, Design, factor_column, value_column
 from analysis.plan.entries import Exclusions
 from analysis.plan.methods_text import FLAGS
 
@@ -70,8 +71,23 @@ def exclude(data: Dataset, rules: Exclusions) -> Cleaned:
         value_column("correct"): trials[value_column("correct")].mask(timeout & scored, 0.0),
         value_column("rt_ms"): rt.mask(timeout),  # the limit is not a response time
     }
+    people = people.assign(**dict(_totals(data.design, people, trials, keep)))
     kept = replace(data, trials=trials.assign(**scores)[keep], people=people, dropped=dict(+dropped))
     return Cleaned(kept, _flow(data, data.people, why), tuple(cohorts(data, unfit, why)))
+
+
+def _totals(
+    design: Design, people: pd.DataFrame, trials: pd.DataFrame, keep: pd.Series
+) -> Iterator[tuple[str, pd.Series]]:
+    """An excluded trial counts as the mean of the person's other trials. As 0 it would count as a wrong answer."""
+    for total, column in design.totals.items():
+        marks = trials[value_column(column)]
+        for factor, level in design.levels_of(total).items():
+            marks = marks.where(trials[factor_column(factor)] == level)
+        by_person = pd.DataFrame({"all": marks, "kept": marks.where(keep)}).groupby(trials.participant.astype(object))
+        counts, exported = by_person.count().reindex(people.index), people[value_column(total)]
+        scaled = (by_person.kept.mean().reindex(people.index) * counts["all"]).round(9)
+        yield value_column(total), exported.mask(exported.notna() & (counts.kept < counts["all"]), scaled)
 
 
 def _reasons(data: Dataset, people: pd.DataFrame, rules: Exclusions, unfit: pd.Series) -> pd.Series:

@@ -68,6 +68,9 @@ class Manifest(ExportedModel):
     design: Design
     plan: Plan = Field(description="The analysis plan of the protocol in force.")
     plan_amended: bool = Field(False, description="The plan differs from that of the oldest of `protocols`.")
+    lacking_levels: dict[str, tuple[str, ...]] | None = Field(
+        None, description="By protocol, the levels in force that it did not have. None where that is not known."
+    )
     changed_keys: tuple[ChangedKey, ...] = ()
     earlier_items: tuple[str, ...] = Field((), description="Items that the protocol in force no longer has.")
     files: dict[Literal["trials", "participants", "items"], TableFile]

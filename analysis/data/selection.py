@@ -10,6 +10,7 @@ from analysis.design import Design, factor_column, value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Kind, Sample
 from analysis.plan.questions import is_personal
+from analysis.procedures import find_test
 from analysis.reliance import defined_column
 from analysis.stats.layout import Groups
 from analysis.stats.variants import NONE, variant_groups
@@ -33,6 +34,8 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
         for column, names in (("block", question.blocks), ("item", question.items)):
             if names:
                 rows = rows[rows[column].isin(names)]
+    if barred := barred_people(data, question):
+        rows = rows[~rows.participant.isin(barred)]
     defined = rows.get(defined_column(question.outcome))
     if defined is not None:  # a trial on which the outcome is undefined is not missing it
         rows = rows[defined]
@@ -59,6 +62,23 @@ def take(data: Dataset, question: ResearchQuestion, covariates: Sequence[str] = 
     kind: Kind = "time" if timed else "share" if yes_or_no else "number"
     design = data.design if defined is None else with_levels_of(rows, data.design)
     return Sample(rows[complete], kind, design, tuple(covariates), int((~complete).sum()), rows[~complete])
+
+
+def barred_protocols(data: Dataset, question: ResearchQuestion) -> dict[str, list[str]]:
+    """Those that lacked some of the levels that a test compares, with these levels. Their people were not assigned by
+    chance between all of them, so they would mix a level's effect with that of the time of taking part."""
+    lacking = data.manifest and data.manifest.lacking_levels
+    if not lacking or not question.test or find_test(question.test).covers == "each":
+        return {}
+    names = question.levels or [level for factor in data.design.varied for level in factor.levels]
+    compared = {level for name in names for level in (data.design.locate(name) or {}).values()}
+    return {protocol: its for protocol, levels in lacking.items() if (its := sorted(compared.intersection(levels)))}
+
+
+def barred_people(data: Dataset, question: ResearchQuestion) -> tuple[str, ...]:
+    if data.people is None or not (protocols := barred_protocols(data, question)):
+        return ()
+    return tuple(data.people.index[data.people.protocol.isin(protocols)])
 
 
 def with_levels_of(rows: pd.DataFrame, design: Design) -> Design:

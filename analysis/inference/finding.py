@@ -33,6 +33,7 @@ class Finding:
     alpha: float = 0.05
     equivalence: bool = False  # a small p means that the difference is negligible
     variants: Variants | None = None  # None if nobody shared any, or if random items hold their variance
+    p_variants_random: float | None = None  # where they are fixed: the default test's p, adjusted in this one's place
     slope: str = ""  # what `means` are where they are slopes, such as "the change in {outcome} per round"
 
     @property
@@ -56,7 +57,17 @@ class Finding:
         return f"{self.test.note if self.test else ''} {self.note}".strip()
 
     @property
+    def unconfirmed(self) -> bool:
+        """Whether the test would conclude something only by taking people who share variants as independent."""
+        confirmed = self._own_verdict == "difference" and (p := self.p_variants_random) is not None and p < self.alpha
+        return self.variants == "fixed" and self._own_verdict in ("difference", "negligible") and not confirmed
+
+    @property
     def verdict(self) -> Verdict:
+        return "inconclusive" if self.unconfirmed else self._own_verdict
+
+    @property
+    def _own_verdict(self) -> Verdict:
         if self.test is None:
             return "no test"
         if self.p is None:

@@ -26,7 +26,8 @@ class Plan(PlanPart):
         max_length=20,
         description="What is compared: `correct`, `rt_ms`, `rating`, `confidence`, `value_loss`, `rank`, a scale, "
         "a numeric survey question or one of `codes`. A question asked in every round goes by its own name. "
-        "Default: `correct`, or `rating` where no task has right answers.",
+        "Default: the first that is recorded of `abs_error`, `correct`, `rating`, a task's own outcome, a question's "
+        "mark or number, a code and a scale.",
     )
     secondary: Names = Field(
         (),

@@ -25,8 +25,8 @@ def untestable(plan: Plan, design: Design, variants: VariantCounts) -> Iterator[
             yield f"the test {test.name} of {question.measure}{about} will give no p-value: {why}"
     for name in _ignoring_variants(plan, design, variants):
         yield (
-            f"the test {name} takes the variants as fixed, so its result will hold for those shown only. As a claim "
-            "about others its p-value is too small. The default test treats them as random"
+            f"the test {name} takes the variants as fixed, which makes its p-value too small. Its result will count "
+            "only in a comparison of two conditions that the default test confirms. Plan the default test instead"
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.design import Design
-from analysis.phrases import counted
+from analysis.phrases import counted, listed
 from analysis.plan.schema import Plan
 from analysis.power.flow import TrialFlow
 from analysis.power.grid import ENOUGH, Point, planned_total, power_grid
@@ -54,6 +54,10 @@ def _dealing(scenario: Scenario) -> Iterator[str]:
             "This design does not say who takes which block, from where the conditions differ, or which items have a "
             "key, so the power may be too high. Use the study file, or export the study again."
         )
+    if scenario.branched and scenario.asked:
+        yield f"What has an `if` is asked of {scenario.asked:.0%} of the people."
+    elif scenario.branched:
+        yield f"Nobody is counted for {listed(scenario.branched)}, since an `if` decides. --asked gives their share."
     if scenario.flow.baseline:
         yield "The test adjusts for the baseline, in which each person is taken to be as able as afterwards."
     elif scenario.unadjusted:

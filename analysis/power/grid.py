@@ -106,7 +106,9 @@ def _require_test(study: DealtStudy, rng: np.random.Generator) -> None:
     if len(np.unique(study.arm)) < len(study.scenario.arms):
         raise Undefined("A condition gets no answers, so there is nothing to test.")
     for _ in range(TRIES):
-        if (found := study.analyse(study.draw(1, rng)[:, 0])).p is not None:
+        if (found := study.analyse(study.draw(1, rng)[:, 0])).variants == "fixed":
+            raise Undefined("It takes the variants as fixed, so nothing can be concluded from it.")
+        if found.p is not None:
             return
     raise Undefined(found.notes or "The test gives no p-value.")
 

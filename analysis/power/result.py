@@ -19,6 +19,7 @@ from analysis.power.scenario import Scenario, build_scenario
 
 # The lowest and highest value of each option, as the command has them.
 LIMITS: dict[str, tuple[float, float]] = {"effect": (0, 1e9), "accuracy": (0.01, 0.99), "sd": (1e-9, 1e9)}
+LIMITS |= {"asked": (0.01, 1)}
 COUNTS = dict.fromkeys(("participants", "items", "planned"), (1, 100000)) | {"runs": (100, 100_000)}
 
 
@@ -75,6 +76,7 @@ def simulate_power(
     effect: float | None = None,
     accuracy: float | None = None,
     sd: float | None = None,
+    asked: float | None = None,
     pilot: Path | str | None = None,
     participants: int | Sequence[int] = (),
     items: int | Sequence[int] = (),
@@ -85,7 +87,7 @@ def simulate_power(
 ) -> PowerResult:
     """The options are those of the `power` command. Without a `flow`, trials are dealt as far as the design tells."""
     sizes = [[*one] if isinstance(one, Iterable) else [one] for one in (participants, items)]
-    single = {"effect": effect, "accuracy": accuracy, "sd": sd, "planned": planned, "runs": runs}
+    single = {"effect": effect, "accuracy": accuracy, "sd": sd, "asked": asked, "planned": planned, "runs": runs}
     given: dict[str, Sequence[float | None]] = {name: [value] for name, value in single.items()}
     for name, values in (given | {"participants": sizes[0], "items": sizes[1]}).items():
         low, high = (LIMITS | COUNTS)[name]
@@ -93,6 +95,6 @@ def simulate_power(
             if value is not None and (not low <= value <= high or (name in COUNTS and not isinstance(value, Integral))):
                 raise AnalysisError(f"{name} must be a {'whole ' * (name in COUNTS)}number from {low:g} to {high:g}.")
     assumed: dict[str, Any] = {"effect": effect, "accuracy": accuracy, "sd": sd, "pilot": pilot and Path(pilot)}
-    scenario = build_scenario(design, plan, flow, number=planned, **assumed)
+    scenario = build_scenario(design, plan, flow, number=planned, asked=asked, **assumed)
     totals, counts = ([int(size) for size in each] for each in sizes)
     return PowerResult(scenario, power_grid(scenario, totals, counts, runs=runs, seed=seed, progress=progress), runs)

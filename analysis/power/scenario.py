@@ -9,11 +9,11 @@ from analysis.design import Design
 from analysis.errors import AnalysisError
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Kind
-from analysis.plan.questions import baseline_of, blocks_of, is_personal, questions, smallest_effect
+from analysis.plan.questions import baseline_of, blocks_of, covariates, is_personal, questions, smallest_effect
 from analysis.plan.schema import Plan
 from analysis.power.flow import TrialFlow
 from analysis.power.pilot import estimate_spread, first_accuracy, read_pilot
-from analysis.procedures import find_test
+from analysis.procedures import DEFAULT_COMPARISON, find_test
 from analysis.procedures.record import Power, StatisticalTest, WeightedConditions
 from analysis.stats.simulation import Spread
 
@@ -49,6 +49,8 @@ class Scenario:
     first_accuracy: float = USUAL_FIRST_ACCURACY  # of the answers that come before the advice
     guessed_flow: bool = False  # the design does not say who takes which block, nor from where the conditions differ
     unadjusted: bool = False  # the test adjusts for a baseline, and its simulation does not
+    branched: tuple[str, ...] = ()  # the blocks that only some people get. The empty name stands for the whole test
+    asked: float = 0.0  # the share of people who get what has an `if`
 
     @property
     def shift(self) -> float:
@@ -69,26 +71,39 @@ def build_scenario(
     effect: float | None = None,
     accuracy: float | None = None,
     sd: float | None = None,
+    asked: float | None = None,
     pilot: Path | None = None,
 ) -> Scenario:
     """`number` picks a planned test, from 1. The default is the first that can be simulated. Without a `flow`, trials
     are dealt as far as the design tells."""
     planned = questions(plan, design)
     question, power = _pick(planned, number)
-    test, simulated = find_test(question.test), (power.conditions or _conditions)(question, design)
-    arms = simulated.names
     personal = is_personal(question.outcome, plan, design)
     surveyed = (question.outcome,) if personal else tuple(design.rounds.get(question.outcome, ()))
-    blocks = [] if surveyed else blocks_of(question, plan, design)
+    blocks, test = [] if surveyed else blocks_of(question, plan, design), find_test(question.test)
     blocks = [block for block in blocks if not test.needs.chance or block.chance_of(question.outcome) is not None]
     code = plan.codes.get(question.outcome)
     binary = question.outcome in design.shares or (code is not None and (code.low, code.high) == (0, 1))
     column = "" if surveyed else code.text if code else question.outcome
+    of_people = {*surveyed, *covariates(plan, question), question.moderator, code and code.text}
+    branched = [block.name for block in blocks if column in design.branched.get(block.name, ())]
+    branched += [""] * bool(of_people.intersection(design.branched.get("", ())))
+    if branched and asked is None:
+        blocks = [block for block in blocks if block.name not in branched]
+        if "" in branched or not blocks:
+            raise AnalysisError("an `if` decides who is in this test. Give the share that you expect, as --asked 0.5.")
     # Trials bear on a survey's outcome only through the variants that people saw.
     dealt = blocks or [block for block in design.scored_blocks if block.variants]
+    if any(one.variants for one in dealt) and (test.unit, test.covers) == ("participant", "pair"):
+        # Such a test's result counts only if the default test confirms it.
+        question, power = _pick([replace(question, test=DEFAULT_COMPARISON)], None)
+        test = find_test(question.test)
+    simulated = (power.conditions or _conditions)(question, design)
+    arms = simulated.names
     guessed = flow is None and not all(block.dealing for block in design.scored_blocks)
     before = baseline_of(question, plan, design)
-    adjusted = plan.baseline if before and before.outcome == column and power.unlimited else ()
+    taken_by_all = design.branched.keys().isdisjoint(plan.baseline)
+    adjusted = plan.baseline if before and before.outcome == column and power.unlimited and taken_by_all else ()
     flow = (flow or TrialFlow.outlined(design)).only([*(block.name for block in dealt), *adjusted])
     flow = replace(flow, baseline=adjusted)
     kind: Kind = "share" if binary else "time" if question.outcome == "rt_ms" else "number"
@@ -147,6 +162,8 @@ def build_scenario(
         first_accuracy=first,
         guessed_flow=guessed,
         unadjusted=bool(before and not adjusted),
+        branched=tuple(branched),
+        asked=asked or 0.0,
     )
     if not scenario.items:
         raise AnalysisError(f"no item records {question.measure}, so there is nothing to simulate.")

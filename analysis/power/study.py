@@ -170,7 +170,9 @@ class DealtStudy:
         scenario = self.scenario
         dealt = scenario.flow_with(self.items).deal(scenario.design, self.participants, scenario.column)
         rows = pd.DataFrame([one for one in dealt if scenario.column not in one.lacks], columns=DealtTrial._fields)
-        rows = rows[have_outcome(rows, scenario)].reset_index(drop=True)
+        rows = rows[have_outcome(rows, scenario)]
+        behind_if = rows.block.isin(scenario.branched) | ("" in scenario.branched)
+        rows = rows[~behind_if | self._asked[rows.person.to_numpy(int)]].reset_index(drop=True)
         # As in an export, the first deck keeps a name that several have.
         decks = rows.deck.map({step.deck: place for place, step in reversed([*enumerate(scenario.flow.steps)])})
         first = decks == decks.groupby(rows["item"]).transform("min")
@@ -183,10 +185,20 @@ class DealtStudy:
         return table.assign(variant=variant) if variant.notna().any() else table
 
     @cached_property
+    def _conditions(self) -> list[str]:
+        """One of each person's."""
+        groups, seed = conditions_by_group(self.scenario.design), self.scenario.flow.seed
+        return [groups[group_of(person, len(groups), seed)][0] for person in range(self.participants)]
+
+    @cached_property
+    def _asked(self) -> np.ndarray:
+        """For each person, whether they get what has an `if`. Each group has the same share of such people."""
+        turns = pd.Series(np.random.default_rng(1).permutation(self.participants))
+        return turns.groupby(self._conditions).rank(pct=True).to_numpy() <= self.scenario.asked
+
+    @cached_property
     def _people_table(self) -> pd.DataFrame:
-        design, people = self.scenario.design, range(self.participants)
-        groups = conditions_by_group(design)
-        conditions = [groups[group_of(person, len(groups), self.scenario.flow.seed)][0] for person in people]
+        design, people, conditions = self.scenario.design, range(self.participants), self._conditions
         within = [factor_column(factor.name) for factor in design.factors if factor.assign == "within"]
         table = self._with_levels(pd.Series(people), pd.Series(conditions)).drop(columns=within)
         if name := self.scenario.question.moderator:
@@ -211,7 +223,7 @@ class DealtStudy:
     def _dataset(self, answers: np.ndarray) -> Dataset:
         scenario, trials, people = self.scenario, self.trial_table, self._people_table
         if columns := scenario.survey_columns:
-            each = answers.reshape(len(columns), -1)
+            each = np.where(self._asked | ("" not in scenario.branched), answers.reshape(len(columns), -1), np.nan)
             people = people.assign(**{value_column(name): own for name, own in zip(columns, each, strict=True)})
         else:
             trials = trials.assign(**{value_column(scenario.question.outcome): answers})

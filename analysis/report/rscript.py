@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.data.exclusions import ALWAYS_OUT
-from analysis.data.selection import take
+from analysis.data.selection import barred_protocols, take
 from analysis.design import factor_column, value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.plan.questions import baseline_of, is_personal
@@ -34,7 +34,7 @@ def literal(value: Any) -> str:
 
 
 def context(results: Results, out: Path) -> dict[str, Any]:
-    data = results.data
+    data, design = results.data, results.data.design
     owner = data.trials if data.people is None else data.people
     asked = {f.question: f.test for f in results.comparisons if f.test and not f.follow_up}
     calls = [call for question, made in asked.items() for call in _calls(data, question, made.df)]
@@ -53,6 +53,7 @@ def context(results: Results, out: Path) -> dict[str, Any]:
             if owner[value_column(name)].dtype == "category"
         ],
         "within": [_column(data, factor_column(f.name)) for f in data.design.varied if f.assign == "within"],
+        "totals": [(total, column, design.levels_of(total)) for total, column in design.totals.items()],
         "coded": [name for name in data.plan.codes if any(a.code == name for a in data.agreements)],
         "calls": list(dict.fromkeys(calls)),
     }
@@ -93,6 +94,8 @@ def _calls(data: Dataset, question: ResearchQuestion, df: tuple[float, ...]) -> 
     rows = "people" if personal else "trials"
     for column, names in (("block", question.blocks), ("item", question.items)):
         rows = f"subset({rows}, {column} %in% {literal(names)})" if names and not personal else rows
+    if barred := barred_protocols(data, question):
+        rows = f"subset({rows}, !protocol %in% {literal(list(barred))})"
     by_response = question.response is not None and data.manifest is not None
     if by_response and (lacking := design.not_offering(question.response)):
         rows = f"subset({rows}, !block %in% {literal(lacking)})"

@@ -17,7 +17,7 @@ VARIANTS = {
     "variants were treated as random.",
     "modelled": "Variants had random effects of their own in the mixed model.",
     "fixed": "A test that took each participant as an independent case treated the variants as fixed, so its result "
-    "holds for the variants shown only.",
+    "counted only if a test that treated them as random confirmed it.",
 }
 
 

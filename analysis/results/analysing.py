@@ -125,7 +125,8 @@ def analyse(everyone: Dataset, extra: Plan | None = None) -> Results:
     without = [] if same else _family(loose, asked, planned=frozen)
     if extra is not None:
         comparisons += _family(replace(data, plan=extra), questions(extra, data.design), planned=False)
-    further = dict.fromkeys([*_with_variants_random(comparisons, asked), *_further(data, asked)] if frozen else [])
+    again = [one for one in map(_with_variants_random, comparisons) if one and one not in asked]
+    further = dict.fromkeys([*again, *_further(data, asked)] if frozen else [])
     exploratory = [found for question in further for found in answer(data, question)]
     return Results(
         data=data,
@@ -154,16 +155,22 @@ def _family(data: Dataset, asked: list[ResearchQuestion], *, planned: bool) -> l
             for index, found in enumerate(findings)
             if (found.follow_up, found.secondary) == kind and not find_test(found.question.test).describes
         ]
-        for index, p in zip(family, holm([findings[index].p for index in family]), strict=True):
-            findings[index] = replace(findings[index], p_adjusted=p)
+        own, valid = [findings[index].p for index in family], [_valid_p(data, findings[index]) for index in family]
+        for index, p, with_variants in zip(family, holm(own), holm(valid), strict=True):
+            findings[index] = replace(findings[index], p_adjusted=p, p_variants_random=with_variants)
     return findings
 
 
-def _with_variants_random(findings: list[Finding], asked: list[ResearchQuestion]) -> list[ResearchQuestion]:
-    """The default test of each comparison whose own test covers only the variants shown."""
-    fixed = [found.question for found in findings if found.variants == "fixed" and found.means and not found.follow_up]
-    again = [replace(one, test=DEFAULT_COMPARISON) for one in fixed if find_test(one.test).covers == "pair"]
-    return [question for question in again if question not in asked]
+def _with_variants_random(found: Finding) -> ResearchQuestion | None:
+    """The default test of a comparison whose own test covers only the variants shown."""
+    pair = found.means and not found.follow_up and find_test(found.question.test).covers == "pair"
+    return replace(found.question, test=DEFAULT_COMPARISON) if pair and found.variants == "fixed" else None
+
+
+def _valid_p(data: Dataset, found: Finding) -> float | None:
+    if question := _with_variants_random(found):
+        return answer(data, question)[0].p
+    return None if found.variants == "fixed" else found.p
 
 
 def _further(data: Dataset, asked: list[ResearchQuestion]) -> list[ResearchQuestion]:

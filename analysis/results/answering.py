@@ -7,7 +7,7 @@ from math import isfinite
 
 from analysis.data.baseline import baseline_scores
 from analysis.data.dataset import Dataset
-from analysis.data.selection import take
+from analysis.data.selection import barred_people, take
 from analysis.design import value_column
 from analysis.errors import AnalysisError
 from analysis.inference.finding import Finding
@@ -64,6 +64,9 @@ def _answer(data: Dataset, question: ResearchQuestion) -> list[Finding]:
             continue
         beside = remarks(data, question, _conditions(one))
         findings += [_noted(_with_losses(found, sample, needed), beside) for found in _attempt(one, rows)]
+    if barred := barred_people(data, question):
+        among = "Only people who could have got each of these conditions are compared."
+        return [_noted(replace(found, left_out=(*found.left_out, *barred)), among) for found in findings]
     return findings
 
 

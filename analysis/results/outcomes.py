@@ -31,7 +31,9 @@ def meaning(question: ResearchQuestion, design: Design, plan: Plan, recorded: Ma
         averaged = ", averaged over a game's moves" * (name in design.amounts)
         return f"{OUTCOMES[name].meaning}, where {OUTCOMES[name].defined}{averaged}"
     if totalled := next((design.totals[one] for one in columns if one in design.totals), None):
-        return f"each person's sum, over their trials, of {asked.get(totalled, f'“{totalled}”')}"
+        excludes = plan.exclude.min_rt_ms or plan.exclude.max_rt_ms or plan.exclude.timeouts == "missing"
+        scaled = ", with an excluded trial counted as the mean of the others" * bool(excludes)
+        return f"each person's sum, over their trials, of {asked.get(totalled, f'“{totalled}”')}{scaled}"
     if name == "confidence":
         scales = (block.confidence or USUAL_CONFIDENCE for block in blocks if name in block.outcomes)
         ranges = dict.fromkeys(f"from 1 ({points[0]}) to {len(points)} ({points[-1]})" for points in scales)

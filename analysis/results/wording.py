@@ -19,7 +19,11 @@ OUTCOMES = {
 }
 JOINS = re.compile("( × | − | under | and | at |^half in )")
 THESE_CLIPS = "The conclusion covers these clips only."
-THESE_VARIANTS = "The test took the variants as fixed, so with other variants the result may differ."
+UNCONFIRMED = (
+    "This is inconclusive: the test takes people who saw the same variants as independent, which can make its p-value "
+    "too small and its interval too narrow, and no test that treats variants as random confirms it."
+)
+CONFIRMED = "The default test, which treats variants as random, confirms it."
 
 
 def number(value: float, unit: Unit = "raw", *, signed: bool = False) -> str:
@@ -220,7 +224,11 @@ def _place(finding: Finding, name: str) -> str:
 
 def qualification(finding: Finding) -> str:
     """What a result does and does not show."""
-    return f"{_null_reading(finding)} {THESE_VARIANTS * (finding.variants == 'fixed')}".strip() if finding.test else ""
+    if finding.unconfirmed:
+        return UNCONFIRMED
+    if finding.variants == "fixed" and finding.verdict == "difference":
+        return CONFIRMED
+    return _null_reading(finding) if finding.test else ""
 
 
 def _null_reading(finding: Finding) -> str:

@@ -12,12 +12,13 @@ from studies.errors import TurnedAway
 from studies.fieldwork.statements import places
 from studies.models import HistoryStep, Participant, Pool, Slot, Study
 from studies.protocols.design import deal
-from studies.protocols.frozen import FrozenProtocol, levels_of
+from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.studyfile.conditions import Cell
 from studies.studyfile.participants import MAX_PARTICIPANTS
 
 # Someone who finished late counts like any finisher, even if their slot had gone to another by then.
 HOLDING = (Participant.State.ACTIVE, Participant.State.COMPLETED)
+NO_CELL: Cell = ("",)
 LEAST_SPARE = 10  # replacements may double a study's people for a while, and add this many to a smaller one
 
 
@@ -31,10 +32,15 @@ def people(last: HistoryStep, pool: Pool) -> QuerySet[Participant]:
     return Participant.objects.filter(study=last.study_id, pool=pool, pilot=last.pilot if pool == Pool.PILOT else 0)
 
 
-def holders(last: HistoryStep, pool: Pool) -> Counter[Cell]:
-    """By cell, with the cells that only an earlier protocol had."""
-    counts = people(last, pool).filter(state__in=HOLDING).values_list("condition").annotate(Count("pk"))
-    return Counter({levels_of(condition): count for condition, count in counts})
+def holders(everyone: QuerySet[Participant], protocol: FrozenProtocol) -> Counter[Cell]:
+    """By cell. People who could not have got every cell of this protocol count in none. Otherwise a new cell would get
+    all newcomers, and nobody who came at the same time could be compared with them."""
+    held, cells = Counter[Cell](), set(protocol.study.cells("between"))
+    counts = everyone.filter(state__in=HOLDING).values_list("protocol", "condition").annotate(Count("pk"))
+    for theirs, condition, count in counts:
+        alike = theirs == protocol.pk or cells.issubset(frozen(theirs).study.cells("between"))
+        held[levels_of(condition) if alike else NO_CELL] += count
+    return held
 
 
 def drop_overdue(study: Study, pool: Pool) -> None:
@@ -63,7 +69,7 @@ def upcoming(
         vacant = list(_vacant(last, pool).order_by("number").values_list("number", flat=True))
     if (cap := capacity(last, pool)) is None:
         return deal(protocol.study, _only(groups, protocol, Counter()), vacant, found.opened)
-    held = holders(last, pool)
+    held = holders(people(last, pool), protocol)
     return islice(deal(protocol.study, _only(groups, protocol, held), vacant, found.opened), max(0, cap - held.total()))
 
 
@@ -76,16 +82,16 @@ def _only(groups: Collection[Cell], protocol: FrozenProtocol, held: Counter[Cell
 def replacement(last: HistoryStep, pool: Pool, protocol: FrozenProtocol, groups: Collection[Cell] = ()) -> int | None:
     """The slot for someone whom a recruiter sends to a full study, because a person has left there. It does not say
     who, so we take those for gone who have been silent the longest. They lose nothing, and may still finish."""
-    cap, held, everyone = capacity(last, pool) or 0, holders(last, pool), people(last, pool)
-    if (missing := max(0, held.total() - cap + 1)) > max(cap, LEAST_SPARE):
+    cap, everyone = capacity(last, pool) or 0, people(last, pool)
+    if (missing := max(0, holders(everyone, protocol).total() - cap + 1)) > max(cap, LEAST_SPARE):
         return None
     active = everyone.filter(state=Participant.State.ACTIVE).order_by("seen_at", "pk")
-    gone = list(active.values_list("pk", "condition", "seen_at")[:missing])
+    gone = list(active.values_list("pk", "seen_at")[:missing])
     # All but one have been replaced already. If they answered since, nobody left, and the recruiter has more places.
-    if len(gone) < missing or (missing > 1 and gone[-2][2] > everyone.aggregate(at=Max("started_at"))["at"]):
+    if len(gone) < missing or (missing > 1 and gone[-2][1] > everyone.aggregate(at=Max("started_at"))["at"]):
         return None
-    held.subtract(levels_of(condition) for _, condition, _ in gone)
-    free = _slots(last, pool).filter(Q(participant=None) | Q(participant__in=[pk for pk, _, _ in gone]))
+    held = holders(everyone.exclude(pk__in=(left := [pk for pk, _ in gone])), protocol)
+    free = _slots(last, pool).filter(Q(participant=None) | Q(participant__in=left))
     numbers = free.order_by("number").values_list("number", flat=True)
     return next(deal(protocol.study, _only(groups, protocol, held), numbers, places(last.study_id, pool).opened))[0]
 

@@ -15,7 +15,7 @@ TRIALS = COMMON | {
     "trial": "The trial's place among this person's trials, from 1.",
     "item": "The question, a row of the item table.",
     "flipped": "In a comparison, 1 if the second agent stood on the left.",
-    "status": "answered, timeout (counted as wrong), or playback_failure (no answer).",
+    "status": "answered, timeout (counted as wrong), playback_failure (no answer), or unfinished (the person left).",
     "response": "The answer given.",
     "answer_key": "The right answer, if there is one.",
     "correct": "1 if right and 0 if wrong. Empty without a right answer or after a playback failure.",

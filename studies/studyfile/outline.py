@@ -7,6 +7,7 @@ from analysis.design import Block, Citation, DealtAdvice, Design, DesignFactor
 from studies.clip_sets import Deck
 from studies.questions.picking import Choice
 from studies.studyfile.advice import all_advice
+from studies.studyfile.branch_columns import branches
 from studies.studyfile.conditions import cell_name
 from studies.studyfile.flow import Trials
 from studies.studyfile.partial_credit import credit_columns, is_valued
@@ -25,7 +26,7 @@ def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
     options = dict.fromkeys(one for name, its in chosen if name == study.analysis.moderator for one in its.options)
     cited = {(page.survey.title, page.survey.citation): None for page in surveys}
     credited = credit_columns(study, deck)
-    return Design(
+    design = Design(
         participants=study.participants.count,
         factors=tuple(DesignFactor(name=f.name, assign=f.assign, levels=tuple(f.levels)) for f in study.conditions),
         blocks=tuple(_block(study, trials, deck, credited) for trials in blocks.values()),
@@ -37,6 +38,12 @@ def outline(study: StudyFile, deck: Callable[[Trials], Deck]) -> Design:
         totals=summed,
         citations=tuple(Citation(survey=title, source=source) for title, source in cited if source),
     )
+    branched: dict[str, tuple[str, ...]] = {}
+    for entry, _, columns in branches(study, deck, design):
+        for column in sorted(columns):
+            block = entry.step.trials.block if entry.step.trials and column not in summed else ""
+            branched[block] = (*branched.get(block, ()), column)
+    return design.model_copy(update={"branched": branched})
 
 
 def items_each(study: StudyFile, trials: Trials, size: int) -> int:

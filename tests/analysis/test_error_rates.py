@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 from scipy import special, stats
 
-from analysis import analyze_export, analyze_table
+from analysis import analyze_export, analyze_table, simulate_power
 from analysis.design import Design
 from analysis.plan import Plan
 from analysis.plan.untestable import untestable
@@ -170,13 +170,42 @@ def test_a_test_that_takes_variants_as_fixed_says_so_and_has_the_default_test_be
     found, _ = with_variants(tmp_path / "named", of(3), **plan)
     results = analyze_export(tmp_path / "named")
     assert found.to_json()["variants_fixed"] and not default.to_json()["variants_fixed"]
-    assert "took the variants as fixed" in prose.results_paragraphs(results)[0]
-    assert "holds for the variants shown only" in prose.methods(results)["Analysis"]
+    assert "counted only if a test that treated them as random confirmed it" in prose.methods(results)["Analysis"]
     assert (results.exploratory[0].p, results.exploratory[0].variants) == (default.p, "pooled")
     (warning,) = untestable(results.data.plan, results.data.design, {("main", "plain"): [3] * 3})
     assert f"{test} takes the variants as fixed" in warning
     draft = preregistration("", results.data.design, results.data.plan, warnings=[warning])
     assert warning in draft and "count as one" not in draft
+
+
+def rated(folder, gains, **plan):
+    """48 people a level share four variants. Each variant of `saliency` adds its gain to a rating with an SD of 1."""
+    trials = answers(people=48, items=1)
+    variant, treated = trials.participant.str[1:].astype(int) % 4, trials.overlay == "saliency"
+    rating = np.random.default_rng(0).normal(size=96) + np.array(gains)[variant] * treated
+    trials = trials.assign(variant=variant, rating=rating)
+    block = {"name": "main", "task": "x", "items": 1, "outcomes": ["rating"], "variants": {"plain": 4, "saliency": 4}}
+    write_export(folder, trials, design={"blocks": [block]}, plan={"outcomes": "rating", **plan})
+    return analyze_export(folder), trials
+
+
+@pytest.mark.parametrize(("gains", "general"), [((6, 0, 0, 0), False), ((1.5,) * 4, True)])
+def test_one_lucky_variant_gives_the_planned_p_and_no_claim(tmp_path, gains, general):
+    results, trials = rated(tmp_path, gains, compare=[{"levels": ["saliency", "plain"], "test": "t-test"}])
+    (found,), means = results.comparisons, trials.pivot_table("rating", "variant", "overlay")
+    a, b = (trials.rating[trials.overlay == level] for level in ("saliency", "plain"))
+    assert found.p == approx(stats.ttest_ind(a, b, equal_var=False).pvalue) and found.p < 0.01
+    assert (stats.ttest_rel(means.saliency, means.plain).pvalue < 0.05) == general
+    assert found.verdict == ("difference" if general else "inconclusive")
+    assert ("was higher" in prose.results_paragraphs(results)[0]) == general
+    power = simulate_power(results.data.design, results.data.plan, effect=1, sd=1, participants=96, items=1, runs=100)
+    assert {point.unit for point in power.points} == {"variant"}
+
+
+def test_a_test_of_all_conditions_that_takes_variants_as_fixed_claims_nothing(tmp_path):
+    results, _ = rated(tmp_path, (6, 0, 0, 0), tests=["anova"])
+    assert results.comparisons[0].p < 0.01 and "no clear effect" in prose.results_paragraphs(results)[0]
+    assert simulate_power(results.data.design, results.data.plan, effect=1, sd=1, items=1, runs=100).power == 0
 
 
 @pytest.mark.parametrize("variants", [of(1), of(48)])

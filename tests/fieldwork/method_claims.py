@@ -184,7 +184,9 @@ def fewer(facts, outcome, first, second, count, of):
     theirs = facts.kept
     if facts.in_force["conditions"]["assign"] == "between":
         theirs = theirs[theirs.condition.isin(map(facts.name, (first, second)))]
-    answered = theirs.dropna(subset=facts.plan["covariates"])
+    compared = {facts.name(first), facts.name(second)}
+    offering = [name for name, file in facts.files.items() if compared <= set(file["conditions"]["levels"])]
+    answered = theirs[theirs.protocol.isin(offering)].dropna(subset=facts.plan["covariates"])
     if outcome == "accuracy":
         shown = facts.trials[facts.trials.condition.isin(map(facts.name, (first, second)))]
         return (count, of) == (answered.participant.isin(shown.participant).sum(), len(theirs))

@@ -4,14 +4,18 @@ import html
 import json
 import random
 import re
+import subprocess
 
+import pandas as pd
 import pytest
+from scipy import stats
 
 from analysis import analyze_export
 from analysis.report.prose import methods
 from studies.outputs.export import export
 from studies.protocols import history
 from tests import kit
+from tests.support import program
 
 CONSENT = {"consent": "consent.md"}
 
@@ -120,8 +124,8 @@ TWO = [factor("bare", "map", name="overlay"), factor("slow", "fast", name="speed
         (
             {},
             {"conditions": ("bare", "heat")},
-            10,
-            "2 participants of protocol A are left out, since their condition “map”",
+            8,
+            "2 participants of protocol A are left out, since their protocol had no level “heat”",
         ),
         ({"conditions": ("bare", "map", "x", "y")}, {}, 10, "is left out, since their condition “x”"),
         ({"conditions": factor("bare", "map", name="old")}, {}, 12, "takes 4 of A and 8 of B together"),
@@ -155,6 +159,41 @@ def test_n_is_what_the_test_used_and_the_report_says_who_is_missing(run, tmp_pat
     assert [cohort.analysed for cohort in results.cohorts] == [used - 8, 8]
     assert ("together" in text) == (used > 8)
     assert not any("lost different shares" in warning for warning in results.warnings)
+
+
+@pytest.mark.parametrize("assign", ["between", "within"])
+def test_a_new_level_is_compared_only_with_people_who_could_have_got_it(small, tmp_path, assign):
+    """No level has an effect, but everyone after the amendment rates higher."""
+    flow = [
+        CONSENT,
+        {"trials": kit.TRIALS | {"repeat": True, "questions": [{"name": "n", "type": "number", "ask": "?"}]}},
+    ]
+    rng = random.Random(0)
+    for levels, start in ((("bare", "map"), 0), (("bare", "map", "heat"), 100)):
+        compare = [{"levels": [level, "bare"], "test": "t-test"} for level in levels[1:]]
+        keys = {"conditions": factor(*levels, assign=assign), "analysis": {"outcomes": "n", "compare": compare}}
+        study = small(amend=True, items=2, participants=18, flow=flow, **keys)
+        for _ in range(9):
+            person = kit.Person(study).start()
+            while person.stage["kind"] != "end":
+                person.answer(choice=0, fields={"q0": [str(start + rng.randrange(10))]})
+
+    results = analysed(study, tmp_path, tmp_path / "report")
+
+    (old, new), trials = results.comparisons, pd.read_csv(next(tmp_path.glob("data/data/*trials*")))
+    late = trials[trials.n >= 100].pivot_table("n", "participant", "condition")
+    expected = (
+        stats.ttest_rel(late.heat, late.bare)
+        if assign == "within"
+        else stats.ttest_ind(late.heat.dropna(), late.bare.dropna(), equal_var=False)
+    )
+    assert new.p == pytest.approx(expected.pvalue) and abs(new.effect.value) < 10
+    assert (old.participants, new.participants) == ((18, 9) if assign == "within" else (15, 6))
+    assert [one.participants for one in results.summaries if one.condition == "bare"][-1] == late.bare.count()
+    assert "their protocol had no level “heat”" in methods(results)["Participants"]
+    if assign == "between":
+        done = subprocess.run([program("Rscript"), tmp_path / "report/model.R"], capture_output=True, text=True)
+        assert float(re.findall(r"p-value = (\S+)", done.stdout)[-1]) == pytest.approx(new.p, rel=1e-3)
 
 
 def undated(text):

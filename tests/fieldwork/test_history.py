@@ -43,10 +43,10 @@ def test_going_back_to_an_earlier_protocol_makes_it_current_again(small):
     assert [(step["kind"], step["started"]) for step in steps] == [("launch", 0), ("amend", 1), ("amend", 2)]
 
 
-def test_a_crowd_after_a_new_level_fills_the_cell_that_lacks_people(small):
+def test_a_crowd_after_a_new_level_is_dealt_over_all_levels(small):
     admit(small(**kit.one_page("xy", count=80)), 80)
-    study = small(amend=True, **kit.one_page("xyz", count=120))
-    assert [group.target for group in monitor.groups(study)] == [40, 40, 40]
+    study = small(amend=True, **kit.one_page("xyz", count=122))
+    assert [group.target for group in monitor.groups(study)] == [54, 54, 14]
 
     def knock(_):
         try:
@@ -56,14 +56,14 @@ def test_a_crowd_after_a_new_level_fills_the_cell_that_lacks_people(small):
         finally:
             connection.close()
 
-    with ThreadPoolExecutor(8 if connection.vendor == "postgresql" else 1) as crowd:
-        assert Counter(crowd.map(knock, range(50))) == {"z": 40, "full": 10}
-    assert cells() == {"x": 40, "y": 40, "z": 40}
+    with ThreadPoolExecutor(8) as crowd:
+        assert Counter(crowd.map(knock, range(50))) == {"x": 14, "y": 14, "z": 14, "full": 8}
+    assert cells() == {"x": 54, "y": 54, "z": 14}
     # One a block, so that the new cell goes through the orders and the Latin square's rows like any other.
     turns = sorted(
         number // 3 for number in study.participants.filter(condition="z").values_list("slot_number", flat=True)
     )
-    assert turns == list(range(turns[0], turns[0] + 40))
+    assert turns == list(range(turns[0], turns[0] + 14))
 
 
 def test_a_changed_seed_keeps_the_cells_even(small):

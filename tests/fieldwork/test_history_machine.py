@@ -142,7 +142,10 @@ class Fieldwork(RuleBasedStateMachine):
             row, levels = self.enrol(name), FILES[self.file][0]
             assert (row.protocol, row.pilot) == (self.protocols[self.file], self.wave)
             assert row.pool == ("pilot" if self.wave else "real")
-            assert row.condition in levels and held[row.condition] == min(held[level] for level in levels)
+            offering = [self.protocols[file] for file in FILES if set(levels) <= set(FILES[file][0])]
+            here = (one for one in self.people if one.wave == self.wave and one.state in ("active", "completed"))
+            alike = Counter(one.row.condition for one in here if one.row.protocol in offering)
+            assert row.condition in levels and alike[row.condition] == min(alike[level] for level in levels)
             self.people.append(Visitor(row, name, self.wave))
 
     @precondition(lambda self: self.people)

@@ -50,7 +50,7 @@ def pay(results: Results, study: StudyDescription | None) -> Iterator[str]:
         yield f"{who} could earn {f'a bonus of {bonus}, outside practice' if bonus else 'no bonus'}."
 
 
-def assignment(results: Results, study: StudyDescription | None) -> Iterator[str]:
+def assignment(results: Results) -> Iterator[str]:
     factors = [factor for factor in results.data.design.varied if factor.assign == "between"]
     if not factors:
         return
@@ -61,16 +61,15 @@ def assignment(results: Results, study: StudyDescription | None) -> Iterator[str
         yield from assignment_sentences(wave, [factor.name for factor in factors])
     else:
         yield "Participants were assigned to groups in randomly permuted blocks. Dropouts' places were reopened."
-    cohorts = _cohorts(results, study)
-    if results.data.manifest.amended and (not cohorts or any(terms.levels is None for _, terms in cohorts)):
+    lacking = results.data.manifest.lacking_levels
+    if results.data.manifest.amended and lacking is None:
         yield "[The study was amended. Say whether every group was recruited throughout.]"
-        return
-    everyone = sum(cohort.started for cohort, _ in cohorts)
+    everyone = sum(cohort.started for cohort in results.cohorts)
     for level in (level for factor in factors for level in factor.levels):
-        if barred := sum(c.started for c, terms in cohorts if terms.levels is not None and level not in terms.levels):
+        if barred := sum(c.started for c in results.cohorts if level in (lacking or {}).get(c.protocol, ())):
             yield (
                 f"The level {named(level)} was not recruited throughout: {barred:,} of the {everyone:,} who started "
-                "could not be assigned to it, so it is confounded with the time of taking part."
+                "could not be assigned to it, and are left out of its comparisons."
             )
 
 

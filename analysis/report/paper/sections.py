@@ -59,7 +59,7 @@ def method_section(results: Results) -> MethodSection:
     second.append("[Name the ethics committee that approved the study.]")
     tables = (background.table(),) if background else ()
     who = Subsection("Participants", (" ".join(first), " ".join(second)), tables)
-    design = [plain["Design"], *protocols.assignment(results, study)]
+    design = [plain["Design"], *protocols.assignment(results)]
     if study:
         checks = " ".join([*_checks(data, study), *survey_sentences(data.design)])
         figures = tuple(stimuli.figures(study.figures, data.source, data.plan.labels))

@@ -27,6 +27,9 @@ class Command(base.Command):
         add("--effect", type=number(0, 1e9), help="the true difference; 0.1 is ten points (default: smallest_effect)")
         add("--accuracy", type=number(0.01, 0.99), help="in the baseline condition (default: 0.6, or the pilot's)")
         add("--sd", type=number(1e-9, 1e9), help="of a single answer, if the outcome is not right-or-wrong")
+        add(
+            "--asked", type=number(0.01, 1), metavar="SHARE", help="of people who get the steps and questions with `if`"
+        )
         add("--pilot", type=Path, metavar="EXPORT", help="estimate the variances from this export")
         add("--participants", type=size, nargs="+", default=(), metavar="N", help="totals to try, over all conditions")
         add("--items", type=size, nargs="+", default=(), metavar="N", help="numbers of clips to try")
@@ -38,7 +41,7 @@ class Command(base.Command):
         from studies import planning
         from studies.protocols.published import as_published
 
-        names = ("effect", "accuracy", "sd", "pilot", "participants", "items", "planned", "runs", "seed")
+        names = ("effect", "accuracy", "sd", "asked", "pilot", "participants", "items", "planned", "runs", "seed")
         given = {name: options[name] for name in names}
         with base.progress("Simulating sizes") as report:
             result = planning.power(

@@ -181,6 +181,10 @@ def _write(
         design=design.model_copy(update={"participants": history.now(study).places}) if pool == Pool.REAL else design,
         plan=plan,
         plan_amended=current.study.analysis != protocols[0].study.analysis,
+        lacking_levels={
+            one.hash: tuple(level for level in current.study.factor_of if level not in one.study.factor_of)
+            for one in used
+        },
         changed_keys=tuple(scoring.changed_keys),
         earlier_items=tuple(item["item"] for item in items if item["item"] not in in_force),
         panels=files.pop("panels", None),

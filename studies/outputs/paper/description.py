@@ -55,7 +55,7 @@ def _amount(rate: float) -> str:
 
 
 def _terms(protocol: FrozenProtocol, described: FrozenProtocol) -> ProtocolTerms:
-    study, people, model = protocol.study, protocol.study.participants, _parts(described)
+    people, model = protocol.study.participants, _parts(described)
     recruiter = (
         RECRUITERS[people.recruiter] if people.recruiter in RECRUITERS else Recruiter()
     )  # a plugin's may be gone
@@ -63,7 +63,6 @@ def _terms(protocol: FrozenProtocol, described: FrozenProtocol) -> ProtocolTerms
         recruitment=recruiter.recruitment,
         pay=people.pay or "",
         bonus=bonus(people),
-        levels=tuple(level for factor in study.conditions if factor.assign == "between" for level in factor.levels),
         differences=tuple(name for name, part in _parts(protocol).items() if part != model[name]),
     )
 

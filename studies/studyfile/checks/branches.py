@@ -2,24 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from analysis.design import Design
 from analysis.plan.questions import questions as planned_questions
 from studies.errors import Mistake, unknown
-from studies.kinds.keys import Path
 from studies.questions import AskedQuestion, Question
 from studies.questions.picking import Ranking
 from studies.questions.rules import NOT_ASKED, Rule, in_words
 from studies.studyfile.acting import first_difference
+from studies.studyfile.branch_columns import branches, places
 from studies.studyfile.bundle import Bundle
 from studies.studyfile.conditions import Cell
 from studies.studyfile.earlier_answers import Answers, above, level_suffix, of_step, on_page
-from studies.studyfile.forms import pose, trial_forms, written_questions
+from studies.studyfile.forms import pose, trial_forms
 from studies.studyfile.page_files import labels_in
-from studies.studyfile.question_columns import AskedSurvey, cells_at, pages
+from studies.studyfile.question_columns import cells_at, pages
 from studies.studyfile.question_outline import named_items
 from studies.studyfile.study import Entry
 from studies.texts.markup import quoted_answers
@@ -109,7 +108,7 @@ def rule_mistakes(bundle: Bundle) -> Iterator[Mistake]:
         if step.rounds and step.if_:
             yield Mistake("put `if` on the steps inside `rounds`", path=("flow", place, "if"))
     for entry in study.entries:
-        for path, question in _places(entry):
+        for path, question in places(entry):
             for name, rule in (question or entry.step).if_.items():
                 known = scopes.at(entry, question)
                 if problem := known.problem(name) or _misfit(name, rule, known.before | known.here):
@@ -132,7 +131,7 @@ def quoting_mistakes(bundle: Bundle) -> Iterator[tuple[str, Mistake]]:
                 yield name, Mistake(problem, page, line)
         for where, label in labels_in(entry.step, entry.path):
             for name, _ in quoted_answers(label):
-                question = next((one for path, one in _places(entry) if one and where[: len(path)] == path), None)
+                question = next((one for path, one in places(entry) if one and where[: len(path)] == path), None)
                 inner = where[len(entry.path) + 1 :]
                 part = entry.step.trials.main_place if entry.step.trials else 0
                 part = int(inner[1]) if inner[:1] == ("parts",) else part
@@ -144,60 +143,30 @@ def branch_warnings(bundle: Bundle) -> Iterator[str]:
     study, plan, scopes = bundle.study, bundle.study.analysis, Scopes(bundle)
     if not any(entry.step.branches for entry in study.entries):
         return
-    design, surveys = bundle.outline(), list(pages(study))
+    design = bundle.outline()
     planned, first = planned_questions(plan, design), first_difference(bundle)
-    for entry in study.entries:
-        for _, question in _places(entry):
-            if not (rules := (question or entry.step).if_):
-                continue
-            known, filled = scopes.at(entry, question), _columns(bundle, design, surveys, entry, question)
-            block = entry.step.trials and entry.step.trials.block
-            outcomes = dict.fromkeys(
-                one.outcome
-                for one in planned
-                if (plan.codes[one.outcome].text if one.outcome in plan.codes else one.outcome) in filled
-                and not (block and one.blocks and block not in one.blocks)
+    for entry, question, filled in branches(study, bundle.deck, design):
+        rules, known = (question or entry.step).if_, scopes.at(entry, question)
+        block = entry.step.trials and entry.step.trials.block
+        outcomes = dict.fromkeys(
+            one.outcome
+            for one in planned
+            if (plan.codes[one.outcome].text if one.outcome in plan.codes else one.outcome) in filled
+            and not (block and one.blocks and block not in one.blocks)
+        )
+        late = {
+            name: rule
+            for name, rule in rules.items()
+            if first and (entry.index if name in known.here else known.steps.get(name, entry.index)) >= first.index
+        }
+        for outcome in outcomes if late else ():
+            yield (
+                f"the planned outcome {outcome!r} is measured only if {in_words(late)}. The condition can affect "
+                "that answer, so the groups that are compared are no longer alike by chance. Ask everyone, or let "
+                "an answer decide that is given before the conditions differ"
             )
-            late = {
-                name: rule
-                for name, rule in rules.items()
-                if first and (entry.index if name in known.here else known.steps.get(name, entry.index)) >= first.index
-            }
-            for outcome in outcomes if late else ():
-                yield (
-                    f"the planned outcome {outcome!r} is measured only if {in_words(late)}. The condition can affect "
-                    "that answer, so the groups that are compared are no longer alike by chance. Ask everyone, or let "
-                    "an answer decide that is given before the conditions differ"
-                )
     if plan.exclude.min_duration_s and any(entry.step.if_ for entry in study.entries):
         yield "`min_duration_s` also holds for those whom an `if` spares some steps. Set it for the shortest way"
-
-
-def _places(entry: Entry) -> list[tuple[Path, Question | None]]:
-    """The step and its questions."""
-    start = (*entry.path, entry.step.kind)
-    return [(entry.path, None), *(((*start, *where), question) for where, question in entry.step.placed_questions)]
-
-
-def _columns(
-    bundle: Bundle, design: Design, surveys: Sequence[AskedSurvey], entry: Entry, question: Question | None
-) -> set[str]:
-    """Those that a question fills, or that a whole step does, with the scores that they are part of."""
-    study, trials, columns = bundle.study, entry.step.trials, set[str]()
-    for page in (page for page in surveys if page.path[:-1] == entry.path):
-        fields = {asked.field for asked in page.questions if question is None or asked.question is question}
-        answers = on_page(page.questions, page.survey).values()
-        columns |= {one.column + page.suffix for one in answers if one.asked_in & fields}
-    if trials and not trials.practice:
-        [block] = (block for block in design.blocks if block.name == trials.block)
-        item, cells = named_items(study, bundle.deck(trials))[0], cells_at(study, entry)
-        asked = (one for cell in cells for one in written_questions(study, trials, cell, *item))
-        columns |= {
-            column.name for one in asked if question is None or one.question is question for column in one.columns
-        }
-        columns |= {*block.outcomes, "response", "reason"} if question is None else set()
-        columns |= {total for total, column in design.totals.items() if column in columns}
-    return columns
 
 
 def _united(known: Answers, more: Answers) -> Answers:
