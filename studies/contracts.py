@@ -119,6 +119,7 @@ def check_question(kind: str, **keys: Any) -> None:
             cells = question.mark(asked, question.simulate(asked, random.Random(seed), knows), late=False)
         except BadAnswer as error:
             raise StudyError(f"{what} refuses an answer that it simulated itself: {error}") from None
+        _require(cells.keys() == {one.name for one in asked.columns}, what, "does not fill exactly its `columns`")
         _require(isinstance(cells["it"], str) == (question.holds != "number"), what, "stores what it does not `hold`")
         _require(cells.get("it_correct") is not False or not knows, what, "does not mark as correct one who knows")
     for text in map(str, (*STRANGE_CHOICES, "nan", "1e999")):

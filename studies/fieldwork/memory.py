@@ -36,7 +36,7 @@ class Memory:
 
     def recall(self, name: str, stage: Stage, part: int = 0) -> Recalled | None:
         """From the parts of a trial before this one, or else from earlier steps. None if nothing there has the name."""
-        for place, form in reversed([*enumerate(self._forms(stage)[:part] if part else ())]):
+        for place, form in reversed([*enumerate(self.forms(stage)[:part] if part else ())]):
             if answer := on_page(form.questions).get(name):
                 return Recalled(answer, answer.given(self._cells.get(stage.position, {})), (stage.position, place))
         return self._of_steps(name, stage)
@@ -44,9 +44,12 @@ class Memory:
     def given(self, name: str, stage: Stage, part: int = 0) -> Given:
         return found.given if (found := self.recall(name, stage, part)) else []
 
+    def forms(self, stage: Stage) -> Sequence[Form]:
+        return forms_at(self.protocol, stage, seed_at(self.protocol, self.participant, stage))
+
     def page(self, stage: Stage, part: int = 0) -> QuestionPage:
         step = self._step(stage)
-        questions = self._forms(stage)[part].questions if step.trials else survey_at(self.protocol, stage)
+        questions = self.forms(stage)[part].questions if step.trials else survey_at(self.protocol, stage)
         return QuestionPage(questions, step.questionnaire)
 
     def left_out(self, stage: Stage, part: int = 0) -> frozenset[str]:
@@ -128,9 +131,6 @@ class Memory:
 
     def _step(self, stage: Stage) -> FlowStep:
         return self.protocol.study.entries[stage.entry].step
-
-    def _forms(self, stage: Stage) -> Sequence[Form]:
-        return forms_at(self.protocol, stage, seed_at(self.protocol, self.participant, stage))
 
     @cached_property
     def _stages(self) -> list[Stage]:

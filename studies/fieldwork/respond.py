@@ -12,7 +12,7 @@ from django.utils import timezone
 from studies.database import writing
 from studies.errors import BadAnswer
 from studies.fieldwork import access
-from studies.fieldwork.forms import attempt_at, forms_at, narrowed, seed_at
+from studies.fieldwork.forms import attempt_at, narrowed
 from studies.fieldwork.memory import Memory
 from studies.fieldwork.play.marks import with_game
 from studies.fieldwork.responses import viewings
@@ -25,6 +25,7 @@ from studies.protocols.frozen import FrozenProtocol, frozen, levels_of
 from studies.protocols.parts import ShownPart, parts_of
 from studies.questions.rules import NOT_ASKED, not_asked
 from studies.studyfile.advice import as_taken
+from studies.studyfile.branching import QuestionPage
 from studies.studyfile.flow import Trials
 from studies.studyfile.question_columns import declared_scales, part_times
 from studies.texts.language import activate
@@ -112,11 +113,11 @@ def _mark(memory: Memory, stage: Stage, sent: Submission) -> tuple[Marked, list[
     """With the names of the questions that `if` left out, which are neither required nor stored."""
     protocol, step = memory.protocol, memory.protocol.study.entries[stage.entry].step
     part = sent.attempt if step.trials else 0
-    page = memory.page(stage, part)
+    form = memory.forms(stage)[part] if step.trials else None
+    page = QuestionPage(form.questions) if form else memory.page(stage)
     counting = page.counting(memory.left_out(stage, part), sent.fields, sent.status == "timeout")
     left_out = [asked.question.name for asked in page.questions if not any(asked is one for one in counting)]
-    if trials := _block(protocol, stage):
-        form = forms_at(protocol, stage, seed_at(protocol, memory.participant, stage))[part]
+    if form and (trials := _block(protocol, stage)):
         marked = mark_part(trials.all_parts[part], narrowed(form, counting), sent)
         marked = with_game(marked, memory.participant, stage, part)
         return marked, [] if marked.status == Status.PLAYBACK_FAILURE else left_out

@@ -211,11 +211,11 @@ class Question(Part):
 
     def columns(self, asked: AskedQuestion) -> Iterator[Column]:
         yield Column(self.name, self.holds, f'"{asked.ask}" {self.meaning(asked)}')
-        if asked.on_trial and self.keys.answer is not None:
+        if self.name + CORRECT not in self._unmarked(asked):
             right = self._by_label("answer", lambda labels: self.joiner.join(self.right_answer(labels) or ()))
             meaning = f"1 if {self.name} is right, and 0 if it is wrong or was left open. Right: {right}."
             yield Column(self.name + CORRECT, "correct", meaning)
-        if self.keys.points is not None:
+        if self.name + SCORE not in self._unmarked(asked):
             worth = self._by_label("points", lambda labels: points_text(self.keys.points_for(labels) or {}))
             meaning = f"The sum of the points for {self.name}, or 0 if it was left open. Points: {worth}."
             yield Column(self.name + SCORE, "score", meaning)
@@ -231,7 +231,7 @@ class Question(Part):
     # One person's answer.
 
     def read(self, asked: AskedQuestion, fields: Fields, late: bool) -> Cells:
-        """The cells that hold the answer itself. Its own is None if it was left open."""
+        """A cell for each of its columns that is no mark. Its own is None if it was left open."""
         sent = asked.sent(fields)
         return {self.name: self.value(asked, sent[0]) if sent else None}
 
@@ -245,8 +245,8 @@ class Question(Part):
             cells = self.read(asked, {}, late)
         if cells[self.name] is None and not (self.optional or late):
             raise BadAnswer(self.reminder(asked))
-        cells |= self.marks(asked, cells[self.name])
-        return {column.name: cells[column.name] for column in self.columns(asked)}
+        marks, unmarked = self.marks(asked, cells[self.name]), self._unmarked(asked)
+        return cells | {column: mark for column, mark in marks.items() if column not in unmarked}
 
     def marks(self, asked: AskedQuestion, value: Any) -> Cells:
         """What the keys make of a stored value."""
@@ -278,6 +278,11 @@ class Question(Part):
         if len(answer) > 1 and self.joiner == Question.joiner:
             return gettext("Any of these was right: {answer}", answer=words)
         return gettext("The answer was: {answer}", answer=words)
+
+    def _unmarked(self, asked: AskedQuestion) -> list[str]:
+        """The marks that get no column, since no item has a key for them."""
+        keyed = {CORRECT: asked.on_trial and self.keys.answer is not None, SCORE: self.keys.points is not None}
+        return [self.name + ending for ending in keyed if not keyed[ending]]
 
     def _by_label(self, key: str, text: Callable[[Sequence[str]], str]) -> str:
         labels = self.keys.labels.get(key)

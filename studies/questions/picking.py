@@ -71,8 +71,12 @@ class Picking(Question):
         if asked.shuffled:
             yield Column(self.name + ORDER, "order", f"The options of {self.name} as they were shown, joined by ;.")
 
+    def with_columns(self, asked: AskedQuestion) -> Collection[str]:
+        """The options that have a column of their own."""
+        return self.listed(asked) if asked.on_trial else ()
+
     def option_columns(self, asked: AskedQuestion) -> Iterator[Column]:
-        for option in self.listed(asked) if asked.on_trial else ():
+        for option in self.with_columns(asked):
             meaning = f"1 if {option} was chosen in {self.name}, and 0 if not."
             yield Column(self.option_column(option), "chosen", meaning, option)
 
@@ -101,8 +105,9 @@ class Picking(Question):
 
     def read(self, asked: AskedQuestion, fields: Fields, late: bool) -> Cells:
         picked = self.picks(asked, fields)
-        each = {self.option_column(option): self.cell(option, picked, late) for option in asked.options}
-        return {self.name: ";".join(picked) or None, self.name + ORDER: ";".join(asked.options), **each}
+        each = {self.option_column(option): self.cell(option, picked, late) for option in self.with_columns(asked)}
+        order = {self.name + ORDER: ";".join(asked.options)} if asked.shuffled else {}
+        return {self.name: ";".join(picked) or None, **each, **order}
 
     def cell(self, option: str, picked: list[str], late: bool) -> float | None:
         return option in picked if picked else None
@@ -328,6 +333,9 @@ class Ranking(Several):
 
     def context(self, asked: AskedQuestion) -> dict[str, Any]:
         return {"labels": list(asked.options.values()), "places": range(self.places)}
+
+    def with_columns(self, asked: AskedQuestion) -> Collection[str]:
+        return self.options
 
     def option_columns(self, asked: AskedQuestion) -> Iterator[Column]:
         for option in self.options:
