@@ -46,10 +46,10 @@ def current(
     memory = Memory(protocol, participant)
     left_out = memory.left_out(stage, participant.part)
     if step.trials:
-        html = _trial_html(protocol, participant, stage, left_out)
+        html, says_late = _trial_html(protocol, participant, stage, left_out)
     else:
         address = illustrations.addresses(_base(participant))
-        html = stage_html(protocol, stage, address, attempt, memory.ahead == 1, left_out)
+        html, says_late = stage_html(protocol, stage, address, attempt, memory.ahead == 1, left_out), False
     upcoming = [index for index, file in enumerate(files(participant, following, memory)) if file] if following else ()
     return {
         "kind": step.kind,
@@ -57,6 +57,7 @@ def current(
         "attempt": attempt,
         "progress": memory.done / (memory.done + memory.ahead),
         "html": notice + quoting.filled_in(html, memory, stage, participant.part),
+        "says_late": says_late,
         "seen": viewings.elsewhere(participant.viewings, timezone.now().timestamp()),
         "preload": [f"{_media(participant, position + 1)}{index}" for index in upcoming],
     }
@@ -82,8 +83,11 @@ def stage_html(
     return illustrations.labelled(html, protocol, stage.entry, address)
 
 
-def _trial_html(protocol: FrozenProtocol, participant: Participant, stage: Stage, left_out: frozenset[str]) -> str:
-    place, seed, feedback = participant.part, seed_at(protocol, participant, stage), ""
+def _trial_html(
+    protocol: FrozenProtocol, participant: Participant, stage: Stage, left_out: frozenset[str]
+) -> tuple[str, bool]:
+    """With whether its feedback says that the time ran out. If it does not, the page's script has to."""
+    place, seed, feedback, late = participant.part, seed_at(protocol, participant, stage), "", False
     part = parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition)[place]
     if part.keys.feedback:
         response, forms = stage.responses.get(), forms_at(protocol, stage, seed)[:place]
@@ -101,7 +105,7 @@ def _trial_html(protocol: FrozenProtocol, participant: Participant, stage: Stage
     html = trials.part_html(protocol, stage, place, seed, feedback, done).replace(
         MEDIA, _media(participant, stage.position)
     )
-    return illustrations.labelled(html, protocol, stage.entry, illustrations.addresses(_base(participant)))
+    return illustrations.labelled(html, protocol, stage.entry, illustrations.addresses(_base(participant))), late
 
 
 def files(participant: Participant, stage: Stage, memory: Memory | None = None) -> list[str]:

@@ -39,7 +39,7 @@ export async function runTrial(form, send, onLoaded, seen, draft, signal, reques
     if (!reply.stage) given.resume();
   } while (!reply.stage);
   choosing.abort();
-  if (late && reply.stored && !reply.stage.html.includes('class="verdict wrong late"')) await sayLate(form);
+  if (late && reply.stored && !reply.stage.says_late) await sayLate(form);
   return reply;
 }
 
