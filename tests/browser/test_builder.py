@@ -165,3 +165,14 @@ def test_typed_text_outlasts_the_login_and_a_colleague_s_version(console, site, 
     click(page, "Save")
     expect(page.locator("#unsaved")).to_have_text("All is saved")
     assert "title: Typed too late\n\nparticipants: 90\n" in folders.read(study, "study.yaml")
+
+
+def test_in_the_narrow_preview_the_button_to_take_over_stands_above_next(console, look):
+    start(page := console, "takeover")
+    go(page, "Flow")
+    page.get_by_role("link", name="Trials").last.click()
+    press_button, next_button = (page.frame_locator("#frame").locator(name) for name in (".press", ".next"))
+    expect(press_button).to_be_visible()
+    look(page, "builder-takeover")
+    box = press_button.bounding_box()
+    assert box["y"] + box["height"] <= next_button.bounding_box()["y"]
