@@ -17,49 +17,52 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
-CLIPS, CONDITIONS, PEOPLE, TRIALS, REALLY_SIMULATED = 500, 10, 1200, 40, 10
-PAGES = {
-    "builder": "design/forms/",
-    "builder_clips": "design/forms/?at=clips",
-    "review": "review/",
-    "monitor": "monitor/",
-}
+CLIPS, CONDITIONS, PEOPLE, REALLY_SIMULATED, VISITS = 500, 10, 1200, 10, 4
+TRIALS = {"short": 40, "long": CLIPS}  # for each person, by the study's slug
+PAGES = {"builder": "design/forms/", "builder_clips": "design/forms/?at=clips", "review": "review/"}
 
 
-def write_study(folder: Path) -> None:
+def write_studies(folder: Path) -> None:
     folder.mkdir(parents=True)
     levels, rows = [f"level{number}" for number in range(CONDITIONS)], ["clip,condition,file,answer"]
     for clip in range(CLIPS):
         for number, level in enumerate(levels):
             Image.new("RGB", (16, 16), (clip % 250, clip // 250, number)).save(folder / f"{clip}{level}.png")
             rows.append(f"c{clip},{level},{clip}{level}.png,{('left', 'right')[clip % 2]}")
-    keys = {"slug": "large", "title": "Large", "participants": PEOPLE, "conditions": {"levels": dict.fromkeys(levels)}}
-    flow = [{"trials": {"task": "predict-action", "clips": "main", "sample": TRIALS}}]
-    (folder / "study.yaml").write_text(json.dumps(keys | {"clips": {"main": {"table": "clips.csv"}}, "flow": flow}))
     (folder / "clips.csv").write_text("\n".join(rows))
+    for slug, trials in TRIALS.items():
+        block = {"task": "predict-action", "clips": "main"} | ({"sample": trials} if trials < CLIPS else {})
+        keys = {"slug": slug, "title": "Large", "participants": PEOPLE, "conditions": {"levels": dict.fromkeys(levels)}}
+        keys |= {"clips": {"main": {"table": "clips.csv"}}, "flow": [{"trials": block}]}
+        (folder / f"{slug}.yaml").write_text(json.dumps(keys))
 
 
 def fill() -> None:
-    """Copies a few simulated people until the main study is full. The data folder is thrown away afterwards."""
+    """Copies a few simulated people until each main study is full. The data folder is thrown away afterwards."""
+    from django.db import connection, transaction
+
     from studies.models import Participant, Response, Stage
 
-    for model in list(Participant.objects.all()):
-        stages = list(model.stages.order_by("position"))
-        responses = list(Response.objects.filter(stage__in=stages).order_by("stage__position").values())
-        fields = Participant.objects.filter(pk=model.pk).values().get()
-        for _ in range(PEOPLE // REALLY_SIMULATED):
+    stage, response = (", ".join(str(one.column) for one in model._meta.fields[2:]) for model in (Stage, Response))
+    stages = f"""INSERT INTO studies_stage (participant_id, {stage})
+        SELECT %s, {stage} FROM studies_stage WHERE participant_id = %s"""
+    responses = f"""INSERT INTO studies_response (stage_id, {response})
+        SELECT new.id, {response} FROM studies_stage new JOIN studies_stage old USING (position)
+        JOIN studies_response ON stage_id = old.id WHERE new.participant_id = %s AND old.participant_id = %s"""
+    with transaction.atomic(), connection.cursor() as cursor:
+        for fields in list(Participant.objects.values()) * (PEOPLE // REALLY_SIMULATED):
             own = {key: value for key, value in fields.items() if key not in ("id", "token", "pseudonym")}
             person = Participant.objects.create(**own | {"pool": "real"})
-            for stage in stages:
-                stage.pk, stage.participant = None, person
-            pairs = zip(responses, Stage.objects.bulk_create(stages), strict=True)
-            Response.objects.bulk_create(Response(**one | {"id": None, "stage_id": stage.pk}) for one, stage in pairs)
+            for statement in (stages, responses):
+                cursor.execute(statement, [person.pk, fields["id"]])
 
 
 def measure() -> dict[str, float]:
-    """The median of three visits, after a first one. The monitor is measured blind, and then with its outcomes."""
+    """The median of three visits, after a first one. Someone completes before each visit of the unblinded monitor."""
     from django.contrib.auth.models import User
     from django.test import Client
+
+    from studies.models import Participant
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(
@@ -68,15 +71,23 @@ def measure() -> dict[str, float]:
 
     def seconds(page: str) -> float:
         start = time.process_time()
-        assert client.get(f"/console/studies/large/{page}", follow=True).status_code == 200, page
-        return time.process_time() - start
+        assert client.get(f"/console/studies/{page}", follow=True).status_code == 200, page
+        return round(time.process_time() - start, 3)
 
     def usual(page: str) -> float:
-        return round(statistics.median([seconds(page) for _ in range(4)][1:]), 3)
+        return statistics.median([seconds(page) for _ in range(VISITS)][1:])
 
-    found = {name: usual(page) for name, page in PAGES.items()}
-    assert client.post("/console/studies/large/monitor/unblind").status_code == 302
-    return found | {"monitor_unblinded": usual(PAGES["monitor"])}
+    found = {name: usual(f"short/{page}") for name, page in PAGES.items()}
+    for slug in TRIALS:
+        last = list(Participant.objects.filter(study__slug=slug, pool="real").values_list("pk", flat=True)[:VISITS])
+        Participant.objects.filter(pk__in=last).update(state="active")
+        found[f"monitor_{slug}"], visits = usual(f"{slug}/monitor/"), []
+        assert client.post(f"/console/studies/{slug}/monitor/unblind").status_code == 302
+        for pk in last:
+            Participant.objects.filter(pk=pk).update(state="completed")
+            visits.append(seconds(f"{slug}/monitor/"))
+        found[f"unblinded_{slug}"], found[f"unblinded_{slug}_first"] = statistics.median(visits[1:]), visits[0]
+    return found
 
 
 def run(source: Path, home: Path, *arguments: object) -> str:
@@ -87,7 +98,7 @@ def run(source: Path, home: Path, *arguments: object) -> str:
 
 
 def compare(folder: Path, commit: str | None) -> dict[str, dict[str, float]]:
-    """The first version makes the study, and each gets its own copy."""
+    """The first version makes the studies, and each gets its own copy."""
     sources = {"now": ROOT}
     if commit:
         (old := folder / "source").mkdir()
@@ -95,9 +106,10 @@ def compare(folder: Path, commit: str | None) -> dict[str, dict[str, float]]:
         subprocess.run(["tar", "x"], cwd=old, input=archive.stdout, check=True)
         sources = {"then": old} | sources
     first, home = next(iter(sources.values())), folder / "home"
-    write_study(folder / "study")
-    run(first, home, first / "manage.py", "publish", folder / "study")
-    run(first, home, first / "manage.py", "simulate", "large", "--participants", REALLY_SIMULATED)
+    write_studies(folder / "study")
+    for slug in TRIALS:
+        run(first, home, first / "manage.py", "publish", folder / "study" / f"{slug}.yaml")
+        run(first, home, first / "manage.py", "simulate", slug, "--participants", REALLY_SIMULATED)
     run(first, home, __file__, "--step", "fill")
     found = {}
     for name, source in sources.items():
@@ -111,7 +123,7 @@ def compare(folder: Path, commit: str | None) -> dict[str, dict[str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--against", metavar="COMMIT", help="also measure that commit, on the same study")
+    parser.add_argument("--against", metavar="COMMIT", help="also measure that commit, on the same studies")
     parser.add_argument("--step", choices=["fill", "measure"], help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.step:
