@@ -10,16 +10,17 @@ from studies.database import wipe_log, writing
 from studies.errors import StudyError
 from studies.fieldwork import identities
 from studies.fieldwork.enrol import digest
-from studies.fieldwork.pay import pay_lists
+from studies.fieldwork.pay import kept_marks, pay_lists
 from studies.models import Identity, Move, Participant, Pool, Response, Slot, Study
 from studies.protocols import history, waves
 from studies.protocols.frozen import frozen
 from studies.protocols.history import audit
 from studies.recruiters import RECRUITERS
-from studies.services import erasures, report_files, reports
+from studies.services import report_files, reports
+from studies.storage import erasures
 
 COUNTED, WITHDRAWN = (Pool.REAL, Pool.PILOT), Participant.State.WITHDRAWN
-RESTORE, WAVE = "(restore)", "(another wave)"  # in the log
+WAVE = "(another wave)"  # in the log
 
 
 @dataclass(frozen=True)
@@ -122,18 +123,19 @@ def _erase_identities(study: Study) -> int:
 
 
 def catch_up() -> Erased:
-    """Makes the list of erasures and the database agree: whatever either has erased, both have."""
+    """Makes the list of erasures and the database agree: whatever either has erased or marked as paid, both have."""
     listed, everyone = erasures.listed(), Participant.objects.all()
     done = _entries("answers", everyone.filter(state=WITHDRAWN)) | _entries("id", everyone.filter(identity=None))
     if unlisted := done.keys() - listed:
         erasures.add(unlisted)
         report_files.sweep()
-    if not listed:
-        return Erased(0, 0)
     back = [pk for entry, pk in _entries("answers", everyone.exclude(state=WITHDRAWN)).items() if entry in listed]
     for participant in everyone.filter(pk__in=back):
-        _erase(participant, RESTORE, lambda visit: f"Erased the answers of {visit.pseudonym} again.")
-    return Erased(len(back), sum(_erase_ids_again(study, listed) for study in Study.objects.all()))
+        _erase(participant, audit.RESTORE, lambda visit: f"Erased the answers of {visit.pseudonym} again.")
+    ids = sum(_erase_ids_again(study, listed) for study in Study.objects.all())
+    for study in Study.objects.all():
+        kept_marks.catch_up(study, listed)
+    return Erased(len(back), ids)
 
 
 def _erase_ids_again(study: Study, listed: set[bytes]) -> int:
@@ -141,8 +143,8 @@ def _erase_ids_again(study: Study, listed: set[bytes]) -> int:
     if not (back := [pk for entry, pk in known.items() if entry in listed]):
         return 0
     if len(back) == len(known):
-        if step := history.close(study, RESTORE):  # as it was when they were erased
-            audit.record(RESTORE, history.describe(step), study)
+        if step := history.close(study, audit.RESTORE):  # as it was when they were erased
+            audit.record(audit.RESTORE, history.describe(step), study)
         _erase_identities(Study.objects.get(pk=study.pk))
     else:  # the study has gone on since the restore, and the newcomers have yet to be paid
         with writing():
@@ -150,7 +152,7 @@ def _erase_ids_again(study: Study, listed: set[bytes]) -> int:
             study.invitations.filter(token__in=theirs.values("recruiter_id")).delete()
             identities.erase(study, theirs)
         wipe_log()
-    audit.record(RESTORE, f"Erased the recruiter's IDs of {len(back):,} people again.", study)
+    audit.record(audit.RESTORE, f"Erased the recruiter's IDs of {len(back):,} people again.", study)
     return len(back)
 
 

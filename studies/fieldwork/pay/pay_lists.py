@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from studies.database import writing
 from studies.errors import StudyError
+from studies.fieldwork.pay import kept_marks
 from studies.fieldwork.runs import Run
 from studies.models import PayList, Study
 
@@ -63,9 +64,12 @@ def offer(study: Study, run: Run, kind: Kind, people: Iterable[int], dues: Mappi
 
 def mark(study: Study, numbers: Iterable[int], *, undo: bool = False) -> str:
     """Marks these lists as paid, or takes the mark back, and says what it did."""
+    numbers = sorted(set(numbers))
     with writing():
         Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-        return " ".join(_mark(study, number, undo) for number in sorted(set(numbers)))
+        said = " ".join(_mark(study, number, undo) for number in numbers)
+        kept_marks.keep(study, study.pay_lists.filter(number__in=numbers))
+    return said
 
 
 def standing(study: Study) -> list[PayList]:

@@ -43,8 +43,9 @@ class Command(base.Command):
         ]
         if not restored.found_list and not restored.deleted:
             self.warn(
-                "found no list of erasures beside the backup's own. If anyone has withdrawn or been erased since it "
-                "was made, run `secondguess restore --erasures PATH` with the old data folder or a newer backup"
+                "found no list of erasures beside the backup's own. If anyone has withdrawn, been erased or been paid "
+                "since it was made, run `secondguess restore --erasures PATH` with the old data folder or a newer "
+                "backup"
             )
         data = {"made_at": contents.made_at.isoformat(), "studies": studies, "responses": responses}
         return Result("\n".join(lines), data | {"erased": erased.people, "erased_ids": erased.ids})

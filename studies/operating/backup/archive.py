@@ -24,7 +24,8 @@ from pydantic import BaseModel, ConfigDict
 from studies.database import ensure_migrated, one_migrator, snapshot
 from studies.errors import StudyError
 from studies.operating.backup import files, moving, rows, schema
-from studies.services import erasures, report_files, withdraw
+from studies.services import report_files, withdraw
+from studies.storage import erasures
 
 Progress = Callable[[int, int], None]
 FORMAT = 1

@@ -4,6 +4,7 @@ from studies.models import Event, Study
 
 COMMAND_LINE = "(command line)"
 PARTICIPANT = "(participant)"
+RESTORE = "(restore)"
 
 
 def record_command(text: str, study: Study | None = None) -> None:

@@ -1,6 +1,7 @@
 """The list of what has been erased. It lies with the stored files, so it outlives a restore of the database.
 
-An entry is a hash of the secret in a person's own link. It says nothing to anyone without that person's row."""
+An entry is a hash of the secret in a person's own link. It says nothing to anyone without that person's row. The marks
+of pay lists must outlive a restore too, so they stand here as entries with JSON after the hash."""
 
 import hashlib
 import re
@@ -13,10 +14,10 @@ from zipfile import ZipFile
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, Storage, default_storage
 
-Part = Literal["answers", "id"]  # of what is stored about a person
+Part = Literal["answers", "id", "pay"]  # of what is stored about a person
 FOLDER = "erasures"
 NAME = re.compile(r"[0-9a-f]{64}\.txt")
-ENTRY = re.compile(rb"[0-9a-f]{64}")
+ENTRY = re.compile(rb"[0-9a-f]{64}(?: \{.*\})?")
 
 
 def entry(part: Part, token: str) -> bytes:
