@@ -2,7 +2,8 @@
 
 The person's own link has every right, and so has the browser in which they agreed, which is sent there. Any other
 browser can only take over an unfinished study that has fallen silent. It gets a link of its own, which reaches nothing
-that came before it, cannot withdraw, and closes as soon as the study goes on elsewhere.
+that came before it, cannot withdraw, and closes as soon as the study goes on elsewhere. The way through a study
+can tell an answer too, so nobody takes over once an answer has been given that an `if` names.
 """
 
 from datetime import timedelta
@@ -14,10 +15,11 @@ from studies.errors import TurnedAway
 from studies.fieldwork import enrol, starts
 from studies.fieldwork.enrol import Arrival
 from studies.fieldwork.forms import attempt_at
+from studies.fieldwork.memory import Memory, branches
 from studies.fieldwork.responses.flags import TAKEN_OVER
 from studies.fieldwork.statements import participant_by, stages_from
 from studies.models import Participant, Study, Takeover
-from studies.protocols.frozen import frozen
+from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.protocols.history import audit
 from studies.recruiters import RECRUITERS
 from studies.texts.language import activate
@@ -89,12 +91,24 @@ def _recognise(participant: Participant, arrival: Arrival, visitor: str) -> bool
 
 
 def _check_silent(participant: Participant, arrival: Arrival) -> None:
-    if not participant.under_way or arrival.last.state == Study.State.CLOSED:
-        raise TurnedAway("used")
     protocol = frozen(participant.protocol_id)
+    if not participant.under_way or arrival.last.state == Study.State.CLOSED or _has_branched(protocol, participant):
+        raise TurnedAway("used")
     limit = timedelta(minutes=protocol.study.participants.time_limit(protocol.minutes))
     if timezone.now() - max(filter(None, [participant.seen_at, participant.active_at])) < min(SILENCE, limit):
         raise TurnedAway("at_work")
+
+
+def _has_branched(protocol: FrozenProtocol, participant: Participant) -> bool:
+    """Whether they are past an answer that decides what they get next. This is so whatever they answered."""
+    memory, now = Memory(protocol, participant), (participant.position, participant.part)
+    for stage in participant.stages.all() if branches(protocol) else ():
+        step = protocol.study.entries[stage.entry].step
+        part = participant.part if stage.position == participant.position else 0
+        for name in {*step.if_, *(name for _, question in step.placed_questions for name in question.if_)}:
+            if (found := memory.recall(name, stage, part)) and (found.place[0], found.place[1] or 0) < now:
+                return True
+    return False
 
 
 def _take_over(found: Participant, arrival: Arrival, visitor: str) -> Participant:

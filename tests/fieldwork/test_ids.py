@@ -170,3 +170,25 @@ def test_a_personal_link_is_a_secret_and_has_every_right_in_any_browser(small):
     study = small(items=2, participants={"count": 2, "recruiter": "personal"})
     first = kit.Person(study, "?" + links.invite(study, 1)[0].partition("?")[2]).start()
     assert kit.Person(study, first.query).find().json() == {"url": first.base}
+
+
+@pytest.mark.parametrize("choice", "01")
+def test_nobody_takes_over_once_the_way_through_the_study_would_tell_an_answer(publish, choice):
+    ill = {"name": "ill", "ask": "Are you ill?", "options": ["yes", "no"]}
+    told = {"page": "page.md", "if": {"ill": "yes"}}
+    study = publish("prolific", {"survey": {"questions": [ill]}}, {"page": "page.md"}, told)
+    kit.Person(study, "?id=a").start().fall_silent()
+    second = kit.Person(study, "?id=a").start()
+    second.answer(fields={"q0": [choice]})
+    for _ in range(3):
+        second.fall_silent()
+        assert kit.Person(study, "?id=a").knock().json()["reason"] == "used"
+        second.start().answer()
+
+
+def test_a_follow_up_on_the_same_page_does_not_stop_a_takeover(publish):
+    ill = {"name": "ill", "ask": "Are you ill?", "options": ["yes", "no"]}
+    study = publish("prolific", {"survey": {"questions": [ill, ill | {"name": "badly", "if": {"ill": "yes"}}]}})
+    first = kit.Person(study, "?id=a").start()
+    first.answer(fields={"q0": ["1"]})
+    assert kit.Person(first.fall_silent().study, "?id=a").start().row == first.row

@@ -95,7 +95,7 @@ def test_a_browser_that_took_over_is_quoted_only_its_own_answers(small):
     people = {"count": 10, "recruiter": "prolific", "codes": {"completed": "DONE"}}
     later = {"name": "later", "type": "text", "ask": "And {{answer: club}}?"}
     files = FILES | {"end.md": "{{answer: club}} then {{answer: later}}"}
-    steps = survey(PLAYS, ELO, CLUB), EXPERTS, survey(later), {"page": "end.md"}
+    steps = survey(PLAYS, ELO, CLUB), {"page": "experts.md"}, survey(later), {"page": "end.md"}
     study = small(**flow(*steps, participants=people, files=files))
     first, second = (kit.Person(study, "?PROLIFIC_PID=abc") for _ in range(2))
     says(first.start(), q0=0, q1=2345, q2="Rooks")
