@@ -78,6 +78,13 @@ def described() -> list[PluginDescription]:
     return [] if _importing else [_description(plugin) for plugin in installed()]
 
 
+def code_hash(kind: str, name: str, others: Iterable[Path]) -> str:
+    """Of the plugin that registers this name, as this process runs it, and of some other files. Empty for ours."""
+    for plugin in (plugin for plugin in described() if name in plugin.announced.get(kind, ())):
+        return hashlib.sha256(f"{_imported.get(plugin.module, plugin.source)} {_source(others)}".encode()).hexdigest()
+    return ""
+
+
 def problems() -> list[str]:
     return [f"the plugin {each.module} cannot be loaded: {each.problem}" for each in described() if each.problem]
 

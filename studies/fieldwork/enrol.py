@@ -18,7 +18,7 @@ from studies.fieldwork import places, starts
 from studies.fieldwork.links import entry_path, signer
 from studies.fieldwork.responses.flags import TAKEN_OVER
 from studies.models import HistoryStep, Identity, Invitation, Participant, Pool, Protocol, Stage, Study
-from studies.protocols import history, waves
+from studies.protocols import history, plugin_code, waves
 from studies.protocols.dealt_stimuli import dealt_stimuli
 from studies.protocols.design import assign, schedule
 from studies.protocols.frozen import FrozenProtocol, frozen
@@ -126,7 +126,7 @@ def known(arrival: Arrival, visitor: str) -> Participant | None:
 
 def check_door(arrival: Arrival) -> None:
     """Raises if a newcomer would not get in now. It takes no lock, since anything may fetch the link."""
-    arrival.protocol.study.require_plugins()
+    plugin_code.unchanged(arrival.protocol)
     _check_open(arrival, arrival.last)
     where = (arrival.last, arrival.pool, arrival.protocol)
     if not any(places.upcoming(*where)) and (not arrival.may_replace or places.replacement(*where) is None):
@@ -136,7 +136,7 @@ def check_door(arrival: Arrival) -> None:
 def enrol(arrival: Arrival, visitor: str) -> Participant:
     """Records consent and writes all the person's stages. Asking again gives the same participant."""
     protocol, settings = arrival.protocol, arrival.protocol.study.participants
-    protocol.study.require_plugins()
+    code = plugin_code.unchanged(protocol)
     consent = protocol.study.entries[0].step.consent
     limit = timedelta(
         minutes=settings.time_limit_minutes or arrival.time_limit or settings.time_limit(protocol.minutes)
@@ -179,6 +179,8 @@ def enrol(arrival: Arrival, visitor: str) -> Participant:
         for stage in stages:
             stage.participant = participant
         Stage.objects.bulk_create(stages)
+        if arrival.pool == Pool.REAL:
+            plugin_code.record(protocol, code)
     return participant
 
 

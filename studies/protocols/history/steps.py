@@ -9,7 +9,7 @@ from django.utils import timezone
 from studies.database import writing
 from studies.errors import StudyError
 from studies.models import Candidate, HistoryStep, Participant, Pool, Protocol, Study
-from studies.protocols import waves
+from studies.protocols import plugin_code, waves
 from studies.protocols.frozen import frozen
 from studies.protocols.history import reading
 from studies.protocols.history.rules import Kind, Look, State, refusal
@@ -24,6 +24,7 @@ def launch(
     is launched, that is an amendment, which leaves a paused study paused."""
     if protocol.state != Protocol.State.READY:
         raise StudyError("the stimuli are not ready yet")
+    plugin_code.unchanged(frozen(protocol.pk))
     with _turn(study := protocol.study, after) as last:
         check_change(study, protocol.hash, amend)
         study.follows = waves.followed_by(frozen(protocol.pk).study)
