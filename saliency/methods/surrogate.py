@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from saliency.clip import Clip
 
 READ = Legend(
-    "The outlined objects are those that the agent's current rule looks at.",
-    bars="The things with a bar are those that the agent's current rule looks at.",
+    "The outlined objects are those that the current rule looks at. "
+    "The rules only imitate the agent, and can be wrong.",
+    bars="The things with a bar are those that the current rule looks at. "
+    "The rules only imitate the agent, and can be wrong.",
 )
 DEPTH = Field(ge=1, le=20, description="The most questions that the surrogate's tree asks in one rule.")
 PREDICTS = Field(

@@ -26,6 +26,10 @@ LEGENDS = (  # sentence by sentence
     gettext_noop("The longer the bar, the more it counts."),
     gettext_noop("The lighter, the more they count."),
     gettext_noop("The darker, the more they count."),
+    gettext_noop("The outlined objects are those that the current rule looks at."),
+    gettext_noop("The things with a bar are those that the current rule looks at."),
+    gettext_noop("The rules only imitate the agent, and can be wrong."),
+    # Published studies have these two in their place.
     gettext_noop("The outlined objects are those that the agent's current rule looks at."),
     gettext_noop("The things with a bar are those that the agent's current rule looks at."),
     gettext_noop("The whiter a thing is, the surer it makes the agent of its move."),
