@@ -21,6 +21,7 @@ from studies.studyfile.checks.design import design_problems
 from studies.studyfile.checks.leaks import leaked_predictions
 from studies.studyfile.checks.learning import learning_problems
 from studies.studyfile.checks.materials import consent_problems, material_problems
+from studies.studyfile.checks.misleading import misleading
 from studies.studyfile.checks.names import unnamed
 from studies.studyfile.checks.pages import example_problems, label_problems, page_mistakes
 from studies.studyfile.checks.panels import panel_rule_problems
@@ -68,11 +69,12 @@ def check(
     frozen: bool = False,
     unsaved: Mapping[str, str] | None = None,
     find_slips: bool = True,
+    skim: bool = False,
     published: Published = unpublished,
 ) -> Bundle:
     """As `load`, for text that is to stand at `path`. A `frozen` protocol takes methods as its folder describes them,
     and is spared the checks that serving it does not depend on. `unsaved` pages and tables, by name, stand in for those
-    of the folder."""
+    of the folder. With `skim`, it only gathers the texts and agents, and checks no table or file."""
     typed = unsaved or {}
 
     def refuse_slips() -> None:
@@ -134,6 +136,8 @@ def check(
     mistakes += located(freeze_methods(study, path.parent, bundle.texts, frozen))
     mistakes += located([*design_problems(study), *_read_texts(bundle, typed), *_find_agents(bundle, agents_folder)])
     mistakes += located(_make_listings(bundle, path.parent.resolve()))
+    if skim and not mistakes:
+        return bundle
     mistakes += _table_mistakes(bundle)
     if study.wording and study.wording in texts:
         mistakes += wording_mistakes(study.wording, texts[study.wording])
@@ -159,7 +163,7 @@ def _new_mistakes(bundle: Bundle, published: Published) -> list[Mistake]:
     """Those that no new study may have. A study that was published with one can still be amended, and is warned."""
 
     def mistakes(of: Bundle) -> list[tuple[object, Mistake]]:
-        return [*leaked_predictions(of), *unnamed(of), *unfilled(of)]
+        return [*leaked_predictions(of), *unnamed(of), *unfilled(of), *misleading(of)]
 
     found, known = [*mistakes(bundle), *ambiguous_sets(bundle)], []
     with suppress(MissingPlugin):

@@ -27,7 +27,9 @@ def actions():
 
 def test_a_game_goes_on_after_a_reload_a_lost_reply_and_a_second_tab(database, site, page, look, tmp_path):
     block = {"moves": 5, "advice": "asked", "confidence": True}
-    study = kit.publish(lake.write(tmp_path / "study", {"explained": EXPLAINED}, block, {"count": 1}))
+    study = kit.publish(
+        lake.write(tmp_path / "study", {"explained": {"explain": "action-values"}}, block, {"count": 1})
+    )
     acting.agree(page, site + entry_path(study))
     acting.move(page, "ArrowRight")
     page.keyboard.press("2")  # the key of a question that is not yet asked

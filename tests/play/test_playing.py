@@ -28,6 +28,7 @@ from tests.play.lake import DOWN, LEFT, NAMES, RIGHT, UP, Player
 from tests.studies.console import lab
 
 EXPLAINED = {"explain": "goal-chances"}
+VALUES = {"explain": "action-values"}  # for short games
 TRUE = chances()
 ERROR = 0.03  # of the agent's values, at worst
 
@@ -96,7 +97,7 @@ def test_each_state_has_gymnasiums_picture_and_the_true_chances_and_nothing_of_t
 
 def test_every_exported_game_replays_in_plain_gymnasium(published, tmp_path):
     levels = {"alone": {"advice": "none"}, "asked": {"advice": "asked"}, "after": EXPLAINED}
-    study = published(levels=levels, block={"advice": {"right": 0.5}, "moves": 40}, games={"count": 3})
+    study = published(levels=levels, block={"advice": {"right": 0.5}}, games={"count": 3})
     assert simulate(study, 6, Crowd(seed=1)) == 6
     trials, moves = tables(study, tmp_path / "out", Pool.SIMULATED)
     games, planted = by_game(moves), []
@@ -107,7 +108,7 @@ def test_every_exported_game_replays_in_plain_gymnasium(published, tmp_path):
         env, cell, rewards = lake.plain(seed, actions)
         assert [float(move["reward"]) for move in its] == rewards and float(trial["score"]) == sum(rewards)
         assert [int(move["move"]) for move in its] == list(range(1, int(trial["moves"]) + 1))
-        assert len(its) == 40 or env.unwrapped.desc.ravel()[cell] in b"GH"
+        assert len(its) == 50 or env.unwrapped.desc.ravel()[cell] in b"GH"
         assert float(trial["agreement"]) == pytest.approx(
             fmean(float(move["value_loss"]) <= 0.01 for move in its), abs=1e-6
         )
@@ -128,7 +129,7 @@ def test_every_exported_game_replays_in_plain_gymnasium(published, tmp_path):
     book = kit.read_csv(tmp_path / "out/codebook.csv")
     assert [row["column"] for row in book if row["table"] == "moves"] == list(moves[0])
     method = " ".join(file.read_text() for file in (tmp_path / "out").rglob("*.json"))
-    assert "at most 40 moves" in method and "chance of 50% at each move" in method
+    assert "at most 50 moves" in method and "chance of 50% at each move" in method
 
 
 def test_a_move_is_stored_once_and_no_other_can_be_tried_in_its_place(published):
@@ -153,13 +154,13 @@ def test_a_move_is_stored_once_and_no_other_can_be_tried_in_its_place(published)
 
 
 def test_advice_and_its_explanation_reach_the_page_only_once_they_are_open(published, tmp_path):
-    levels = {"alone": {"advice": "none"}, "asked": EXPLAINED | {"advice": "asked"}, "after": EXPLAINED}
+    levels = {"alone": {"advice": "none"}, "asked": VALUES | {"advice": "asked"}, "after": VALUES}
     study = published(levels=levels, block={"advice": "after", "moves": 2}, games={"count": 1})
     people = {person.row.condition: person for person in (Player(study).start() for _ in levels)}
     alone, asked, after = map(people.get, levels)
 
     def told(state):
-        return state["advice"] is not None, "%" in state["aside"], "advises" in state["words"]
+        return state["advice"] is not None, "chart" in state["aside"], "advises" in state["words"]
 
     closed, opened = (False,) * 3, (True,) * 3
     assert {told(person.turn()) for person in people.values()} == {closed}
@@ -191,7 +192,7 @@ def test_an_amendment_leaves_games_under_way_and_other_rules_make_other_items(pu
 
 def test_a_pack_plays_the_same_games_and_the_console_replays_them_once_unblinded(published, tmp_path, settings):
     lab.isolate(settings, tmp_path / "site")
-    study = published(levels={"explained": EXPLAINED}, block={"advice": "with", "moves": 3}, games={"count": 1})
+    study = published(levels={"explained": VALUES}, block={"advice": "with", "moves": 3}, games={"count": 1})
     seed = study.protocol.items.get().recipe["spans"][0]["seed"]
     with (tmp_path / "pack.zip").open("wb") as file:
         pack(study.protocol, file)
@@ -205,7 +206,7 @@ def test_a_pack_plays_the_same_games_and_the_console_replays_them_once_unblinded
         "monitor"
     )
     assert (
-        "Move 3 of 3: Right" in (words := lab.words(analyst.get("replay", stage, 2))) and "chance of reaching" in words
+        "Move 3 of 3: Right" in (words := lab.words(analyst.get("replay", stage, 2))) and "the bar, the higher" in words
     )
     shown = lake.Image.open(lake.io.BytesIO(analyst.get("replay", stage, 2, picture=0).content))
     assert np.array_equal(shown, lake.plain(seed, [RIGHT] * 2)[0].render())

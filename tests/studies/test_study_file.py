@@ -151,12 +151,6 @@ def test_clip_sets_come_from_different_games_unless_a_seed_is_given(file):
     assert check(STUDY.replace("count: 6", "seed: 5"), file).study.clips["main"].selection("main", {}).seed == 5
 
 
-def test_predicting_a_hint_agent_gets_a_warning(file):
-    assert check(STUDY, file).warnings == []
-    [warning] = check(STUDY.replace("breakout", "breakout-overfit"), file).warnings
-    assert "hint pixels" in warning
-
-
 @given(st.integers(0, len(STUDY)), st.integers(0, 12), st.text(":-[]{},&*!|>'\"#\n 0a", max_size=4))
 def test_no_slip_of_the_hand_gives_a_traceback(file, start, removed, typed):
     try:

@@ -56,6 +56,20 @@ class Declaration(Frozen):
         """How many of the environment's own steps make one of the agent's."""
         return math.prod(int(str(keys.get(*REPEATING[name]))) for name, keys in self.wrapping if name in REPEATING)
 
+    @property
+    def most_steps(self) -> float | None:
+        """Of the agent's, after which a game is cut off. None if only a plugin could tell."""
+        from gymnasium import registry
+
+        if not (self.id in registry or "max_episode_steps" in self.kwargs):
+            return None
+        own = int(str(self.kwargs.get("max_episode_steps") or registry[self.id].max_episode_steps or -1))
+        most = own if own > 0 else math.inf
+        for name, keys in self.wrapping:
+            most /= int(str(keys.get(*REPEATING[name]))) if name in REPEATING else 1
+            most = min(most, int(str(keys["max_episode_steps"]))) if name == "TimeLimit" else most
+        return most
+
     def names(self, kind: Named) -> tuple[str, ...]:
         return self.feature_names if kind == "feature" else self.action_names
 

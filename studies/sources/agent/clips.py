@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from agents.environments import environment
 from agents.environments.spaces import action_space
 from agents.errors import AgentError
 from agents.selection import Seed, Selection, unshared, without_default
@@ -139,11 +140,6 @@ class AgentClips(Selection, GameClips):
             if problem := unshared(deck.materials.cards[one].spec, deck.materials.cards[other].spec):
                 yield f"compares {one} and {other}, which {problem}"
 
-    def warnings(self, deck: Deck) -> Iterator[str]:
-        for agent in self._agents(deck) if deck.task.predicted and not deck.task.foresees else ():
-            if deck.materials.cards[agent].hinted:
-                yield f"{agent} plays with hint pixels on screen, which give away the move to be predicted"
-
     def scenes(self, deck: Deck) -> list[Scene]:
         specs = [deck.materials.cards[agent].spec for agent in self._agents(deck)] if deck.task.predicted else []
         moves: tuple[str, ...] = ()
@@ -208,7 +204,10 @@ class AgentClips(Selection, GameClips):
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
         spec = deck.materials.cards[next(iter(self.cast(condition.changes).values()))].spec
         explanation = self.explanation(deck, condition)
-        drawn = explanation.model_copy(update={"mark_player": explanation.marks_player(spec.game)})
+        hidden = explanation.hide_score and bool(environment(spec.game).scoreboard)
+        drawn = explanation.model_copy(
+            update={"mark_player": explanation.marks_player(spec.game), "hide_score": hidden}
+        )
         words = describing.look(deck, drawn, pixels=not spec.features)
         return words + (f", played by “{agent}”" if (agent := condition.changes.get("agent")) else "")
 

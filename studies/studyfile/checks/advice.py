@@ -13,6 +13,7 @@ from studies.studyfile.checks.ambiguities import ambiguous_sets, unfilled
 from studies.studyfile.checks.branches import branch_warnings
 from studies.studyfile.checks.doubts import doubts
 from studies.studyfile.checks.leaks import leaks
+from studies.studyfile.checks.misleading import misleading
 from studies.studyfile.checks.names import unnamed
 from studies.studyfile.checks.questions import key_warnings
 from studies.studyfile.checks.sameness import same_stimuli
@@ -33,7 +34,7 @@ def warnings(bundle: Bundle) -> list[str]:
     found = [*recruiter.warnings(study.participants), *recruiter.broken_rules(checks_of(bundle))]
     found += map(str, doubts(bundle.source))
     found += packed_agents.warnings(bundle.cards, bundle.folder)
-    found += (str(mistake) for _, mistake in (*unnamed(bundle), *unfilled(bundle), *ambiguous_sets(bundle)))
+    found += (str(mistake) for check in (unnamed, unfilled, misleading, ambiguous_sets) for _, mistake in check(bundle))
     if not study.entries[0].step.consent:
         found.append("the flow has no consent step")
     for name, text in bundle.texts.items():
