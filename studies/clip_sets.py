@@ -4,7 +4,7 @@ import pathlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -21,6 +21,15 @@ from studies.kinds.registry import Registry
 from studies.tasks import Scene, Task
 
 WRITTEN = {".md": "text", ".txt": "text", ".csv": "bars", ".tsv": "bars"}
+TelltaleLimit = Annotated[
+    float,
+    Field(
+        ge=0.5,
+        le=1,
+        description="The most that a rule such as 'the brighter advice is wrong' or 'the shorter clip fails' may score "
+        "on the set. 1 lifts the limit.",
+    ),
+]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ CLEARLY_WORSE = 2.0  # pawns
 class Verdict:
     mates: tuple[str, ...] = ()  # other moves (UCI) that mate by force, and no later than the key does
     doubt: str = ""  # what speaks against the key, in words
+    equals: tuple[str, ...] = ()  # other moves that are as good as the key, or as the best move if that refutes it
 
 
 def judge(engine: Stockfish, board: chess.Board, key: chess.Move) -> Verdict:
@@ -42,13 +43,17 @@ def _verdict(engine: Stockfish, board: chess.Board, key: chess.Move, depth: int)
         mates.append(line.move)
         others.remove(line.move)
         line = best(others)
-    doubt = ""
+    doubt, least = "", own.pawns
     if rival.pawns - own.pawns >= CLEAR or (rival.mates_in and not 0 < own.mates_in <= rival.mates_in):
         stance = "prefers another move to" if own.pawns >= WINNING else "refutes"
         doubt = f"the engine {stance} the key. {said(own)}, while {said(rival)}"
-    elif not own.mates_in and own.pawns - rival.pawns < CLEAR:
-        doubt = f"another move is as good as the key, and counts as wrong. {said(own)}, and {said(rival)}"
-    return Verdict(tuple(sorted(mates)), doubt)
+        least = own.pawns if own.pawns >= WINNING else rival.pawns
+    equals: list[str] = []
+    while line and not own.mates_in and least - line.pawns < CLEAR:
+        equals.append(line.move)
+        others.remove(line.move)
+        line = best(others)
+    return Verdict(tuple(sorted(mates)), doubt, tuple(sorted(equals)))
 
 
 def tempting_mistake(engine: Stockfish, board: chess.Board, key: chess.Move) -> str | None:

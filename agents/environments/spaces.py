@@ -17,6 +17,7 @@ from agents.spec import Action, AgentSpec, Dimension
 Outputs = NDArray[np.floating]  # a network's logits: (outputs,), or (steps, outputs) where that is said
 NEITHER = "neither"
 WHOLE = "*"  # in place of a dimension, where the numbers themselves are asked for. It is then the only option too
+TOLERANCE = 0.15  # the share of the range within which an estimate of them is usually taken as right
 PARTING = 0.4  # of the outputs' scale from -1 to 1. Two agents whose actions lie nearer together do not disagree
 
 
@@ -175,6 +176,11 @@ class Continuous:
 
     def option_chances(self, outputs: Outputs, epsilon: float | None) -> NDArray[np.float64]:
         return (np.array(self.options) == self.word(self.preferred(outputs))) * (1.0 - (epsilon or 0))
+
+    def shares(self, action: Any) -> NDArray[np.float64]:
+        """Each dimension's amount as a share of its range."""
+        low, high = self._ranges
+        return (np.array(action, np.float64) - low) / (high - low)
 
     def margin(self, outputs: Outputs) -> float:
         return 0 if self.asked is None else abs(abs(float(outputs[self.asked])) - 2 * self.dimensions[self.asked].idle)

@@ -23,7 +23,7 @@ FRUITLESS = 2  # waves of games in a row that brought a set no nearer, after whi
 
 class Composer:
     """`searched` gives what the games of these numbers hold. `foreign` are the blind rules fitted on other games, and
-    `options` is empty where the moments have no answers."""
+    `options` is empty where the moments have no answers. `tolerance` is as for `pack`."""
 
     def __init__(
         self,
@@ -31,8 +31,10 @@ class Composer:
         selection: Selection,
         options: Sequence[str],
         foreign: Sequence[Threshold],
+        tolerance: float = 0,
     ) -> None:
         self._searched, self._selection, self._options, self._foreign = searched, selection, options, foreign
+        self._tolerance = tolerance
         self._pool = MomentPool(diverse=selection.select == "highlights")
         self._games: list[SearchedGame] = []
         self._stability: dict[int, float | None] = {}  # of each find, by its index in the pool
@@ -110,7 +112,8 @@ class Composer:
         finds = np.array(list(usual), np.intp)
         # A rejected clip must not come back one step later.
         barred = self._pool.overlap(np.array(self._banned, np.intp), finds).any(axis=0) | self._given_away(finds)
-        return pack(self._pool, finds[~barred | np.isin(finds, kept)], selection, self._options, self._foreign, kept)
+        shortlist = finds[~barred | np.isin(finds, kept)]
+        return pack(self._pool, shortlist, selection, self._options, self._foreign, kept, self._tolerance)
 
     def _too_few(self, found: int) -> AgentError:
         return TooFew(self._shortfall(found))

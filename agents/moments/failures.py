@@ -163,6 +163,7 @@ class FailureComposer(Composer):
         remedies = {
             "lower `seconds`": tried < losses / 2,
             "lower `horizon`": stable < tried / 2,
+            "raise `horizon` and lower `stability`, since a certain failure is often obvious": stable >= keys.count / 2,
             "raise `blind_limit`, though a simple rule may then tell the two kinds apart": stable >= keys.count / 2,
             "raise `episodes`": len(games) == keys.episodes,
             "lower `count`": found > 1,

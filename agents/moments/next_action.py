@@ -11,6 +11,7 @@ from agents.environments.naming import features_of
 from agents.environments.spaces import WHOLE
 from agents.moments.candidates import CandidateMoment, Scout
 from agents.moments.cues import Cues
+from agents.moments.estimates import last_actions
 from agents.moments.replays import Replayer
 from agents.moments.survey import Game, SurveyedStep
 from agents.playing import Player, step_together
@@ -127,6 +128,9 @@ class EstimateScout(ActionScout):
             return self._space.distances(np.array([usual, outputs[one.stop - 1]]))[1]
 
         return iter(sorted(found, key=surprise, reverse=True)[: math.ceil(SURPRISING * len(found))])
+
+    def cues(self, clip: Sequence[SurveyedStep]) -> Cues:
+        return last_actions(self._space, [seen.action for seen in clip[-2:]])
 
     def _clear(self, surveyed: Sequence[SurveyedStep], stop: int) -> bool:
         """Nobody could foresee an action that was drawn at random."""

@@ -11,11 +11,12 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from agents.moments.candidates import CandidateMoment
 from agents.moments.cues import is_gap
+from agents.moments.estimates import blind_hits
 from agents.moments.pool import Indices, MomentPool
 from agents.moments.rules import credit
 from agents.moments.thresholds import Threshold, every_threshold
 from agents.moments.tracking import OPPOSITE
-from agents.selection import FAILURE, LARGE_SET, Selection
+from agents.selection import FAILURE, Selection
 
 ABOVE_CHANCE = 0.1  # a set on which no rule beats guessing by more than this is hard enough
 JUNCTIONS = 20  # a set comes from at least this many junctions of the maze, or one a clip
@@ -30,21 +31,22 @@ def pack(
     options: Sequence[str],
     foreign: Sequence[Threshold] = (),
     kept: Collection[int] = (),
+    tolerance: float = 0,
 ) -> Indices:
     """As many of the shortlist as fit, up to `count`. Of such sets it takes the one with the most of `kept`, then the
     hardest for blind rules, then the best ranked. `foreign` are the rules fitted on other games, and `options` is
-    empty where the moments have no answers."""
+    empty where the moments have no answers. With a `tolerance`, their actions are estimated to within that."""
     if not len(shortlist):
         return shortlist
     count, size = selection.count, len(shortlist)
     candidates = [pool.candidates[index] for index in shortlist]
-    limited = bool(options) and selection.blind_limit < 1
+    limited = bool(options) and selection.blind_limit < 1 and not tolerance
     # Two unknowns follow the finds: the most hits of any given or `bound` rule, and of any other fitted to the set.
     limit = max(selection.blind_limit * count, 1) + 1e-9  # a single moment is always either hit or missed
     aim = min(count * (1 / max(len(options), 1) + ABOVE_CHANCE) + 1e-9, limit)
     bounds = Bounds(
         [0] * size + [aim, aim],
-        [1] * size + [limit, limit if count >= LARGE_SET and not selection.of_failures else count],
+        [1] * size + [limit, limit if count >= selection.limited_from else count],
     )
     # A hit costs 1. All ranks together cost less, and a find, or keeping one, is worth more than all hits.
     worth = 2 * count + 2
@@ -63,12 +65,17 @@ def pack(
 
     def bound(rule: Threshold) -> bool:
         """A failure that is all but certain often is one in which the player is too far off. So rules on that gap are
-        made as weak as they can be, and no set is refused for them."""
+        counted apart, and their score is no licence for the others."""
         return selection.of_failures and count >= selection.limited_from and not is_gap(rule.cue)
 
     while True:
         found = milp(costs, constraints=constraints, integrality=[1] * size + [0, 0], bounds=bounds, options=effort).x
         taken = np.flatnonzero(found[:size] > 0.5)
+        if tolerance and selection.blind_limit < 1 and len(taken):
+            right = blind_hits(candidates, taken, tolerance)
+            if len(easy := np.unique(right[right[:, taken].sum(axis=1) > limit], axis=0)):
+                constraints.append(LinearConstraint([[*row, 0, 0] for row in easy], ub=limit))
+                continue
         # There are too many thresholds to state them all, so each is added only once it has beaten a set.
         fitted = every_threshold([candidates[place] for place in taken], options) if limited else ()
         if not (beating := [rule for rule, hits in fitted if hits > found[-1 - bound(rule)] + 1e-4]):

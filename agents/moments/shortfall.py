@@ -29,10 +29,10 @@ class Shortfall(Frozen):
         if not self.candidates:
             answer = ", ending on a clear answer" * bool(self.stable)
             return f"{opening} No {keys['seconds']:g} s of play passed with no life lost{answer}."
-        if not self.stable:
-            return opening
-        if self.tried and not any(self.stable.values()):
+        if self.stable and self.tried and not any(self.stable.values()):
             return f"{opening} None of {self.tried} candidates was stable under replay: its moves are mostly chance."
+        if len(self.stable) < 2:
+            return opening
         answers = ", ".join(f"{option} {count}" for option, count in self.stable.items())
         return f"{opening} The answers of those that qualified were: {answers}."
 

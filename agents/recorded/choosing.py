@@ -35,7 +35,13 @@ class Picked:
 
 
 def choose(
-    scans: Iterable[Scan], picking: Picking, *, predicted: bool, foils: bool, rejected: Collection[str]
+    scans: Iterable[Scan],
+    picking: Picking,
+    *,
+    predicted: bool,
+    foils: bool,
+    rejected: Collection[str],
+    tolerance: float = 0,
 ) -> Picked:
     """Raises TooFew if too few moments qualify."""
     options, alike = picking.options if predicted or picking.of_failures else (), False
@@ -45,9 +51,10 @@ def choose(
         candidates = _paired(scans, picking) if picking.of_failures else [find.candidate(game) for game, find in found]
         pool = OutcomePool if picking.of_failures else MomentPool
         try:
-            moments = _Gathered(candidates, picking, usual, pool).compose(foils, rejected, ())
+            moments = _Gathered(candidates, picking, usual, pool, tolerance).compose(foils, rejected, ())
         except AgentError:  # no more games can be played
-            moments, alike = _Gathered(candidates, picking, usual, _AnyScenes).compose(foils, rejected, ()), True
+            moments = _Gathered(candidates, picking, usual, _AnyScenes, tolerance).compose(foils, rejected, ())
+            alike = True
     else:
         found = [(Game(scan.recording, ()), find) for scan in scans for find in scan.finds]
         moments = _in_turn([find.candidate(game).moment() for game, find in found], picking.count, rejected)
@@ -105,9 +112,14 @@ class _Gathered(Composer):
     """It has all candidates from the start, and one game may give any number of clips."""
 
     def __init__(
-        self, candidates: Sequence[CandidateMoment], picking: Picking, options: Sequence[str], pool: type[MomentPool]
+        self,
+        candidates: Sequence[CandidateMoment],
+        picking: Picking,
+        options: Sequence[str],
+        pool: type[MomentPool],
+        tolerance: float,
     ) -> None:
-        super().__init__(lambda numbers: (), picking.as_selection, options, ())
+        super().__init__(lambda numbers: (), picking.as_selection, options, (), tolerance)
         self._pool = pool(diverse=picking.select == "highlights")
         self._pool.extend(candidates)
         self._stability = dict.fromkeys(range(len(candidates)))

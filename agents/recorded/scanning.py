@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.environments.spaces import WHOLE
 from agents.errors import AgentError
+from agents.moments.estimates import is_surprise, last_actions
 from agents.moments.next_action import REPEATS, commonest, shares
 from agents.moments.prospecting import Find
 from agents.recorded.failures import outcome_finds, thumbnail
@@ -61,7 +63,8 @@ class _Scanner:
     def __init__(self, game: RecordedGame, picking: Picking, lot: int, predicted: bool) -> None:
         self._picking, self._predicted, self._values = picking, predicted, game.values
         self.did = list(map(picking.action_space.word, game.actions)) if picking.reads_actions(predicted) else []
-        self._games = game.games
+        self._games, self._estimated = game.games, game.actions if picking.dimension == WHOLE else ()
+        self._usual = tuple(np.median(self._estimated, axis=0)) if self._estimated else ()
         self._length, self._horizon = picking.clip_steps, picking.horizon_steps
         self._beyond = picking.steps_beyond if predicted else 0
         self._lots = np.random.default_rng([picking.seed, lot]).random(len(game) + 1)
@@ -103,7 +106,8 @@ class _Scanner:
                 )
             ending = self._ending(stop)
             keys |= {"answer": answer, "blind": {REPEATS: commonest(ending) or ""}}
-            keys |= {"cues": shares(ending, self._picking.options)}
+            last, space = self._estimated[stop - 2 : stop], self._picking.action_space
+            keys |= {"cues": last_actions(space, last) if last else shares(ending, self._picking.options)}
             keys |= {"against_values": self._values is not None and self._lead(stop) < 0}
         return RecordedFind.model_validate(keys)
 
@@ -123,6 +127,8 @@ class _Scanner:
 
     def _ending(self, stop: int) -> list[str]:
         """The last actions that a viewer has seen take effect."""
+        if last := self._estimated[stop - 2 : stop]:
+            return ["" if is_surprise(self._picking.action_space, last, self._usual) else WHOLE]
         return self.did[max(stop - 1 - self._horizon, stop - self._length, 0) : stop - 1]
 
     def _lead(self, stop: int) -> float:

@@ -33,6 +33,7 @@ class Scene(BaseModel):
     subject: str = ""  # what the agent steers, such as "the paddle"
     fen: str = ""
     mates: tuple[str, ...] = ()  # other moves that the engine found to mate as soon as `answer` does
+    equals: tuple[str, ...] = Field((), exclude_if=not_)  # other moves that it found to be as good
     doubt: str | None = None  # what the engine holds against `answer`: "" for nothing, and None if it was not asked
     # What each of `options` is worth to the agent at the decision, with None for one that is not allowed.
     values: tuple[FiniteFloat | None, ...] = Field((), exclude_if=not_)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, FiniteFloat, Strict
 
 from agents.environments.actions import action_message
+from agents.environments.spaces import TOLERANCE
 from agents.messages import capitalised
 from agents.spec import Dimension
 from studies.errors import BadAnswer
@@ -38,7 +39,7 @@ class EstimateAction(Task):
     outcomes = ("abs_error",)
     predicted = estimates = True
 
-    tolerance: float = Field(0.15, gt=0, lt=1, description="The largest `abs_error` that counts as right.")
+    tolerance: float = Field(TOLERANCE, gt=0, lt=1, description="The largest `abs_error` that counts as right.")
 
     def question(self, scene: Scene) -> str:
         return gettext("What will the agent do next?")

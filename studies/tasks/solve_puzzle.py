@@ -25,7 +25,7 @@ class SolvePuzzle(OptionTask):
     picture = gettext_noop("Chess board")
     columns = {
         "response": "the move, in UCI notation",
-        "correct": "it was the answer_key, a checkmate, or a forced mate that the engine found to be no slower",
+        "correct": "it was the answer_key, a checkmate, or another move that the engine accepted at publishing",
     }
 
     @property
@@ -45,7 +45,8 @@ class SolvePuzzle(OptionTask):
         return [Option(m.uci(), board.san(m).rstrip("+#")) for m in sorted(board.legal_moves, key=chess.Move.uci)]
 
     def right_answers(self, scene: Scene) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*super().right_answers(scene), *_checkmates(scene.fen), *scene.mates]))
+        others = (*_checkmates(scene.fen), *scene.mates, *scene.equals)
+        return tuple(dict.fromkeys([*super().right_answers(scene), *others]))
 
     def spelt_out(self, scene: Scene, option: Option) -> str:
         """For players who read no notation."""

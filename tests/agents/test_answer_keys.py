@@ -49,11 +49,18 @@ def test_every_mate_as_short_as_the_key_is_found_and_no_longer_one(engine, fen, 
             "a1a2",
             "prefers another move to the key. Ra2 mates in 2, while Ra8# mates in 1",
         ),
-        ("8/8/4k3/8/8/4K3/8/8 w - - 0 1", "e3e4", "another move is as good as the key"),
     ],
 )
 def test_a_doubt_names_the_moves_and_what_they_lead_to(engine, fen, key, doubt):
     assert doubt in judge(engine, chess.Board(fen), chess.Move.from_uci(key)).doubt
+
+
+@pytest.mark.parametrize(("key", "refuted"), [("d1c2", False), ("d1e1", True)])
+def test_every_move_that_holds_the_draw_is_as_right_as_the_key(engine, key, refuted):
+    """The black king is too far off to guard its pawn, so Kxc2, Kc1 and Kd2 all win it. After Ke1 it queens."""
+    verdict = judge(engine, chess.Board("k7/8/8/8/8/8/2p5/3K4 w - - 0 1"), chess.Move.from_uci(key))
+    assert set(verdict.equals) == {"d1c2", "d1c1", "d1d2"} - {key}
+    assert bool(verdict.doubt) == refuted
 
 
 def test_the_only_legal_move_is_beyond_doubt(engine):

@@ -5,13 +5,16 @@ import numpy as np
 import pytest
 
 from agents.moments.candidates import CandidateMoment
+from agents.moments.cues import is_gap
 from agents.moments.packing import pack
 from agents.moments.pool import MomentPool
 from agents.moments.shortfall import Shortfall
 from agents.moments.survey import Game
 from agents.moments.thresholds import Threshold, fit_thresholds
 from agents.recording import Recording
-from agents.selection import Selection
+from agents.selection import FAILURE, SAFE, Selection
+
+GAP = "the distance to the ball"
 
 
 def draw_candidates(rng, options, size):
@@ -113,3 +116,20 @@ def test_a_shortfall_suggests_only_the_demand_that_binds():
     assert Shortfall(**facts, limit_needed=0.8, without_balance=28).remedy(keys, True) == {"blind_limit": 0.8}
     assert Shortfall(**facts, limit_needed=None, without_balance=40).remedy(keys, True) == {"balance": False}
     assert Shortfall(**facts, limit_needed=None, without_balance=28).remedy(keys, True) == {"count": 28}
+
+
+def test_no_set_of_failures_is_one_that_the_gap_to_the_ball_answers():
+    """In 10 pairs the paddle is far off before the failure alone. In 4 more, it is far off before the safe one."""
+    candidates = []
+    for pair, far in enumerate([FAILURE] * 10 + [SAFE] * 4):
+        game = Game(Recording(agent="a", seed=pair, actions=()), ())
+        for start, answer in ((0, FAILURE), (50, SAFE)):
+            keys = {"cues": {GAP: 30 * (answer == far)}, "pair": (pair, 10) if answer == SAFE else None}
+            look = np.eye(28)[len(candidates)]
+            candidates.append(CandidateMoment(game, start, start + 10, start + 12, 0, None, look, answer, **keys))
+
+    def packed(size):
+        (pool := MomentPool(diverse=False)).extend(candidates[:size])
+        return len(pack(pool, np.arange(size), Selection(select="failures", count=20), (FAILURE, SAFE)))
+
+    assert is_gap(GAP) and packed(20) < 20 and packed(28) == 20

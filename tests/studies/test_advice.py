@@ -166,10 +166,15 @@ def test_a_browser_that_took_over_is_not_told_the_first_answer(database, tmp_pat
     assert advice_on(other) and "Your first answer" not in other.stage["html"]
 
 
-def test_wrong_advice_that_is_always_brighter_is_reported(database, tmp_path):
+def test_wrong_advice_that_is_always_brighter_is_refused_unless_it_is_allowed_or_published(database, tmp_path):
     assert not kit.render(cards(tmp_path / "alike", items=8)).findings["warnings"]
-    [warning] = kit.render(cards(tmp_path / "bright", items=8, wrong_shade=250)).findings["warnings"]
-    assert "the wrong advice has brighter pictures for 8 of 8 items" in warning
+    file, found = cards(tmp_path / "bright", items=8, wrong_shade=250), "wrong advice has brighter pictures for 8 of 8"
+    assert found in kit.render(file).error
+    text = file.read_text()
+    file.write_text(text.replace("table: clips.csv", "table: clips.csv\n    blind_limit: 1"))
+    kit.publish(file)
+    file.write_text(text)
+    assert found in kit.publish(file).protocol.findings["warnings"][0]
 
 
 def test_planted_advice_needs_a_debrief_that_discloses_it(tmp_path):

@@ -130,11 +130,20 @@ def test_explanations_score_the_change_in_the_action():
         np.testing.assert_allclose(found[name][0], scores, rtol=1e-3, atol=1e-8)
 
 
-def test_an_action_of_any_size_is_estimated_and_an_easy_set_gets_a_warning(database, tmp_path):
+def test_a_set_that_a_blind_rule_answers_is_refused_unless_the_limit_is_lifted(database, tmp_path):
     steady = drive() | {"actions": np.tile([0, 0.5], (60, 1))}
-    protocol = recorded.rendered(write_drive(tmp_path, game=steady, count=2))
+    assert "It works with `blind_limit: 1" in kit.render(write_drive(tmp_path / "a", game=steady, count=2)).error
+    protocol = recorded.rendered(write_drive(tmp_path / "b", game=steady, count=2, blind_limit=1))
     assert [item.scene["action"] for item in recorded.items(protocol)] == [[0, 0.5]] * 2
-    assert "“the same again (mean abs_error 0.00)” gets 100% of the clips" in " ".join(protocol.findings["warnings"])
+
+
+def test_the_search_finds_the_few_moments_that_blind_rules_miss(database, tmp_path):
+    """The wheel rests in the middle, but for two steps. Only those and the steps after them are not the same again."""
+    actions = np.tile([0.0, 0.5], (60, 1))
+    actions[[21, 43], 0] = -9, 9
+    protocol = recorded.rendered(write_drive(tmp_path, game=drive() | {"actions": actions}, count=4))
+    assert {-9, 9} <= {item.scene["action"][0] for item in recorded.items(protocol)}
+    assert max(protocol.findings["blind_scores"]["main"].values()) == 0.5
 
 
 def test_a_set_cannot_serve_both_estimates_and_directions(database, tmp_path):

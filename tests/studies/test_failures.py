@@ -110,9 +110,9 @@ def test_presses_become_hits_false_alarms_d_prime_and_lead_time(database, tmp_pa
 def test_own_clips_must_not_show_the_answer_or_tell_it_by_their_length(database, tmp_path):
     shown = kit.render(of_table(tmp_path / "a", PREDICT, ["2.mp4,1.5", "2.mp4,"], slug="a"))
     assert "lasts 2.00 s and goes wrong at 1.5 s" in shown.error
-    for slug, safe, warned in (("b", "2.mp4,", True), ("c", "1.mp4,", False)):
-        protocol = recorded.rendered(of_table(tmp_path / slug, PREDICT, ["1.mp4,1.5", safe] * 3, slug=slug))
-        assert any("length of a clip alone gets 100%" in text for text in protocol.findings["warnings"]) == warned
+    told = kit.render(of_table(tmp_path / "b", PREDICT, ["1.mp4,1.5", "2.mp4,"] * 3, slug="b"))
+    assert "length of a clip alone gets 100%" in told.error
+    protocol = recorded.rendered(of_table(tmp_path / "c", PREDICT, ["1.mp4,1.5", "1.mp4,"] * 3, slug="c"))
     assert {shown.scene.answer for shown in frozen(protocol.pk).stimuli.values()} == {"failure", "safe"}
 
 

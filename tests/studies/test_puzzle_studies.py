@@ -99,12 +99,20 @@ def test_an_equally_short_mate_is_marked_right_and_a_longer_one_wrong(small, ins
     assert ["Correct." in play(study, LADDER, move) for move in ("b1b7", "b1b6")] == [True, False]
 
 
+def test_a_move_as_good_as_the_key_is_marked_right(small, install):
+    install("Stockfish 1")
+    fen = "k7/8/8/8/8/8/2p5/3K4 w - - 0 1"  # Kxc2, Kc1 and Kd2 draw, and after Ke1 the pawn queens.
+    study = small(**puzzles(f"{fen},d1c2", feedback=True))
+    assert ["Correct." in play(study, fen, move) for move in ("d1d2", "d1e1")] == [True, False]
+    assert not study.protocol.findings["warnings"]
+
+
 def test_another_engine_draws_a_new_study_anew_and_leaves_an_amended_one_alone(small, install):
     keys = puzzles(f"{LADDER},a2a7") | {"conditions": MAPS}
     install("Stockfish 1")
     first = boards(small(**keys))
     assert boards(small(**keys, slug="same")) == first
-    assert Job.objects.filter(kind="board", payload__has_key="engine").exists()
+    assert any("engine" in job.payload for job in Job.objects.filter(kind="board"))
     install("Stockfish 2")
     assert boards(small(**keys, title="Amended")) == first
     other = boards(small(**keys, slug="other"))

@@ -94,7 +94,7 @@ def _plan(protocol: Protocol, findings: Remarks) -> list[DraftItem]:
     parts = [partial(import_string(plan), rendering, blocks) for plan, blocks in plans.items()]
     planned = each(lambda part: part(), [*parts, partial(page_items, rendering)])
     items = set_apart(rendering.bundle.example_decks, [item for some in planned for item in some])
-    time_items(study, items, findings)
+    time_items(rendering, items)
     return items
 
 

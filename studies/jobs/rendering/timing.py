@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from agents.selection import FAILURE, SAFE
 from studies.errors import StudyError
-from studies.protocols.content import DraftItem, Remarks
+from studies.jobs.rendering.context import Rendering
+from studies.protocols.content import DraftItem
 from studies.protocols.views import MARK
-from studies.studyfile import StudyFile
 from studies.tasks import Task
 
 SAME = 0.1  # seconds within which nobody tells two lengths apart
-TELLING = 0.7  # the share of the clips that a rule on their length may get right
+TELLING = 0.7  # the share of the clips from which a rule on their length is a finding
 FEWEST = 6  # clips. Among fewer, some length parts the two kinds by chance
 
 
-def time_items(study: StudyFile, items: Sequence[DraftItem], findings: Remarks) -> None:
+def time_items(rendering: Rendering, items: Sequence[DraftItem]) -> None:
     """Gives the scenes of a live task their `seconds`. Raises if a clip cannot be asked about."""
-    for trials in {one.deck: one for one in study.blocks if one.asking.foresees}.values():
+    for trials in {one.deck: one for one in rendering.bundle.study.blocks if one.asking.foresees}.values():
         drafts = [item for item in items if item.deck == trials.deck]
         longest = {item.name: 0.0 for item in drafts}
         for item in drafts:
@@ -27,9 +27,11 @@ def time_items(study: StudyFile, items: Sequence[DraftItem], findings: Remarks) 
             item.scene = item.scene.model_copy(update={"seconds": longest[item.name]})
         clips = list({item.name: (longest[item.name], item.scene.answer) for item in drafts}.values())
         if len(clips) >= FEWEST and (share := _by_length(clips)) > TELLING:
-            findings.warnings.append(
+            rendering.refuse_telltale(
+                trials.clips,
+                share,
                 f"the length of a clip alone gets {share:.0%} of the clips in {trials.clips} right. Cut failures and "
-                "safe clips to the same lengths"
+                "safe clips to the same lengths",
             )
 
 

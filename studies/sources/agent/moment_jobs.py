@@ -48,7 +48,8 @@ def search_game(job: Job, progress: Progress, payload: payloads.GameSearch) -> J
 def compose(job: Job, progress: Progress, payload: payloads.SetChoice) -> Json:
     """The set, or under `games` how many games it takes to go on, or under `shortfall` what it lacks."""
     rules = [Threshold(**rule) for rule in payload.rules]
-    return _composed(payload, Composer(partial(_games, payload), payload.selection, _options(payload), rules))
+    games = partial(_games, payload)
+    return _composed(payload, Composer(games, payload.selection, _options(payload), rules, payload.tolerance))
 
 
 def compose_failures(job: Job, progress: Progress, payload: FailureChoice) -> Json:

@@ -16,7 +16,7 @@ from studies.sources.agent import payloads
 from studies.sources.agent.clips import AgentClips
 from studies.sources.agent.failure_payloads import FailureChoice, MatchReplays
 from studies.sources.games.clips import variant
-from studies.sources.games.estimates import for_tasks
+from studies.sources.games.estimates import for_tasks, tolerated
 from studies.sources.games.keeping import KeptMoments, SetPart, game_among
 from studies.sources.games.rejections import Rejections
 from studies.sources.games.searching import enough, naming, never_right
@@ -142,7 +142,8 @@ class MomentPlan:
             return payloads.Search(agent=self._frozen(agent), selection=keys, predicted=predicted, foils=foils)
 
         def search(keys: Selection) -> Json:
-            return self._search(wanted(keys), rejected, lambda: self._avoided(trials.clips, agent) if predicted else [])
+            avoided = partial(self._avoided, trials.clips, agent) if predicted else list
+            return self._search(wanted(keys), rejected, avoided, **tolerated(tasks))
 
         if not selection.searched:
             result = self._work.result_of(payloads.NamedChoice(**dict(wanted(selection)), rejected=rejected))
@@ -151,7 +152,9 @@ class MomentPlan:
             lasting = predicted and selection.lasting_steps(self._bundle.cards[agent].spec) > 1
             return MomentSet.model_validate(advised(selection, search, lasting=lasting)["moments"])
 
-    def _search(self, wanted: payloads.Search, rejected: list[str], avoided: Callable[[], list[Moment]]) -> Json:
+    def _search(
+        self, wanted: payloads.Search, rejected: list[str], avoided: Callable[[], list[Moment]], **more: Any
+    ) -> Json:
         """Each game is a job of its own. The job that composes the set may ask for more of them."""
 
         def games(count: int) -> list[str]:
@@ -171,7 +174,9 @@ class MomentPlan:
             parts: list[Callable[[], list[Any]]] = [partial(games, result["games"]), rules, avoided]
             found, fitted, moments = each(lambda part: part(), parts)
             unlike = list(map(payloads.CutMoment.of, moments))
-            choice = payloads.SetChoice(**dict(wanted), games=found, rules=fitted, rejected=rejected, unlike=unlike)
+            choice = payloads.SetChoice(
+                **dict(wanted), games=found, rules=fitted, rejected=rejected, unlike=unlike, **more
+            )
             if wanted.selection.of_failures:
                 matches = [*matches, *each(replayed, result.get("shortlists", []))]
                 choice = FailureChoice(**dict(choice), matches=matches)

@@ -67,6 +67,7 @@ class SetChoice(Search, frozen=True):
     rules: list[Json]
     rejected: list[str]
     unlike: list[CutMoment] = []
+    tolerance: float = 0
 
 
 class JointChoice(Payload, frozen=True):
@@ -111,6 +112,7 @@ class MomentFile(OfMoment, frozen=True):
 class MomentScores(OfMoment, frozen=True):
     kind = "scores"
     scoring: Scoring
+    real: str | None = None  # for a sham: the file with the scores that it imitates
 
 
 class ImportedScores(MomentScores, frozen=True):

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from statistics import fmean, median
+from typing import Any
 
-from agents.environments.spaces import WHOLE
+from agents.environments.spaces import TOLERANCE, WHOLE
 from agents.moments.shortfall import Keys
 from studies.errors import StudyError
 from studies.tasks import Scene, Task
@@ -17,7 +18,13 @@ def for_tasks(keys: Keys, tasks: Sequence[Task], clips: str) -> Keys:
         return keys
     if others := [task.name for task in tasks if task.predicted and not task.estimates]:
         raise StudyError(f"{estimating[0]} and {others[0]} need different moments, so they cannot share {clips!r}")
-    return keys.model_copy(update={"dimension": WHOLE, "lasts": 0.0, "balance": False, "blind_limit": 1.0})
+    return keys.model_copy(update={"dimension": WHOLE, "lasts": 0.0, "balance": False})
+
+
+def tolerated(tasks: Sequence[Task]) -> dict[str, Any]:
+    """For the job that packs a set of estimates. Blind rules gain most from the widest tolerance."""
+    widths = [getattr(task, "tolerance", TOLERANCE) for task in tasks if task.estimates]
+    return {"tolerance": max(widths)} if widths else {}
 
 
 def estimate_scores(task: Task, scenes: Sequence[Scene], before: Sequence[Sequence[float]]) -> dict[str, float]:

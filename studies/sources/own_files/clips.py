@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from pydantic import Field
 
 from agents.selection import FAILURE, SAFE
-from studies.clip_sets import Condition, Deck, Materials, OwnPanel, Source, register
+from studies.clip_sets import Condition, Deck, Materials, OwnPanel, Source, TelltaleLimit, register
 from studies.errors import InvalidStudy, Mistake, StudyError
 from studies.kinds.keys import FileName, Problem
 from studies.sources.own_files import ambiguities, checks
@@ -32,6 +33,10 @@ class OwnClips(Source):
         "text, after, agent, ask, options, group, variant, sequel, advice and fails_at. "
         "Files are found from its folder."
     )
+    blind_limit: TelltaleLimit = 0.7
+
+    def choice(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"first_named", "blind_limit"})
 
     def read(self, materials: Materials) -> OwnTable:
         return read_own_table(materials.levels, self.table, materials.texts[self.table])

@@ -49,7 +49,8 @@ def _converted(rendering: Rendering, trials: Trials) -> list[DraftItem]:
     for (item, condition, advice), (content, thumbnail) in zip(viewed, made, strict=False):
         cell = (*condition.levels, *filter(None, [condition.view]))
         item.stimuli[cell], item.thumbnail = content.model_copy(update={"advice": advice}), item.thumbnail or thumbnail
-    rendering.findings.warnings += telltale_advice(trials, items)
+    for telltale in telltale_advice(trials, items):
+        rendering.refuse_telltale(trials.clips, *telltale)
     rendering.findings.warnings += (warning for item in items for warning in _unequal(item))
     for item, (content, _) in zip(followed, made[len(viewed) :], strict=True):
         item.stimuli[SEQUEL] = content

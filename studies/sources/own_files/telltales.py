@@ -14,15 +14,19 @@ from studies.studyfile.flow import Trials
 NOTICEABLE = 0.05  # a smaller difference, as a share of the larger value, counts as none
 
 
-def telltale_advice(trials: Trials, items: list[DraftItem]) -> Iterator[str]:
+def telltale_advice(trials: Trials, items: list[DraftItem]) -> Iterator[tuple[float, str]]:
+    """Each finding, after the share of the items that it answers."""
     pairs = [some for item in items if (some := _pairs(trials, item))]
     for words, measure in MEASURES.items() if pairs else ():
         means = [[fmean(map(measure, side)) for side in zip(*some, strict=True)] for some in pairs]
         more = [wrong > right for right, wrong in means if abs(wrong - right) > NOTICEABLE * max(wrong, right)]
-        if found := lopsided(more):
+        if found := lopsided(more, len(pairs)):
             yield (
-                f"in {trials.clips!r}, the {found[0]} advice has {words} for {found[1]} of {len(pairs)} items, so "
-                "people could tell it by that alone. Make the versions alike"
+                found[2],
+                (
+                    f"in {trials.clips!r}, the {found[0]} advice has {words} for {found[1]} of {len(pairs)} items, so "
+                    "people could tell it by that alone. Make the versions alike"
+                ),
             )
 
 

@@ -1,7 +1,7 @@
 """Chess puzzles from a table. The chess library is loaded only when one is read."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -9,7 +9,7 @@ from analysis.phrases import counted
 from analysis.references import cite
 from saliency.boards.names import BOARD_METHODS
 from saliency.registry.table import METHODS
-from studies.clip_sets import Condition, Deck, Materials, Source, register
+from studies.clip_sets import Condition, Deck, Materials, Source, TelltaleLimit, register
 from studies.errors import StudyError, unknown
 from studies.kinds.keys import FileName, Problem
 from studies.tasks import Scene
@@ -47,6 +47,10 @@ class PuzzleClips(Source):
     )
     skip: int = Field(0, ge=0, le=2000, description="How many puzzles at the top of the table to pass over.")
     count: int = Field(ge=1, le=500, description="The number of puzzles.")
+    blind_limit: TelltaleLimit = 0.7
+
+    def choice(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"first_named", "blind_limit"})
 
     def tables(self) -> Sequence[str]:
         return [self.puzzles]

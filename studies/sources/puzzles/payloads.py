@@ -17,6 +17,7 @@ class Puzzle(Payload, frozen=True):
 
 class KeyCheck(Puzzle, frozen=True):
     kind = "key"
+    equals: bool = False  # It keeps verdicts of earlier releases, which name no equal moves, out of new studies.
 
 
 class BoardDrawing(Puzzle, frozen=True):

@@ -55,7 +55,9 @@ class PuzzlePlan:
                 self._fill(item, condition)
 
         each(lambda pair: fill(*pair), [(item, condition) for item in items for condition in (None, *conditions)])
-        self._rendering.findings.warnings += [*self._warnings(trials.clips, items), *_telltales(trials.clips, items)]
+        self._rendering.findings.warnings += self._warnings(trials.clips, items)
+        for telltale in _telltales(trials.clips, items):
+            self._rendering.refuse_telltale(trials.clips, *telltale)
         return items
 
     def _fill(self, item: DraftItem, condition: Condition) -> None:
@@ -90,7 +92,7 @@ class PuzzlePlan:
         if (engine := self._engine(needed=False))["name"] is None:
             self._lack = engine["problem"].removesuffix(".") + ", and then publish an amendment"
             return scene
-        verdict = self._work.result_of(KeyCheck(**_puzzle(scene), engine=engine["name"]))
+        verdict = self._work.result_of(KeyCheck(**_puzzle(scene), engine=engine["name"], equals=True))
         return Scene.model_validate(scene.model_dump() | verdict)
 
     def _board(self, scene: Scene, method: str | None) -> Content:
@@ -123,7 +125,7 @@ class PuzzlePlan:
         if unchecked := sum(item.scene.doubt is None for item in items):
             warnings.append(
                 f"no engine has checked {unchecked} of the {len(items)} keys in {clips!r}, so a wrong key would go "
-                f"unnoticed, and of other mates only those in one move count as right: {self._lack}"
+                f"unnoticed, and of other moves only checkmates count as right: {self._lack}"
             )
         engines = {content.look.get("engine") for item in items for content in item.stimuli.values()} - {None}
         if len(engines) > 1:
@@ -134,8 +136,8 @@ class PuzzlePlan:
         return warnings
 
 
-def _telltales(clips: str, items: list[DraftItem]) -> Iterator[str]:
-    """Blind rules, such as "advice that gives check is right"."""
+def _telltales(clips: str, items: list[DraftItem]) -> Iterator[tuple[float, str]]:
+    """Blind rules, such as "advice that gives check is right", each after the share that it answers."""
     differing = defaultdict(list)
     for item in items:
         board, key = chess.Board(item.scene.fen), item.scene.answer or ""
@@ -144,11 +146,12 @@ def _telltales(clips: str, items: list[DraftItem]) -> Iterator[str]:
             for look in (look for look in right if right[look] != other[look]):
                 differing[look].append(other[look])
     for look, of_wrong in differing.items():
-        if found := lopsided(of_wrong):
-            yield (
+        if found := lopsided(of_wrong, len(items)):
+            finding = (
                 f"in {clips!r}, only the {found[0]} advice is {look} in {found[1]} of {len(items)} puzzles, so people "
                 "could tell it by that alone. `secondguess puzzles --for-advice` finds puzzles in which both look alike"
             )
+            yield found[2], finding
 
 
 def _content(method: str | None, result: dict[str, Any], **look: str) -> Content:

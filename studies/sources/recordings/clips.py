@@ -176,10 +176,11 @@ class RecordedClips(Reading, Picking, GameClips):
             yield from describing.direction_sentences(self.action_space)
         if deck.task.predicted and self.searched:
             rules = "simple rules on the agent's last actions"
-            yield from describing.search_sentences(self.count, self.balance, self.blind_limit, rules)
+            balanced = self.balance and not deck.task.estimates
+            yield from describing.search_sentences(self.count, balanced, self.blind_limit, rules)
 
     def describe_condition(self, deck: Deck, condition: Condition) -> str:
-        return describing.look(deck, self.explanation(deck, condition))
+        return describing.look(deck, self.explanation(deck, condition).model_copy(update={"hide_score": False}))
 
     def example(self, deck: Deck, sets: Sequence[Source]) -> "RecordedClips":
         keys = self.model_dump(exclude_unset=True, exclude={"seed", "at", *NOT_IN_EXAMPLES})

@@ -59,7 +59,12 @@ def compose(job: Job, progress: Progress, payload: SetChoice) -> Json:
 
     try:
         picked = choose(
-            scans(), payload.picking, predicted=payload.predicted, foils=payload.foils, rejected=payload.rejected
+            scans(),
+            payload.picking,
+            predicted=payload.predicted,
+            foils=payload.foils,
+            rejected=payload.rejected,
+            tolerance=payload.tolerance,
         )
     except TooFew as error:
         return {"shortfall": error.shortfall.model_dump()}

@@ -48,6 +48,7 @@ class SetChoice(Payload, frozen=True):
     games: list[str]
     rejected: list[str]
     clips: str
+    tolerance: float = 0
 
 
 class MomentScores(Payload, frozen=True):

@@ -16,7 +16,7 @@ from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each, remembered
 from studies.protocols.content import DraftItem, Drawn, Span
 from studies.sources.games.clips import variant
-from studies.sources.games.estimates import for_tasks
+from studies.sources.games.estimates import for_tasks, tolerated
 from studies.sources.games.keeping import KeptMoments, SetPart
 from studies.sources.games.plan import ClipPlan, PlannedSide
 from studies.sources.games.rejections import Rejections
@@ -145,7 +145,13 @@ class RecordedPlan(ClipPlan):
         found = [result["files"][0] for result in each(self._work.result_of, searches)]
         return self._work.result_of(
             payloads.SetChoice(
-                picking=picking, predicted=predicted, foils=foils, games=found, rejected=rejected, clips=name
+                picking=picking,
+                predicted=predicted,
+                foils=foils,
+                games=found,
+                rejected=rejected,
+                clips=name,
+                **tolerated(tasks),
             )
         )
 
