@@ -18,14 +18,14 @@ from agents.moments.rules import pulls
 from agents.moments.tracking import nearest_crossing, sight
 from agents.opening import opening_actions
 from agents.playing import Player, Step, step_together
-from agents.playing.replaying import replay
+from agents.playing.replaying import bookmark, replay
 from agents.playing.typical import typical
 from agents.recording import Recording
 from agents.selection import Moment
 from agents.spec import Action
 
 LONGEST_GAME = 300  # seconds searched of each game, beyond one clip's length
-SAVE_EVERY = 8  # steps
+SAVE_EVERY = 16  # steps
 IDLE_SECONDS = 20  # out of play for so long, the agent is not going to serve
 REFILL = 12  # so many more objects than a step before are a new wall, wave or maze
 THUMBNAIL = (12, 12)
@@ -94,6 +94,8 @@ def survey(
         forced = [watcher.opening[index] if index < len(watcher.opening) else None for watcher in going]
         for watcher, step in zip(going, step_together([watcher.player for watcher in going], forced), strict=True):
             watcher.note(step)
+        if len(watchers) == 1:
+            bookmark(watchers[0].player, lambda: watchers[0].game().recording)
     return [(watcher.game(), watcher.surveyed) for watcher in watchers]
 
 

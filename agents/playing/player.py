@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -15,10 +15,14 @@ from agents.catalog import find
 from agents.environments import start_game
 from agents.environments.frames import Frames, Screen
 from agents.errors import AgentError
+from agents.networks import Output
 from agents.playing.hints import draw_hints
 from agents.playing.seeing import View, look
 from agents.spec import Action
 from agents.storage import load_card
+
+if TYPE_CHECKING:
+    from agents.incremental.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,7 @@ class Player:
         self._expert: Expert | None = None
         _consult_expert([self])
         self.view = look(agent.spec, self.frames)
+        self._encoder = _encoder(agent, self.view)
 
     @property
     def over(self) -> bool:
@@ -125,7 +130,7 @@ class Player:
 def step_together(players: Sequence[Player], actions: Sequence[Action | None] | None = None) -> list[Step]:
     """One decision in each of several games of one agent, from a single pass through its network."""
     agent = players[0].agent
-    output = agent.think(np.stack([p.view.observation for p in players]), torch.cat([p.state for p in players]))
+    output = _think(players)
     logits = output.logits.numpy()
     values = [None] * len(players) if output.value is None else output.value.tolist()
     steps = []
@@ -137,6 +142,26 @@ def step_together(players: Sequence[Player], actions: Sequence[Action | None] | 
     for player in players:
         player.view = look(agent.spec, player.frames, player.view)
     return steps
+
+
+def _encoder(agent: Agent, view: View) -> "Encoder | None":
+    """The quick way through the agent's convolutions, if there is one."""
+    if not view.screens:  # such an agent can do without Numba's import
+        return None
+    from agents.incremental.encoder import Encoder
+    from agents.incremental.layers import convolutions
+
+    layers = convolutions(agent.network)
+    return Encoder(layers, agent.spec.preprocessing.size) if layers else None
+
+
+@torch.no_grad()
+def _think(players: Sequence[Player]) -> Output:
+    agent, states = players[0].agent, torch.cat([player.state for player in players])
+    features = [player._encoder(player.view.observation) for player in players if player._encoder]
+    if len(features) < len(players):
+        return agent.think(np.stack([player.view.observation for player in players]), states)
+    return agent.network.decide(torch.from_numpy(np.stack(features)), states)
 
 
 def _consult_expert(players: Sequence[Player]) -> None:

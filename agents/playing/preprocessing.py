@@ -31,6 +31,13 @@ def pool(one: Bytes, other: Bytes, settings: Preprocessing) -> Bytes:
 
 
 def _grey(screen: Bytes, settings: Preprocessing) -> Bytes:
+    """Most rows of a screen repeat the one above, so only the others are converted."""
+    flat, new = screen.reshape(len(screen), -1), np.ones(len(screen), bool)
+    new[1:] = (flat[1:] != flat[:-1]).any(axis=1)
+    return _grey_rows(screen[new], settings)[new.cumsum() - 1]
+
+
+def _grey_rows(screen: Bytes, settings: Preprocessing) -> Bytes:
     if settings.grey == "mean":
         # Summing all neighbours and keeping every third is quicker than slicing out the three colours.
         flat = screen.reshape(-1).astype(np.uint16)

@@ -1,10 +1,10 @@
 """Records a game once, and replays it as often as needed."""
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from agents.agent import Agent
-from agents.environments import environment, start_game
+from agents.environments import environment
 from agents.environments.frames import Screen
 from agents.playing.player import Player, Position, Step
 from agents.recording import Recording
@@ -46,16 +46,23 @@ def replay(agent: Agent, recording: Recording, start: int = 0, stop: int | None 
 
 def player_at(agent: Agent, recording: Recording, step: int) -> Player:
     """The agent at the controls of that game, about to decide that step. It may play on in another way."""
-    player, marks = Player(agent, recording.seed), environment(agent.spec.game).restorable
-    if position := _bookmark(agent, recording, step):
-        player.restore(position)
+    player = Player(agent, recording.seed)
+    keys = ((agent, recording.key(index)) for index in range(step - step % BOOKMARK_EVERY, 0, -BOOKMARK_EVERY))
+    if key := next((key for key in keys if key in _bookmarks), None):
+        _bookmarks.move_to_end(key)
+        player.restore(_bookmarks[key])
     for action in recording.actions[player.index : step]:
         player.step(action)
-        if marks and player.index % BOOKMARK_EVERY == 0:
-            _bookmarks[agent, recording.key(player.index)] = player.save()
-            if len(_bookmarks) > MOST_BOOKMARKS:
-                _bookmarks.popitem(last=False)
+        bookmark(player, lambda: recording)
     return player
+
+
+def bookmark(player: Player, game: Callable[[], Recording]) -> None:
+    """Call it after each step of a player who steps alone. In a batch, the network's last digits would differ."""
+    if player.index % BOOKMARK_EVERY == 0 and environment(player.agent.spec.game).restorable:
+        _bookmarks[player.agent, game().key(player.index)] = player.save()
+        if len(_bookmarks) > MOST_BOOKMARKS:
+            _bookmarks.popitem(last=False)
 
 
 def pictures(agent: Agent, recording: Recording, start: int, stop: int) -> Iterator[Screen]:
@@ -71,19 +78,12 @@ def film(
     if agent.spec.hints:
         yield from ((step.index, step.picture) for step in replay(agent, recording, start, stop))
         return
-    emulator, first = start_game(agent.spec.game, agent.spec.emulator, recording.seed), 0
-    if position := _bookmark(agent, recording, start):
-        emulator.restore(position.emulator)
-        first = position.index
+    # The agent watches as far as the last bookmark, so that the game's other clips can start from those on the way.
+    first = start - start % BOOKMARK_EVERY if environment(agent.spec.game).restorable else 0
+    emulator = player_at(agent, recording, first).emulator
     for index, action in enumerate(recording.actions[first:stop], first):
         if index >= start:
             yield index, emulator.frames.picture
         emulator.step(action)
         if between and index >= start:
             yield from ((index, screen) for screen in emulator.between())
-
-
-def _bookmark(agent: Agent, recording: Recording, step: int) -> Position | None:
-    """The last one at or before that step."""
-    keys = (recording.key(index) for index in range(step - step % BOOKMARK_EVERY, 0, -BOOKMARK_EVERY))
-    return next((found for key in keys if (found := _bookmarks.get((agent, key)))), None)

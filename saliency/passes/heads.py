@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from saliency.passes.activations import Matrix, sigmoid_change, tanh_change
+from agents.incremental.lanes import Matrix
+from saliency.passes.activations import sigmoid_change, tanh_change
 
 Vector = NDArray[np.float32]
 

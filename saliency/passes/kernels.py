@@ -7,46 +7,24 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from agents.compiling import compiled
-from saliency.passes.activations import Matrix, activate_changes, activated
-from saliency.passes.lanes import LANES, Lanes, broadcast, load, store
+from agents.incremental.encoder import MOVED, product
+from agents.incremental.lanes import LANES, Matrix, broadcast, load, store
+from saliency.passes.activations import activate_changes
 
-LIVE = 1  # blurring changes something that the position sees; its rows mean nothing otherwise
-MOVED = 2  # it sees something else than in the call before
+LIVE = 2  # a flag: blurring changes something that the position sees. Its rows mean nothing otherwise.
 
 
 class LayerWork(NamedTuple):
-    """One layer's weights, and the results that it keeps from call to call."""
+    """What the loops need of a layer's `Pass`, then its `Reach`, then the results that it keeps from call to call."""
 
     activation: int
-    weights: NDArray[np.float32]  # (channels out / LANES, taps, channels in, LANES)
-    bias: Matrix  # (1, channels out)
-    sources: NDArray[np.int32]  # this and the next two are the layer's `Reach`
+    weights: NDArray[np.float32]
+    sources: NDArray[np.int32]
+    flags: NDArray[np.uint8]
+    z: Matrix
     starts: NDArray[np.int64]
     masks: NDArray[np.int32]
-    flags: NDArray[np.uint8]  # (positions + 1,): the last stays zero, for padding (-1) to read
-    z: Matrix  # (positions, channels out): the unperturbed pass, before the activation
-    values: Matrix  # (positions, channels out): and after it
-    rows: Matrix  # (rows, channels out): the change in `values` under each mask that reaches the position
-
-
-@compiled
-def original_pass(values: Matrix, flags: NDArray[np.uint8], work: LayerWork) -> None:
-    """Gives each position the flags of all that it reads, and brings its unperturbed values up to date."""
-    for position in range(len(work.sources)):
-        found = 0
-        for tap in range(work.sources.shape[1]):
-            found |= flags[work.sources[position, tap]]
-        work.flags[position] = found
-        if not found & MOVED:
-            continue
-        for block in range(len(work.weights)):
-            z = load(work.bias, 0, block * LANES)
-            for tap in range(work.sources.shape[1]):
-                source = work.sources[position, tap]
-                if source >= 0:
-                    z = z + _product(values, source, work.weights[block, tap])
-            store(work.z, position, block * LANES, z)
-            store(work.values, position, block * LANES, activated(work.activation, z))
+    rows: Matrix  # (rows, channels out): the change in the layer's values under each mask that reaches the position
 
 
 @compiled
@@ -60,7 +38,7 @@ def first_layer(change: Matrix, patches: Matrix, work: LayerWork, sums: Matrix) 
         for block in range(len(work.weights)):
             for tap in range(len(folded)):
                 pixel = work.sources[position, tap] % len(change)  # padding reads the last, which is zero
-                store(folded, tap, 0, _product(change, pixel, work.weights[block, tap]))
+                store(folded, tap, 0, product(change, pixel, work.weights[block, tap]))
             _accumulate(patches, work.starts[position], work.starts[position + 1], work.masks, folded, sums)
             _finish(work, position, block, sums)
 
@@ -84,15 +62,6 @@ def next_layer(before: LayerWork, work: LayerWork, sums: Matrix) -> None:
 def _finish(work: LayerWork, position: int, block: int, sums: Matrix) -> None:
     z, first, last = load(work.z, position, block * LANES), work.starts[position], work.starts[position + 1]
     activate_changes(work.activation, z, sums, work.masks, first, last, work.rows, block * LANES)
-
-
-@register_jitable(forceinline=True)
-def _product(rows: Matrix, row: int, weights: Matrix) -> Lanes:
-    """rows[row] @ weights."""
-    total = load(weights, 0, 0) * broadcast(rows, row, 0)
-    for inner in range(1, len(weights)):
-        total = total + load(weights, inner, 0) * broadcast(rows, row, inner)
-    return total
 
 
 @register_jitable

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from agents.incremental.encoder import MOVED, Encoder, Pass, aligned, by_pixel, moved
+from agents.incremental.lanes import LANES, Matrix
 from saliency.passes import kernels
-from saliency.passes.activations import Matrix
 from saliency.passes.grid import Grid
-from saliency.passes.lanes import LANES
-from saliency.passes.layers import Layer, Stack
+from saliency.passes.layers import Stack
 from saliency.passes.receptive_fields import Reach, count_rows, lay_out
 
 
@@ -31,53 +31,31 @@ class SparsePasses:
         self._stack, self._grid = stack, grid
         layout = lay_out(grid, stack.windows)
         self._patches = layout.patches
-        self._layers = [_prepare(*pair) for pair in zip(stack.layers, layout.layers, strict=True)]
-        self._sums = _empty(len(grid) + 1, LANES)
-        self._seen: tuple[Matrix, Matrix] | None = None
+        self._original = Encoder(stack.layers, grid.size)
+        self._layers = list(map(_prepare, self._original.passes, layout.layers))
+        self._sums = aligned(len(grid) + 1, LANES)
+        self._change: Matrix | None = None
 
     def __call__(self, observation: NDArray[np.float32], state: torch.Tensor) -> Matrix:
         """(masks, outputs): the change in the logits, followed by that in the value if there is one."""
-        self._propagate(_by_pixel(observation), _by_pixel(self._grid.change(observation)))
+        self._propagate(observation, by_pixel(self._grid.change(observation)))
         dense, count = self._layers[-1], len(self._grid)
         outputs = np.zeros((count + 1, self._stack.readout.shape[1]), np.float32)
         if dense.flags[0] & kernels.LIVE:
             outputs[dense.masks] = self._stack.head(dense.z[0], dense.rows, state[0].numpy()) @ self._stack.readout
         return outputs[:count]
 
-    def _propagate(self, pixels: Matrix, change: Matrix) -> None:
-        seen, self._seen = self._seen, None  # an interrupted call must leave nothing to be reused
-        moved = True if seen is None else ((pixels != seen[0]) | (change != seen[1])).any(axis=1)
-        flags = (change.any(axis=1) * kernels.LIVE | moved * kernels.MOVED).astype(np.uint8)
+    def _propagate(self, observation: NDArray[np.float32], change: Matrix) -> None:
+        before, self._change = self._change, None  # an interrupted call must leave nothing to be reused
+        flags = change.any(axis=1) * kernels.LIVE | (MOVED if before is None else moved(change, before))
+        self._original(observation, flags.astype(np.uint8))
         self._sums.fill(0)
-        kernels.original_pass(pixels, flags, self._layers[0])
         kernels.first_layer(change, self._patches, self._layers[0], self._sums)
-        for before, work in pairwise(self._layers):
-            kernels.original_pass(before.values, before.flags, work)
-            kernels.next_layer(before, work, self._sums)
-        self._seen = pixels, change
+        for earlier, work in pairwise(self._layers):
+            kernels.next_layer(earlier, work, self._sums)
+        self._change = change
 
 
-def _prepare(layer: Layer, reach: Reach) -> kernels.LayerWork:
-    positions, channels = len(reach.sources), len(layer.weight)
-    return kernels.LayerWork(
-        layer.activation,
-        layer.weight.flatten(2).unflatten(0, (-1, LANES)).permute(0, 3, 2, 1).contiguous().numpy(),
-        (torch.zeros(channels) if layer.bias is None else layer.bias.detach())[None].numpy(),
-        *reach,
-        flags=np.zeros(positions + 1, np.uint8),
-        z=_empty(positions, channels),
-        values=_empty(positions, channels),
-        rows=_empty(len(reach.masks), channels),
-    )
-
-
-def _empty(rows: int, columns: int) -> Matrix:
-    """torch's memory starts on a cache line. NumPy's does not, which would split every load in two."""
-    return torch.empty(rows, columns, dtype=torch.float32).numpy()
-
-
-def _by_pixel(planes: NDArray[np.float32]) -> Matrix:
-    """(pixels + 1, channels), where the last pixel is zero and stands for padding."""
-    pixels = np.zeros((planes[0].size + 1, len(planes)), np.float32)
-    pixels[:-1] = planes.reshape(len(planes), -1).T
-    return pixels
+def _prepare(plain: Pass, reach: Reach) -> kernels.LayerWork:
+    rows = aligned(len(reach.masks), plain.z.shape[1])
+    return kernels.LayerWork(plain.activation, plain.weights, plain.sources, plain.flags, plain.z, *reach, rows)

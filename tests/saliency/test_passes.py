@@ -196,9 +196,9 @@ def test_it_runs_on_the_plainest_processor_with_nowhere_to_keep_compiled_code(tm
     blocked = tmp_path / "saliency/passes/__pycache__"
     blocked.touch()  # a file in the folder's place stops even root from writing there
     script = (
-        "from tests.saliency.test_passes import *; from saliency.passes import kernels, lanes;"
+        "from tests.saliency.test_passes import *; from saliency.passes import kernels;"
         "agent = untrained('a3c-lstm'); found = PerturbedPasses(agent, stride=20)(scene(agent, 7));"
-        "print(json.dumps([lanes.LANES, kernels.next_layer.stats.cache_path, found.logits.tolist()]))"
+        "print(json.dumps([kernels.LANES, kernels.next_layer.stats.cache_path, found.logits.tolist()]))"
     )
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     environment = os.environ | folders | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": str(ROOT)}

@@ -9,10 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 # Six rows of sums and one of weights must fit the registers. Numba keys its cache by the same features.
 _FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
@@ -25,6 +27,7 @@ class LanesType(types.Type):
     pass
 
 
+Matrix = NDArray[np.float32]
 Lanes = Any  # in annotations: the type exists in compiled code only
 _lanes = LanesType("Lanes")
 register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
