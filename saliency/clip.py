@@ -8,6 +8,7 @@ from agents.agent import Agent
 from agents.playing import Step
 from agents.recording import Recording
 from saliency.errors import SaliencyError
+from saliency.scores import Scores
 
 Progress = Callable[[int, int], None]
 
@@ -25,6 +26,7 @@ class Clip:
     recording: Recording | None = None  # the game up to the clip's end. A method with a `run_up` may lack it
     reached: Callable[[int], None] = lambda step: None  # told which step is being explained, for the time limit
     fitting: Progress | None = None  # told how far a long fit has come, before the first step
+    real: Scores | None = None  # for a sham: what the method that it imitates gives here, if that is known already
 
     @property
     def stop(self) -> int:

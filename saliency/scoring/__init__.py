@@ -27,14 +27,16 @@ def score(
     device: str = "cpu",
     progress: Progress | None = None,
     fitting: Progress | None = None,
+    real: Scores | None = None,
 ) -> Scores:
     """Scores the steps from `start` to before `stop`. `scoring` is an Explanation's, and `cache` a folder in which a
-    fitted surrogate is kept. The agent may be another than the one that played: it then watches that game."""
+    fitted surrogate is kept. The agent may be another than the one that played: it then watches that game.
+    A sham need not compute its method's scores of these steps again if it is given them as `real`."""
     if scoring is None:
         raise SaliencyError("a plain clip has no scores; name a method with `explain`.")
     check_span(recording, start, stop)
     steps = reporting(replay(agent, recording, start, stop), stop - start, progress)
-    clip = Clip(agent, recording.seed, start, steps, cache, device, up_to(recording, stop), fitting=fitting)
+    clip = Clip(agent, recording.seed, start, steps, cache, device, up_to(recording, stop), fitting=fitting, real=real)
     return score_clip(clip, scoring)
 
 

@@ -18,7 +18,7 @@ from saliency.shams.borrowing import matched, other_clip
 
 def imitate(clip: Clip, method: Wrapped, sham: str) -> Arrays:
     rng, steps = np.random.default_rng([clip.seed, clip.start, 2]), list(clip.steps)  # Features take little memory.
-    real = method(replace(clip, steps=iter(steps)))
+    real = clip.real or method(replace(clip, steps=iter(steps)))
     names = [name for name, array in real.arrays.items() if FEATURE_NAMES in real.arrays and array.dtype.kind == "f"]
     features = clip.agent.feature_names
     names += [name for name in named(real.arrays, "bars") if tuple(real[LABELS + name][0]) == features]

@@ -31,7 +31,7 @@ HEADS = ("actor", "critic")
 
 
 def unrelated_on_grid(clip: Clip, method: Scorer) -> Arrays:
-    rng, real = np.random.default_rng([clip.seed, clip.start, 2]), method(clip)
+    rng, real = np.random.default_rng([clip.seed, clip.start, 2]), clip.real or method(clip)
     first = warm_up(rng)
     other = method(replace(clip, steps=islice(_endless_play(clip.agent, rng), first, first + len(real))))
     # The paddle is in the same row in every game, so a map left in place would still resemble the real one.
@@ -59,7 +59,7 @@ def motion_on_grid(clip: Clip, method: Wrapped, match_brightness: bool) -> Array
             yield step
 
     steps = noted()
-    real = method(replace(clip, steps=steps)).arrays if match_brightness else {}
+    real = (clip.real or method(replace(clip, steps=steps))).arrays if match_brightness else {}
     deque(steps, maxlen=0)
     sham = {name: np.stack(glows) for name in HEADS} | {STRIDE: np.full(len(glows), grid.stride)}
     return sham | {REAL + name: real[name] for name in HEADS if name in real}
@@ -77,7 +77,7 @@ def imitate(clip: Clip, method: Scorer | tuple[Scores, Scores], sham: str, match
             yield step
 
     steps = noted()
-    real = method(replace(clip, steps=steps)) if callable(method) else method[0]
+    real = (clip.real or method(replace(clip, steps=steps))) if callable(method) else method[0]
     deque(steps, maxlen=0)
     targets = [name for name, array in real.arrays.items() if array.ndim == 3 and name != BOXES]
     if not (maps := heats(real.arrays) or targets):

@@ -90,13 +90,15 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[..., None]]:
-    """Yields `report(done, total)`. A terminal gets a bar with the time left, and a log gets a line per tenth."""
+def progress(label: str, *, guessed: bool = False) -> Iterator[Callable[..., None]]:
+    """Yields `report(done, total)`. A terminal gets a bar with the time left, and a log gets a line per tenth.
+    Of a `guessed` share, only the percentage is shown."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    *columns, time_left = Progress.get_default_columns()
+    columns += [] if guessed else [time_left, MofNCompleteColumn()]
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(label, total=None)
         logged = -1
@@ -108,6 +110,7 @@ def progress(label: str) -> Iterator[Callable[..., None]]:
                 logged = tenth
                 left = bar.tasks[task].time_remaining
                 estimate = f", about {left:.0f} s left" if left else ""
-                print(f"{label}: {done:,} of {total:,}{estimate}", file=sys.stderr)
+                amount = f"{done / total:.0%}" if guessed else f"{done:,} of {total:,}{estimate}"
+                print(f"{label}: {amount}", file=sys.stderr)
 
         yield report

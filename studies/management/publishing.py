@@ -1,7 +1,7 @@
 """Publishing from the command line, for `publish` and `demo`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from analysis.data.flaws import flaw_sentences
 from studies.errors import StudyError
@@ -11,28 +11,13 @@ from studies.protocols import history, waves
 from studies.protocols.history import audit
 from studies.services import publish
 from studies.services.repair import make_whole
-from studies.sources import phases
 from studies.studyfile import Bundle
 
 
 @contextmanager
-def job_bars() -> Iterator[Callable[[publish.Status], None]]:
-    """A bar for each phase."""
-    with ExitStack() as bar:
-        phase, report = "", lambda done, total: None
-
-        def watch(status: publish.Status) -> None:
-            nonlocal phase, report
-            if not status.total:
-                return
-            if status.phase != phase:
-                bar.close()
-                phase, report = status.phase, bar.enter_context(progress(status.phase))
-            # The search for moments is a few long jobs, whose share says more than their count.
-            searching = phase == next(iter(phases()))
-            report(*((round(100 * status.share), 100) if searching else (status.done, status.total)))
-
-        yield watch
+def job_bar() -> Iterator[Callable[[publish.Status], None]]:
+    with progress("Planning", guessed=True) as report:
+        yield lambda status: report(int(100 * status.share), 100, status.phase) if status.done else None
 
 
 @contextmanager
@@ -41,7 +26,7 @@ def rendered(bundle: Bundle, warn: Callable[[str], None]) -> Iterator[Protocol]:
     known = set(Protocol.objects.filter(study__slug=bundle.slug).values_list("pk", flat=True))
     protocol = publish.freeze(bundle, amend=True)
     try:
-        with job_bars() as watch:
+        with job_bar() as watch:
             publish.wait(protocol, watch, warn)
         make_whole(protocol, warn)
         yield protocol
@@ -59,7 +44,7 @@ def publish_and_wait(
 ) -> tuple[Study, Protocol]:
     waves.followed_by(bundle.study)  # which the launch would refuse, but only after rendering
     protocol = publish.freeze(bundle, amend=amend)
-    with job_bars() as watch:
+    with job_bar() as watch:
         try:
             publish.wait(protocol, watch, warn)
         except StudyError:

@@ -27,18 +27,18 @@ from studies.texts.folder import inside
 
 Rejected = dict[str, dict[str, str]]
 PATIENCE_SECONDS = 20
+UNFORESEEN_JOBS = 20  # the room that a bar keeps for jobs that only the results of others will call for
 
 
 @dataclass(frozen=True)
 class Status:
-    """How far the current batch of a protocol's jobs is."""
+    """How far a protocol's jobs are."""
 
-    phase: str
-    done: int
-    total: int
-    share: float  # with the progress of running jobs
-    running: int
-    trouble: str  # why a job is waiting to be tried again
+    phase: str = "Planning"
+    done: float = 0  # jobs, with the progress of running ones
+    share: float = 0  # of all the work. It is a guess that never falls
+    running: int = 0
+    trouble: str = ""  # why a job is waiting to be tried again
 
 
 def freeze(bundle: Bundle, *, amend: bool = False, rejected: Rejected | None = None) -> Protocol:
@@ -98,23 +98,18 @@ def retry(protocol: Protocol) -> Protocol:
     return protocol
 
 
-def status(protocol: Protocol) -> Status:
-    return _status(protocol.jobs.all())
-
-
-def _status(jobs: QuerySet[Job]) -> Status:
+def status(jobs: QuerySet[Job], before: Status) -> Status:
+    """Nobody knows how many jobs there will be. New ones do not set the share back, but divide what is left."""
     waiting = jobs.exclude(state=Job.State.DONE)
     kinds = set(waiting.values_list("kind", flat=True))
-    phase = next((name for name, its in phases().items() if kinds & set(its)), "Planning")
-    sums = jobs.filter(kind__in=list(phases().get(phase, ()))).aggregate(
-        total=Count("pk"),
-        done=Count("pk", filter=Q(state=Job.State.DONE)),
-        running=Count("pk", filter=Q(state=Job.State.RUNNING)),
-        progress=Sum("progress", default=0),
+    phase = next((name for name, its in phases().items() if kinds & set(its)), before.phase)
+    sums = jobs.aggregate(
+        total=Count("pk"), done=Sum("progress", default=0), running=Count("pk", filter=Q(state=Job.State.RUNNING))
     )
+    done, left = max(sums["done"], before.done), max(sums["total"] - before.done, 0) + UNFORESEEN_JOBS
+    share = before.share + (1 - before.share) * (done - before.done) / left
     trouble = waiting.exclude(error="").values_list("error", flat=True).first() or ""
-    share = sums["progress"] / max(sums["total"], 1)
-    return Status(phase, sums["done"], sums["total"], share, sums["running"], trouble)
+    return Status(phase, done, share, sums["running"], trouble)
 
 
 def attend(
@@ -124,11 +119,11 @@ def attend(
     with ExitStack() as stack:
         children = Children()
         stack.callback(children.stop)
-        said, busy_at = {""}, time.monotonic()
+        now, said, busy_at = Status(), {""}, time.monotonic()
         while (jobs := pending()) is not None:
             if not settings.REDIS_URL:
                 children.tend()
-            watch(now := _status(jobs))
+            watch(now := status(jobs, now))
             busy_at = time.monotonic() if Job.objects.filter(state=Job.State.RUNNING).exists() else busy_at
             idle = time.monotonic() - busy_at > PATIENCE_SECONDS
             message = "no worker has taken a job yet. Is `secondguess worker` running?" if idle else now.trouble

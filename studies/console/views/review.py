@@ -1,5 +1,7 @@
 """Rendering's progress, and then the stimuli and the previews."""
 
+from dataclasses import asdict
+
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -23,6 +25,15 @@ from studies.tasks.play import Play
 PAGE_ITEMS = 12  # browsers limit how many videos a page may hold
 
 
+def _status(visit: Visit, protocol: Protocol) -> publish.Status:
+    """The session remembers how far the bar has come."""
+    session, key = visit.request.session, f"rendering {visit.study.pk}"
+    shown, before = session.get(key, (None, {}))
+    status = publish.status(protocol.jobs.all(), publish.Status(**before if shown == protocol.pk else {}))
+    session[key] = protocol.pk, asdict(status)
+    return status
+
+
 @member(Role.ANALYST)
 def review(visit: Visit) -> HttpResponse:
     study, protocol = visit.study, drafts.candidate(visit.study)
@@ -36,7 +47,7 @@ def review(visit: Visit) -> HttpResponse:
         "exchange": moments.exchange(protocol),
     }
     if protocol.state != Protocol.State.READY:
-        return visit.page("review", status_now=publish.status(protocol), **context)
+        return visit.page("review", status_now=_status(visit, protocol), **context)
     items = Paginator(reviewing.items(protocol), PAGE_ITEMS).get_page(visit.request.GET.get("page"))
     groups = frozen(protocol.pk).study.cells("between")
     return visit.page(

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 5.0
 # Many small passes scale better over processes than over threads.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# glibc would hand each large array back to the system and ask for it again, which takes a third of a gradient's time.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 def cores() -> int:
@@ -73,7 +75,8 @@ class Children:
         for _ in range(min(self._most, wanted) - len(self._running)):
             # -P keeps the current folder, where a researcher may have an `analysis` of their own, off the path.
             command = [sys.executable, "-P", "-m", "secondguess", "worker", "--child"]
-            self._running.append(subprocess.Popen(command, env=os.environ | ONE_THREAD, stdin=PIPE, stdout=DEVNULL))
+            environment = KEEP_MEMORY | os.environ | ONE_THREAD
+            self._running.append(subprocess.Popen(command, env=environment, stdin=PIPE, stdout=DEVNULL))
 
     def stop(self) -> None:
         for child in self._running:

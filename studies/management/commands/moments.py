@@ -17,13 +17,13 @@ class Command(base.Command):
         parser.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="gets one STEM.npz a moment")
 
     def run(self, **options: Any) -> Result:
-        from studies.management.publishing import job_bars
+        from studies.management.publishing import job_bar
         from studies.protocols.published import as_published
         from studies.services.moments import write_folder
         from studies.studyfile import load
 
         bundle, out = load(options["file"], settings.AGENTS_FOLDER, as_published), options["out"]
-        with job_bars() as watch:
+        with job_bar() as watch:
             files, gaps = write_folder(bundle, out, watch, self.warn)
         if others := sorted(path.name for path in set(out.glob("*.npz")) - set(files)):
             self.warn(f"{out} also holds files that are none of this study's moments: {', '.join(others)}")

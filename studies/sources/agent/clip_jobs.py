@@ -19,6 +19,8 @@ from studies.storage.files import fetch, scratch, store
 
 def score(job: Job, progress: Progress, payload: payloads.MomentScores) -> Json:
     moment = payload.shot
+    with scratch() as folder:
+        real = saliency.Scores.load(fetch(payload.real, folder)) if payload.real else None
     scores = saliency.score(
         load_agent(payload.agent),
         moment.recording,
@@ -28,6 +30,7 @@ def score(job: Job, progress: Progress, payload: payloads.MomentScores) -> Json:
         cache=settings.HOME / "cache",
         device=settings.DEVICE,
         progress=progress,
+        real=real,
     )
     return store_scores(job, scores)
 

@@ -124,9 +124,13 @@ class AgentPlan(ClipPlan):
         return self._scores(game, next(i for i, s in enumerate(self._stretches[game]) if fits(s, moment)))
 
     def _score(self, game: tuple[str, int, Scoring], index: int) -> str:
-        agent, _, scoring = game
-        frozen, stretch = FrozenAgent.of(self._bundle.cards[agent]), CutMoment.of(self._stretches[game][index])
-        result = self._work.result_of(MomentScores(agent=frozen, scoring=scoring, shot=stretch))
+        agent, seed, scoring = game
+        frozen, stretch = FrozenAgent.of(self._bundle.cards[agent]), self._stretches[game][index]
+        # A sham starts from the real method's scores, which another condition usually needs anyway.
+        inner = (agent, seed, scoring.wrapped)
+        same = [place for place, one in enumerate(self._stretches.get(inner, ())) if _same(one, stretch)]
+        real = {"real": self._scores(inner, same[0])} if same and inner != game else {}
+        result = self._work.result_of(MomentScores(agent=frozen, scoring=scoring, shot=CutMoment.of(stretch), **real))
         return str(result["files"][0])
 
     def _game(self, side: PlannedSide) -> str:
