@@ -16,7 +16,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 
 import agents
-from saliency import Scores
+from saliency import Scores, score
 from studies.errors import StudyError
 from studies.models import Job, Study
 from studies.outputs import packs
@@ -175,3 +175,15 @@ def test_the_console_hands_out_moments_and_takes_words_and_videos_back(database,
     protocol = publish.candidate(Study.objects.get())
     assert protocol.state == "ready", protocol.error
     assert shown(protocol, "mine").sides[0].caption == "It waits for <the ball>."
+
+
+@pytest.mark.parametrize("sham", ["unrelated", "motion"])
+def test_a_sham_that_starts_from_stored_scores_is_the_sham_that_computes_them(small, sham):
+    levels = {"real": {"explain": "sarfa"}, "placebo": {"explain": "sham", "like": "real", "sham": sham}}
+    small(**keys(levels, PLACES[:1]))
+    real, placebo = Job.objects.filter(kind="scores").order_by("pk")
+    assert placebo.payload["real"] == real.result["files"][0]
+    shot, stored = placebo.payload["shot"], Scores.load(default_storage.path(placebo.result["files"][0]))
+    game = agents.Recording(**shot["recording"])
+    alone = score(agents.load("breakout"), game, shot["start"], shot["stop"], stored.scoring)
+    np.testing.assert_equal(dict(stored.arrays), dict(alone.arrays))
