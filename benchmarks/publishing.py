@@ -6,6 +6,7 @@ Run it from a checkout, on an idle machine: python -m benchmarks.publishing [--a
 import argparse
 import json
 import resource
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -53,13 +54,35 @@ def against(folder: Path, commit: str) -> dict[str, float]:
     archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
     subprocess.run(["tar", "x"], cwd=old, input=archive.stdout, check=True)
     found = {}
-    for name, source in {"then_s": old, "now_s": ROOT}.items():
-        cli = Cli(folder / name / "home", PYTHONPATH=str(source))
+    for name, source in {"then": old, "now": ROOT}.items():
+        cli, study = Cli(folder / name / "home", PYTHONPATH=str(source)), folder / name / "study"
         cli.command = [sys.executable, str(source / "manage.py")]
         seconds(cli, "explain", "--agent", "breakout", "--steps", 2, "--out", folder / name / "first.mp4")
-        cli.json("new", "predict-action", folder / name / "study")
-        found[name] = seconds(cli, "publish", folder / name / "study")
-    return found | {"ratio": round(found["now_s"] / found["then_s"], 2)}
+        cli.json("new", "predict-action", study)
+        before = cpu_of_children()
+        found[f"{name}_s"] = seconds(cli, "publish", study)
+        found[f"{name}_cpu_s"] = round(cpu_of_children() - before, 1)
+        found[f"{name}_best_blind_rule"] = best_blind_rule(cli)
+    return found | {"cpu_ratio": round(found["now_cpu_s"] / found["then_cpu_s"], 2)}
+
+
+def cpu_of_children() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def best_blind_rule(cli: Cli) -> float:
+    [file] = cli.home.glob("*.sqlite3")
+    with closing(sqlite3.connect(file)) as database:
+        [(findings,)] = database.execute("SELECT findings FROM studies_protocol")
+    return max(json.loads(findings)["blind_scores"]["main"].values())
+
+
+def own_method(folder: Path) -> dict[str, float]:
+    study = folder / "study"
+    Cli(folder / "home").json("new", "own-method", study)
+    cli = Cli(folder / "home", SECONDGUESS_PLUGINS=str(study / "my_method.py"))
+    return {"own_method_s": seconds(cli, "publish", study)}
 
 
 def celery(folder: Path, postgres: Postgres, workers: int) -> dict[str, float]:
@@ -98,11 +121,14 @@ def scaling(folder: Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--against", metavar="COMMIT", help="only compare the time of `publish` with that commit's")
+    parser.add_argument("--against", metavar="COMMIT", help="only compare the CPU time of `publish` with that commit's")
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        found = against(folder, options.against) if options.against else embedded(folder) | scaling(folder)
+        if options.against:
+            found = against(folder, options.against)
+        else:
+            found = embedded(folder) | own_method(folder / "own") | scaling(folder)
     print(json.dumps(found, indent=2) if options.json else "\n".join(f"{k:<22}{v}" for k, v in found.items()))
 
 
