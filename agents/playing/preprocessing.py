@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from agents.spec import Preprocessing
 
@@ -15,11 +14,15 @@ LUMINANCE = np.array([9798, 19235, 3735], np.float32) / (1 << 15)
 
 def preprocess(screen: Bytes, settings: Preprocessing) -> NDArray[np.float32]:
     """One screen (rows, columns, 3) to one frame (size, size) in 0..1."""
-    top, bottom = settings.rows
+    from agents.playing.loops import distinct_rows  # agents that see no screen can do without Numba's import
+
+    cropped = np.ascontiguousarray(screen[slice(*settings.rows)])
+    firsts, repeats = distinct_rows(cropped.reshape(len(cropped), -1))
+    rows = cropped[firsts]
     if settings.grey_step == "last":
-        frame = _grey(np.dstack([_resize(screen[top:bottom, :, colour], settings) for colour in range(3)]), settings)
+        frame = _grey(np.dstack([_resize(rows[..., colour], repeats, settings) for colour in range(3)]), settings)
     else:
-        frame = _resize(_grey(screen[top:bottom], settings), settings)
+        frame = _resize(_grey(rows, settings), repeats, settings)
     return frame.astype(np.float32) / np.float32(255)
 
 
@@ -31,13 +34,6 @@ def pool(one: Bytes, other: Bytes, settings: Preprocessing) -> Bytes:
 
 
 def _grey(screen: Bytes, settings: Preprocessing) -> Bytes:
-    """Most rows of a screen repeat the one above, so only the others are converted."""
-    flat, new = screen.reshape(len(screen), -1), np.ones(len(screen), bool)
-    new[1:] = (flat[1:] != flat[:-1]).any(axis=1)
-    return _grey_rows(screen[new], settings)[new.cumsum() - 1]
-
-
-def _grey_rows(screen: Bytes, settings: Preprocessing) -> Bytes:
     if settings.grey == "mean":
         # Summing all neighbours and keeping every third is quicker than slicing out the three colours.
         flat = screen.reshape(-1).astype(np.uint16)
@@ -53,12 +49,15 @@ def _grey_rows(screen: Bytes, settings: Preprocessing) -> Bytes:
     return (shades.clip(0, 255) + 0.5).astype(np.uint8).take(levels).reshape(screen.shape[:2])
 
 
-def _resize(grey: Bytes, settings: Preprocessing) -> Bytes:
-    size = settings.size
+def _resize(rows: Bytes, repeats: NDArray[np.intp], settings: Preprocessing) -> Bytes:
+    """Of the grey picture `rows[repeats]`."""
+    from agents.playing.loops import resampled, taps
+
+    size, height, width = settings.size, len(repeats), rows.shape[1]
     if settings.resize == "bilinear":
-        return np.asarray(Image.fromarray(grey).resize((size, size), Image.Resampling.BILINEAR))
-    rows, columns = grey.shape
-    return np.rint(_coverage(rows, size) @ grey @ _coverage(columns, size).T).astype(np.uint8)
+        narrow = resampled(rows.T.copy(), *taps(width, size)).T
+        return resampled(narrow[repeats], *taps(height, size))
+    return np.rint(_coverage(height, size) @ rows[repeats] @ _coverage(width, size).T).astype(np.uint8)
 
 
 @cache

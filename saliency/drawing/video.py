@@ -33,7 +33,7 @@ def write_video(frames: Iterable[NDArray[np.uint8]], fps: float, out: Path, zoom
             if count == 1:
                 stream.height, stream.width = zoom * picture.shape[0], zoom * picture.shape[1]
             # Colours are converted before enlarging, on a sixteenth of the pixels.
-            small = reformatter.reformat(av.VideoFrame.from_ndarray(picture, "rgb24"), format=colours)
+            small = reformatter.reformat(av.VideoFrame.from_ndarray(picture, "rgb24"), format=colours, threads=1)
             video.mux(stream.encode(small if zoom == 1 else _enlarged(np.asarray(small.to_ndarray(), np.uint8), zoom)))
         video.mux(stream.encode())
         size = stream.width, stream.height

@@ -3,6 +3,8 @@ import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from agents import AgentError, add, evaluate, load, record, replay
@@ -46,6 +48,15 @@ def test_a3c_preprocessing_follows_its_description():
     stretched = ((grey - grey.min()) * (255 / (grey.max() - grey.min())) + 0.5).astype(np.uint8)
     expected = np.asarray(Image.fromarray(stretched).resize((80, 80), Image.Resampling.BILINEAR)) / 255
     np.testing.assert_allclose(preprocess(NOISE, Preprocessing()), expected, atol=1e-7)
+
+
+@given(st.integers(20, 160), st.integers(20, 130), st.integers(0, 99))
+def test_a_screen_with_repeated_rows_is_resized_as_pillow_does(height, size, seed):
+    grey = NOISE[np.sort(np.random.default_rng(seed).integers(210, size=height)), :, 0]
+    settings = Preprocessing(stretch=False).model_copy(update={"rows": (0, height), "size": size})
+    narrow = Image.fromarray(grey).resize((size, height), Image.Resampling.BILINEAR)
+    expected = np.asarray(narrow.resize((size, size), Image.Resampling.BILINEAR))
+    assert np.array_equal(np.rint(255 * preprocess(np.dstack([grey] * 3), settings)), expected)
 
 
 def test_standard_preprocessing_is_the_mean_luminance_under_each_pixel():
