@@ -23,6 +23,7 @@ from studies.storage import hashes
 from studies.storage.files import agent_file
 from studies.studyfile import Bundle, InvalidStudy, Mistake, check, packed_agents, yamltext
 from studies.studyfile.loading import FILE_NAME
+from studies.texts.folder import status
 
 
 def create(template: str, name: str, owner: User) -> Study:
@@ -79,15 +80,19 @@ def propose(study: Study, bundle: Bundle, rejected: publish.Rejected) -> Protoco
 
 
 def differs(study: Study, protocol: Protocol, bundle: Bundle | None = None) -> bool:
-    """Whether the editor's files would make another protocol than this. `bundle` saves checking them again."""
-    if not folders.folder_of(study).exists():
+    """Whether the editor's files would make another protocol than this. `bundle` saves reading them again."""
+    if not (folder := folders.folder_of(study).resolve()).exists():
         return False
     try:
-        bundle = bundle or checked(study, find_slips=False)
+        source, path = folders.read(study, FILE_NAME), folder / FILE_NAME
+        bundle = bundle or check(source, path, settings.AGENTS_FOLDER, find_slips=False, skim=True)
+        return (
+            protocol.hash != publish.protocol_hash(bundle, protocol.uploads, protocol.rejected)
+            or protocol.uploads.keys() != {*bundle.own_files}
+            or any(stored != f"uploads/{_digest(folder, name)}" for name, stored in protocol.uploads.items())
+        )
     except StudyError:
         return True
-    uploads = {name: f"uploads/{_digest(folders.folder_of(study) / name)}" for name in bundle.own_files}
-    return protocol.hash != publish.protocol_hash(bundle, uploads, protocol.rejected)
 
 
 def ensure_folder(study: Study) -> None:
@@ -142,12 +147,12 @@ def _rejected(protocol: Protocol | None, bundle: Bundle) -> publish.Rejected:
     return {name: keys for name, keys in publish.rejections_for(bundle, protocol).items() if name in bundle.study.clips}
 
 
-def _digest(path: Path) -> str:
-    status = path.stat()
-    return _cached_digest(path, status.st_size, status.st_mtime_ns)
+def _digest(folder: Path, name: str) -> str:
+    found = status(folder, name)
+    return _cached_digest(folder, name, found.st_size, found.st_mtime_ns)
 
 
 @lru_cache(maxsize=2 * folders.MAX_FILES)
-def _cached_digest(path: Path, size: int, changed: int) -> str:
-    with path.open("rb") as file:
+def _cached_digest(folder: Path, name: str, size: int, changed: int) -> str:
+    with (folder / name).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

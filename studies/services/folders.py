@@ -2,6 +2,7 @@
 
 import filecmp
 import hashlib
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -78,13 +79,17 @@ def folder_of(study: Study) -> Path:
 
 def listing(study: Study) -> list[Listed]:
     """The study file, then pages and tables, then videos and pictures."""
-    folder = folder_of(study)
-    found = [
-        Listed(path.relative_to(folder).as_posix(), path.stat().st_size)
-        for path in folder.rglob("[!.]*")
-        if path.is_file()
-    ]
+    found = _files_under(folder_of(study)) if folder_of(study).is_dir() else ()
     return sorted(found, key=lambda file: (file.name != FILE_NAME, not file.is_text, file.name.lower()))
+
+
+def _files_under(folder: Path, start: str = "") -> Iterator[Listed]:
+    """With thousands of files, `Path.rglob` takes several times as long."""
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_under(folder / entry.name, f"{start}{entry.name}/")
+        elif entry.is_file() and not entry.name.startswith("."):
+            yield Listed(start + entry.name, entry.stat().st_size)
 
 
 def place(folder: Path, name: str) -> Path:

@@ -1,5 +1,8 @@
 """A study is one folder. That lets it be packed, and keeps a study file from reading the server's files."""
 
+import os
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 from studies.errors import StudyError
@@ -19,6 +22,21 @@ def inside(folder: Path | None, name: str) -> Path:
     return path
 
 
+def status(folder: Path | None, name: str) -> os.stat_result:
+    """Of the file that `inside` finds. Resolving thousands of names is slow, and one that passes neither `..` nor a
+    link cannot leave the folder."""
+    assert folder
+    path = str(folder)
+    with suppress(OSError):
+        for part in name.split("/"):
+            found = os.lstat(path := f"{path}/{part}")
+            if part in ("", "..") or os.sep in part or stat.S_ISLNK(found.st_mode):
+                break
+            if stat.S_ISREG(found.st_mode) and path == f"{folder}/{name}":
+                return found
+    return inside(folder, name).stat()
+
+
 def check_media(folder: Path | None, name: str) -> None:
-    if inside(folder, name).stat().st_size > MAX_MEDIA_BYTES:
+    if status(folder, name).st_size > MAX_MEDIA_BYTES:
         raise StudyError(f"{name} is larger than {MAX_MEDIA_BYTES // 1_000_000} MB")

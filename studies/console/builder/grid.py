@@ -75,7 +75,7 @@ class FileGrid:
         self._notes = lines[: next((n for n, row in enumerate(split) if [*map(str.strip, row)] == table.header), 0)]
         self._folder, self._stored = posixpath.dirname(name), set(working.names)
 
-    @property
+    @cached_property
     def files(self) -> list[str]:
         """The study's videos and pictures, as the table would name them."""
         return self._media(self.working.names)
@@ -225,7 +225,8 @@ class FileGrid:
         return bool(PLACEHOLDER.fullmatch(self.get(row, "text")))
 
     def _media(self, names: Iterable[str]) -> list[str]:
-        return [posixpath.relpath(name, self._folder or ".") for name in names if name.lower().endswith(MEDIA)]
+        media, start = (name for name in names if name.lower().endswith(MEDIA)), posixpath.join(self._folder, "")
+        return [one[len(start) :] if one.startswith(start) else posixpath.relpath(one, start) for one in media]
 
     def _levels(self, row: Cells) -> frozenset[str]:
         return _named_levels(self.get(row, "condition"))

@@ -4,9 +4,11 @@ import sys
 import pytest
 from django.urls import reverse
 
+from studies.errors import StudyError
 from studies.models import Protocol, Study
 from studies.protocols.templates import templates
 from studies.services import drafts, folders
+from studies.texts.folder import check_media
 from tests import kit
 from tests.studies.console import lab
 
@@ -122,3 +124,38 @@ def test_the_console_loads_no_heavy_library(cli):
     done = subprocess.run([sys.executable, "-c", code], env=cli.environment, capture_output=True, text=True, check=True)
     assert "studies.console.views.results" in done.stdout.split()
     assert not {"torch", "ale_py", "statsmodels", "pandas", "scipy", "av"} & set(done.stdout.split())
+
+
+def test_every_kind_of_change_to_the_files_is_noticed_at_once(owner, tmp_path):
+    study = owner.draft()
+    protocol, folder = owner.render(), folders.folder_of(study)
+    first, second = (folder / name for name in sorted(protocol.uploads)[:2])
+    table = (folder / "clips.csv").read_bytes()
+
+    def differs_with(path, content):
+        before = path.read_bytes()
+        path.unlink() if content is None else path.write_bytes(content)
+        found = drafts.differs(study, protocol)
+        path.write_bytes(before)
+        assert not drafts.differs(study, protocol)
+        return found
+
+    assert differs_with(first, second.read_bytes())
+    assert differs_with(first, None)
+    assert differs_with(folder / "clips.csv", table.replace(b"left", b"right", 1))
+    assert differs_with(folder / "clips.csv", None)
+    assert differs_with(folder / "study.yaml", b"flow: [")
+    assert not differs_with(folder / "study.yaml", b"# A comment\n" + (folder / "study.yaml").read_bytes())
+
+
+@pytest.mark.parametrize("name", ["../outside.png", "sub/../../outside.png", "link.png", "linked/outside.png"])
+def test_a_picture_outside_the_folder_is_refused_however_it_is_reached(tmp_path, name):
+    (folder := tmp_path.resolve() / "study").joinpath("sub").mkdir(parents=True)
+    for path in (tmp_path / "outside.png", folder / "sub/inside.png"):
+        path.write_bytes(b"picture")
+    (folder / "link.png").symlink_to(tmp_path / "outside.png")
+    (folder / "linked").symlink_to(tmp_path)
+    check_media(folder, "sub/inside.png")
+    check_media(folder, "linked/study/sub/inside.png")
+    with pytest.raises(StudyError, match="outside the study's folder"):
+        check_media(folder, name)
