@@ -2,9 +2,9 @@
 differ."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from studies.models import Item, Protocol
@@ -33,6 +33,10 @@ class Asking:
     scene: Scene
     words: object  # all that people read of it, with the options
     posed: AskedQuestion | None = None
+
+    @cached_property
+    def answer_key(self) -> str | None:
+        return self.block.asking.key(self.scene)
 
     @cached_property
     def accepted(self) -> tuple[str, ...] | None:
@@ -88,6 +92,13 @@ class ItemVersion:
             for asking in self._askings():
                 asked[asking.posed.question.name if asking.posed else TASK].append(asking)
         return dict(asked)
+
+    @cached_property
+    def has_several_keys(self) -> bool:
+        """Whether its protocols and blocks do not all agree on the key of some question."""
+        asked = [pair for version in self.same.values() for pair in version.asked.items()]
+        keys = {(name, frozenset(one.keys.items())) for name, askings in asked for one in askings}
+        return len(keys) > len({name for name, _ in keys})
 
     def is_same(self, other: "ItemVersion") -> bool:
         shared = [(self.asked[name], other.asked[name]) for name in self.asked.keys() & other.asked.keys()]
@@ -157,9 +168,10 @@ def _agree(first: ByPlace, second: ByPlace) -> bool:
     return first == second or (common and kept(first, second) and kept(second, first))
 
 
+@lru_cache(maxsize=8)  # Protocols never change.
 def item_versions(
-    protocols: Sequence[FrozenProtocol], named_first: Sequence[int]
-) -> dict[tuple[int, str, str], ItemVersion]:
+    protocols: tuple[FrozenProtocol, ...], named_first: tuple[int, ...]
+) -> Mapping[tuple[int, str, str], ItemVersion]:
     """By protocol, deck and name, for `protocols` in the order of their history. Of different items with one name, it
     stays with the one that comes first in the protocols `named_first`, and the others get their protocol's hash."""
     versions, namesakes = {}, defaultdict[object, list[dict[int, ItemVersion]]](list)

@@ -2,7 +2,7 @@
 someone unblinds it, since a look at them could sway when to stop."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from math import isclose
@@ -20,8 +20,8 @@ from studies.models import Participant, Pool, Study
 from studies.protocols import history
 from studies.questions.base import SCORE
 
-Marks = dict[tuple[str, object], list[float]]  # by condition, and item or participant
-Mark = tuple[str, str, str, str, float]  # with its block, condition, item and column before it
+Total = tuple[float, int]  # the sum of some marks, and their number
+Totals = dict[tuple[str, str, str, object], Total]  # by column, "items" or "participants", condition, and which one
 PEOPLE_AT_ONCE = 500
 
 
@@ -70,46 +70,48 @@ def by_condition(study: Study, scoring: Scoring | None = None) -> list[Condition
     plan = scoring.protocol.study.analysis
     usual = blocks_for("", plan, scoring.protocol.bundle.outline()) if plan.baseline else plan.block
     planned = cache(partial(_planned, plan, usual))
-    marks: dict[str, dict[str, Marks]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for person, theirs in _of_finishers(study, scoring).items():
-        for block, condition, item, column, mark in theirs:
-            if not (blocks := planned(column)[1]) or block in blocks:
-                marks[column]["items"][condition, item].append(mark)
-                marks[column]["participants"][condition, person].append(mark)
+    columns: dict[str, dict[str, dict[str, list[Total]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    items: dict[str, set[object]] = defaultdict(set)
+    for (column, averaged, condition, whose), total in _of_finishers(study, scoring, planned).items():
+        columns[column][averaged][condition].append(total)
+        if averaged == "items":
+            items[column].add(whose)
     found = []
-    for column, by in marks.items():
-        test, enough = TESTS.get(planned(column)[0]), len({item for _, item in by["items"]}) >= MIN_ITEMS
-        shared = fmean(len(some) == 1 for some in by["items"].values()) <= MAX_UNSHARED
+    for column, by in columns.items():
+        test, enough = TESTS.get(planned(column)[0]), len(items[column]) >= MIN_ITEMS
+        shared = fmean([count == 1 for totals in by["items"].values() for _, count in totals]) <= MAX_UNSHARED
         averaged = "items" if test and test.unit == "both" and enough and shared else "participants"
-        for name in {condition for condition, _ in by[averaged]}:
-            groups = [some for (condition, _), some in by[averaged].items() if condition == name]
-            right, count, mean = sum(map(sum, groups)), sum(map(len, groups)), fmean(map(fmean, groups))
-            own = None if isclose(mean, right / count) else mean
-            found.append(ConditionAccuracy(name, right, count, None, column, own, averaged))
+        for name, totals in by[averaged].items():
+            rights, counts = zip(*totals, strict=True)
+            mean = fmean([right / count for right, count in totals])
+            own = None if isclose(mean, sum(rights) / sum(counts)) else mean
+            found.append(ConditionAccuracy(name, sum(rights), sum(counts), None, column, own, averaged))
     return sorted(found, key=lambda one: (one.column, one.name))
 
 
-def _of_finishers(study: Study, scoring: Scoring) -> dict[str, list[Mark]]:
-    """By pseudonym. The monitor asks every few seconds, and the answers of someone who has completed never change. So
-    only newcomers are read, for as long as the same protocols are in force."""
-    items = tuple((item.protocol, item.name) for item in scoring.items.values())
-    known = dict(remembered := _remembered(tuple(scoring.turns), items))
+def _of_finishers(study: Study, scoring: Scoring, planned: Callable[[str], tuple[str, tuple[str, ...]]]) -> Totals:
+    """Even the database needs over a second to add up 600,000 answers, and the monitor asks every five seconds. The
+    answers of someone who has completed never change, so only newcomers are added to the totals of the last visit."""
+    last = _last_visit(tuple(scoring.turns), tuple((item.protocol, item.name) for item in scoring.items.values()))
     people = study.participants.filter(pool=Pool.REAL, state=Participant.State.COMPLETED)
-    names = dict(people.values_list("pk", "pseudonym"))
-    fresh: dict[int, list[Mark]] = {pk: [] for pk, name in names.items() if name not in known}
+    finishers, (counted, totals) = frozenset(people.values_list("pk", "pseudonym")), last[0]
+    if not counted <= finishers:  # Someone has withdrawn, and nothing of them may stay.
+        counted, totals = frozenset(), {}
+    fresh, totals = [pk for pk, _ in finishers - counted], dict(totals)  # Another thread may be reading them.
     for start in range(0, len(fresh), PEOPLE_AT_ONCE):
-        for answer, trial, column, mark in _marks(scoring, pk__in=list(fresh)[start : start + PEOPLE_AT_ONCE]):
-            fresh[answer.person].append((trial.block.block, answer.condition, trial.item.name, column, mark))
-    known |= {names[pk]: theirs for pk, theirs in fresh.items()}
-    current = {name: known[name] for name in names.values()}
-    remembered.clear()  # so that nothing stays of someone who has withdrawn
-    remembered.update(current)
-    return current
+        for answer, trial, column, mark in _marks(scoring, pk__in=fresh[start : start + PEOPLE_AT_ONCE]):
+            if not (blocks := planned(column)[1]) or trial.block.block in blocks:
+                for averaged, whose in (("items", trial.item.name), ("participants", answer.person)):
+                    right, count = totals.get(key := (column, averaged, answer.condition, whose), (0, 0))
+                    totals[key] = right + mark, count + 1
+    last[0] = finishers, totals
+    return totals
 
 
 @lru_cache(maxsize=4)
-def _remembered(*protocols: object) -> dict[str, list[Mark]]:
-    return {}
+def _last_visit(*protocols: object) -> list[tuple[frozenset[tuple[int, str]], Totals]]:
+    """Holds the finishers and their totals, for as long as the same protocols are in force."""
+    return [(frozenset(), {})]
 
 
 def _planned(plan: Plan, usual: tuple[str, ...], column: str) -> tuple[str, tuple[str, ...]]:

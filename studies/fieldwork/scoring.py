@@ -2,14 +2,14 @@
 agree. Nothing that is stored changes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 
 from analysis.data.manifest import ChangedKey
 from analysis.phrases import natural
@@ -72,15 +72,15 @@ class Scoring:
     @classmethod
     def of(cls, study: Study, pool: Pool) -> "Scoring":
         """The main study follows its history. Pilots and rehearsals follow the protocols that their people had."""
-        people = list(study.participants.filter(pool=pool).order_by("pk").values_list("protocol", "started_at"))
-        given = people
-        if pool == Pool.REAL or not people:
+        people = study.participants.filter(pool=pool)
+        taken = [protocol for protocol, _ in people.values_list("protocol").annotate(first=Min("pk")).order_by("first")]
+        given: Iterable[tuple[int, datetime]] = people.order_by("pk").values_list("protocol", "started_at")
+        if pool == Pool.REAL or not taken:
             steps = list(study.steps.order_by("number").values_list("pool", "protocol", "at"))
             given = [step[1:] for step in steps if step[0] == pool or step is steps[-1]]
         turns = [Turn(*next(run)) for _, run in groupby(given, lambda one: one[0])]
-        taken = list(dict.fromkeys(protocol for protocol, _ in people))
         known = list(dict.fromkeys([*(turn.protocol for turn in turns), *taken]))
-        items = item_versions([*map(frozen, known)], [*taken, turns[-1].protocol])
+        items = item_versions(tuple(map(frozen, known)), (*taken, turns[-1].protocol))
         theirs = {"study": study, "pool": pool, "protocol__in": known}
         responses = Response.objects.filter(**{f"stage__participant__{key}": value for key, value in theirs.items()})
         return cls(responses.exclude(stage__stimulus=None), turns, items)
@@ -92,8 +92,7 @@ class Scoring:
     def answers(self, **people: object) -> Iterator[Answer]:
         """To trials, of the participants whom these lookups find."""
         theirs = self._responses.filter(**{f"stage__participant__{key}": value for key, value in people.items()})
-        fields = *(f"stage__{name}" for name in STAGE), "status", "correct", "data"
-        return map(Answer._make, theirs.values_list(*fields).iterator())
+        return _answers(theirs)
 
     def trial(self, answer: Answer) -> Trial:
         return self._trial(answer.protocol, answer.entry, answer.condition, answer.stimulus)
@@ -113,8 +112,9 @@ class Scoring:
     def changed_keys(self) -> list[ChangedKey]:
         """Those under which somebody had answered."""
         people, differing = defaultdict(set), defaultdict(set)
-        earlier = {protocol for protocol, _, _ in self.items} - {self.protocol.pk}
-        for answer in self.answers(protocol__in=earlier):
+        earlier = (item for item in self.items.values() if item.protocol.pk != self.protocol.pk)
+        stimuli = [shown.pk for item in earlier if item.has_several_keys for shown in item.stimuli]
+        for answer in _answers(self._responses.filter(stage__stimulus__in=stimuli)):
             if not (trial := self.trial(answer)).now:
                 continue
             original, corrected = self.original_marks(answer), self._corrections(answer)
@@ -171,6 +171,11 @@ class Scoring:
         return Trial(block, item, then, {name: one for name, one in now.items() if one.keys != then[name].keys}, since)
 
 
+def _answers(responses: QuerySet[Response]) -> Iterator[Answer]:
+    fields = *(f"stage__{name}" for name in STAGE), "status", "correct", "data"
+    return map(Answer._make, responses.values_list(*fields).iterator())
+
+
 def _like(asking: Asking, others: list[Asking]) -> Asking | None:
     """The same question in another protocol: in the same block and under the same levels, if it still has those."""
     return max(
@@ -188,4 +193,4 @@ def _task_marks(asking: Asking, answer: Answer) -> Cells:
     correct = answer.correct
     if asking.accepted is not None and answer.reached(TASK):
         correct = answer.data.get("response") in asking.accepted if asking.accepted else None
-    return {"answer_key": asking.block.asking.key(asking.scene), "correct": correct}
+    return {"answer_key": asking.answer_key, "correct": correct}

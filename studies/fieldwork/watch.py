@@ -1,5 +1,4 @@
-"""Where people leave, how long they take, and what goes wrong for them. Of the pilots, only the newest counts.
-Nothing here shows outcomes."""
+"""Where people leave, how long they take, and what goes wrong for them. Nothing here shows outcomes."""
 
 import statistics
 from collections import Counter
@@ -7,16 +6,14 @@ from dataclasses import dataclass
 
 from django.db.models import Count, F, QuerySet
 
-from studies.fieldwork import places
-from studies.fieldwork.monitor import protocol_of
 from studies.fieldwork.responses.flags import raised
 from studies.fieldwork.scoring import Scoring
-from studies.models import Participant, Pool, Response, Stage, Study
-from studies.protocols import history
-from studies.protocols.frozen import frozen
+from studies.models import Participant, Response, Stage
+from studies.protocols.frozen import FrozenProtocol, frozen
 from studies.studyfile.study import Entry
 
 State = Participant.State
+People = QuerySet[Participant]
 
 
 @dataclass(frozen=True)
@@ -46,12 +43,12 @@ def step_name(entry: Entry) -> str:
     return f"{step.kind.capitalize()}: {step.text_file}"
 
 
-def stops(study: Study, pool: Pool) -> list[Stop]:
+def stops(people: People, protocol: FrozenProtocol) -> list[Stop]:
     """The steps after consent, in order. Those that only an earlier protocol had come last."""
-    steps = [(e.index, step_name(e)) for e in protocol_of(study, pool).study.entries if not e.step.consent]
+    steps = [(e.index, step_name(e)) for e in protocol.study.entries if not e.step.consent]
     counts: dict[tuple[int, str], Counter[str]] = {step: Counter() for step in steps}
     current = Stage.objects.filter(
-        participant__in=_people(study, pool),
+        participant__in=people,
         participant__state__in=[State.ACTIVE, State.DROPPED, State.WITHDRAWN],
         position=F("participant__position"),
     )
@@ -62,26 +59,22 @@ def stops(study: Study, pool: Pool) -> list[Stop]:
     return [Stop(name, n[State.ACTIVE], n.total() - n[State.ACTIVE]) for (_, name), n in counts.items()]
 
 
-def durations(study: Study, pool: Pool) -> Durations | None:
-    times = _people(study, pool).filter(state=State.COMPLETED).values_list("started_at", "finished_at")
+def durations(people: People) -> Durations | None:
+    times = people.filter(state=State.COMPLETED).values_list("started_at", "finished_at")
     minutes = [(end - start).total_seconds() / 60 for start, end in times if end]
     return Durations(statistics.median(minutes), min(minutes), max(minutes)) if minutes else None
 
 
-def playback_failures(study: Study, pool: Pool, scoring: Scoring) -> dict[str, int]:
+def playback_failures(people: People, scoring: Scoring) -> dict[str, int]:
     """By item, the worst first."""
-    failed = Response.objects.filter(
-        stage__participant__in=_people(study, pool), status=Response.Status.PLAYBACK_FAILURE
-    )
-    places = failed.values_list(*(f"stage__stimulus__item__{name}" for name in ("protocol", "deck", "name")))
+    # As a join, SQLite would go through all the stages. In this form it starts from the few failures.
+    failures = Response.objects.filter(status=Response.Status.PLAYBACK_FAILURE).values("stage")
+    failed = Stage.objects.filter(pk__in=failures, participant__in=people)
+    places = failed.values_list(*(f"stimulus__item__{name}" for name in ("protocol", "deck", "name")))
     return dict(Counter(scoring.items[place].name for place in places if place in scoring.items).most_common())
 
 
-def flags(study: Study, pool: Pool) -> dict[str, int]:
+def flags(people: People) -> dict[str, int]:
     """How many people have each flag."""
-    counts = _people(study, pool).values_list("counts", flat=True)
-    return dict(Counter(flag for one in counts.iterator() for flag in raised(one)))
-
-
-def _people(study: Study, pool: Pool) -> QuerySet[Participant]:
-    return places.people(history.now(study), pool)
+    alike = people.values_list("counts").annotate(Count("pk"))
+    return dict(Counter(flag for counts, people in alike for flag in [*raised(counts)] * people))

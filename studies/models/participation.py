@@ -179,3 +179,6 @@ class Response(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stage", "attempt"], name="one_response_per_attempt")]
+        indexes = [
+            models.Index(fields=["stage"], condition=models.Q(status="playback_failure"), name="failed_playback")
+        ]

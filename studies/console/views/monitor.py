@@ -27,6 +27,7 @@ def monitor(visit: Visit) -> HttpResponse:
     last = history.now(study)
     pool = {"pilot": Pool.PILOT, "real": Pool.REAL}.get(visit.request.GET.get("pool", ""), Pool(last.pool))
     cells, scoring, pilot = groups(study, pool), Scoring.of(study, pool), pool == Pool.PILOT
+    people, protocol = places.people(last, pool), protocol_of(study, pool)
     return visit.page(
         "monitor",
         pool=pool,
@@ -36,13 +37,13 @@ def monitor(visit: Visit) -> HttpResponse:
         started=sum(cell.started for cell in cells),
         filling=filling(study, pool, cells),
         steps=[(step, history.describe(step)) for step in reversed(history.record(study))],
-        estimate=protocol_of(study, pool).minutes,
-        durations=watch.durations(study, pool),
-        stops=watch.stops(study, pool),
-        failures=list(watch.playback_failures(study, pool, scoring).items()),
-        flags=[(FLAG_NAMES.get(flag, flag), count) for flag, count in watch.flags(study, pool).items()],
+        estimate=protocol.minutes,
+        durations=watch.durations(people),
+        stops=watch.stops(people, protocol),
+        failures=list(watch.playback_failures(people, scoring).items()),
+        flags=[(FLAG_NAMES.get(flag, flag), count) for flag, count in watch.flags(people).items()],
         played=any(block.task == Play.name for block in scoring.protocol.study.blocks),
-        moves=Move.objects.filter(stage__participant__in=places.people(last, pool)).exclude(action=None).count,
+        moves=Move.objects.filter(stage__participant__in=people).exclude(action=None).count,
         hidden=outcomes.hidden(study),
         accuracies=outcomes.pilot_items(scoring, last.pilot) if pilot else outcomes.by_condition(study, scoring),
         changed_keys="" if pilot else outcomes.changed_keys(study, scoring),
