@@ -68,7 +68,7 @@ def finish(job: Job, result: dict[str, Any]) -> None:
 
 
 def fail(job: Job, error: str) -> None:
-    _held(job).update(state=Job.State.FAILED, error=error, finished_at=timezone.now())
+    _held(job).update(state=Job.State.FAILED, error=_storable(error), finished_at=timezone.now())
 
 
 def postpone(job: Job, error: str) -> None:
@@ -78,7 +78,12 @@ def postpone(job: Job, error: str) -> None:
 
 def release(job: Job, error: str = "") -> None:
     """Lets another worker take the job at once."""
-    _held(job).update(state=Job.State.QUEUED, error=error)
+    _held(job).update(state=Job.State.QUEUED, error=_storable(error))
+
+
+def _storable(error: str) -> str:
+    """An error may quote a damaged file. Postgres stores no NUL, and neither database half of a surrogate pair."""
+    return error.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
 
 
 def _held(job: Job) -> QuerySet[Job]:

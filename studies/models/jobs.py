@@ -2,6 +2,8 @@
 
 from django.db import models
 
+from studies.models.fields import ExactJSONField
+
 
 class Job(models.Model):
     class State(models.TextChoices):
@@ -11,14 +13,14 @@ class Job(models.Model):
         FAILED = "failed"
 
     key = models.CharField(max_length=64, unique=True)  # the hash of all that affects the result
-    kind = models.CharField(max_length=20)
-    payload = models.JSONField()
+    kind = models.TextField()  # a plugin names its own
+    payload = ExactJSONField()
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     holder = models.CharField(max_length=32, default="")  # a token of the claim, so that a late worker cannot finish
     leased_until = models.DateTimeField(null=True)
     progress = models.FloatField(default=0)  # 0 to 1
-    result = models.JSONField(null=True)
+    result = ExactJSONField(null=True)
     error = models.TextField(default="")
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

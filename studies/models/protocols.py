@@ -4,6 +4,7 @@ import secrets
 
 from django.db import models
 
+from studies.models.fields import ExactJSONField
 from studies.models.jobs import Job
 
 ON_PAGES = "(page)"  # starts the deck of what pages show, which nobody is asked about
@@ -56,7 +57,7 @@ class Protocol(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.RENDERING)
     error = models.TextField(default="")
     jobs = models.ManyToManyField(Job, related_name="protocols")
-    findings = models.JSONField(default=dict)  # from rendering: a protocols.content.Remarks
+    findings = ExactJSONField(default=dict)  # from rendering: a protocols.content.Remarks
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -89,9 +90,9 @@ class Stimulus(models.Model):
     """What one condition shows for an item, or one of several that are dealt among people."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="stimuli")
-    condition = models.CharField(max_length=210)
+    condition = models.TextField()
     variant = models.CharField(max_length=50, default="")
-    content = models.JSONField()  # a protocols.content.Content
+    content = ExactJSONField()  # a protocols.content.Content
 
     class Meta:
         constraints = [

@@ -96,7 +96,8 @@ def exchange(protocol: Protocol) -> Exchange | None:
 def write_archive(protocol: Protocol, out: IO[bytes], *, only_missing: bool) -> None:
     jobs = protocol.jobs.filter(kind=MomentFile.kind)
     if only_missing:
-        jobs = jobs.filter(payload__stem__in=protocol.findings.get("awaited", {}).get("stems", []))
+        stems = set(protocol.findings.get("awaited", {}).get("stems", []))
+        jobs = jobs.filter(pk__in=[job.pk for job in jobs if job.payload["stem"] in stems])
     if not jobs.exists():
         raise StudyError("no moments were written for this protocol. `secondguess moments` writes them")
     if _remake_lost(jobs):

@@ -48,8 +48,8 @@ def forget_erased(study: Study) -> None:
     changed = 0
     for pool in POOLS:
         withdrawn = count_withdrawn(study, pool)
-        for console_job in _of(study).filter(job__payload__pool=pool).exclude(job__payload__withdrawn=withdrawn):
-            job, payload = console_job.job, console_job.job.payload | {"withdrawn": withdrawn}
+        for job in (one.job for one in _of_pool(study, pool) if one.job.payload.get("withdrawn") != withdrawn):
+            payload = job.payload | {"withdrawn": withdrawn}
             state = Job.State.QUEUED if job.state in queue.UNFINISHED else job.state
             changed += Job.objects.filter(pk=job.pk, key=job.key).update(
                 key=new_token(), payload=payload, state=state, attempts=0, holder="", result=None
@@ -97,7 +97,7 @@ def outdated(study: Study, job: Job, candidate: Protocol | None) -> list[str]:
 def _start(study: Study, user: User, pool: Pool, more: dict[str, int]) -> ConsoleJob:
     with transaction.atomic():
         Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-        earlier = _of(study).filter(job__payload__pool=pool)
+        earlier = _of_pool(study, pool)
         if earlier.filter(job__state__in=queue.UNFINISHED).exists():
             raise StudyError("that report is being made already")
         discard(earlier)
@@ -107,6 +107,10 @@ def _start(study: Study, user: User, pool: Pool, more: dict[str, int]) -> Consol
 
 def _of(study: Study) -> QuerySet[ConsoleJob]:
     return study.console_jobs.filter(job__kind="report").select_related("job")
+
+
+def _of_pool(study: Study, pool: Pool) -> QuerySet[ConsoleJob]:
+    return _of(study).filter(pk__in=[one.pk for one in _of(study) if one.job.payload["pool"] == pool])
 
 
 def count_withdrawn(study: Study, pool: Pool) -> int:

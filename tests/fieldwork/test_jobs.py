@@ -42,6 +42,20 @@ def test_a_job_has_one_holder_and_a_late_worker_cannot_finish_it(database):
     assert Job.objects.get().result == {"by": "second"}
 
 
+def test_a_job_keeps_its_kind_payload_and_result_exactly(database):
+    """Postgres's jsonb would put the shorter key first, refuse the NUL, and make 1e22 an integer."""
+    kind, value = "a plugin's kind with a long name", {"toward the ball": "a\0b", "away": [1e22, -0.0]}
+    queue.enqueue(kind, "key", value)
+    queue.finish(queue.claim(), value)
+    assert repr(Job.objects.values_list("kind", "payload", "result").get()) == repr((kind, value, value))
+
+
+def test_a_job_fails_with_an_error_that_quotes_a_damaged_file(database):
+    queue.enqueue("convert", "key", {})
+    queue.fail(queue.claim(), "no entry a\0\udc80")
+    assert Job.objects.get(state="failed").error == r"no entry a\x00\udc80"
+
+
 def test_a_job_that_kills_every_worker_fails_after_three(database):
     queue.enqueue("convert", "key", {})
     for _ in range(3):

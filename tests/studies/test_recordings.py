@@ -178,7 +178,7 @@ def test_a_sham_has_the_real_values_elsewhere_and_maps_can_be_matched(database, 
     protocol = rendered(write_study(tmp_path, levels=levels, count=2, blocks=[RATE | {"task": "match-map"}]))
     assert sorted(item.scene["answer"] for item in items(protocol)) == ["match", "mismatch"]
     assert [panel["kind"] for panel in panels(items(protocol)[0], "sham", 1)] == ["image"] * 3
-    shams = Job.objects.filter(kind="recorded scores", payload__has_key="lent")
+    shams = [job for job in Job.objects.filter(kind="recorded scores") if "lent" in job.payload]
     assert len(shams) == 4
     for job in shams:
         maps = Scores.load(fetch(job.result["files"][0], tmp_path))["heat_over_picture"]

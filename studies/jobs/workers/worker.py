@@ -1,6 +1,7 @@
 """Runs one job at a time."""
 
 import errno
+import json
 import logging
 import threading
 from collections.abc import Iterator
@@ -33,6 +34,7 @@ def _run(job: Job) -> None:
     try:
         with _leased(job) as progress:
             result = perform(job, progress)
+            json.dumps(result, allow_nan=False)  # A result that cannot be stored is the job's fault.
             hashes.record(result.get("files", ()))
     except REFUSALS as error:
         queue.fail(job, str(error))
