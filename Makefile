@@ -3,16 +3,20 @@ PYTHON ?= python3
 TORCH_INDEX ?=
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder
 
 TEMPLATES = $(shell find templates studies saliency analysis docs -name '*.html' -o -name '*.html.jinja')
 
-.PHONY: demo test lint format lock messages
+.PHONY: demo test test-postgres lint format lock messages
 
 demo: .venv/installed
 	$(BIN)/secondguess demo $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-postgres: .venv/installed-dev
+	$(BIN)/python -m tests.servers $(PYTEST) -m in_process_database $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -66,7 +66,7 @@ def test_games_outlast_their_processes_and_a_fault_costs_only_its_own_game(vendo
     cli = Cli(tmp_path / "home", **shared)
     add_agent(cli, "faulty-lamp")
     games, block = {"agent": "lamp", "count": 1}, {"moves": MOVES, "advice": {"when": "with", "right": 0}}
-    levels = {"worded": {"explain": "lamp-words"} if vendor == "sqlite" else None}
+    levels = {"worded": {"explain": "lamp-words"}}
     published = cli.json("publish", lake.write(tmp_path / "study", levels, block, games))
 
     with Running(cli, "serve", "--port", 0) as doomed, Running(cli, "serve", "--port", 0) as survivor:
@@ -74,8 +74,7 @@ def test_games_outlast_their_processes_and_a_fault_costs_only_its_own_game(vendo
         steady, *unlucky = (Player(doomed.printed["address"], published).start() for _ in range(4))
         state = steady.follow_the_lamp(2)
         assert state["advice"] != lamp(state)
-        if vendor == "sqlite":
-            assert f"&lt;{ACTIONS[state['advice']]}&gt; under lamp {lamp(state)}" in state["aside"]
+        assert f"&lt;{ACTIONS[state['advice']]}&gt; under lamp {lamp(state)}" in state["aside"]
         pids = children(doomed)
         assert len(pids) >= 2
         os.kill(pids[0], signal.SIGKILL)
@@ -95,7 +94,7 @@ def test_games_outlast_their_processes_and_a_fault_costs_only_its_own_game(vendo
             person.port = ports[1]
         assert steady.resume().turn() == state
 
-        faults = dict(zip(unlucky, ("Raise", "Hang", "Crash") if vendor == "postgres" else ("Raise",), strict=False))
+        faults = dict(zip(unlucky, ("Raise", "Hang", "Crash"), strict=True))
         for person, fault in faults.items():
             person.follow_the_lamp(1)
             with ThreadPoolExecutor() as threads:
