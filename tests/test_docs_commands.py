@@ -1,77 +1,57 @@
-"""Runs the manual's commands and Python examples, on less material, and with the files that a reader would bring."""
+"""Runs the manual's commands and Python examples, with the files that a reader would bring. `tests.manual` compares."""
 
 import io
-import re
-import shlex
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from django.core.management import call_command
+from django.core.management import call_command, load_command_class
 
 from studies.models import Pool
 from studies.outputs.export import export
 from studies.participant.simulation import Crowd, simulate
 from tests import kit
+from tests.manual import check_example, commands, examples, missing_files
 from tests.servers import Running
+from tests.sizes import NAMED_MOMENTS, OWN_METHOD, resize
 from tests.support import PAGES, ROOT, program, public_data
 
-# The last of two equal flags stands.
-LESS = {
-    "agent evaluate": "--episodes 1",
-    "agent train": "--steps 1",
-    "experiment": "--start 25 --steps 3",
-    "explain --agent": "--steps 3",
-    "gallery": "--agent pong --start 25 --steps 2",
-    "power": "--runs 100 --participants 120 --items 40",
-    "puzzles": "--count 1",
-    "quality": "--clips 2 --steps 2",
-    "simulate": "--participants 16",
-    "surrogate": "--steps 100",
-}
-FEWER = {
-    "count=40": "count=2, seconds=1, replays=5, blind_limit=1",
-    "episodes=2": "episodes=1",
-    "steps=1000": "steps=100",
-}
+SIZES = {"predict-action": NAMED_MOMENTS, "own-method": OWN_METHOD}
+WITH_A_STUDY = ("analysis.md", "coding.md", "backups.md")
 
 
-def commands(page):
-    text = page.read_text(encoding="utf-8").replace("\\\n", " ")
-    return [shlex.split(line, comments=True) for line in re.findall(r"(?m)^\$ secondguess (.*)", text)]
+def needs_database(page):
+    classes = [load_command_class("studies", command.arguments[0]) for command in commands(page)]
+    return page.name in (*WITH_A_STUDY, "deployment.md") or any(one.uses_database for one in classes)
 
 
-def examples(page):
-    return re.findall(r"(?s)```python\n(.*?)```", page.read_text(encoding="utf-8"))
+def pages(*, database):
+    found = [page for page in PAGES if commands(page) + examples(page) and needs_database(page) == database]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
 
 
-def less(arguments):
-    return next((flags for start, flags in LESS.items() if " ".join(arguments).startswith(start)), "").split()
-
-
-def assert_written(arguments):
-    for flag in {"--out", "--raw"} & set(arguments):
-        out = Path(arguments[arguments.index(flag) + 1])
-        assert any(out.iterdir()) if out.is_dir() else out.stat().st_size
+def run(*arguments):
+    call_command(*arguments, stdout=(printed := io.StringIO()))
+    return printed.getvalue()
 
 
 def fill_in(template, folder, page, switch_on):
     """What a reader does after `new`."""
     if template == "own-videos":
         kit.write_listed_videos(folder)
-    elif template in ("predict-action", "own-method"):
-        (folder / "study.yaml").write_text(kit.unsearched((folder / "study.yaml").read_text()))
-    if template == "own-method":
+    elif template == "own-method":
         plugin = (folder / "my_method.py").resolve()
         assert examples(page) == [plugin.read_text()] and len(plugin.read_text().splitlines()) < 30
         switch_on(plugin)
 
 
-def bring(page, small):
-    if page in ("analysis.md", "coding.md", "backups.md"):
+def bring(page):
+    if page in WITH_A_STUDY:
         flow = [{"consent": "consent.md"}, {"trials": kit.TRIALS | {"reason": True}}]
-        study = small(slug="mystudy", flow=flow, analysis={"codes": {"insight": {}}})
+        study = kit.publish(
+            kit.write_study(Path("study"), slug="mystudy", flow=flow, analysis={"codes": {"insight": {}}})
+        )
         simulate(study, 8, Crowd())
         export(study, Path("data"), Pool.SIMULATED)
     elif page == "paper.md":
@@ -94,27 +74,59 @@ def bring(page, small):
         program("stockfish", "/usr/games")
 
 
-@pytest.mark.usefixtures("less_play")
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) + examples(page)], ids=lambda p: p.name)
-def test_a_page_works_as_written(page, small, cli, jobs_in_this_process, switch_on, tmp_path, monkeypatch, settings):
-    settings.AGENTS_FOLDER = tmp_path / "agents"
-    monkeypatch.chdir(tmp_path)
-    bring(page.name, small)
-    for arguments in commands(page):
-        if arguments == ["serve"]:
-            with Running(cli, "serve", "--port", 0) as server:
-                assert server.printed["address"].startswith("http://127.0.0.1:")
-            continue
-        call_command(*arguments, *less(arguments), stdout=(printed := io.StringIO()))
-        assert printed.getvalue().strip()
-        assert_written(arguments)
-        if arguments[0] == "new":
-            fill_in(arguments[1], Path(arguments[2]), page, switch_on)
-        if arguments[:2] == ["coding", "sheets"]:
-            for sheet in Path("sheets").iterdir():
-                pd.read_excel(sheet).assign(insight=lambda table: table.index % 2).to_excel(sheet, index=False)
-    # The first has run its example, as a plugin. test_onnx.py runs the second's, on networks that a reader would bring.
-    for example in examples(page) if page.name not in ("own-method.md", "onnx.md") else ():
-        for whole, fewer in FEWER.items():
-            example = example.replace(whole, fewer)
-        exec(example, {})
+@pytest.fixture
+def follow(cli, switch_on, tmp_path, monkeypatch, settings):
+    """Does what a page says, in an empty folder."""
+    (folder := tmp_path / "reader").mkdir()
+    monkeypatch.chdir(folder)
+    settings.AGENTS_FOLDER = folder / "agents"
+
+    def follow(page):
+        bring(page.name)
+        template = None
+        for command in commands(page):
+            arguments = command.arguments
+            if arguments == ["serve"]:
+                with Running(cli, "serve", "--port", 0) as server:
+                    assert server.printed["address"].startswith("http://127.0.0.1:")
+                continue
+            if arguments[0] == "publish" and template in SIZES:
+                resize(Path(arguments[1]), SIZES[template])
+            command.check(run)
+            if arguments[0] == "new":
+                fill_in(template := arguments[1], Path(arguments[2]), page, switch_on)
+            if arguments[:2] == ["coding", "sheets"]:
+                for sheet in Path("sheets").iterdir():
+                    pd.read_excel(sheet).assign(insight=lambda table: table.index % 2).to_excel(sheet, index=False)
+        # The first has run its example, as a plugin. test_onnx.py runs the second's, on a reader's networks.
+        for example in examples(page) if page.name not in ("own-method.md", "onnx.md") else ():
+            check_example(example.replace("count=40", "count=2, seconds=1, replays=5, blind_limit=1"))
+        assert missing_files(page) == []
+
+    return follow
+
+
+@pages(database=False)
+def test_a_page_works_as_written(page, follow):
+    follow(page)
+
+
+@pages(database=True)
+def test_a_page_with_a_database_works_as_written(page, follow, real_workers):
+    follow(page)
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("$ secondguess reproduce greydanus-2018\n... 32 students ...\n```", "shown:"),
+        ("$ secondguess schema\n```", "writes nothing"),
+        ("$ secondguess new own-videos mine\n```\nOpen `mine/table.csv`.", "table.csv"),
+        ("```python\nprint(6 * 7)  # 41\n```", "shown:"),
+    ],
+    ids=["figure", "nothing shown", "file", "example"],
+)
+def test_a_page_that_says_something_false_fails(text, why, follow, tmp_path):
+    (page := tmp_path / "page.md").write_text(text)
+    with pytest.raises(AssertionError, match=why):
+        follow(page)

@@ -1,11 +1,12 @@
 """Every page on extending: its examples become a plugin, and its last example and its commands are run with that."""
 
+import json
 import subprocess
 import sys
 
 from tests import kit
+from tests.manual import commands, examples
 from tests.support import ROOT, Cli
-from tests.test_docs_commands import assert_written, commands, examples, less
 
 FOLDER = ROOT / "docs/extending"
 KINDS = ("methods", "environments", "sources", "tests", "recruiters", "tasks", "questions")
@@ -24,6 +25,5 @@ def test_the_examples_are_plugins_that_pass_their_checks_and_serve_the_commands(
     checks = "\n".join(["import lab_plugin", *(check for *_, check in pages.values())])
     done = subprocess.run([sys.executable, "-c", checks], env=cli.environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    for arguments in (arguments for kind in KINDS for arguments in commands(FOLDER / f"{kind}.md")):
-        cli.json(*arguments, *less(arguments))
-        assert_written(arguments)
+    for command in (command for kind in KINDS for command in commands(FOLDER / f"{kind}.md")):
+        command.check(lambda *arguments: json.dumps(cli.json(*arguments)))
