@@ -79,7 +79,7 @@ def test_a_full_disk_leaves_no_half_written_clip_and_uses_up_no_attempts(databas
             assert work_once()
             expire_leases()
     assert list((tmp_path / "files/stimuli").iterdir()) == []
-    assert publish.status(protocol).trouble == "the disk is full"
+    assert publish.status(protocol.jobs.all(), publish.Status()).trouble == "the disk is full"
     while work_once():
         pass
     protocol.refresh_from_db()

@@ -7,7 +7,7 @@ import studies.models.fields
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("studies", "0020_moves"),
+        ("studies", "0021_failed_playback"),
     ]
 
     operations = [
