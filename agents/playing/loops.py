@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from agents.compiling import compiled
 
-Bytes, Indices = NDArray[np.uint8], NDArray[np.intp]
+Bytes = NDArray[np.uint8]
+Indices = NDArray[np.intp]
 BITS = 22  # of Pillow's fixed-point weights
 
 

@@ -48,7 +48,7 @@ def _along_one_side(grid: Grid, windows: tuple[Window, ...]) -> Iterator[NDArray
     reached = grid.extents().T
     for window in windows:
         reads = window.reads(len(reached))
-        reached = (reached[reads] & (reads >= 0)[..., None]).any(axis=1)
+        reached = np.asarray((reached[reads] & (reads >= 0)[..., None]).any(axis=1))
         yield reached
 
 
@@ -56,4 +56,5 @@ def _reach(reached: NDArray[np.bool_]) -> Reach:
     pairs = (reached[:, None, :, None] & reached[None, :, None, :]).reshape(len(reached) ** 2, -1)
     fillers = np.arange(TILE) < (-pairs.sum(axis=1) % TILE)[:, None]
     positions, masks = np.hstack([pairs, fillers]).nonzero()
-    return Reach(positions.searchsorted(np.arange(len(pairs) + 1)), masks.clip(max=pairs.shape[1]).astype(np.int32))
+    starts = positions.searchsorted(np.arange(len(pairs) + 1))
+    return Reach(starts, masks.clip(max=pairs.shape[1]).astype(np.int32))

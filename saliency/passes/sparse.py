@@ -48,7 +48,7 @@ class SparsePasses:
     def _propagate(self, observation: NDArray[np.float32], change: Matrix) -> None:
         before, self._change = self._change, None  # an interrupted call must leave nothing to be reused
         flags = change.any(axis=1) * kernels.LIVE | (MOVED if before is None else moved(change, before))
-        self._original(observation, flags.astype(np.uint8))
+        self._original(observation, np.asarray(flags, np.uint8))
         self._sums.fill(0)
         kernels.first_layer(change, self._patches, self._layers[0], self._sums)
         for earlier, work in pairwise(self._layers):
