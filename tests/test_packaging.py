@@ -40,12 +40,19 @@ def git_url(folder):
 
 def installed(source, tmp_path):
     packages = install(source(tmp_path / "dist"), tmp_path / "environment")
-    assert {path.name for path in packages.iterdir() if path.is_dir() and path.suffix != ".dist-info"} == {
+    assert {path.name for path in packages.iterdir() if path.suffix not in (".dist-info", ".pth")} == {
         "agents",
         "analysis",
         "saliency",
         "secondguess",
         "studies",
+    }
+    # The console's manual starts at the README, and looks for it beside the pages.
+    assert {path.name for path in (packages / "secondguess/manual").iterdir()} == {
+        "README.md",
+        "CHANGELOG.md",
+        "CONTRIBUTING.md",
+        "docs",
     }
     cli = Cli(tmp_path / "home")
     cli.command = [str(tmp_path / "environment/bin/secondguess")]

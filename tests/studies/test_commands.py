@@ -1,11 +1,15 @@
 """The commands as users run them, each in a process of its own."""
 
+import re
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 from urllib.request import urlopen
 
+from django.core.management import call_command
+
+from studies.models import Study
 from tests import kit
 from tests.servers import Redis, Running
 from tests.support import Cli
@@ -88,3 +92,11 @@ def test_publish_prints_the_address_that_serve_listens_on(cli, tmp_path):
         assert link.startswith(server.printed["address"])
         assert b"May we?" in urlopen(link).read()
         assert "Try another --port" in cli.refusal("serve", "--port", server.printed["address"].rpartition(":")[2])
+
+
+def test_publish_prints_a_preview_link_for_each_group(real_workers, tmp_path, capsys):
+    call_command("publish", kit.write_study(tmp_path, **kit.one_page(["a", "b", "c"], count=30)))
+    previews = re.findall(r"Preview: +\S+(\?\S+) +\((\w)\)", capsys.readouterr().out)
+    assert [group for _, group in previews] == ["a", "b", "c"]
+    for query, group in previews * 2:
+        assert kit.Person(Study.objects.get(), query).start().row.condition == group

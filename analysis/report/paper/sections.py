@@ -22,7 +22,7 @@ from analysis.results.analysing import Results
 UNDESCRIBED = "[This export does not describe its materials and procedure. Export the study again to get them.]"
 SIMULATED = (
     "The participants are simulated, and the results say nothing about people. "
-    "[Nobody was recruited or paid: that is worded as it would be.]"
+    "[Nobody was recruited or paid. What follows is worded as for a real study.]"
 )
 
 
