@@ -62,7 +62,8 @@ def method_of(scoring: Scoring) -> Method:
     if wanted and not (found and found.origin):
         raise SaliencyError(
             f"the method {scoring.method!r} comes from the plugin {wanted.module}, which is missing here, so nothing "
-            f"new can be rendered with it. {about_plugins()}."
+            f"new can be rendered with it. {about_plugins()}. A running `serve` or `worker` renders too, so restart it "
+            "with the plugin."
         )
     if not found or not found.for_clips:
         raise SaliencyError(f"there is no scoring {scoring.method!r}; use the `scoring` of an Explanation.")
