@@ -2,7 +2,6 @@ import gc
 import os
 import shutil
 import sys
-from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -74,32 +73,12 @@ def small(database, tmp_path):
     return publish
 
 
-@pytest.fixture
-def less_play(monkeypatch):
-    """In this process, what is learnt or borrowed from other games comes from a few seconds of them."""
-    from saliency.surrogate import fitted
-
-    monkeypatch.setattr("saliency.surrogate.fitted", partial(fitted, steps=100))
-    monkeypatch.setattr("saliency.shams.borrowing.WARM_UP", (20, 30))
-    monkeypatch.setattr("saliency.quality.sampling.STARTS", (20, 30))
-    monkeypatch.setattr("agents.moments.fitting.OTHER_GAMES", [999])
-
-
 def pytest_collection_finish():
     gc.freeze()  # what the tests import stays, and need not be searched for garbage again
 
 
 def pytest_unconfigure():
     gc.unfreeze()  # or no emulator is freed at exit, and ale-py warns of each
-
-
-@pytest.fixture
-def jobs_in_this_process(monkeypatch, settings):
-    """A command that waits for jobs does them itself, since a worker would not find this test's database."""
-    from tests.studies.console import lab
-
-    settings.REDIS_URL = ""  # with a broker, it would wait for Celery's workers
-    monkeypatch.setattr("studies.jobs.workers.embedded.Children.tend", lambda self: lab.work())
 
 
 @pytest.fixture

@@ -78,18 +78,6 @@ def one_page(levels, **participants):
     return {"items": 0, "participants": participants, "conditions": conditions, "clips": {}, "flow": flow}
 
 
-def unsearched(text):
-    """A Breakout template with named moments, so that publishing it searches no game."""
-    named = {2: "{seed: 2, step: 40}", 40: "{seed: 1, step: 33}, {seed: 1, step: 83}"}
-    for count, places in named.items():
-        searched = f"select: decisive, count: {count}, seconds: 4"
-        assert searched in text
-        text = text.replace(searched, f"at: [{places}], seconds: 0.5, replays: 5, stability: 0")
-    return text.replace("samples: 32", "samples: 2").replace(
-        "\nclips:\n", "\nclips:\n  example: {agent: breakout, at: [{seed: 2, step: 15}], seconds: 0.5}\n"
-    )
-
-
 def render(file, **options):
     """Freezes a study file, and does its jobs in this process."""
     protocol = publishing.freeze(load(file, settings.AGENTS_FOLDER, as_published), **options)

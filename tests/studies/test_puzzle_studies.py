@@ -11,7 +11,7 @@ from studies.models import Job, Response, Stimulus
 from studies.services import publish, review
 from studies.studyfile import load
 from tests import kit
-from tests.support import program
+from tests.support import program, watching
 
 TWO_MATES = "6k1/5ppp/8/8/8/8/5PPP/R2R2K1 w - - 0 1"
 LADDER = "7k/8/8/8/8/8/R7/1R4K1 w - - 0 1"  # either rook to the seventh rank mates in two
@@ -120,11 +120,11 @@ def test_another_engine_draws_a_new_study_anew_and_leaves_an_amended_one_alone(s
     assert [one["map"]["look"]["engine"] for one in (first, other)] == ["Stockfish 1", "Stockfish 2"]
 
 
-def test_planning_starts_no_engine_and_workers_must_agree_on_theirs(database, install, tmp_path, monkeypatch):
+def test_planning_starts_no_engine_and_workers_must_agree_on_theirs(database, install, tmp_path):
     file = kit.write_study(tmp_path / "study", 0, **puzzles(f"{LADDER},a2a7") | {"conditions": MAPS, "format": 2})
-    with monkeypatch.context() as web:
-        web.setattr(subprocess, "Popen", None)
+    with watching(subprocess.Popen.__init__) as started:
         protocol = publish.freeze(load(file))
+    assert not started
     install("Stockfish 1")
     while not protocol.jobs.filter(kind="key").exists():
         assert work_once()
