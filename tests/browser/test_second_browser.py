@@ -33,7 +33,7 @@ def test_a_second_browser_waits_goes_on_and_gets_the_code_and_only_the_first_can
     acting.step(first)
     own = first.url
     second.goto(link)
-    expect(second.locator("h1")).to_have_text("This study is open in another browser")
+    expect(second.get_by_role("heading", name="This study is open in another browser")).to_be_visible()
     look(second, "id-at-work")
 
     first.goto("about:blank")
@@ -60,10 +60,10 @@ def test_a_second_browser_waits_goes_on_and_gets_the_code_and_only_the_first_can
     assert first.url == own and Participant.objects.get().counts["taken_over"] == 1
 
     third.goto(link)
-    expect(third.locator("h1")).to_have_text("This ID has been used already")
+    expect(third.get_by_role("heading", name="This ID has been used already")).to_be_visible()
     look(third, "id-used")
     third.goto(link + "2")
-    expect(third.locator("h1")).to_have_text("This study has closed")
+    expect(third.get_by_role("heading", name="This study has closed")).to_be_visible()
     first.get_by_text("Withdraw from the study").click()
     first.get_by_text("Withdraw and erase").click()
     expect(first.locator("h1")).to_have_text("You have withdrawn")

@@ -148,9 +148,8 @@ def test_two_waves_with_a_branch_go_from_the_forms_to_a_report_and_a_public_expo
     look(page, "waves-results")
     earlier, later, text = downloaded(page, "Download the public export")
     groups = {row["participant"]: row["condition"] for row in earlier}
-    assert {(groups[row["participant"]], row["not_asked"]) for row in later} == {
-        (before[1].condition, ""),
-        (before[0].condition, "how"),
+    assert {(groups[row["participant"]], row["condition"], row["not_asked"]) for row in later} == {
+        (one.condition, one.condition, "(withheld)") for one in before[:2]
     }
     assert not re.search("|".join([SECRET, r"20\d\d-\d\d-\d\d", *(one.pseudonym for one in before)]), text)
 

@@ -168,6 +168,8 @@ def test_the_console_hands_out_moments_and_takes_words_and_videos_back(database,
         io.BytesIO(lab.body(owner.client.post(owner.url("moments"), {"protocol": protocol.hash})))
     )
     [stem] = [name.removesuffix(".npz") for name in archive.namelist()]
+    missing = owner.client.post(owner.url("moments"), {"protocol": protocol.hash, "missing": "on"})
+    assert zipfile.ZipFile(io.BytesIO(lab.body(missing))).namelist() == [f"{stem}.npz"]
 
     results = [lab.file(f"{stem}.md", "It *waits* for <the ball>."), lab.file(f"{stem}.mp4", kit.video(90, 0.25))]
     owner.do("import_results", into="maps", files=results)
