@@ -36,3 +36,11 @@ def test_pictures_arrive_after_a_failure_fit_a_phone_and_can_be_chosen(database,
     shows(2)
     acting.finish(page)
     assert kit.exported(study, tmp_path / "out")["participants"][0]["liked"] == "blue"
+
+
+def test_an_example_video_has_room_for_its_controls_below_the_picture(database, site, new_page, tmp_path):
+    study = kit.publish(write(tmp_path, files={"example.csv": "clip,file,answer\nshown,film.mp4,left"}))
+    acting.agree(page := new_page(viewport={"width": 360, "height": 700}), site + entry_path(study))
+    video = page.locator(".example video")
+    expect(video).not_to_have_js_property("videoWidth", 0)
+    assert video.evaluate("one => one.clientHeight - one.clientWidth * one.videoHeight / one.videoWidth") > 30
