@@ -135,7 +135,6 @@ class OwnClips(Source):
         return self.clips(deck.materials)[position].sides(condition, deck.task.arrangement == "match")
 
     def views(self, deck: Deck, position: int, condition: Condition) -> dict[str, str]:
-        """The names of an item's views under a condition, each with its advice."""
         clip = self.clips(deck.materials)[position]
         return {view: deck.task.spelling(clip.advised(replace(condition, view=view))) for view in clip.views(condition)}
 
