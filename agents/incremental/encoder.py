@@ -2,6 +2,7 @@
 most positions keep their values. The result is the same to the last bit, whatever was seen before."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -56,14 +57,9 @@ def by_pixel(planes: NDArray[np.float32]) -> Matrix:
     return pixels
 
 
-@compiled
 def moved(pixels: Matrix, before: Matrix) -> NDArray[np.uint8]:
-    flags = np.zeros(len(pixels), np.uint8)
-    for pixel in range(len(pixels)):
-        for channel in range(pixels.shape[1]):
-            if pixels[pixel, channel] != before[pixel, channel]:
-                flags[pixel] = MOVED
-    return flags
+    """Each pixel's flag. NumPy's `any` is slow along a short axis, so this goes channel by channel."""
+    return reduce(np.logical_or, (pixels != before).T).view(np.uint8)
 
 
 def aligned(rows: int, columns: int) -> Matrix:

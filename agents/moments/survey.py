@@ -18,7 +18,7 @@ from agents.moments.rules import pulls
 from agents.moments.tracking import nearest_crossing, sight
 from agents.opening import opening_actions
 from agents.playing import Player, Step, step_together
-from agents.playing.replaying import bookmark, replay
+from agents.playing.replaying import BOOKMARK_EVERY, bookmark, replay
 from agents.playing.typical import typical
 from agents.recording import Recording
 from agents.selection import Moment
@@ -94,8 +94,8 @@ def survey(
         forced = [watcher.opening[index] if index < len(watcher.opening) else None for watcher in going]
         for watcher, step in zip(going, step_together([watcher.player for watcher in going], forced), strict=True):
             watcher.note(step)
-        if len(watchers) == 1:
-            bookmark(watchers[0].player, lambda: watchers[0].game().recording)
+        if len(watchers) == 1 and (index + 1) % BOOKMARK_EVERY == 0:
+            bookmark(watchers[0].player, watchers[0].game().recording)
     return [(watcher.game(), watcher.surveyed) for watcher in watchers]
 
 

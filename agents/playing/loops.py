@@ -17,9 +17,9 @@ def distinct_rows(rows: Bytes) -> tuple[Indices, Indices]:
     """Most rows of a screen repeat the one above. Gives the others, and for each row which of those it equals."""
     firsts, repeats, count = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.intp), 1
     for row in range(1, len(rows)):
-        differing = np.uint8(0)
-        for column in range(rows.shape[1]):
-            differing |= rows[row, column] ^ rows[row - 1, column]
+        differing, this, above = False, rows[row], rows[row - 1]
+        for column in range(len(this)):
+            differing |= this[column] != above[column]
         if differing:
             firsts[count], count = row, count + 1
         repeats[row] = count - 1
@@ -46,7 +46,7 @@ def resampled(rows: Bytes, read: Indices, weights: NDArray[np.int32]) -> Bytes:
         for tap in range(read.shape[1]):
             source, weight = rows[read[row, tap]], weights[row, tap]
             for column in range(len(sums)):
-                sums[column] += source[column] * weight
+                sums[column] += np.int32(source[column]) * weight
         for column in range(len(sums)):
             out[row, column] = sums[column] >> BITS
     return out

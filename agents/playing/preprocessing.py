@@ -1,6 +1,6 @@
 """From screens to the network's input, one named step at a time."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,19 +34,27 @@ def pool(one: Bytes, other: Bytes, settings: Preprocessing) -> Bytes:
 
 
 def _grey(screen: Bytes, settings: Preprocessing) -> Bytes:
-    if settings.grey == "mean":
+    if mean := settings.grey == "mean":
         # Summing all neighbours and keeping every third is quicker than slicing out the three colours.
         flat = screen.reshape(-1).astype(np.uint16)
-        levels, shades = (flat[:-2] + flat[1:-1] + flat[2:])[::3].astype(np.intp), np.arange(766) / 3
+        levels = (flat[:-2] + flat[1:-1] + flat[2:])[::3].astype(np.intp)
     else:
         luminance = (screen.reshape(-1, 3).astype(np.float32) @ LUMINANCE + 0.5).astype(np.uint8)
         if not settings.stretch:
             return luminance.reshape(screen.shape[:2])
-        levels, shades = luminance.astype(np.intp), np.arange(256.0)
-    if settings.stretch:
-        low, high = shades[levels.min()], shades[levels.max()]
+        levels = luminance.astype(np.intp)
+    ends = (int(levels.min()), int(levels.max())) if settings.stretch else None
+    return _shades(mean, ends).take(levels).reshape(screen.shape[:2])
+
+
+@lru_cache(maxsize=256)
+def _shades(mean: bool, ends: tuple[int, int] | None) -> Bytes:
+    """The grey of each level. The levels at the `ends` become black and white."""
+    shades = np.arange(766) / 3 if mean else np.arange(256.0)
+    if ends:
+        low, high = shades[list(ends)]
         shades = (shades - low) * (255 / ((high - low) or 1))
-    return (shades.clip(0, 255) + 0.5).astype(np.uint8).take(levels).reshape(screen.shape[:2])
+    return (shades.clip(0, 255) + 0.5).astype(np.uint8)
 
 
 def _resize(rows: Bytes, repeats: NDArray[np.intp], settings: Preprocessing) -> Bytes:
@@ -55,8 +63,8 @@ def _resize(rows: Bytes, repeats: NDArray[np.intp], settings: Preprocessing) -> 
 
     size, height, width = settings.size, len(repeats), rows.shape[1]
     if settings.resize == "bilinear":
-        narrow = resampled(rows.T.copy(), *taps(width, size)).T
-        return resampled(narrow[repeats], *taps(height, size))
+        narrow, (read, weights) = resampled(rows.T.copy(), *taps(width, size)).T.copy(), taps(height, size)
+        return resampled(narrow, repeats[read], weights)
     return np.rint(_coverage(height, size) @ rows[repeats] @ _coverage(width, size).T).astype(np.uint8)
 
 

@@ -1,7 +1,7 @@
 """Records a game once, and replays it as often as needed."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from agents.agent import Agent
 from agents.environments import environment
@@ -13,7 +13,7 @@ from agents.spec import Action
 # Clips of one game are scored and drawn one after another, and reaching a clip costs more than playing it. So a process
 # keeps some of the positions that it has passed, by who watched and by all that had happened.
 BOOKMARK_EVERY = 128  # steps
-MOST_BOOKMARKS = 128  # of 0.3 to 1 MB
+MOST_BOOKMARKS = 160  # of 0.3 to 1 MB
 _bookmarks: OrderedDict[tuple[Agent, str], Position] = OrderedDict()
 
 
@@ -47,20 +47,21 @@ def replay(agent: Agent, recording: Recording, start: int = 0, stop: int | None 
 def player_at(agent: Agent, recording: Recording, step: int) -> Player:
     """The agent at the controls of that game, about to decide that step. It may play on in another way."""
     player = Player(agent, recording.seed)
-    keys = ((agent, recording.key(index)) for index in range(step - step % BOOKMARK_EVERY, 0, -BOOKMARK_EVERY))
-    if key := next((key for key in keys if key in _bookmarks), None):
+    marked = (step, *range(step - step % BOOKMARK_EVERY, 0, -BOOKMARK_EVERY))
+    if key := next((key for index in marked if (key := (agent, recording.key(index))) in _bookmarks), None):
         _bookmarks.move_to_end(key)
         player.restore(_bookmarks[key])
     for action in recording.actions[player.index : step]:
         player.step(action)
-        bookmark(player, lambda: recording)
+        if player.index % BOOKMARK_EVERY == 0 or player.index == step:
+            bookmark(player, recording)
     return player
 
 
-def bookmark(player: Player, game: Callable[[], Recording]) -> None:
-    """Call it after each step of a player who steps alone. In a batch, the network's last digits would differ."""
-    if player.index % BOOKMARK_EVERY == 0 and environment(player.agent.spec.game).restorable:
-        _bookmarks[player.agent, game().key(player.index)] = player.save()
+def bookmark(player: Player, game: Recording) -> None:
+    """Of a player who has stepped alone. In a batch, the network's last digits would differ."""
+    if environment(player.agent.spec.game).restorable:
+        _bookmarks[player.agent, game.key(player.index)] = player.save()
         if len(_bookmarks) > MOST_BOOKMARKS:
             _bookmarks.popitem(last=False)
 
@@ -78,8 +79,8 @@ def film(
     if agent.spec.hints:
         yield from ((step.index, step.picture) for step in replay(agent, recording, start, stop))
         return
-    # The agent watches as far as the last bookmark, so that the game's other clips can start from those on the way.
-    first = start - start % BOOKMARK_EVERY if environment(agent.spec.game).restorable else 0
+    # The agent watches as far as the start, so that its bookmarks serve the scores, other conditions and other clips.
+    first = start if environment(agent.spec.game).restorable else 0
     emulator = player_at(agent, recording, first).emulator
     for index, action in enumerate(recording.actions[first:stop], first):
         if index >= start:

@@ -14,6 +14,11 @@ class Payload(BaseModel, frozen=True):
 
     kind: ClassVar[str]
 
+    @property
+    def game_seed(self) -> int | None:
+        """Of the one game that the job plays or replays. A worker prefers the games in which it has bookmarks."""
+        return None
+
     def stored(self) -> Json:
         """Only the fields that were given, so that a new one leaves the keys of other jobs as they are."""
         return self.model_dump(mode="json", by_alias=True, include=self.model_fields_set)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -23,8 +24,8 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
-def enqueue(kind: str, key: str, payload: dict[str, Any]) -> Job:
-    return Job.objects.get_or_create(key=key, defaults={"kind": kind, "payload": payload})[0]
+def enqueue(kind: str, key: str, payload: dict[str, Any], game: str = "") -> Job:
+    return Job.objects.get_or_create(key=key, defaults={"kind": kind, "payload": payload, "game": game})[0]
 
 
 def requeue(jobs: QuerySet[Job]) -> None:
@@ -35,14 +36,14 @@ def claimable() -> QuerySet[Job]:
     return Job.objects.filter(Q(state=Job.State.QUEUED) | Q(state=Job.State.RUNNING, leased_until__lt=timezone.now()))
 
 
-def claim() -> Job | None:
-    """A job that nobody holds, now held by the caller."""
+def claim(games: Collection[str] = ()) -> Job | None:
+    """A job that nobody holds, now held by the caller. Those of these games come before a study's others."""
     claimable().filter(attempts__gte=MAX_ATTEMPTS).update(
         state=Job.State.FAILED,
         error=f"its worker stopped {MAX_ATTEMPTS} times before finishing. It may have run out of memory",
     )
     waiting = claimable().filter(attempts__lt=MAX_ATTEMPTS).order_by("pk").values_list("pk", flat=True)
-    while pk := _next(waiting):
+    while pk := _next(waiting, games):
         holder = new_token()
         # Of two workers that picked the same job, only one still finds it claimable here.
         taken = claimable().filter(pk=pk)
@@ -51,11 +52,12 @@ def claim() -> Job | None:
     return None
 
 
-def _next(waiting: QuerySet[Job, int]) -> int | None:
+def _next(waiting: QuerySet[Job, int], games: Collection[str]) -> int | None:
     """The studies that are rendering draw lots, so that a small one does not wait for all of a large one. The console's
-    own jobs count as one more study. The winner gives its oldest job."""
+    own jobs count as one more study. The winner gives its oldest job, if it has none of those games."""
     rivals = [None, *Protocol.objects.filter(state=Protocol.State.RENDERING).values_list("pk", flat=True)]
-    lots = (waiting.filter(protocols=protocol) for protocol in random.sample(rivals, len(rivals)))
+    drawn = random.sample(rivals, len(rivals))
+    lots = (jobs.filter(protocols=protocol) for protocol in drawn for jobs in (waiting.filter(game__in=games), waiting))
     return next(filter(None, (jobs.first() for jobs in (waiting.filter(kind=MEND), *lots, waiting))), None)
 
 

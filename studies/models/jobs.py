@@ -15,6 +15,7 @@ class Job(models.Model):
     key = models.CharField(max_length=64, unique=True)  # the hash of all that affects the result
     kind = models.TextField()  # a plugin names its own
     payload = ExactJSONField()
+    game = models.TextField(default="")  # the seed of the game that it plays or replays, if there is one
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     holder = models.CharField(max_length=32, default="")  # a token of the claim, so that a late worker cannot finish

@@ -47,7 +47,7 @@ def test_a_clip_of_a_searched_game_starts_from_a_bookmark_and_is_the_same_to_the
     [(game, _)] = survey(agent, [11], 280, varied=True)
     with watching(Emulator.step) as played:
         quick, shown = list(replay(agent, game.recording, 270)), list(pictures(agent, game.recording, 270, 280))
-    assert len(played) == 2 * (280 - 256)
+    assert len(played) == (280 - 256) + (280 - 270)
     whole = list(replay(dataclasses.replace(agent, name="another"), game.recording))[270:]
     assert np.array_equal([step.logits for step in quick], [step.logits for step in whole])
     assert np.array_equal(shown, [step.picture for step in whole])

@@ -167,7 +167,7 @@ def test_a_replay_from_a_bookmark_is_the_replay_from_the_start():
     whole = {one: list(replay(agent, one))[270:] for one in (game, other)}
     list(replay(agent, game, 270))
 
-    for recording, steps in {game: 280 - 256, other: 280 - 128}.items():
+    for recording, steps in {game: 280 - 270, other: 280 - 128}.items():
         with watching(Emulator.step) as played:
             again = list(replay(agent, recording, 270))
         assert len(played) == steps

@@ -168,3 +168,11 @@ def test_a_small_study_does_not_wait_for_all_of_a_large_one(database, tmp_path):
     assert [protocol.jobs.count() for protocol in (large, small)] == [40, 4]
     claimed = {queue.claim().pk for _ in range(39)}
     assert {job.pk for job in small.jobs.all()} <= claimed
+
+
+def test_a_worker_takes_the_jobs_of_its_own_games_first_and_then_any(database, tmp_path):
+    clips = {"main": {"agent": "breakout", "at": [{"seed": seed, "step": 20} for seed in (3, 4, 5)], "seconds": 0.25}}
+    flow = [{"trials": {"task": "rate-clip", "clips": "main"}}]
+    publish.freeze(load(kit.write_study(tmp_path, 0, clips=clips, flow=flow)))
+    work_once()  # finds the moments
+    assert [queue.claim(["5"]).payload["shots"][0]["recording"]["seed"] for _ in range(3)] == [5, 3, 4]

@@ -43,18 +43,20 @@ class Work:
 
     def result(self, kind: str, **payload: Any) -> dict[str, Any]:
         """The payload holds all that affects the result, so equal requests share one job across all studies."""
-        payload = to_jsonable_python(payload)
-        if (result := self._job(kind, queue.digest(kind, VERSION, payload), payload).result) is None:
+        return self._result(kind, to_jsonable_python(payload), "")
+
+    def result_of(self, payload: Payload) -> dict[str, Any]:
+        return self._result(payload.kind, payload.stored(), "" if payload.game_seed is None else str(payload.game_seed))
+
+    def _result(self, kind: str, payload: dict[str, Any], game: str) -> dict[str, Any]:
+        if (result := self._job(kind, queue.digest(kind, VERSION, payload), payload, game).result) is None:
             raise Waiting
         return result
 
-    def result_of(self, payload: Payload) -> dict[str, Any]:
-        return self.result(payload.kind, **payload.stored())
-
-    def _job(self, kind: str, key: str, payload: dict[str, Any]) -> Job:
+    def _job(self, kind: str, key: str, payload: dict[str, Any], game: str) -> Job:
         if key in self._jobs:
             return self._jobs[key]
-        job = queue.enqueue(kind, key, payload)
+        job = queue.enqueue(kind, key, payload, game)
         if job.state == Job.State.FAILED:
             queue.requeue(Job.objects.filter(pk=job.pk))
         # Lost scores and games can wait until a job needs them.
@@ -63,7 +65,7 @@ class Work:
             if mending.state != Job.State.DONE:
                 raise Waiting
             # It could not be made as it was. Others may have seen it under that name, so this protocol gets its own.
-            return self._job(kind, queue.digest(key, "anew"), payload)
+            return self._job(kind, queue.digest(key, "anew"), payload, game)
         return self._add(job)
 
     def _add(self, job: Job) -> Job:

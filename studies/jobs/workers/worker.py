@@ -4,6 +4,7 @@ import errno
 import json
 import logging
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -19,12 +20,14 @@ from studies.models import Job
 from studies.storage import hashes
 
 log = logging.getLogger(__name__)
+_games: deque[str] = deque(maxlen=8)  # the last ones that this process has played
 
 
 def work_once() -> bool:
     """Runs the next job and plans what follows from it. Returns whether there was one."""
     close_old_connections()
-    if job := queue.claim():
+    if job := queue.claim(list(_games)):
+        _games.extend({job.game} - {"", *_games})
         _run(job)
     advance_all()
     return job is not None

@@ -55,6 +55,10 @@ class GameSearch(Search, frozen=True):
     kind = "game"
     number: int
 
+    @property
+    def game_seed(self) -> int:
+        return self.selection.game_seed(self.number)
+
 
 class NamedChoice(Search, frozen=True):
     kind = "moments"
@@ -103,6 +107,10 @@ class OfMoment(Payload, frozen=True):
     agent: FrozenAgent
     shot: CutMoment
 
+    @property
+    def game_seed(self) -> int:
+        return self.shot.recording.seed
+
 
 class MomentFile(OfMoment, frozen=True):
     kind = "moment file"
@@ -126,10 +134,18 @@ class ClipDrawing(Drawing, frozen=True):
     agent: FrozenAgent
     shots: list[ScoredMoment]
 
+    @property
+    def game_seed(self) -> int:
+        return self.shots[0].recording.seed
+
 
 class SequelDrawing(Drawing, CutMoment, frozen=True):
     kind = "sequel"
     agent: FrozenAgent
+
+    @property
+    def game_seed(self) -> int:
+        return self.recording.seed
 
 
 class WhyNotDrawing(SequelDrawing, frozen=True):
@@ -147,3 +163,7 @@ class OptionValues(Payload, frozen=True):
     agent: FrozenAgent
     recording: Recording  # up to the decision
     options: tuple[str, ...]
+
+    @property
+    def game_seed(self) -> int:
+        return self.recording.seed
