@@ -55,9 +55,10 @@ def against(folder: Path, commit: str) -> dict[str, float]:
     subprocess.run(["tar", "x"], cwd=old, input=archive.stdout, check=True)
     found = {}
     for name, source in {"then": old, "now": ROOT}.items():
-        cli, study = Cli(folder / name / "home", PYTHONPATH=str(source)), folder / name / "study"
-        cli.command = [sys.executable, str(source / "manage.py")]
-        seconds(cli, "explain", "--agent", "breakout", "--steps", 2, "--out", folder / name / "first.mp4")
+        first, cli = (Cli(folder / name / home, PYTHONPATH=str(source)) for home in ("first", "home"))
+        first.command = cli.command = [sys.executable, str(source / "manage.py")]
+        seconds(first, "publish", named_moments(folder / name / "warm-up", range(1), 1))
+        study = folder / name / "study"
         cli.json("new", "predict-action", study)
         before = cpu_of_children()
         found[f"{name}_s"] = seconds(cli, "publish", study)
@@ -85,24 +86,24 @@ def own_method(folder: Path) -> dict[str, float]:
     return {"own_method_s": seconds(cli, "publish", study)}
 
 
+def named_moments(folder: Path, seeds: range, length: float) -> Path:
+    clips = {"main": {"agent": "breakout", "seconds": length, "at": [{"seed": s, "step": 120} for s in seeds]}}
+    conditions = {"levels": {"plain": None, "saliency": {"explain": "perturbation"}}}
+    flow = [{"trials": {"task": "rate-clip", "clips": "main"}}]
+    keys = {"slug": folder.name, "title": "Benchmark", "participants": 2, "clips": clips, "conditions": conditions}
+    folder.mkdir(parents=True)
+    (folder / "study.yaml").write_text(json.dumps(keys | {"flow": flow}))
+    return folder
+
+
 def celery(folder: Path, postgres: Postgres, workers: int) -> dict[str, float]:
     """The whole of `publish`, and the part that scores and draws. Named moments are found in a single job."""
-
-    def study(slug: str, seeds: range, length: float) -> Path:
-        clips = {"main": {"agent": "breakout", "seconds": length, "at": [{"seed": s, "step": 120} for s in seeds]}}
-        conditions = {"levels": {"plain": None, "saliency": {"explain": "perturbation"}}}
-        flow = [{"trials": {"task": "rate-clip", "clips": "main"}}]
-        keys = {"slug": slug, "title": "Benchmark", "participants": 2, "clips": clips, "conditions": conditions}
-        (folder / slug).mkdir(parents=True)
-        (folder / slug / "study.yaml").write_text(json.dumps(keys | {"flow": flow}))
-        return folder / slug
-
     with Redis() as redis, ExitStack() as running:
         cli = Cli(folder / "home", DATABASE_URL=(url := postgres.new_database()), REDIS_URL=redis.url)
         for _ in range(workers):
             running.enter_context(Running(cli, "worker", "--concurrency", 1))
-        seconds(cli, "publish", study("warm-up", range(100, 106), 1))  # workers live long, and load torch once
-        whole = seconds(cli, "publish", study("timed", range(CLIPS), 4))
+        seconds(cli, "publish", named_moments(folder / "warm-up", range(100, 106), 1))  # Workers load torch once.
+        whole = seconds(cli, "publish", named_moments(folder / "timed", range(CLIPS), 4))
     with closing(psycopg2.connect(url)) as database, database.cursor() as cursor:
         cursor.execute("SELECT MAX(finished_at) - MAX(finished_at) FILTER (WHERE kind = 'moments') FROM studies_job")
         return {"whole": whole, "clips": round(cursor.fetchone()[0].total_seconds(), 2)}

@@ -1,1 +1,1 @@
-"""Compiled convolutions that work out only the positions whose input has changed since the last call."""
+"""Passes through a known network that work out only the positions whose input has changed since the last call."""

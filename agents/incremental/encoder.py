@@ -38,8 +38,8 @@ class Encoder:
             size = layer.window.side(size)
         self._seen: Matrix | None = None
 
-    def __call__(self, observation: NDArray[np.float32], flags: NDArray[np.uint8] | int = 0) -> NDArray[np.float32]:
-        """The features of (channels, size, size). `flags` (pixels + 1,) go on to every position that sees the pixel."""
+    def __call__(self, observation: NDArray[np.float32], flags: NDArray[np.uint8] | int = 0) -> Pass:
+        """The last layer, after (channels, size, size). `flags` (pixels + 1,) pass on to all that see each pixel."""
         seen, self._seen = self._seen, None  # an interrupted call must leave nothing to be reused
         values = pixels = by_pixel(observation)
         found = flags | (np.full(len(pixels), MOVED, np.uint8) if seen is None else moved(pixels, seen))
@@ -47,7 +47,7 @@ class Encoder:
             _update(values, found, layer)
             values, found = layer.values, layer.flags
         self._seen = pixels
-        return values.T.flatten()
+        return layer
 
 
 def by_pixel(planes: NDArray[np.float32]) -> Matrix:

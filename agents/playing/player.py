@@ -15,14 +15,13 @@ from agents.catalog import find
 from agents.environments import start_game
 from agents.environments.frames import Frames, Screen
 from agents.errors import AgentError
-from agents.networks import Output
 from agents.playing.hints import draw_hints
 from agents.playing.seeing import View, look
 from agents.spec import Action
 from agents.storage import load_card
 
 if TYPE_CHECKING:
-    from agents.incremental.encoder import Encoder
+    from agents.incremental.deciding import Decider
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class Player:
         self._expert: Expert | None = None
         _consult_expert([self])
         self.view = look(agent.spec, self.frames)
-        self._encoder = _encoder(agent, self.view)
+        self._decider = _decider(agent, self.view)
 
     @property
     def over(self) -> bool:
@@ -128,40 +127,37 @@ class Player:
 
 
 def step_together(players: Sequence[Player], actions: Sequence[Action | None] | None = None) -> list[Step]:
-    """One decision in each of several games of one agent, from a single pass through its network."""
+    """One decision in each of several games of one agent, in one pass through its network if that is quicker."""
     agent = players[0].agent
-    output = _think(players)
-    logits = output.logits.numpy()
-    values = [None] * len(players) if output.value is None else output.value.tolist()
     steps = []
-    for row, player in enumerate(players):
-        steps.append(player._act(logits[row], values[row], actions[row] if actions else None))
+    for row, (player, (logits, value, state)) in enumerate(zip(players, _think(players), strict=True)):
+        steps.append(player._act(logits, value, actions[row] if actions else None))
         player.index += 1
-        player.state = output.state[row : row + 1]
+        player.state = state
     _consult_expert(players)
     for player in players:
         player.view = look(agent.spec, player.frames, player.view)
     return steps
 
 
-def _encoder(agent: Agent, view: View) -> "Encoder | None":
-    """The quick way through the agent's convolutions, if there is one."""
+def _decider(agent: Agent, view: View) -> "Decider | None":
+    """The quick way through the agent's network, if there is one."""
     if not view.screens:  # such an agent can do without Numba's import
         return None
-    from agents.incremental.encoder import Encoder
-    from agents.incremental.layers import convolutions
+    from agents.incremental.deciding import Decider
 
-    layers = convolutions(agent.network)
-    return Encoder(layers, agent.spec.preprocessing.size) if layers else None
+    return Decider.of(agent.network, agent.spec.preprocessing.size)
 
 
-@torch.no_grad()
-def _think(players: Sequence[Player]) -> Output:
-    agent, states = players[0].agent, torch.cat([player.state for player in players])
-    features = [player._encoder(player.view.observation) for player in players if player._encoder]
-    if len(features) < len(players):
-        return agent.think(np.stack([player.view.observation for player in players]), states)
-    return agent.network.decide(torch.from_numpy(np.stack(features)), states)
+def _think(players: Sequence[Player]) -> list[tuple[NDArray[np.float32], float | None, torch.Tensor]]:
+    """Each player's logits, value and next state."""
+    if quick := [p._decider(p.view.observation, p.state.numpy()[0]) for p in players if p._decider]:
+        return [(logits, value, torch.from_numpy(state[None])) for logits, value, state in quick]
+    output = players[0].agent.think(
+        np.stack([p.view.observation for p in players]), torch.cat([p.state for p in players])
+    )
+    values = [None] * len(players) if output.value is None else output.value.tolist()
+    return list(zip(output.logits.numpy(), values, output.state.split(1), strict=True))
 
 
 def _consult_expert(players: Sequence[Player]) -> None:

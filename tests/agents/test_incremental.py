@@ -1,4 +1,4 @@
-"""A player's compiled convolutions, against torch's."""
+"""A player's quick passes through a network, against torch's."""
 
 import dataclasses
 
@@ -8,31 +8,43 @@ import torch
 
 from agents import load, record, replay
 from agents.environments.atari_emulator import Emulator
-from agents.incremental.encoder import Encoder
-from agents.incremental.layers import convolutions
+from agents.incremental.deciding import Decider
 from agents.moments.survey import survey
 from agents.playing import Player
 from agents.playing.replaying import pictures
+from tests.saliency.players import SPECS, untrained
 from tests.support import watching
 
 
-@pytest.mark.parametrize("name", ["breakout", "space-invaders", "ms-pacman", "ms-pacman-objects"])
+@pytest.mark.parametrize("name", ["breakout", "space-invaders", "ms-pacman-objects", *SPECS])
 def test_a_player_decides_as_the_network_does(name):
-    agent = load(name)
+    agent = untrained(name) if name in SPECS else load(name)
     player = Player(agent, 3)
-    with watching(Encoder.__call__) as calls:
+    with watching(Decider.__call__) as calls:
         steps = [player.step() for _ in range(100)]
     assert len(calls) == 100
     output = agent.think(np.stack([step.observation for step in steps]), torch.cat([step.state for step in steps]))
     np.testing.assert_allclose([step.logits for step in steps], output.logits, atol=1e-4)
-    np.testing.assert_allclose([step.value for step in steps], output.value, atol=1e-4)
+    np.testing.assert_allclose(torch.cat([step.state for step in steps[1:]]), output.state[:-1], atol=1e-4)
+    values = [None] * 100 if output.value is None else output.value.tolist()
+    assert [step.value for step in steps] == pytest.approx(values, abs=1e-4)
 
 
-def test_features_do_not_depend_on_what_was_seen_before():
+def test_a_new_player_has_the_weights_that_training_has_changed():
+    agent = load("breakout")
+    before = Player(agent, 1).step()
+    agent.network.cell.weight_ih.mul_(0.5)
+    expected = agent.think(before.observation[None], before.state).logits[0]
+    assert not np.allclose(before.logits, expected, atol=1e-2)
+    np.testing.assert_allclose(Player(agent, 1).step().logits, expected, atol=1e-4)
+
+
+def test_decisions_do_not_depend_on_what_was_seen_before():
     agent = load("ms-pacman")
     seen = [step.observation for step in replay(agent, record(agent, 1, 90), 70)]
-    following, backward = (Encoder(convolutions(agent.network), 84) for _ in range(2))
-    assert np.array_equal(list(map(following, seen)), list(map(backward, seen[::-1]))[::-1])
+    following, backward = (Decider(agent.network, 84) for _ in range(2))
+    one_way = [following(one, np.zeros(0, "f"))[0] for one in seen]
+    assert np.array_equal(one_way, [backward(one, np.zeros(0, "f"))[0] for one in seen[::-1]][::-1])
 
 
 def test_a_researchers_hook_still_changes_the_play():

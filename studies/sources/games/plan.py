@@ -162,7 +162,8 @@ class ClipPlan(ABC):
         valued = {trials.deck for trials in study.blocks if is_valued(study, self._bundle.deck(trials))}
         valued -= self._bundle.example_decks
         credited = {id(stimulus.item): stimulus for stimulus in stimuli if stimulus.item.deck in valued}
-        steps = [
+        steps = [  # Scores take longest, so they are asked for first.
+            *(partial(self._scale, side.clips, side.agent, side.explanation) for side in self._sides),
             *(partial(self._fill, one) for one in stimuli),
             *(partial(self._offer, one) for one in stimuli),
             *(partial(self._follow, one) for one in followed.values()),
