@@ -8,7 +8,7 @@ from agents.playing.replaying import replay
 from agents.recording import Recording
 from saliency.clip import Clip, Progress, check_span, reporting, up_to
 from saliency.displays.kinds import Arrays
-from saliency.errors import SaliencyError
+from saliency.errors import AbsentMethod, SaliencyError
 from saliency.explanation import Scoring
 from saliency.registry.record import Method, Wrapped
 from saliency.registry.table import METHODS, about_plugins, lookup
@@ -60,10 +60,9 @@ def method_of(scoring: Scoring) -> Method:
     """The method that gives these numbers. A scoring only names it: its code is found among the operator's plugins."""
     found, wanted = lookup(scoring.method), scoring.origin
     if wanted and not (found and found.origin):
-        raise SaliencyError(
+        raise AbsentMethod(
             f"the method {scoring.method!r} comes from the plugin {wanted.module}, which is missing here, so nothing "
-            f"new can be rendered with it. {about_plugins()}. A running `serve` or `worker` renders too, so restart it "
-            "with the plugin."
+            f"new can be rendered with it. {about_plugins()}."
         )
     if not found or not found.for_clips:
         raise SaliencyError(f"there is no scoring {scoring.method!r}; use the `scoring` of an Explanation.")

@@ -36,13 +36,17 @@ def claimable() -> QuerySet[Job]:
     return Job.objects.filter(Q(state=Job.State.QUEUED) | Q(state=Job.State.RUNNING, leased_until__lt=timezone.now()))
 
 
-def claim(games: Collection[str] = ()) -> Job | None:
-    """A job that nobody holds, now held by the caller. Those of these games come before a study's others."""
+def claim(games: Collection[str] = (), declined: Collection[str] = ()) -> Job | None:
+    """A job that nobody holds, now held by the caller. Those of these games come before a study's others. Those with a
+    `declined` key are left to other workers, until the queue has stood still for as long as a lease."""
     claimable().filter(attempts__gte=MAX_ATTEMPTS).update(
         state=Job.State.FAILED,
         error=f"its worker stopped {MAX_ATTEMPTS} times before finishing. It may have run out of memory",
     )
     waiting = claimable().filter(attempts__lt=MAX_ATTEMPTS).order_by("pk").values_list("pk", flat=True)
+    lately = timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
+    if declined and Job.objects.filter(Q(state=Job.State.RUNNING) | Q(finished_at__gt=lately)).exists():
+        waiting = waiting.exclude(key__in=declined)
     while pk := _next(waiting, games):
         holder = new_token()
         # Of two workers that picked the same job, only one still finds it claimable here.
@@ -86,6 +90,11 @@ def release(job: Job, error: str = "") -> None:
 def _storable(error: str) -> str:
     """An error may quote a damaged file. Postgres stores no NUL, and neither database half of a surrogate pair."""
     return error.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+
+
+def decline(job: Job) -> None:
+    """Lets another worker take the job at once, without counting."""
+    _held(job).update(state=Job.State.QUEUED, attempts=F("attempts") - 1, finished_at=timezone.now())
 
 
 def _held(job: Job) -> QuerySet[Job]:

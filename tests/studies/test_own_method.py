@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections import Counter
 from contextlib import nullcontext
+from datetime import timedelta
 from itertools import combinations
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.management import call_command
+from django.utils import timezone
 
 import agents
 from saliency import Scores, score
@@ -189,3 +191,30 @@ def test_a_sham_that_starts_from_stored_scores_is_the_sham_that_computes_them(sm
     game = agents.Recording(**shot["recording"])
     alone = score(agents.load("breakout"), game, shot["start"], shot["stop"], stored.scoring)
     np.testing.assert_equal(dict(stored.arrays), dict(alone.arrays))
+
+
+def rendered_without_its_plugin(switch_on, file):
+    """As by a `serve` that was started before the researcher switched the plugin on."""
+    file.write_text(PLUGIN)
+    switch_on(file)
+    protocol = publish.freeze(load(kit.write_study(file.parent / "study", **keys({"mine": {"explain": "corner"}}))))
+    switch_on()
+    lab.work()
+    protocol.refresh_from_db()
+    return protocol
+
+
+def test_a_worker_leaves_the_jobs_whose_plugin_it_lacks_to_one_that_has_it(real_workers, switch_on, tmp_path):
+    protocol = rendered_without_its_plugin(switch_on, file := tmp_path / "left_plugin.py")
+    assert list(protocol.jobs.filter(kind="scores").values_list("state", "attempts")) == [("queued", 0)] * 2
+    switch_on(file)
+    publish.wait(protocol, lambda status: None, pytest.fail)
+    assert protocol.state == "ready"
+
+
+def test_a_plugin_that_no_worker_has_is_named(database, settings, switch_on, tmp_path):
+    protocol = rendered_without_its_plugin(switch_on, tmp_path / "absent_plugin.py")
+    Job.objects.update(finished_at=timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS))
+    lab.work()
+    protocol.refresh_from_db()
+    assert protocol.state == "failed" and "the plugin absent_plugin, which is missing here" in protocol.error

@@ -20,8 +20,8 @@ def forecast(job: Job, progress: Progress, payload: Forecast) -> dict[str, Any]:
     def give_way(number: int, done: int, total: int) -> None:
         """This may be the only worker, so between games it does the jobs that someone is waiting for."""
         progress(number * total + done, len(parts) * total)
-        while queue.claimable().exclude(kind=job.kind).exists():
-            work_once()
+        while queue.claimable().exclude(kind=job.kind).exists() and work_once():
+            pass
 
     for number, (part, agent) in enumerate(zip(parts, payload.agents, strict=True)):
         found = saliency.forecast_gains(

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 
+from saliency.errors import AbsentMethod
 from studies.jobs import queue
 from studies.jobs.integrity.mending import perform
 from studies.jobs.kinds import REFUSALS, Progress
@@ -21,12 +22,13 @@ from studies.storage import hashes
 
 log = logging.getLogger(__name__)
 _games: deque[str] = deque(maxlen=8)  # the last ones that this process has played
+_declined: set[str] = set()  # the keys of the jobs whose plugin this process lacks
 
 
 def work_once() -> bool:
     """Runs the next job and plans what follows from it. Returns whether there was one."""
     close_old_connections()
-    if job := queue.claim(list(_games)):
+    if job := queue.claim(list(_games), list(_declined)):
         _games.extend({job.game} - {"", *_games})
         _run(job)
     advance_all()
@@ -40,7 +42,12 @@ def _run(job: Job) -> None:
             json.dumps(result, allow_nan=False)  # A result that cannot be stored is the job's fault.
             hashes.record(result.get("files", ()))
     except REFUSALS as error:
-        queue.fail(job, str(error))
+        if isinstance(error, AbsentMethod) and job.key not in _declined:
+            _declined.add(job.key)
+            queue.decline(job)
+        else:
+            _declined.discard(job.key)
+            queue.fail(job, str(error))
     except Exception as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             queue.postpone(job, queue.DISK_FULL)
