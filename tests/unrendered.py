@@ -20,6 +20,7 @@ from tests import kit
 from tests.sizes import resize
 
 FEW_MOVES = {f"flow/{step}/trials": {"moves": 3} for step in (2, 5, 7)}
+FEW_MOVES["conditions/levels/explained"] = {"explain": "action-values"}  # the agent's chances hold only for 50 moves
 BLANK = Content(sides=(Side(panels=(Panel(kind="text", text="A clip."),)),))
 
 

@@ -80,8 +80,8 @@ def test_the_workers_that_the_server_starts_get_every_core_though_it_keeps_to_on
     server, everything = on_sqlite.server.process.pid, os.sched_getaffinity(0)
     if len(everything) == 1:
         pytest.skip("this needs two cores")
-    columns = "kind, key, payload, state, attempts, holder, progress, error, created_at"
-    job = "'unknown', 'x', '{}', 'queued', 0, '', 0, '', '2020-01-01'"
+    columns = "kind, key, game, payload, state, attempts, holder, progress, error, created_at"
+    job = "'unknown', 'x', '', '{}', 'queued', 0, '', 0, '', '2020-01-01'"
     query(on_sqlite.cli, f"INSERT INTO studies_job ({columns}) VALUES ({job})")
 
     def child():

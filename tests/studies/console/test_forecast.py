@@ -65,11 +65,12 @@ def test_a_test_on_plain_clips_is_not_passed_off_as_forecast(tmp_path):
 
 
 def test_only_conditions_with_the_same_agent_are_compared(tmp_path):
-    levels = {"plain": None, "map": {"explain": "gradient"}, "other": {"agent": "pong-control"}}
-    parts = plan_forecast(study(tmp_path, conditions={"levels": levels})).parts
+    levels = {"plain": None, "map": {"explain": "gradient"}, "other": {"agent": "breakout-50k"}}
+    clips = {"main": CLIPS | {"agent": "breakout"}}
+    parts = plan_forecast(study(tmp_path, clips=clips, conditions={"levels": levels})).parts
     assert {part.agent: list(dict(part.conditions)) for part in parts} == {
-        "pong": ["plain", "map"],
-        "pong-control": ["other"],
+        "breakout": ["plain", "map"],
+        "breakout-50k": ["other"],
     }
 
 

@@ -32,7 +32,7 @@ def checks(owner):
 
 def test_a_failure_shows_its_reason_and_rendering_goes_on_after_a_retry(owner, settings):
     owner.draft()
-    assert "0 of 8 jobs" in owner.do("render")
+    assert "The next job is waiting for a worker." in owner.do("render")
     upload = next((settings.STUDIES_FOLDER.parent / "files/uploads").iterdir())
     whole = upload.read_bytes()
     upload.write_bytes(b"not a video")
