@@ -135,7 +135,7 @@ def _note_left_out(response: Response, names: Sequence[str]) -> None:
 
 
 def _pass_empty_parts(
-    memory: Memory, stage: Stage, parts: Sequence[ShownPart], sent: Submission, response: Response
+    memory: Memory, stage: Stage, parts: Sequence[ShownPart], sent: Submission, response: Response, now: datetime
 ) -> None:
     """Those of which `if` has left no question, and that have nothing new to show."""
     while place := memory.participant.part:
@@ -150,7 +150,7 @@ def _pass_empty_parts(
         ):
             return
         unasked = Submission(position=sent.position, attempt=place, viewing=sent.viewing)
-        _add_part(memory.participant, stage, parts, unasked, Marked(), response)
+        _add_part(memory.participant, stage, parts, unasked, Marked(), response, now)
         _note_left_out(response, sorted(left_out))
 
 
@@ -178,9 +178,10 @@ def _add_part(
     sent: Submission,
     marked: Marked,
     response: Response,
+    now: datetime,
 ) -> None:
     """Adds a part's answers and measurements to its trial's response, and moves the participant on to the next part."""
-    part, trials, now = parts[sent.attempt], parts[0].trials, timezone.now()
+    part, trials = parts[sent.attempt], parts[0].trials
     pages = viewings.with_last(participant.viewings, sent, now.timestamp())
     response.data |= marked.data | {"pasted": sent.pasted or response.data.get("pasted", False)}
     if column := (part_times(trials) | {trials.main_place: "rt_ms"}).get(part.place):
@@ -213,14 +214,14 @@ def _store(participant: Participant, protocol: FrozenProtocol, stage: Stage, sen
     if parts := parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition):
         part, begun = parts[sent.attempt], Response(stage_id=stage.pk, status=Status.UNFINISHED, data={})
         response = stage.responses.get() if part.place else begun
-        _add_part(participant, stage, parts, sent, marked, response)
+        _add_part(participant, stage, parts, sent, marked, response, now)
         if part.place == part.trials.main_place:  # nobody has to wait for a free player
             seconds = 0 if part.keys.player == "free" or part.rests else part.content.seconds
     else:
         keys = {"attempt": sent.attempt, "status": marked.status, "correct": marked.correct, "data": marked.data}
         response, participant.viewings = Response(stage_id=stage.pk, created_at=now, **keys), {}
     _note_left_out(response, left_out)
-    _pass_empty_parts(memory, stage, parts, sent, response)
+    _pass_empty_parts(memory, stage, parts, sent, response, now)
     memory.note(stage, response)
 
     misunderstood = step.comprehension is not None and not marked.correct

@@ -15,6 +15,7 @@ from django.db import connection
 from analysis.reading.export import read_export, read_manifest
 from benchmarks.load.site import grow
 from studies.errors import StudyError
+from studies.models import Participant, Response
 from studies.outputs.export import export
 from studies.services import withdraw
 from tests import kit
@@ -82,6 +83,7 @@ def test_times_are_utc_with_their_offset(small, tmp_path, settings):
     [person] = tables["participants"]
     times = [person["started_at"], *(row["answered_at"] for row in tables["trials"]), person["finished_at"]]
     assert times == sorted(times) and all(time.endswith("+00:00") for time in times)
+    assert Response.objects.latest("created_at").created_at == Participant.objects.get().finished_at
     assert datetime.now(UTC) - datetime.fromisoformat(times[0]) < timedelta(minutes=20)
 
 
