@@ -79,8 +79,10 @@ def test_the_methods_say_what_each_person_got_and_an_anova_by_item_is_refused():
     assert "with `sample` or `split` nobody does" in Plan(tests=[{"test": "anova", "by": "item"}]).problems(study)[0][1]
 
 
-@pytest.mark.parametrize(("test", "simulated"), [("crossed", True), ("t-test", False)])
-def test_power_names_a_variance_of_variants_only_where_it_simulates_one(test, simulated):
+@pytest.mark.parametrize("test", ["crossed", "t-test"])
+@pytest.mark.parametrize("variants", [{}, {"plain": 3}])
+def test_power_names_a_variance_of_variants_only_where_it_simulates_one(test, variants):
     plan = Plan(compare=[{"levels": ["saliency", "plain"], "test": test}])
-    text = " ".join(assumptions(build_scenario(design(items=3, variants={"plain": 3}), plan), 1))
-    assert ("variant 0.5" in text) == simulated and "the same for each" in text
+    text = " ".join(assumptions(build_scenario(design(items=3, variants=variants), plan), 1))
+    assert ("variant 0.5" in text) == bool(variants) and "the same for each" in text
+    assert f"({'crossed' if variants else test})" in text  # with variants, the default test has the last word

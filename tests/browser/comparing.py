@@ -10,6 +10,7 @@ from tests import kit
 
 WINDOWS = [(1366, 680), (1920, 970), (900, 700), (360, 640)]
 SETTLED = "scrollTo(0, 0); new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+BOX = "(one) => { const box = one.getBoundingClientRect(); return [box.x, box.y + scrollY, box.width, box.height] }"
 LOADED = """() => document.querySelector(".fitted")
   && [...document.querySelectorAll("[data-src]")].every((one) => one.readyState > 1 || one.naturalWidth)"""
 
@@ -44,9 +45,10 @@ def measured(study, site, page, measure, windows=WINDOWS):
 
 
 def first_pictures(page):
-    """The left, top, width and height of each side's first video or picture."""
-    boxes = (side.locator("[data-src]").first.bounding_box() for side in page.locator(".side:has([data-src])").all())
-    return [round(box[key]) for box in boxes for key in ("x", "y", "width", "height")]
+    """The left, top, width and height of each side's first video or picture. The top is counted from that of the
+    page, which scrolls by itself when a clip ends."""
+    sides = page.locator(".side:has([data-src])").all()
+    return [round(value) for side in sides for value in side.locator("[data-src]").first.evaluate(BOX)]
 
 
 def differing(found, pixels=0):

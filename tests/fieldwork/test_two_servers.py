@@ -46,7 +46,7 @@ def test_two_servers_keep_the_guarantees_of_one_even_when_one_is_killed(postgres
         assert [knock(stale) for stale in crowd(["b", "c"], first)] == ["changed"] * 2
         # Twelve have started from this address. Counting by itself, each server would let in all of its eight.
         assert Counter(at_once(knock, crowd([f"d{number}" for number in range(16)], amended))) == {200: 8, "busy": 8}
-        assert sorted(cells().values()) == [6, 7, 7]
+        assert sorted((Counter(cells()) - Counter(x=6, y=6)).values()) == [2, 3, 3]  # newcomers are dealt evenly
 
         inside = [person for person, outcome in zip(people, outcomes, strict=True) if outcome == 200]
         for person in inside:
@@ -76,4 +76,4 @@ def test_two_servers_keep_the_guarantees_of_one_even_when_one_is_killed(postgres
         addresses[0] = addresses[1]
         query(one, "UPDATE studies_startcount SET since = since - interval '10 minutes'")
         assert Counter(at_once(knock, crowd([f"e{number}" for number in range(6)], amended))) == {200: 4, "full": 2}
-        assert cells() == {"x": 8, "y": 8, "z": 8}
+        assert cells() == {"x": 6 + 4, "y": 6 + 4, "z": 4}
