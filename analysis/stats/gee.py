@@ -41,6 +41,8 @@ def logistic_gee(
             raise failed from error
         if fit is None or not fit.converged or not 1e-6 < fit.bse[1] < 50 or abs(fit.params[1]) > 20:
             raise failed
+        if np.allclose(fit.fittedvalues, values, atol=1e-3):  # the covariates separate yes from no, so no slope is best
+            raise failed
     # The sandwich variance is too small with few people, and is itself uncertain.
     layout = lay_out(person.astype(int), None, in_a.astype(int))
     df = contrast(layout, np.array([-1.0, 1.0]), values[:, None], covariates if covariates.size else None).df[0]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import stats
+from scipy import special, stats
 
 from analysis import analyze_export, analyze_table
 from analysis.report import rscript
@@ -65,6 +65,18 @@ def test_without_any_variance_the_shares_are_the_plain_ones(glmm):
     error = np.sqrt(53 * 27 / 80**3 + 44 * 36 / 80**3)
     margin = stats.t.ppf(0.975, 20 - 3) * error
     assert (found.difference.value, found.difference.high) == approx((9 / 80, 9 / 80 + margin), abs=1e-3)
+
+
+def test_the_interval_of_the_difference_holds_zero_where_that_of_the_odds_ratio_holds_one(glmm):
+    """1 and 7 of 40 are right. By the delta method the difference would be 15 ± 13 points."""
+    person, trial = np.divmod(np.arange(80), 2)
+    right = (trial == 0) & ((person < 1) | (person >= 33))
+    table = pd.DataFrame({"participant": person, "condition": np.where(person < 20, "a", "b"), "correct": right})
+    found = glmm(table, item=None)
+    logits, error = special.logit([7 / 40, 1 / 40]), np.sqrt(1 / 7 + 1 / 33 + 1 / 1 + 1 / 39)
+    low = logits[0] - logits[1] - stats.t.ppf(0.975, 40 - 3) * error
+    assert found.effect.low == approx(np.exp(low), rel=0.01)
+    assert found.difference.low == approx(special.expit(logits.mean() + np.array([low, -low]) / 2) @ [1, -1], rel=0.05)
 
 
 @pytest.mark.parametrize(("slope", "own_items", "df"), [(1.5, False, 8 - 2), (1.5, True, 16 - 3), (0.0, False, 40 - 3)])
@@ -130,6 +142,19 @@ def test_a_plan_can_name_it(tmp_path, capfd):
         (BETWEEN.assign(correct=BETWEEN.correct | (BETWEEN.condition == "b")), {}, "no finite estimate"),
         (BETWEEN[BETWEEN["item"] == 2], {}, "use fisher"),
         (BETWEEN, {"outcome": "score"}, "yes-or-no outcome"),
+        (BETWEEN, {"outcome": "score", "test": "gee"}, "yes-or-no outcome"),
+        (BETWEEN.assign(age=BETWEEN.condition == "b"), {"covariate": "age", "test": "gee"}, "repeats the condition"),
+        (BETWEEN.assign(age=BETWEEN.correct), {"covariate": "age", "test": "gee"}, "did not converge"),
+        (
+            pd.concat([BETWEEN, *[BETWEEN[BETWEEN.participant == 1]] * 625]),
+            {"test": "gee"},
+            "up to 5,000 trials a participant",
+        ),
+        (
+            pd.concat(BETWEEN.assign(site=site) for site in range(16)),
+            {"condition": ["condition", "site"], "compare": "b:a"},
+            "up to 30 fixed effects",
+        ),
     ],
 )
 def test_a_model_that_cannot_be_fitted_gives_no_p(glmm, table, options, cause):
