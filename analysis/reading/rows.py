@@ -116,7 +116,11 @@ def open_file(
             yield table
         return
     try:
-        with path.open(encoding=encoding or "utf-8-sig", newline="") as file:
+        file = path.open(encoding=encoding or "utf-8-sig", newline="")
+    except LookupError as error:
+        raise AnalysisError(f"there is no text encoding named {encoding!r}.") from error
+    try:
+        with file:
             is_json = path.suffix.lower() in json_rows.SUFFIXES or json_rows.START.match(file.read(1000))
             file.seek(0)
             if is_json:
@@ -128,8 +132,6 @@ def open_file(
             f"{path.name} is not {encoding or 'UTF-8'} text. In Excel, save it as “CSV UTF-8” or as xlsx. Or name its "
             "encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from error
-    except LookupError as error:
-        raise AnalysisError(f"there is no text encoding named {encoding!r}.") from error
 
 
 def open_text(name: str, text: str, required: Sequence[str]) -> OpenTable:

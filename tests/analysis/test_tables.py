@@ -71,6 +71,8 @@ def test_a_workbook_is_searched_for_its_table(tmp_path):
     with pytest.raises(AnalysisError, match=r"several sheets .*Data, Old"):
         analyze_table(path, compare="b:a", **COLUMNS)
     assert numbers(analyze_table(path, compare="b:a", sheet="Data", **COLUMNS)) == EXPECTED
+    with pytest.raises(AnalysisError, match=r"no sheet 'Date'\. Did you mean 'Data'"):
+        analyze_table(path, compare="b:a", sheet="Date", **COLUMNS)
 
 
 def test_every_dropped_row_is_counted(analyse):
@@ -158,6 +160,23 @@ def test_another_encoding_can_be_named(analyse):
         (CLEAN + '1,1,a,30,"0,5",1\n', {}, "line 162: .* decimal mark"),
         (CLEAN + '1,1,"a,30,1,1\n2,1,a,30,1,1\n', {}, "line 162: .* quotation mark"),
         (CLEAN.replace("age", "score"), {}, "2 columns named 'score'"),
+        (CLEAN + "1,1,a,30,50%,1\n", {}, "line 162: '50%' .* is a percentage"),
+        (CLEAN, {"encoding": "klingon"}, "no text encoding named 'klingon'"),
+        (CLEAN, {"encoding": "hex"}, "no text encoding named 'hex'"),
+        (CLEAN, {"block": "main"}, "blocks belong to an export"),
+        (CLEAN, {"test": "interaction"}, "give --condition twice"),
+        (CLEAN, {"outcome": None}, "name the table's columns"),
+        (CLEAN, {"condition": None}, "--compare needs --condition"),
+        (CLEAN, {"condition": None, "compare": None, "test": "t-test"}, "only one condition"),
+        (CLEAN, {"outcome": None, "condition": None, "secondary": "age"}, "go with --outcome"),
+        (CLEAN, {"outcome": "correct", "condition": "score"}, "conditions. The limit is 100"),
+        (CLEAN, {"condition": ["condition", "item"], "item": None, "compare": "b:1"}, "not levels of the same factor"),
+        (CLEAN, {"where": "item"}, "--where takes a column, an equals sign"),
+        (CLEAN, {"where": "condition=c"}, "column condition: .*no value 'c'"),
+        (CLEAN, {"outcome": "correct", "response": "ball"}, "column correct: .*no response 'ball'"),
+        (CLEAN, {"order": "0,1", "response": "1"}, "--order or --response, not both"),
+        (CLEAN, {"label": "Points"}, "--label takes a name, an equals sign"),
+        (CLEAN, {"smallest_effect": -1}, "smallest_effect: .*greater than 0"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 60 else "",
 )
@@ -170,3 +189,41 @@ def test_a_file_that_is_no_workbook_is_refused(tmp_path):
     (tmp_path / "table.xlsx").write_text(CLEAN)
     with pytest.raises(AnalysisError, match="cannot be read as an xlsx workbook"):
         analyze_table(tmp_path / "table.xlsx", compare="b:a", **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "given", "message"),
+    [
+        ({}, "lost.csv", "no folder or file"),
+        ({"notes.pdf": 1}, "", "holds no CSV"),
+        ({"table.xls": 1}, "table.xls", "xls files are not read"),
+        ({"table.csv": 2**31 + 1}, "table.csv", "table.csv is larger than 2 GB"),
+        ({"a.csv": 2**30, "b.csv": 2**30 + 1}, "", "larger than 2 GB in all"),
+        ({"table.json": 2**28 + 1}, "table.json", "larger than 256 MB"),
+    ],
+)
+def test_files_that_cannot_be_a_table_are_refused_unread(tmp_path, sizes, given, message):
+    for name, size in sizes.items():
+        with (tmp_path / name).open("wb") as file:
+            file.truncate(size)  # sparse
+    with pytest.raises(AnalysisError, match=message):
+        analyze_table(tmp_path / given, **COLUMNS)
+
+
+def test_a_folder_in_which_no_file_has_the_columns_names_one_that_is_missing(tmp_path):
+    TABLE.drop(columns="score").to_csv(tmp_path / "table.csv")
+    with pytest.raises(AnalysisError, match="no column 'score'"):
+        analyze_table(tmp_path, **COLUMNS)
+
+
+def test_a_person_in_both_groups_and_a_repeated_row_are_pointed_out(analyse):
+    warnings = " ".join(analyse(CLEAN + "1,1,b,30,1,1\n" + "2,1,a,30,1,1\n" * 3).warnings)
+    assert "1 of 20 participants have rows in more than one condition, such as 1." in warnings
+    assert "3 rows repeat an earlier row's participant, item and condition" in warnings
+
+
+def test_two_factors_with_the_same_codes_are_told_apart(analyse):
+    table = TABLE.assign(map=(TABLE.condition == "b").astype(int), late=TABLE.participant % 2)
+    options = {"outcome": "score", "item": None, "test": "t-test", "condition": ["map", "late"]}
+    (found,) = analyse(table.to_csv(), compare="map=1:map=0", **options).comparisons
+    assert found.p == approx(0.10392137)  # as for one row a person
