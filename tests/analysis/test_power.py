@@ -8,7 +8,8 @@ from scipy import stats
 from analysis import AnalysisError
 from analysis.design import Design
 from analysis.plan import Plan
-from analysis.power.advice import advice, planned_point
+from analysis.power.advice import advice, assumptions, justification, planned_point
+from analysis.power.flow import TrialFlow
 from analysis.power.grid import power_grid
 from analysis.power.scenario import build_scenario
 from analysis.power.study import DealtStudy
@@ -59,6 +60,121 @@ def test_mcnemar_is_simulated_with_the_exact_test():
         if 2 * stats.binom.cdf(min(b, c), b + c, 0.5) < 0.05
     )
     assert power(replace(scenario, spread=Spread(0, 0, 0)), 5000) == approx(exact, abs=0.02)
+
+
+def one_answer(study, plan, **truth):
+    return power(replace(build_scenario(study, plan, **truth), spread=Spread(0, 0, 0)), 10_000)
+
+
+@pytest.mark.parametrize(("alternative", "share"), [("two-sided", 0.7), ("greater", 0.7), ("less", 0.3)])
+def test_the_binomial_test_has_its_exact_power(alternative, share):
+    right, fair = np.arange(31), stats.binom(30, 0.5)
+    up, down = fair.sf(right - 1), fair.cdf(right)
+    p = {"greater": up, "less": down, "two-sided": 2 * np.minimum(up, down)}[alternative]
+    plan = Plan(tests=[{"test": "binomial", "alternative": alternative}])
+    exact = stats.binom.pmf(right[p < 0.05], 30, share).sum()
+    assert one_answer(design(30, 1, []), plan, effect=0.2) == approx(exact, abs=0.015)
+
+
+@pytest.mark.parametrize("test", ["fisher", "chi-square"])
+@pytest.mark.parametrize(
+    ("alternative", "control", "treated"), [("two-sided", 0.3, 0.7), ("greater", 0.02, 0.22), ("less", 0.7, 0.3)]
+)
+def test_a_test_of_two_shares_has_its_exact_power(test, alternative, control, treated):
+    """Summed over all tables of two groups of 15. With equal groups both tests are symmetric."""
+    a, b = np.mgrid[:16, :16]
+    if test == "fisher":
+        up, down = stats.hypergeom.sf(a - 1, 30, a + b, 15), stats.hypergeom.cdf(a, 30, a + b, 15)
+    else:  # Yates's formula
+        z = np.sign(a - b) * (abs(a - b) - 1) * np.sqrt(30 / np.maximum((a + b) * (30 - a - b), 1))
+        up, down = stats.norm.sf(z), stats.norm.cdf(z)
+    p = {"greater": up, "less": down, "two-sided": 2 * np.minimum(up, down)}[alternative]
+    exact = (stats.binom.pmf(a, 15, treated) * stats.binom.pmf(b, 15, control))[p < 0.05].sum()
+    plan = Plan(compare=[{"levels": ["saliency", "plain"], "test": test, "alternative": alternative}])
+    found = one_answer(design(30, 1), plan, effect=abs(treated - control), accuracy=control)
+    assert found == approx(exact, abs=0.015)
+
+
+@pytest.mark.parametrize("effect", [0.0, 0.2, 0.5])
+def test_equivalence_has_the_power_of_two_one_sided_t_tests(effect):
+    plan = Plan(outcomes="trust", compare=[{"levels": ["saliency", "plain"], "test": "tost"}], smallest_effect=0.5)
+    cut, error = stats.t.ppf(0.95, 158), (2 / 80) ** 0.5
+    exact = stats.nct.cdf(-cut, 158, (effect - 0.5) / error) - stats.nct.cdf(cut, 158, (effect + 0.5) / error)
+    assert power(build_scenario(design(160), plan, effect=effect, sd=1.0), 10_000) == approx(exact, abs=0.015)
+
+
+@pytest.mark.parametrize(("sites", "terms"), [("xy", 1), ("xyz", 2)])
+def test_an_interaction_has_the_power_of_a_contrast_of_four_cells(sites, terms):
+    factors = [*BETWEEN, {"name": "site", "assign": "between", "levels": [*sites]}]
+    plan = Plan(outcomes="trust", tests=["interaction"])
+    scenario = build_scenario(design(50 * len(sites), factors=factors), plan, effect=1.0, sd=1.0)
+    exact = stats.nct.sf(stats.t.isf(0.025 / terms, 96), 96, 1 / (4 / 25) ** 0.5)
+    assert power(scenario, 10_000) == approx(exact, abs=0.015)
+
+
+def test_the_assumptions_say_that_a_sample_does_not_grow_with_the_set():
+    scenario = build_scenario(design(items=4, sampled_from=12), Plan())
+    assert "Each person gets 4 of the items of main" in " ".join(assumptions(scenario, 100))
+    assert len(DealtStudy(scenario, 60, 24).arm) == 60 * 4
+
+
+@pytest.mark.parametrize(("test", "adjusted"), [("crossed", True), ("gee", False)])
+def test_the_assumptions_say_whether_the_baseline_is_simulated(test, adjusted):
+    main = design().blocks[0]
+    study = design().model_copy(update={"blocks": (main.model_copy(update={"name": "before"}), main)})
+    plan = Plan(baseline="before", compare=[{"levels": ["saliency", "plain"], "test": test}])
+    scenario = build_scenario(study, plan)
+    text = " ".join(assumptions(scenario, 100))
+    assert bool(len(DealtStudy(scenario, 60, 12).before)) == adjusted
+    assert ("adjusts for the baseline" in text, "baseline is not simulated" in text) == (adjusted, not adjusted)
+
+
+@pytest.mark.parametrize("items", [12, 24])
+def test_advice_that_is_wrong_on_set_items_is_so_on_their_copies_too(items):
+    advice = {level: {"when": "after", "right": 0.75, "wrong_at": [1, 4, 11]} for level in ("plain", "saliency")}
+    study = design(advice=advice, outcomes=["correct", "over_reliance"])
+    scenario = build_scenario(study, Plan(outcomes="over_reliance"))
+    wrong = [trial.wrong_advice for trial in scenario.flow_with(items).deal(study, 1)]
+    assert np.flatnonzero(wrong).tolist() == [1, 4, 11, 13, 16, 23][: items // 4]
+    assert "on about 3 of a person's trials." in " ".join(assumptions(scenario, 100))
+
+
+def test_a_pilot_tells_how_often_first_answers_are_right(tmp_path):
+    advice = {level: {"when": "after", "right": 0.5} for level in ("plain", "saliency")}
+    study, trials = design(advice=advice, outcomes=["correct", "first_correct", "rair"]), answers()
+    first = trials.trial <= 3
+    trials = trials.assign(first_correct=first.astype(int), rair=trials.correct.mask(first))
+    trials = trials.assign(first_response=trials.answer_key.where(first, "stay"), advice=trials.answer_key)
+    write_export(tmp_path, trials, design={"blocks": study.blocks})
+    scenario = build_scenario(study, Plan(outcomes="rair"), pilot=tmp_path)
+    assert scenario.first_accuracy == 3 / 12
+    assert "with 25% of first answers right" in " ".join(assumptions(scenario, 100))
+
+
+@pytest.mark.parametrize(
+    ("trials", "message"),
+    [(answers(people=2), "from 4 people, and variances need 6"), (answers().assign(correct=1), "is the same")],
+)
+def test_a_pilot_that_tells_nothing_is_refused(tmp_path, trials, message):
+    with pytest.raises(AnalysisError, match=message):
+        build_scenario(design(), Plan(), pilot=write_export(tmp_path, trials))
+
+
+@pytest.mark.parametrize(
+    ("study", "plan", "items", "message"),
+    [
+        (design(items=1, factors=[]), {"tests": ["binomial"]}, [5], "--items does not apply"),
+        (design(factors=[]), {"tests": [{"test": "anova", "by": "half"}]}, [], "this ANOVA has none"),
+    ],
+)
+def test_what_cannot_be_simulated_is_refused(study, plan, items, message):
+    with pytest.raises(AnalysisError, match=message):
+        power_grid(build_scenario(study, Plan(**plan)), items=items, runs=10)
+
+
+def test_a_preregistration_gives_no_power_for_a_size_without_a_test():
+    text = justification(design(2), Plan(), TrialFlow.outlined(design(2)), runs=10)
+    assert text.startswith("[At this size the first planned test gives no p-value.")
 
 
 def test_it_says_when_only_more_clips_help():
