@@ -95,3 +95,50 @@ def test_a_coders_work_is_never_overwritten(export, sheets):
         write_sheets(export, sheets[0].parent, ["first"], {})
     with pytest.raises(AnalysisError, match="file name"):
         write_sheets(export, sheets[0].parent, ["../up"], {})
+
+
+def test_texts_without_a_score_are_counted_and_equal_scores_have_no_agreement(export, sheets):
+    table = coded(sheets[0]).head(10).assign(insight=1)
+    for path in sheets:
+        table.to_excel(path)
+    import_sheets(export, sheets)
+    results = analyze_export(export)
+    assert "62 of 72 texts have no score for insight yet." in results.warnings
+    assert results.data.agreements[0].alpha is None and "the same score" in results.data.agreements[0].note
+
+
+def test_a_code_is_greyed_out_beside_other_questions_and_may_be_scored_later(tmp_path):
+    people = everyone(TRIALS).assign(strategy="luck")
+    export = write_export(tmp_path / "export", TRIALS, people, plan=PLAN, design={"texts": ["strategy"]})
+    (path,), _ = write_sheets(export, tmp_path, ["only"], {"ball": Code(text="strategy")})
+    header, *rows = openpyxl.load_workbook(path)["Texts"].rows
+    grey = {(row[1].value, header[at].value) for row in rows for at in (3, 4) if row[at].fill.fill_type}
+    assert grey == {("reason", "ball"), ("strategy", "insight")}
+    coded(path).drop(columns="ball").query("question == 'reason'").to_excel(path)
+    assert import_sheets(export, [path]) == {"only": 72}
+
+
+@pytest.mark.parametrize(
+    ("trials", "plan", "coders", "extra", "message"),
+    [
+        (TRIALS, PLAN, ["a"], {"insight": Code()}, "the code insight already exists"),
+        (TRIALS, {}, ["a"], {}, "has no `codes`"),
+        (TRIALS, {}, ["a"], {"depth": Code(text="why")}, "no free text 'why'"),
+        (TRIALS, PLAN, ["Ann", "ann"], {}, "a name of their own"),
+        (TRIALS.assign(reason=""), PLAN, ["a"], {}, "nothing to code"),
+    ],
+)
+def test_sheets_that_would_be_useless_are_not_written(tmp_path, trials, plan, coders, extra, message):
+    with pytest.raises(AnalysisError, match=message):
+        write_sheets(write_export(tmp_path / "export", trials, plan=plan), tmp_path / "sheets", coders, extra)
+    assert not (tmp_path / "sheets").exists()
+
+
+def test_scores_that_cannot_be_used_say_why(export, sheets, tmp_path):
+    with pytest.raises(AnalysisError, match="has no scores in a column named insight"):
+        import_sheets(export, sheets)
+    with pytest.raises(AnalysisError, match="this export has no codes"):
+        import_sheets(write_export(tmp_path / "other", TRIALS), sheets)
+    (export / "coding.json").write_text("{")
+    with pytest.raises(AnalysisError, match=r"coding\.json is damaged"):
+        analyze_export(export)

@@ -106,3 +106,48 @@ def test_with_two_people_a_condition_an_interval_of_shares_stays_possible(test):
     results = analyze_table(table, outcome="right", condition="group", participant="person", test=test)
     difference = results.comparisons[0].difference
     assert (difference.low, round(difference.value, 9), difference.high) == (-1, -0.15, 1)
+
+
+BETWEEN = pd.read_csv(DATA / "between.csv")
+STRAY = pd.concat([BETWEEN, BETWEEN[BETWEEN.condition == "a"].head(1).assign(condition="b")])
+ONE_EACH = pd.DataFrame({"participant": range(40), "condition": [*"ab"] * 20, "score": range(40)})
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        (STRAY, {"test": "t-test"}, "neither paired nor independent"),
+        (STRAY, {"test": "kruskal-wallis"}, "1 is in several conditions"),
+        (STRAY, {"test": "anova"}, "several between-participants conditions"),
+        (BETWEEN, {"test": "response-times"}, "zero or negative"),
+        (BETWEEN, {"test": "signal-detection", "answer_key": "correct"}, "must both be yes or no"),
+        (BETWEEN, {"test": "calibration", "confidence": "item"}, "right or wrong"),
+        (BETWEEN.assign(other=-2 * BETWEEN.score), {"test": "pearson", "against": "other"}, "exactly -1"),
+        (
+            pd.concat([BETWEEN] * 2, ignore_index=True).assign(item=range(320)),
+            {"test": "anova", "item": "item", "by": "item"},
+            "up to 200 repeated cells, and this has 320",
+        ),
+        (ONE_EACH, {"test": "chi-square"}, "40 different values"),
+        (ONE_EACH.assign(score=ONE_EACH.score % 3), {"test": "chi-square", "alternative": "less"}, "no direction"),
+        (
+            ONE_EACH.assign(participant=ONE_EACH.index // 2, score=ONE_EACH.index // 20),
+            {"test": "mcnemar"},
+            "Nobody's answer changed",
+        ),
+    ],
+)
+def test_answers_that_do_not_suit_a_test_get_the_reason(table, options, cause):
+    results = analyze_table(table, outcome="score", condition="condition", participant="participant", **options)
+    assert results.comparisons[0].p is None
+    assert cause in results.comparisons[0].note
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [({"q": [1, 2], "r": [2, 4]}, "three participants"), ({"q": [1, 2, 3], "r": [3, 2, 1]}, "the same total")],
+)
+def test_a_scale_without_a_reliability_gets_the_reason(columns, cause):
+    results = analyze_table(pd.DataFrame(columns), outcome=["q", "r"], test="reliability")
+    assert results.reliabilities[0].alpha is None
+    assert cause in printout(results)

@@ -218,3 +218,25 @@ def test_a_damaged_export_is_refused(tmp_path, change, message):
     with pytest.raises(AnalysisError, match=message):
         analyze_export(tmp_path, tmp_path / "report")
     assert not (tmp_path / "report").exists()
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"files": {}}, "must list a trial table and a participant table"),
+        ({"title": "x" * 2**22}, "larger than 4 MB"),
+        ({"plan": {"tests": ["yuen"]}}, "names the test yuen, which is not installed"),
+        (
+            {"plan": {"exclude": {"panel_use": [{"measure": "used", "at_least": 0.5}]}}},
+            "needs the export's table of panels",
+        ),
+    ],
+)
+def test_an_export_that_lacks_what_its_analysis_needs_is_refused(tmp_path, fields, message):
+    with pytest.raises(AnalysisError, match=message):
+        analyze_export(write_export(tmp_path, TRIALS, **fields))
+
+
+def test_a_report_is_not_written_over_a_file(tmp_path):
+    with pytest.raises(AnalysisError, match="The report needs a folder"):
+        analyze_export(write_export(tmp_path, TRIALS), tmp_path / "manifest.json")

@@ -206,6 +206,11 @@ def test_labels_replace_names_for_readers_and_not_for_programs(tmp_path):
         assert "Video only" in (tmp_path / "report" / "figures" / f"{figure}.svg").read_text()
 
 
+def test_a_cell_is_called_by_the_labels_of_its_levels():
+    options = {"condition": ["condition", "site"], "compare": "b+north:a+north", "label": {"b": "Maps"}}
+    assert "in the Maps + north condition" in printout(analyse(SITES, **options))
+
+
 def test_a_plan_without_the_new_keys_is_stored_without_them():
     assert not {"secondary", "labels"} & Plan(tests=["chance"]).model_dump().keys()
     assert "against" not in Plan(tests=["chance"]).model_dump()["tests"][0]

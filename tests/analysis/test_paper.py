@@ -56,6 +56,14 @@ def test_the_participants_are_those_who_are_analysed(tmp_path):
     )
 
 
+def test_those_who_declined_and_trials_that_ran_out_of_time_are_counted(tmp_path):
+    trials = answers(people=4, items=2)
+    trials.loc[[0, 3, 5], ["status", "response", "correct"]] = "timeout", "", 0
+    text = " ".join(method_section(analyze_export(write_export(tmp_path, trials, declined=2))).parts[0].paragraphs)
+    assert "Consent was declined 2 times." in text
+    assert "Time ran out on 3 trials, which counted as wrong." in text
+
+
 @pytest.mark.parametrize("points", [10, 12])
 def test_tables_of_any_shape_fit_the_page(tmp_path, points):
     rng = random.Random(points)

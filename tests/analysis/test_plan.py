@@ -60,12 +60,56 @@ def test_the_default_compares_each_factor_with_its_first_level():
         ({"codes": {"x": {"text": "why"}}}, ("codes", "x", "text"), "no free text 'why'"),
         ({"smallest_effect": 10}, ("smallest_effect",), "0.10 for ten points"),
         ({"exclude": {"min_rt_ms": 500, "max_rt_ms": 60}}, ("exclude", "max_rt_ms"), "no trial is left"),
+        ({"outcomes": "age", "covariates": "age"}, ("covariates", 0), "cannot be a covariate too"),
+        ({"codes": {"x": {"low": 3, "high": 3}}}, ("codes", "x"), "`high` must be above `low`"),
+        ({"codes": {"overlay": {}}}, ("codes", "overlay"), "already the name of a column"),
+        ({"smallest_effect": {"corect": 0.1}}, ("smallest_effect", "corect"), "Did you mean 'correct'"),
+        ({"smallest_effect": {"rt_ms": 200}}, ("smallest_effect",), "not milliseconds"),
+        ({"baseline": "cue"}, ("baseline",), "no right answers, ratings or scores"),
+        ({"compare": [{"levels": WITHIN, "outcome": "correct", "response": "ball"}]}, ("compare", 0), "not both"),
+        ({"compare": [{"levels": WITHIN, "test": "anova"}]}, ("compare", 0), "anova belongs under `tests`"),
+        ({"tests": ["wilcoxon"]}, ("tests", 0), "wilcoxon belongs under `compare`"),
+        ({"tests": ["yuen"]}, ("tests", 0), "install the plugin"),
+        ({"tests": ["curve"]}, ("tests", 0), "a key of its own"),
+        ({"tests": [{"test": "roc", "outcome": "rt_ms"}]}, ("tests", 0), "roc always looks at correct"),
+        ({"tests": ["pearson"]}, ("tests", 0), "needs `against`"),
+        ({"tests": [{"test": "chance", "against": "age"}]}, ("tests", 0), "takes no `against`"),
+        ({"tests": [{"test": "pearson", "against": "agee"}]}, ("tests", 0), "Did you mean 'age'"),
+        ({"tests": [{"test": "pearson", "against": "correct"}]}, ("tests", 0), "correlated with itself"),
+        ({"tests": [{"test": "anova", "levels": WITHIN}]}, ("tests", 0), "leave `levels` out"),
+        (
+            {"tests": [{"test": "pearson", "block": "cue", "response": "ball", "against": "rt_ms"}]},
+            ("tests", 0),
+            "does not record rt_ms",
+        ),
     ],
 )
 def test_a_plan_that_could_not_be_carried_out_is_caught_beforehand(plan, path, message):
     ((where, text),) = Plan(**plan).problems(DESIGN)
     assert where == path
     assert message in text
+
+
+@pytest.mark.parametrize(
+    ("design", "plan", "message"),
+    [
+        ({"factors": DESIGN.factors[:1]}, {"tests": ["interaction"]}, "an interaction needs two factors."),
+        ({"factors": DESIGN.factors[:1]}, {"tests": ["friedman"]}, "varies within participants. Use kruskal-wallis"),
+        ({"factors": DESIGN.factors[1:]}, {"tests": ["kruskal-wallis"]}, "varies between participants. Use friedman"),
+        ({"factors": ()}, {"tests": ["anova"]}, "an ANOVA needs a factor, or `by`."),
+        ({"factors": ()}, {"moderator": "age"}, "and this study has none"),
+        ({"choices": ("job",), "options": {"job": tuple("abcdefg")}}, {"moderator": "job"}, "up to 6"),
+        ({"blocks": DESIGN.blocks[2:]}, {"compare": [WITHIN]}, "name an `outcome` or a `response`"),
+    ],
+)
+def test_a_plan_that_the_design_is_too_small_for_is_caught_beforehand(design, plan, message):
+    ((_, text),) = Plan(**plan).problems(DESIGN.model_copy(update=design))
+    assert message in text
+
+
+def test_nobody_can_watch_more_than_all_of_a_panel():
+    with pytest.raises(ValueError, match="`watched` is a share"):
+        Plan(exclude={"panel_use": [{"measure": "watched", "at_least": 80}]})
 
 
 def test_the_plan_and_the_manifest_load_without_the_scientific_libraries():
@@ -89,3 +133,15 @@ def test_the_preregistration_states_the_whole_plan():
         "Holm",
     ):
         assert phrase in draft
+
+
+def test_the_preregistration_tells_of_covariates_and_coders_only_where_they_are_planned():
+    plan = Plan(outcomes="insight", codes={"insight": {"high": 3}}, covariates="age")
+    for phrase in ("covariate is entered linearly", "Krippendorff's alpha", "the mean score, from 0 to 3, that coders"):
+        assert phrase in preregistration("", DESIGN, plan)
+        assert phrase not in preregistration("", DESIGN, Plan())
+
+
+def test_a_plan_that_only_describes_has_no_significance_level():
+    assert "significance level" in preregistration("", DESIGN, Plan())
+    assert "significance level" not in preregistration("", DESIGN, Plan(tests=["response-times"]))

@@ -160,11 +160,28 @@ def test_a_made_column_can_be_the_condition(table):
         ({"first": "final"}, "the column final is named for two purposes"),
         ({"where": "game=3"}, "the table has no such row"),
         ({"response": "red"}, "leave out --response"),
+        ({"outcome": None}, "name an --outcome"),
+        ({"test": "signal-detection"}, "does not go with --final"),
     ],
 )
 def test_what_cannot_be_worked_out_is_refused(table, changes, message):
     with pytest.raises(AnalysisError, match=message):
         analysed(table, **changes)
+
+
+def test_an_empty_column_of_first_answers_is_to_be_left_out(table):
+    with pytest.raises(AnalysisError, match=r"column first is empty\. Leave out --first"):
+        analysed(table.assign(first=None))
+
+
+def test_a_condition_without_wrong_advice_has_no_over_reliance(table):
+    table = table.assign(advice=table.advice.mask(table.group == "shown", table.best))
+    (found,) = analysed(table, outcome="over_reliance", compare="shown:plain").comparisons
+    assert found.p is None and "and shown has no such trial" in found.note
+
+
+def test_a_notebook_shows_the_counts(table):
+    assert "<td>4 of 7 (57%)</td>" in analysed(table)._repr_html_()
 
 
 def test_doubts_are_told(table):

@@ -9,8 +9,11 @@ from pytest import approx
 from scipy import stats
 
 from analysis import analyze_table
+from analysis.data.selection import take
+from analysis.procedures import find_test
+from analysis.results.printout import printout
 from analysis.stats import counts, means, ranks
-from analysis.stats.intervals import wilson
+from analysis.stats.intervals import noncentrality, wilson
 from analysis.stats.p_values import holm
 from analysis.stats.reliability import krippendorff
 
@@ -53,6 +56,20 @@ def test_paired_t():
     assert ends(test.effects[1]) == approx((1.2845576, 0.41462767, 2.1180165), abs=1e-5)
 
 
+def test_the_t_test_pairs_people_by_name_and_not_by_row(analyse):
+    table = pd.DataFrame(
+        {"participant": [*range(10), *range(10)[::-1]], "drug": np.repeat(["x", "y"], 10), "score": [*X, *Y[::-1]]}
+    )
+    (found,) = analyse(table, condition="drug", compare="x:y", test="t-test").comparisons
+    assert (found.test.statistic, *found.test.df, found.p) == approx((4.0621277, 9, 0.0028328902))
+
+
+def test_a_huge_noncentrality_gets_the_normal_interval():
+    shift, error = 20_000, 2 * 20_000**0.5
+    found = noncentrality(lambda nc: stats.ncx2.cdf(shift, 1, nc), shift, error, 0)
+    assert stats.ncx2.cdf(shift, 1, found) == approx([0.975, 0.025], abs=0.002)
+
+
 def test_mann_whitney():
     test = ranks.mann_whitney(X, Y)  # wilcox.test(x, y, exact = FALSE)
     assert (test.statistic, test.p, test.effects[0].value) == approx((74.5, 0.069327575, 0.49))
@@ -67,6 +84,22 @@ def test_area_under_the_curve():
     assert ends(ranks.area_under_curve(X, Y).effects[0]) == approx((0.745, 0.47341175, 0.90471045))
 
 
+@pytest.mark.parametrize(("condition", "labels"), [(None, ["AUC 0.83"]), ("group", ["a: AUC 0.83", "b: AUC 0.83"])])
+def test_the_roc_curve_steps_through_the_items_votes(analyse, condition, labels):
+    """Of four people, 4, 3 and 1 take the matches for one, and 2, 1 and 0 the others: 7.5 of 9 pairs are in order."""
+    rows = [
+        {"participant": f"{group}{person}", "group": group, "item": item, "key": item < 3, "score": person < count}
+        for group in "ab"
+        for person in range(4)
+        for item, count in enumerate([4, 3, 1, 2, 1, 0])
+    ]
+    results = analyse(pd.DataFrame(rows), item="item", answer_key="key", condition=condition, test="roc")
+    sample = take(results.data, results.comparisons[0].question)
+    _, *curves = find_test("roc").figure(sample, results.comparisons).figure.axes[0].lines
+    assert [curve.get_label() for curve in curves] == labels
+    assert 3 * curves[-1].get_xydata() == approx(np.array([[0, 0], [0, 1], [0, 2], [1, 2], [2, 3], [3, 3]]))
+
+
 def test_wilcoxon_ties_differences_that_only_rounding_tells_apart():
     test = ranks.wilcoxon(X - 1, Y)  # d <- round(x - y - 1, 1); wilcox.test(d, exact = FALSE); rank_biserial(d)
     assert (test.statistic, test.p) == approx((36.5, 0.10912129))
@@ -79,6 +112,13 @@ def test_binomial():
     test = counts.binomial(yes(18, 31), 1 / 3)  # binom.test(18, 31, 1 / 3)
     assert (test.p, *np.add(ends(test.effects[0]), 1 / 3)) == approx((0.0064611936, 18 / 31, 0.39075922, 0.75452405))
     assert wilson(18 / 31, 31) == approx((0.40766262, 0.73584457))  # prop.test(18, 31, correct = FALSE)
+
+
+def test_the_binomial_test_of_a_table(analyse):
+    table = pd.DataFrame({"participant": range(31), "score": yes(18, 31)})
+    results = analyse(table, test="binomial", chance=1 / 3)
+    assert (results.comparisons[0].p, results.comparisons[0].participants) == (approx(0.0064611936), 31)
+    assert "(58.1%) was higher than chance (33.3%)" in printout(results)
 
 
 def test_mcnemar():
@@ -103,10 +143,16 @@ def test_the_difference_of_shares_is_newcombes_example():
     assert ends(effect) == approx((0.2, 0.0524, 0.3339), abs=5e-5)
 
 
+@pytest.mark.parametrize(("count", "rough"), [(5, True), (6, False)])
+def test_chi_square_warns_of_an_expected_count_below_five(count, rough):
+    assert ("below 5" in counts.chi_square(yes(count, 20), yes(4, 20)).note) == rough
+
+
 def test_chi_square_takes_answers_in_words(analyse):
     answers = np.repeat(["cant-tell", "overfit", "control"] * 2, [5, 15, 11, 5, 8, 18])
     table = pd.DataFrame({"participant": range(62), "group": np.repeat(["a", "b"], 31), "score": answers})
-    (found,) = analyse(table, condition="group", test="chi-square").comparisons
+    (found,) = (results := analyse(table, condition="group", test="chi-square")).comparisons
+    assert "The answers in score did not clearly differ between b and a." in printout(results)
     # chisq.test(rbind(c(5, 15, 11), c(5, 8, 18)))
     assert (found.test.statistic, *found.test.df, found.p) == approx((3.82009, 2, 0.14807373))
 
@@ -146,6 +192,22 @@ def test_mixed_anova_with_unequal_groups(analyse):
     follow_ups = [found for found in results.comparisons if found.follow_up]
     assert [found.term for found in follow_ups] == [f"condition at item {item}" for item in range(1, 9)]
     assert min(f.p_adjusted for f in follow_ups) == approx(8 * min(f.p for f in follow_ups))
+
+
+def test_an_anova_by_half_is_the_t_test_of_peoples_gains(analyse):
+    results = analyse(BETWEEN, condition="condition", trial="item", test="anova", by="half")
+    halves = BETWEEN.pivot_table("score", ["condition", "participant"], BETWEEN["item"] > 4)
+    gain = halves[True] - halves[False]
+    assert terms(results)["condition × half"][3] == approx(stats.ttest_ind(gain["a"], gain["b"]).pvalue)
+    late = stats.ttest_ind(halves[True]["b"], halves[True]["a"], equal_var=False)
+    line = f"condition at half 2: b vs a: t({late.df:.1f}) = {late.statistic:.2f}"
+    assert line in printout(results).partition("Follow-ups for score:")[2]
+
+
+def test_an_anova_by_trial_counts_each_persons_trials_from_one(analyse):
+    table = BETWEEN.query("participant > 2").assign(place=lambda rows: 2 * rows["item"] + rows.participant)
+    found = terms(analyse(table, condition="condition", trial="place", test="anova", by="trial"))
+    assert found["condition × trial"][:4] == approx((6.1247238, 4.0562458, 64.899933, 2.8491743e-4), rel=1e-4)
 
 
 def test_repeated_measures_anova(analyse):
@@ -194,6 +256,22 @@ def test_response_times_are_geometric_means(analyse):
     found = analyse(table, condition="condition", item="item", test="response-times").comparisons[1]
     # lmer(score ~ 1 + (1 | participant) + (1 | item), subset(d, condition == "b")): 0.669125, SE 0.37647, df 14.80
     assert np.log(ends(found.effect)) == approx(0.669125 + np.array([0, -1, 1]) * 2.13393 * 0.37647, abs=1e-3)
+
+
+def test_times_are_described_and_not_tested(analyse):
+    table = pd.DataFrame({"participant": range(4), "score": [1, 4, 16, 64]})
+    assert "The typical score was 8.00." in printout(analyse(table, test="response-times"))
+
+
+@pytest.mark.parametrize(
+    ("bound", "sentence"), [(2.0, "The difference is smaller than"), (1.0, "This is inconclusive: it may reach")]
+)
+def test_equivalence_is_claimed_only_where_both_tests_reject(analyse, bound, sentence):
+    table = pd.DataFrame({"participant": range(20), "drug": np.repeat(["x", "y"], 10), "score": [*X - 1.5, *Y]})
+    results = analyse(table, condition="drug", compare="x:y", test="tost", smallest_effect=bound)
+    p = stats.ttest_ind(X - 1.5 - bound, Y, equal_var=False, alternative="less").pvalue
+    assert results.comparisons[0].p == approx(p)
+    assert f"{sentence} the smallest effect of interest ({bound:g})." in printout(results)
 
 
 def test_cronbachs_alpha(analyse):
