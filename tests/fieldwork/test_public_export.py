@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import analysis
+from studies import tasks
 from studies.errors import StudyError
 from studies.models import Pool
 from studies.outputs.export import export
@@ -20,6 +21,7 @@ from studies.participant.simulation import Crowd, simulate
 from studies.services import withdraw
 from tests import kit
 from tests.fieldwork.test_prolific_api import command
+from tests.studies.test_advice import cards
 
 AGES = [18, 19, 19, 21, 23, 24, 26, 28, 31, 32, 34, 35, 37, 42, 44, 87]
 QUESTIONS = [
@@ -125,6 +127,48 @@ def test_a_question_that_was_free_text_under_any_protocol_is_removed(small, tmp_
         study = small(amend=bool(amend), flow=flow, clips={}, items=0)
         kit.Person(study).start().finish(fields={"q0": ["1"]})
     assert export_public(study, tmp_path / "out").notes.removed["q"].value == "free text"
+
+
+def test_a_trials_own_questions_are_kept_unless_they_are_typed_and_coded_tests_are_lost(small, tmp_path):
+    asked = [QUESTIONS[2], QUESTIONS[4], {"name": "side", "ask": "Which side?", "options": ["near", "far"]}]
+    plan = {"outcomes": ["guess", "depth"], "codes": {"depth": {"text": "phone"}}}
+    study = small(items=2, flow=[FLOW[0], {"trials": kit.TRIALS | {"questions": asked}}], analysis=plan)
+    kit.Person(study).start().finish(fields={"q0": ["Zoë"], "q1": ["17"], "q2": ["1"]})
+    notes = export_public(study, out := tmp_path / "out").notes
+    assert [(float(row["guess"]), row["side"]) for row in table(out, "trials")] == [(17, "far")] * 2
+    assert notes.removed["phone"].value == "free text" and "Zoë".encode() not in everything(out)
+    assert notes.doubt == "The tests of depth cannot be repeated, since the texts that coders score are removed."
+
+
+@pytest.mark.parametrize("listed", [("left", "right"), ()])
+def test_a_plugins_response_is_published_only_if_its_task_lists_what_it_can_be(small, tmp_path, registering, listed):
+    @tasks.register
+    class Own(tasks.TASKS["predict-action"]):
+        name = "own"
+
+        def responses(self, scene):
+            return listed
+
+    study = small(items=2, flow=[FLOW[0], {"trials": kit.TRIALS | {"task": "own"}}])
+    kit.Person(study).start().finish()
+    export_public(study, tmp_path / "out")
+    assert ("response" in table(tmp_path / "out", "trials")[0]) == bool(listed)
+
+
+def test_the_advice_columns_are_published_as_they_are(database, tmp_path):
+    study = kit.publish(cards(tmp_path, levels={"advised": None}))
+    kit.Person(study).start().finish()
+    export_public(study, tmp_path / "out")
+    full, public = kit.exported(study, tmp_path / "full")["trials"], table(tmp_path / "out", "trials")
+    for name in ("first_response", "advice", "first_correct", "followed", "over_reliance"):
+        assert [row[name] for row in public] == [row[name] for row in full] != [""] * 4
+
+
+def test_an_export_replaces_neither_another_studys_nor_another_pools(small, tmp_path):
+    export(study := small(items=2), out := tmp_path / "out")
+    for other, pool in ((study, Pool.SIMULATED), (small(items=2, slug="other"), Pool.REAL)):
+        with pytest.raises(StudyError, match="holds the real data of 'small'"):
+            export(other, out, pool)
 
 
 def test_full_and_public_exports_never_share_a_folder(small, tmp_path):
