@@ -81,6 +81,15 @@ def test_one_failed_attention_check_in_a_longer_study_is_approved_by_the_command
     assert (printed["approve"], printed["bonuses"]) == (["careless"], [{"id": "careless", "amount": "0.11"}])
 
 
+def test_whoever_failed_the_comprehension_check_is_asked_to_return_the_study(small):
+    quiz = {"tries": 1, "questions": [{"name": "q", "ask": "Which?", "options": ["a", "b"], "answer": "b"}]}
+    keys = kit.one_page("xy", count=2, recruiter="prolific") | {"flow": [FLOW[0], {"comprehension": quiz}]}
+    take_part(study := small(**keys), "lost")
+    lists = reconcile(study, table(("lost", "AWAITING REVIEW", "NOCODE")))
+    assert lists.approve_text == ""
+    assert [one.reason for one in lists.review] == ["failed the comprehension check: ask them to return the study"]
+
+
 def test_an_accent_that_excel_saved_in_an_unused_column_does_no_harm(small, tmp_path, capsys):
     take_part(prolific(small), "good")
     text = "Participant id,Status,Completion code,Country\ngood,AWAITING REVIEW,DONE,Türkiye\n"

@@ -8,6 +8,7 @@ import pytest
 from django.db import connection
 
 from studies.errors import StudyError
+from studies.fieldwork import runs
 from studies.fieldwork.pay import following, listings
 from studies.fieldwork.pay.drafting import draft
 from studies.models import Event, Listing, Role
@@ -99,6 +100,42 @@ def test_those_whose_ids_are_erased_are_barred_all_the_same(small, prolific):
     [barred] = prolific.studies[draft(study, TWO).listing.remote_id]["filters"]
     assert barred["selected_values"] == sorted(one["participant_id"] for one in (kept, gone))
     assert kept["participant_id"] not in everything_stored()
+
+
+def test_no_draft_is_made_while_it_cannot_be_told_whom_to_bar(small, prolific):
+    pilot = go_live(prolific, study := publish(small, pilot=1))
+    withdraw.withdraw(visitor(study, prolific.accept(pilot)).start().row)
+    history.open_up(study, "ada")
+    prolific.faults = [error(401, "The token has expired.")]
+    with pytest.raises(StudyError, match="token"):
+        draft(study, TWO)
+    assert list(prolific.studies) == [pilot]
+
+
+def test_a_draft_goes_into_its_project_and_a_least_screen_asks_for_desktops(small, prolific):
+    made = draft(publish(small, min_screen="1000x600"), TWO, project="a" * 24)
+    remote = prolific.studies[made.listing.remote_id]
+    assert (remote["project"], remote["device_compatibility"]) == ("a" * 24, ["desktop"])
+
+
+def test_no_draft_is_made_for_a_study_that_would_take_nobody(small, prolific):
+    with pytest.raises(StudyError, match="does not recruit on Prolific"):
+        draft(small(slug="open", **kit.one_page("xy", count=1)), TWO)
+    kit.Person(study := publish(small, count=1), "?PROLIFIC_PID=a").start().finish()
+    with pytest.raises(StudyError, match="everyone has completed already"):
+        draft(study, TWO)
+    history.close(study, "ada")
+    with pytest.raises(StudyError, match="the study is closed"):
+        draft(study, TWO)
+    assert not prolific.calls
+
+
+def test_payments_say_what_to_do_without_a_study_on_prolific_or_a_pilot(small, prolific):
+    study = publish(small)
+    with pytest.raises(StudyError, match="Give Prolific's CSV file"):
+        listings.submissions(study, runs.current(history.now(study)))
+    with pytest.raises(StudyError, match="has had no pilot"):
+        runs.newest_pilot(study)
 
 
 def test_prolific_pays_the_screened_out_where_the_workspace_can(small, prolific):

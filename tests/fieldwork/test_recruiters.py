@@ -6,12 +6,14 @@ import pytest
 from django.test import Client
 
 from studies.errors import StudyError
-from studies.fieldwork import links
+from studies.fieldwork import invitations, links
 from studies.fieldwork.endings import ENDINGS
+from studies.fieldwork.enrol import pass_path
 from studies.fieldwork.links import entry_path
-from studies.models import Participant
+from studies.models import Participant, Pool
 from studies.protocols import history
 from studies.recruiters import RECRUITERS
+from studies.services import withdraw
 from studies.studyfile import load
 from tests import kit
 
@@ -75,6 +77,38 @@ def test_each_way_of_ending_has_its_own_code_and_only_a_finisher_keeps_a_place(s
     for ending, page in pages.items():
         assert way_out(page) == f"https://app.prolific.com/submissions/complete?cc={codes[ending]}"
     assert kit.Person(study, "?pid=late").knock().json()["reason"] == "full"
+
+
+def test_a_preview_can_be_skipped_to_its_end_and_gets_no_credit(small):
+    study = small(**kit.one_page("xy", count=5, recruiter="sona", credit_url=CREDIT))
+    person = kit.Person(study, "?" + urlsplit(pass_path(study, Pool.PREVIEW)).query).start()
+    last, again = (person.client.post(person.base + "skip").json()["stage"] for _ in range(2))
+    assert last == again and (last["kind"], person.row.state) == ("end", "completed")
+    assert "TOPSECRET" not in last["html"]
+
+
+def test_links_and_lists_of_people_are_made_only_where_they_would_let_someone_in(small):
+    first = small(slug="one", **kit.one_page("xy", count=5))
+    second = small(slug="two", **kit.one_page("xy", count=5, follows="one"))
+    with pytest.raises(StudyError, match="need `recruiter: personal`"):
+        links.invite(first, 1)
+    with pytest.raises(StudyError, match="only the people of 'one' may come"):
+        links.invite(second, 1)
+    with pytest.raises(StudyError, match="follows no other study"):
+        invitations.expected(first)
+    done = kit.Person(first).start().finish().row
+    assert invitations.invite_back(second, invitations.expected(second)) == [done.pseudonym]
+
+
+def test_those_whose_ids_are_erased_are_counted_as_unable_to_come_back(small):
+    first = small(slug="one", **kit.one_page("xy", count=5, recruiter="prolific"))
+    second = small(slug="two", **kit.one_page("xy", count=5, recruiter="prolific", follows="one"))
+    for name in "ab":
+        kit.Person(first, f"?PROLIFIC_PID={name}").start().finish()
+    for wave in (first, second):
+        history.close(wave, "ada")
+    withdraw.erase_identities(first)
+    assert "0 may come now. 2 participants cannot come: their ID is erased" in invitations.expected(second).text
 
 
 def test_sona_grants_credit_only_for_finishing(small):

@@ -47,6 +47,15 @@ def test_a_bonus_that_was_paid_after_the_backup_is_not_offered_again_but_a_rise_
     assert reconcile(study, FILE).bonus_text == "ann,0.25\nbob,0.25\n"
 
 
+def test_a_mark_that_only_the_database_has_is_kept_at_the_next_start(sites, study, tmp_path):
+    backup(file := tmp_path / "backup.zip")
+    reconcile(study, FILE)
+    pay_lists.mark(study, [1])
+    shutil.rmtree(settings.HOME / "files/erasures")
+    withdraw.catch_up()
+    assert reconcile(restored(sites, file), FILE).bonus_text == ""
+
+
 def test_a_mark_that_was_taken_back_stays_taken_back(sites, study, tmp_path):
     reconcile(study, FILE)
     pay_lists.mark(study, [1])
