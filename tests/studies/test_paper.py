@@ -5,6 +5,7 @@ import html
 import io
 import json
 import re
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -14,8 +15,9 @@ from PIL import Image
 
 import saliency
 from agents.boards.stockfish import DEPTH
-from analysis import analyze_export
+from analysis import AnalysisError, analyze_export
 from analysis.references import cite
+from analysis.report.paper.sections import method_section
 from saliency.boards import chess_svg
 from saliency.boards.pieces import DEEP
 from saliency.describing import describe
@@ -218,6 +220,30 @@ def test_scores_are_defined_and_nothing_is_claimed_of_an_unmarked_block(small, t
     assert "There was no feedback." in practice and "Chance" not in practice
     assert "⟦cues_score⟧ was the sum of the chosen options' points, which were 2 for “Ball” and -1 for “Wall”" in main
     assert "⟦total⟧ was the sum of the answers to ⟦trust⟧, with 1 of them reversed." in after
+
+
+def test_a_repeated_survey_and_points_for_many_items_are_not_spelt_out(small, tmp_path):
+    worth = {"name": "cue", "ask": "Which?", "options": ["b", "p"], "points": {f"c{n}": {"b": n} for n in range(5)}}
+    survey = {"survey": {"title": "Trust", "questions": [GRID]}}
+    flow = [survey, {"trials": kit.TRIALS | {"questions": [worth]}}, survey | {"suffix": "after"}]
+    study = small(items=5, conditions=[], flow=flow)
+    export(study, tmp_path / "data")
+    text = " ".join(json.loads((tmp_path / "data/materials/method.json").read_text())["procedure"])
+    assert "answered the survey “Trust” (2 questions)." in text and "answered the survey “Trust” again." in text
+    assert "which differed by item [give them]" in text
+
+
+def test_the_pay_for_an_hour_is_worked_out_from_the_median_time(small, tmp_path):
+    study = small(**kit.one_page("xy", count=3, pay="£2.25"))
+    for minutes in (10, 15, 50):
+        row = kit.Person(study).start().finish().row
+        study.participants.filter(pk=row.pk).update(started_at=row.finished_at - timedelta(minutes=minutes))
+    export(study, tmp_path / "data")
+    paragraphs = method_section(analyze_export(tmp_path / "data")).parts[0].paragraphs
+    assert "£2.25, which is £9.00 an hour at that median." in " ".join(paragraphs)
+    (tmp_path / "data/materials/method.json").write_text("{")
+    with pytest.raises(AnalysisError, match=r"method\.json is damaged"):
+        method_section(analyze_export(tmp_path / "data"))
 
 
 def test_the_preregistration_tells_no_latin_square_of_a_block_with_one_condition(tmp_path):

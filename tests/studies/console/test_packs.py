@@ -76,6 +76,8 @@ def test_a_bad_pack_is_refused_with_its_cause_and_leaves_nothing(packed, tmp_pat
         ("it lacks ../secret-key", edited(packed, lambda index: index["items"][0].update(thumbnail="../secret-key"))),
         ("changed since it was frozen", edited(packed, lambda index: index["texts"].update({"consent.md": "Other"}))),
         ("do not fit", edited(packed, lambda index: index["items"].pop())),
+        ("share a name", edited(packed, lambda index: index["texts"].update({"consent.md/x.md": "x"}))),
+        ("pack.json is larger than 50 MB", packed | {"pack.json": " " * 50_000_001}),
         ("NUL", edited(packed, lambda index: index["findings"].update(warnings=["a\0"]))),
     ]
     for why, files in cases:
