@@ -78,6 +78,10 @@ class ClipPlan(ABC):
     def _rate(self, side: PlannedSide) -> float:
         """Steps a second."""
 
+    @abstractmethod
+    def _horizon_steps(self, side: PlannedSide) -> int:
+        """Over how many steps its answer is read, where that is a move and not a single action. Otherwise 0."""
+
     def _game(self, side: PlannedSide) -> str:
         """The environment's name, where it is known."""
         return ""
@@ -89,10 +93,6 @@ class ClipPlan(ABC):
     def _subject(self, trials: Trials, side: PlannedSide) -> str:
         """What the agent steers. Where its next action is asked for, nothing is said to move."""
         return ""
-
-    def _horizon_steps(self, side: PlannedSide) -> int:
-        """Over how many steps its answer is read, where that is a move and not a single action."""
-        return 0
 
     def _all_stimuli(self, blocks: list[Trials]) -> list[PlannedStimulus]:
         wanted = [
