@@ -194,6 +194,9 @@ def test_planted_advice_needs_a_debrief_that_discloses_it(tmp_path):
         ({"rows": ["clip,file,answer,advice", "g,cards.png,red,", "g,,,blue"]}, "blue"),
         ({"rows": ["clip,file,answer,advice", "g,cards.png,red,", "g,,,red"]}, "whose advice is wrong"),
         ({"questions": [{"name": "followed", "type": "text", "ask": "Did you?"}]}, "already a column"),
+        ({"rows": ["clip,file,answer,advice", "g,cards.png,red,", "g,,,black"]}, "whose advice is right"),
+        ({"rows": ["clip,file,answer,advice", "g,cards.png,,", "g,,,red"]}, "needs the right answer of the clip 'g'"),
+        ({"levels": {"alone": {"advice": "none", "explain": "sarfa"}}}, "this level gets none"),
     ],
 )
 def test_advice_that_cannot_be_dealt_is_refused_with_its_cause(tmp_path, keys, message):

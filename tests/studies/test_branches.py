@@ -232,6 +232,8 @@ def test_the_duration_is_that_of_the_longest_way(tmp_path):
         ([survey(PLAYS | {"name": "not_asked"}, PLAYS, ELO)], "has a column 'not_asked'"),
         ([{"page": "experts.md"}, survey(PLAYS, ELO, CLUB)], "experts.md:3: 'elo' is not known yet"),
         ([survey(WHY | {"ask": "Why {{answer: plays}}?"}, PLAYS)], "'plays' is not known yet"),
+        ([survey(PLAYS | {"options": {"y": "Yes", "n": "No"}}, ELO)], "the stored value of 'Yes', which is 'y'"),
+        ([survey(PLAYS, WHY | {"if": {"plays": {"one_of": "No", "answered": False}}})], "cannot also have a value"),
     ],
 )
 def test_what_validate_refuses(tmp_path, steps, mistake):
@@ -262,3 +264,44 @@ def test_a_question_can_go_by_the_answer_before_the_advice(database, tmp_path):
     person.answer(choice=0)
     rows = kit.exported(study, tmp_path / "out")["trials"]
     assert [(row["why"], row["not_asked"]) for row in rows] == [("A hunch", ""), ("", "why")]
+
+
+def test_the_page_is_told_how_to_read_a_number_and_a_ranking_that_stand_on_it(small):
+    order = {"name": "order", "type": "ranking", "ask": "Rank!", "options": ["x", "y", "z"], "max": 2}
+    why = WHY | {"ask": "Why {{answer: order}}?", "if": {"good": [4, 5], "order": {"answered": True}}}
+    study = small(**flow(survey(GRID, order, why)))
+    keen, cool = (kit.Person(study).start() for _ in range(2))
+    good, ranked, quoted = (
+        *json.loads(html.unescape(re.search('data-if="([^"]*)"', keen.stage["html"])[1])),
+        json.loads(html.unescape(re.search('data-answer="([^"]*)"', keen.stage["html"])[1])),
+    )
+    assert (good["fields"], good["terms"], good["one_of"]) == (["q0-0"], [[1, 1]], [4, 5])  # positions count from 0
+    assert (ranked["fields"], quoted["fields"], quoted["labels"]) == (["q1-0", "q1-1"], ["q1-0", "q1-1"], [*"xyz"])
+    for person, position in ((keen, 3), (cool, 2)):
+        says(person, q0_0=position, q0_1=0, q1_0=2, q1_1=0, q2="So")
+    assert [one.data.get("why") for one in Response.objects.order_by("pk")] == ["So", None]
+
+
+def test_with_too_many_ways_to_try_every_step_counts_for_the_duration(tmp_path):
+    def minutes(count):
+        questions = [PLAYS | {"name": f"plays{number}"} for number in range(count)]
+        steps = ({"page": "long.md", "if": {one["name"]: said}} for one in questions for said in ("Yes", "No"))
+        keys = {"files": {"long.md": "word " * 2200}}  # 10 minutes
+        return longest_minutes(load(kit.write_study(tmp_path, **flow(survey(*questions), *steps, **keys))))
+
+    # Each question goes three ways, with the missing answer. 3 ** 7 is below 4,096, and 3 ** 8 above.
+    assert (minutes(7), minutes(8)) == (pytest.approx(70, abs=3), pytest.approx(160, abs=3))
+
+
+def test_a_shortest_duration_is_warned_of_where_some_people_are_spared_steps(tmp_path):
+    def warned(*steps):
+        bundle = load(kit.write_study(tmp_path, **flow(*steps, analysis={"exclude": {"min_duration_s": 60}})))
+        return any("Set it for the shortest way" in warning for warning in bundle.warnings)
+
+    assert warned(*CHESS["flow"][1:]) and not warned(survey(PLAYS, ELO), {"trials": kit.TRIALS})
+
+
+def test_a_mark_is_not_quoted_on_the_page_that_earns_it(small):
+    keyed = {"name": "side", "ask": "Side?", "options": ["l", "r"], "answer": "l"}
+    with pytest.raises(InvalidStudy, match="Name it in a later part"):
+        small(**flow({"trials": {"clips": "main", "questions": [keyed, WHY | {"ask": "{{answer: side_correct}}?"}]}}))

@@ -14,7 +14,7 @@ from studies.jobs.integrity import survey
 from studies.models import Protocol, Study
 from studies.outputs.packs import pack, unpack
 from studies.protocols.frozen import frozen
-from studies.services import drafts, publish
+from studies.services import drafts, publish, withdraw
 from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.studies.console import lab
@@ -122,6 +122,8 @@ def test_pictures_are_previewed_checked_and_packed(database, settings, tmp_path)
         ({"files": {"example.csv": "clip,condition,file\ne,plain,red.png"}}, "no row for the condition 'saliency'"),
         ({"flow": [{"trials": kit.TRIALS | {"ask": "![x](gone.png)"}}]}, "study.yaml:18: there is no file gone.png"),
         ({"flow": [{"trials": kit.TRIALS | {"ask": "![](red.png)"}}]}, "what the picture shows"),
+        ({"page": f"![x]({'a' * 300}.png)"}, "cannot name a file"),
+        ({"flow": FLOW[1:2], "clips": {}}, "{{example}} needs a block of trials to go by"),
     ],
 )
 def test_a_mistake_is_named_at_its_line(tmp_path, keys, message):
@@ -155,3 +157,26 @@ def test_the_example_of_agents_and_puzzles_is_of_other_games_and_positions(tmp_p
     assert [whole.scenes(trials)[0].fen[19:23] for trials in whole.study.blocks] == ["R3K3", "R4K2"]
     with pytest.raises(InvalidStudy, match="needs a puzzle that no set takes"):
         load(kit.write_study(tmp_path, flow=flow, clips={"main": {"puzzles": "p.csv", "count": 2}}, **keys))
+
+
+def test_a_link_that_is_unknown_or_withdrawn_gets_no_picture(database, tmp_path):
+    person = kit.Person(kit.publish(write(tmp_path, "![map](../red.png)", flow=FLOW[1:2], clips={}))).start()
+    [address] = sources(person.stage["html"])
+    token = person.row.token
+    assert [Client().get(one).status_code for one in (address, address.replace(token, token[::-1]))] == [200, 404]
+    withdraw.withdraw(person.row)
+    assert Client().get(address).status_code == 404
+
+
+def test_an_example_does_not_take_the_name_of_another_set(tmp_path):
+    clips = {name: {"agent": "pong", "count": 4} for name in ("main", "main-example")}
+    flow = [{"page": "page.md"}, *({"trials": kit.TRIALS | {"clips": name}} for name in clips)]
+    bundle = load(kit.write_study(tmp_path, 0, flow=flow, clips=clips, conditions=[], files={"page.md": "{{example}}"}))
+    assert [one.count for one in bundle.with_examples.study.clips.values()] == [4, 4, 1]
+
+
+def test_a_study_shows_at_most_500_files(tmp_path):
+    page = "\n\n".join(f"![x]({number}.png)" for number in range(500))
+    file = write(tmp_path, page, {f"texts/{number}.png": "x" for number in range(500)}, flow=FLOW[:2], clips={})
+    with pytest.raises(InvalidStudy, match="show 501 files, and the limit is 500"):  # with the consent's logo
+        load(file)

@@ -140,6 +140,10 @@ def test_simulation_and_the_supplement_go_through_every_part(small, tmp_path):
         ([PARTS[1], {"confidence": True}], {}, "only one part can ask it"),
         ([PARTS[0], PARTS[1], PARTS[0]], {}, "'a' is already a column"),
         ([PARTS[1], {"sequal": True}], {}, "Did you mean 'sequel'"),
+        ([{"task": True}, {"task": True}], {"task": "predict-action"}, "only one part can ask the task"),
+        ([PARTS[0] | {"task": True}], {"options": None}, "no task to ask here"),
+        ([{"condition": "plain"}, {}], {"options": None, "questions": [BEFORE]}, "asks the block's `questions`"),
+        ([PARTS[1], {"sequel": True, "condition": "plain"}], {}, "so `condition` would have no effect"),
     ],
 )
 def test_parts_that_cannot_work_are_refused(tmp_path, parts, keys, words):

@@ -1,10 +1,11 @@
 """Every type of question keeps one contract, and a plugin's is taken as ours are."""
 
 import pytest
+from pydantic import Field
 
 from studies import questions
 from studies.contracts import check_question
-from studies.errors import MissingPlugin, StudyError
+from studies.errors import BadAnswer, MissingPlugin, StudyError
 from studies.models import Pool
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols.frozen import frozen
@@ -84,3 +85,32 @@ def test_numbers_are_written_as_the_language_writes_them(small):
     ).start()
     assert "mindestens 0,5" in person.send(fields={"q0": ["0"]}).json()["error"]
     assert "Die richtige Antwort war: 2,5" in person.past_feedback(fields={"q0": ["2,5"]})
+
+
+def test_the_contract_finds_a_type_that_refuses_its_own_answers(documented):
+    del QUESTION_TYPES.known["time"]
+
+    @questions.register
+    class Fussy(documented):
+        def value(self, asked, text):
+            raise BadAnswer("No.")
+
+    with pytest.raises(StudyError, match="refuses an answer that it simulated itself: No"):
+        check_question("time")
+
+
+def test_a_study_waits_while_a_later_version_of_the_type_refuses_its_keys(documented, small, tmp_path):
+    study = small(items=1, flow=[{"trials": {"clips": "main", "questions": [WOKE]}}])
+    kit.Person(study).start().finish(fields={"q0": ["07:30"]})
+    del QUESTION_TYPES.known["time"]
+
+    @questions.register
+    class Stricter(documented):
+        latest: int = Field(12, le=12)
+
+    frozen.cache_clear()
+    assert kit.Person(study).knock().status_code == 503
+    with pytest.raises(MissingPlugin, match=r"question type 'time' no longer takes this study's keys \(latest: .*12"):
+        kit.exported(study, tmp_path / "out")
+    with pytest.raises(MissingPlugin, match="no longer takes"):
+        frozen(study.protocol_id).bundle.outline()

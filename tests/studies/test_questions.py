@@ -1,6 +1,7 @@
 """Questions on a trial, from the page to the export."""
 
 import html
+import itertools
 import json
 import re
 
@@ -184,6 +185,17 @@ def test_confidence_and_reason_take_their_own_words_and_scale(small, tmp_path):
         ({"questions": [QUESTIONS[6]], "feedback": True}, "`feedback` needs a right answer"),
         ({"confidence": {"lables": ["a", "b"]}}, "labels"),
         ({"options": ["a", "b"]}, "`options` has no meaning"),
+        ({"questions": [OBJECTS | {"answer": ["ball", "ball"]}]}, "lists an option twice"),
+        ({"questions": [OBJECTS | {"min": 3}]}, "`min` must not be above `max`"),
+        ({"questions": [QUESTIONS[2] | {"options": ["x", "y;z"]}]}, "exported with ; between them"),
+        ({"questions": [QUESTIONS[1] | {"options": ["l"]}]}, "'side' needs two `options` or more"),
+        ({"questions": [QUESTIONS[1] | {"attention": "Left"}]}, "no option 'Left'"),
+        ({"questions": [QUESTIONS[3] | {"labels": ["Dim"]}]}, "'clear' needs two `labels` or more"),
+        ({"questions": [QUESTIONS[4] | {"reversed": ["t3"]}]}, "no statement 't3'"),
+        ({"questions": [QUESTIONS[5] | {"max": 2}]}, "`answer` lies outside `min` and `max`"),
+        ({"questions": [QUESTIONS[6] | {"min": 100}]}, "`min` must be below `max`"),
+        ({"questions": [QUESTIONS[6] | {"labels": ["a", "b", "c"]}]}, "a slider has two `labels`"),
+        ({"questions": [QUESTIONS[6] | {"type": "slidr"}]}, "Did you mean 'slider'?"),
     ],
 )
 def test_a_mistake_in_a_blocks_questions_is_named(tmp_path, keys, message):
@@ -195,3 +207,34 @@ def test_a_mistake_in_a_blocks_questions_is_named(tmp_path, keys, message):
 def test_an_item_without_a_key_is_warned_of(tmp_path):
     study = kit.write_study(tmp_path, **block(questions=[OBJECTS]) | {"items": 3})
     assert "'objects' has no `points` for the item 'c2', which will go unmarked" in load(study).warnings
+
+
+@pytest.mark.parametrize(
+    ("limits", "hint", "sent", "refusal"),
+    [
+        ({"type": "multiple", "min": 2, "max": 2}, "Choose 2.", ["0"], "at least 2 answers"),
+        ({"type": "multiple", "min": 2, "max": 3}, "Choose from 2 to 3.", ["0", "1", "2", "3"], "at most 3 answers"),
+        ({"type": "choice"}, "Pick!", ["0", "1"], "choose one answer"),
+    ],
+)
+def test_people_are_told_how_many_options_to_choose(small, limits, hint, sent, refusal):
+    question = {"name": "pick", "ask": "Pick!", "options": list("pqrs")} | limits
+    person = kit.Person(small(**kit.one_page("a", count=1) | {"flow": [{"survey": {"questions": [question]}}]})).start()
+    assert hint in person.stage["html"] and refusal in person.send(fields={"q0": sent}).json()["error"]
+
+
+def test_ticking_at_random_has_a_chance_only_where_the_number_of_ticks_is_fixed(tmp_path):
+    def chance(**limits):
+        question = {"name": "pick", "type": "multiple", "ask": "Pick!", "options": list("pqrst"), "answer": ["p", "q"]}
+        [outline] = load(kit.write_study(tmp_path, **block(questions=[question | limits]))).outline().blocks
+        return outline.chance_of("pick_correct")
+
+    assert chance(min=2, max=2) == pytest.approx(1 / len([*itertools.combinations("pqrst", 2)]))
+    assert chance(max=2) is None
+
+
+def test_a_key_that_names_neither_agent_of_a_pair_is_refused(tmp_path):
+    safer = {"name": "safer", "ask": "Which is safer?", "type": "agent", "answer": "timmid"}
+    files = {"clips.csv": "clip,agent,file\nduel,bold,c0plain.mp4\nduel,timid,c0saliency.mp4\n"}
+    with pytest.raises(InvalidStudy, match="duel: there is no option 'timmid'"):
+        load(kit.write_study(tmp_path, files=files, **block(task="compare-agents", answer="bold", questions=[safer])))

@@ -84,3 +84,7 @@ def test_any_value_can_stand_anywhere_and_no_comment_outside_it_is_lost(path, va
     text = rewrite(SOURCE, data)
     assert parse(text).data == data
     assert all(comment in text for comment in ("# A pilot", "# ask Kim", "# 60 each", "# the practice", "# the end"))
+
+
+def test_an_empty_mapping_is_filled_below_its_comment():
+    assert rewrite("# A pilot\n{}\n", {"title": "One"}) == "# A pilot\ntitle: One\n"

@@ -29,3 +29,20 @@ def test_a_seed_gives_the_same_answers(small, tmp_path):
         return [(row["condition"], row["item"], row["response"], row["rt_ms"]) for row in rows]
 
     assert answers("first", 1) == answers("second", 1) != answers("third", 2)
+
+
+def test_those_who_drop_out_are_not_counted_as_completed(small, tmp_path):
+    completed = simulate(study := small(items=2), 8, Crowd(dropout=0.5))
+    states = [row["state"] for row in kit.exported(study, tmp_path / "out", Pool.SIMULATED)["participants"]]
+    assert 0 < completed == states.count("completed") < len(states) == 8
+    assert simulate(study, 3, Crowd(dropout=1)) == 0
+
+
+def test_a_moderator_that_nobody_is_asked_leaves_the_effect_whole(small, tmp_path):
+    check = {"name": "check", "ask": "Pick a", "options": ["a", "b"], "attention": "a"}
+    age = {"name": "age", "type": "number", "ask": "Age?", "if": {"check": "b"}}
+    flow, rows = [{"survey": {"questions": [check, age]}}, {"trials": kit.TRIALS}], []
+    for slug, plan in (("without", {}), ("with", {"moderator": "age"})):
+        simulate(study := small(slug=slug, flow=flow, analysis=plan), 6, Crowd(effect=2))
+        rows.append([row["response"] for row in kit.exported(study, tmp_path / slug, Pool.SIMULATED)["trials"]])
+    assert rows[0] == rows[1]

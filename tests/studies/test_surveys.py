@@ -1,6 +1,7 @@
 import pytest
 
 from studies.models import Response
+from studies.studyfile import InvalidStudy, load
 from tests import kit
 
 QUESTIONS = [
@@ -87,3 +88,26 @@ def test_html_in_a_page_stays_text(small):
     html = kit.Person(small(items=1, flow=[PAGE], files=files)).start().stage["html"]
     assert "&lt;script&gt;" in html
     assert not any(part in html for part in ("<script", "<img", 'href="javascript'))
+
+
+def test_a_number_with_only_a_highest_value_is_told_no_lowest_and_a_huge_answer_is_refused(small):
+    question = {"name": "n", "ask": "How cold?", "type": "number", "max": 5}
+    person = kit.Person(small(items=1, flow=[{"survey": {"questions": [question, QUESTIONS[-1]]}}])).start()
+    assert person.send(fields={"q0": ["6"]}).json()["error"] == "Please give a number of 5 or less: How cold?"
+    refused = person.send(fields={"q0": ["5"], "q1": ["x" * 3_000_000]})
+    assert (refused.status_code, "too long" in refused.json()["error"]) == (413, True)
+    assert person.answer(fields={"q0": ["-300"]})["stage"]["kind"] == "end"
+
+
+@pytest.mark.parametrize(
+    ("questions", "score", "message"),
+    [
+        (QUESTIONS, {"mean": ["mood"], "sum": ["years"]}, "under either `mean` or `sum`"),
+        (QUESTIONS, {"mean": ["mood", "t1"], "reversed": ["years"]}, "no part of this score 'years'"),
+        ([QUESTIONS[3] | {"max": 0}], {"mean": ["mood"]}, "`min` must be below `max`"),
+    ],
+)
+def test_a_score_that_cannot_be_made_has_one_cause(tmp_path, questions, score, message):
+    with pytest.raises(InvalidStudy, match=message) as raised:
+        load(kit.write_study(tmp_path, 1, flow=[{"survey": {"questions": questions, "scores": {"all": score}}}]))
+    assert len(raised.value.mistakes) == 1

@@ -5,9 +5,10 @@ import random
 
 import pytest
 
-from studies import recruiters, sources, tasks
+from studies import questions, recruiters, sources, tasks
 from studies.contracts import check_recruiter, check_source, check_task
 from studies.errors import BadAnswer, StudyError
+from studies.fieldwork.links import entry_path
 from studies.protocols.frozen import frozen
 from studies.protocols.templates import create
 from studies.questions.base import Situation
@@ -15,6 +16,7 @@ from studies.questions.of_trials import TaskQuestion
 from studies.studyfile import InvalidStudy, load
 from studies.studyfile.flow import Trials
 from studies.tasks import TASKS, Scene
+from studies.tasks.partial_credit import MEANINGS
 from studies.tasks.solve_puzzle import squares
 from tests import kit, recorded
 from tests.support import ROOT
@@ -80,6 +82,7 @@ def test_a_task_keeps_its_contract_and_scores_each_of_its_options(name, flipped)
         ({"sends": object}, "must raise BadAnswer"),
         ({"name": "rate-clip"}, "already a task"),
         ({"__annotations__": {"shuffle": bool}}, "every block has already"),
+        ({"name": "Faulty task"}, "'Faulty task' cannot name a task"),
     ],
 )
 def test_a_faulty_task_is_told_its_fault(fault, message):
@@ -144,9 +147,87 @@ def test_the_manuals_recruiter_sends_people_back_with_their_id(small):
     check_recruiter("panel")
     study = small(participants={"count": 2, "recruiter": "panel", "codes": {"completed": "DONE"}})
     assert kit.Person(study).knock().status_code == 400
+    assert kit.Person(study).client.post(f"{entry_path(study)}leave").status_code == 400
     ending = kit.Person(study, "?member=m-7").start().finish().stage["html"]
     assert "https://panel.example/return?member=m-7&amp;code=DONE" in ending
 
     recruiters.RECRUITERS["panel"].placeholder = "MEMBER"
     with pytest.raises(StudyError, match="takes its own placeholder for an ID"):
         check_recruiter("panel")
+
+
+VIDEOS = {"key": "videos", "words": "videos", "__annotations__": {"videos": str}}
+
+
+@pytest.mark.parametrize(
+    ("register", "base", "parts", "message"),
+    [
+        (tasks.register, tasks.Task, {}, "the task Half has no `name`"),
+        (questions.register, questions.Question, {}, "the question type Half has no `kind`"),
+        (sources.register, sources.Source, {"key": "videos"}, "the source Half has no `words`"),
+        (sources.register, sources.Source, VIDEOS | {"key": "films"}, "has no field 'films'"),
+        (sources.register, sources.Source, VIDEOS | {"jobs": {"Drawing": {"board": "a.b"}}}, "a kind of job 'board'"),
+    ],
+)
+def test_a_record_that_is_half_written_is_told_what_it_lacks(register, base, parts, message):
+    with pytest.raises(StudyError, match=message):
+        register(type("Half", (base,), {"__module__": __name__} | parts))
+
+
+def test_a_source_has_no_sequels_and_no_words_for_its_values_unless_it_says_so(tmp_path):
+    @sources.register
+    class Valued(sources.Source):
+        key, words = "valued", "`valued` videos"
+
+        valued: str
+
+        def scenes(self, deck):
+            return [Scene(options=("left", "right"), answer="left")]
+
+        def has_values(self, deck):
+            return True
+
+    def loaded(**keys):
+        flow = [{"trials": kit.TRIALS | keys}]
+        return load(kit.write_study(tmp_path, 0, conditions=[], clips={"main": {"valued": "a"}}, flow=flow, format=2))
+
+    assert loaded().credit_meanings == {column: MEANINGS[column] for column in loaded().credit_columns} != {}
+    with pytest.raises(InvalidStudy, match="`sequel` needs"):
+        loaded(parts=[{"task": True}, {"sequel": True}])
+
+
+def test_a_study_waits_while_a_later_version_of_its_task_refuses_its_keys(small, tmp_path):
+    def install(kind):
+        TASKS.known.pop("paced", None)
+        parts = {"__module__": __name__, "name": "paced", "__annotations__": {"pace": kind}}
+        tasks.register(type("Paced", (TASKS["rate-clip"],), parts))
+        frozen.cache_clear()
+
+    install(str)
+    study = small(items=1, flow=[{"trials": {"task": "paced", "clips": "main", "pace": "slow"}}])
+    install(int)
+    assert kit.Person(study).knock().status_code == 503
+    with pytest.raises(StudyError, match=r"the task 'paced' no longer takes this study's keys \(pace: "):
+        kit.exported(study, tmp_path / "out")
+    install(str)
+    assert kit.Person(study).start().finish().row.state == "completed"
+
+
+def test_a_task_whose_plugin_imports_a_heavy_library_is_told_to_import_it_later(switch_on, tmp_path):
+    code = "import statsmodels\nfrom studies import tasks\n"
+    code += "@tasks.register\nclass Weighty(tasks.TASKS['rate-clip']):\n    name = 'weighty'\n"
+    (tmp_path / "weighty_task.py").write_text(code)
+    switch_on(tmp_path / "weighty_task.py")
+    with pytest.raises(InvalidStudy, match=r"loads no statsmodels\. Let the plugin weighty_task import that inside"):
+        load(kit.write_study(tmp_path, 1, flow=[{"trials": {"task": "weighty", "clips": "main"}}]))
+
+
+def test_only_a_widgets_own_files_are_served(client, db):
+    names = ("solve-puzzle/widget.js", "solve-puzzle/controls.html", "unheard/widget.js")
+    assert [client.get(f"/widgets/{name}").status_code for name in names] == [200, 404, 404]
+
+
+def test_a_template_fills_an_empty_folder_in_place(tmp_path):
+    (folder := tmp_path / "study").mkdir()
+    before = folder.stat().st_ino  # A shell may stand in it.
+    assert load(create("frozen-lake", folder)).study.slug == "study" and folder.stat().st_ino == before
