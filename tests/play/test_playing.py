@@ -242,8 +242,27 @@ def test_a_map_lies_on_an_atari_game_whose_actions_are_held(published):
         ({"levels": {"a": EXPLAINED | {"on_request": True}}}, "write `advice: asked`"),
         ({"levels": {"a": {"agent": "breakout"}}}, "another environment"),
         ({"levels": {"a": EXPLAINED}, "games": {"agent": "breakout"}}, "needs Q-values"),
+        ({"block": {"replays": 1}}, "a game is no clip"),
+        ({"levels": {"a": {"select": "random"}}}, "a level cannot set `select`"),
+        ({"levels": {"a": {"explain": "perturbation", "layout": "stills"}}}, "no `layout: stills`"),
+        ({"levels": {"a": {"explain": "imported", "folder": "maps", "legend": "Mine"}}}, "is read from files"),
+        ({"levels": {"a": {"explain": "perturbation", "like": "a"}}}, "like has no effect on perturbation"),
+        ({"games": {"agent": "pong-overfit"}}, "hint pixels on screen, which would advise everyone"),
     ],
 )
 def test_what_cannot_be_played_is_refused(keys, words, tmp_path):
     with pytest.raises(InvalidStudy, match=re.escape(words)):
         load(lake.write(tmp_path, **keys))
+
+
+def test_feedback_tells_the_sum_of_the_games_rewards(published):
+    block = {"task": "play", "clips": "games", "feedback": True, "repeat": True}
+    player = Player(published(games={"count": 1}, flow=[{"trials": block}])).start()
+    seed, actions = player.seed, []
+
+    def best(now):
+        actions.append(int(TRUE[len(actions), lake.plain(seed, actions)[1]].argmax()))
+        return actions[-1]
+
+    said = player.play(best)["stage"]["html"]
+    assert sum(lake.plain(seed, actions)[2]) == 1 and "Your score in this game: 1<" in said

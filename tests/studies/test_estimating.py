@@ -82,6 +82,13 @@ def test_a_prediction_asks_for_the_direction_of_one_dimension(database, tmp_path
         ({"game": drive() | {"actions": np.full((60, 2), np.nan)}}, "NaN"),
         ({"horizon": 1}, "leave out the set's `horizon`"),
         ({"select": "decisive"}, "needs each action's value"),
+        (
+            {
+                "dimensions": [{"name": f"Joint {n}", "low": 0, "high": 1} for n in range(9)],
+                "game": drive() | {"actions": np.zeros((60, 9))},
+            },
+            "up to 8 dimensions, and not 9",
+        ),
     ],
 )
 def test_recordings_that_do_not_fit_are_refused(tmp_path, keys, cause):
@@ -160,3 +167,17 @@ def test_decisive_estimates_are_where_an_agent_leaves_its_usual_action(database,
         *_, now = agents.record(agent, span["seed"], span["stop"]).actions
         assert item.scene["action"] == pytest.approx(now, abs=1e-4)
         assert abs(now[0] - np.median(agents.record(agent, span["seed"]).actions)) > 0.1
+
+
+def test_chosen_moments_that_a_blind_rule_answers_get_a_warning(database, tmp_path):
+    """The actions creep, so the last one is always near. The middle one of three is far from the other two."""
+    creeping = drive() | {"actions": np.linspace([-10, 0], [10, 1], 60)}
+    warnings = recorded.rendered(write_drive(tmp_path, game=creeping, at=at(5, 30, 55))).findings["warnings"]
+    [warning] = (one for one in warnings if "the rule" in one)
+    assert "“the same again (mean abs_error 0.02)” gets 100% of the clips in main right" in warning  # 1 / 59
+
+
+def test_the_method_says_which_direction_was_asked_and_what_counted_as_none(tmp_path):
+    bundle = load(write_drive(tmp_path, [kit.TRIALS], dimensions=[DIMENSIONS[0] | {"idle": 0.15}, DIMENSIONS[1]]))
+    said = " ".join(bundle.study.clips["main"].describe(bundle.deck(bundle.study.blocks[0])))
+    assert "the direction of “Wheel”. Actions within 15% of its range from the middle were not asked about." in said

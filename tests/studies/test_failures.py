@@ -129,6 +129,7 @@ def test_own_clips_must_not_show_the_answer_or_tell_it_by_their_length(database,
         (PREDICT, {"balance": False}, "leave out `balance`"),
         (PREDICT, {"count": 14}, "need 7 failures, and the recordings have 6"),
         (PREDICT, {"games": [recorded.game(0)]}, "has no array `failures` or `lives`"),
+        (PREDICT, {"levels": {"plain": {"select": "random"}}}, "needs `select: failures` under every condition"),
     ],
 )
 def test_keys_that_would_spoil_the_question_are_refused(block, keys, message, tmp_path):
@@ -143,8 +144,15 @@ def test_keys_that_would_spoil_the_question_are_refused(block, keys, message, tm
         (["1.mp4,,Failure", "1.mp4,,safe"], "needs the second of its failure"),
         (["1.mp4,2,safe", "1.mp4,2,"], "has the answer safe, and a time"),
         (["1.mp4,2,crash", "1.mp4,,"], "Write failure or safe"),
+        (["1.mp4,0:02,", "1.mp4,,"], "`fails_at` is the second at which"),
     ],
 )
 def test_a_table_that_contradicts_itself_is_refused(rows, message, tmp_path):
     with pytest.raises(InvalidStudy, match=message):
         load(of_table(tmp_path, INTERRUPT, rows, "clip,file,fails_at,answer"))
+
+
+def test_the_method_says_how_long_before_a_failure_recorded_clips_ended_and_claims_no_replays(tmp_path):
+    bundle = load(of_recordings(tmp_path, [PREDICT]))
+    said = " ".join(bundle.study.clips["main"].describe(bundle.deck(bundle.study.blocks[0])))
+    assert "A clip ended 0.4 s before its failure." in said and "replays" not in said and "decided" not in said

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import av
@@ -56,6 +57,8 @@ def test_an_accent_typed_apart_is_the_same_name(tmp_path):
         ("c1plain.mp4", "gone.mp4", "clips.csv:4: there is no file gone.mp4"),
         ("c1,,", "c1,plain,", "the clip 'c1' has no row for the condition 'saliency'"),
         (",file,", ",video,", "needs a header line with the columns clip, file"),
+        ("c1,,", "=c1,,", "clips.csv:4: '=c1' cannot be a name"),
+        ("c1,,", "c\0,,", "clips.csv is not UTF-8 text"),
     ],
 )
 def test_a_mistake_in_the_table_is_named(tmp_path, right, wrong, message):
@@ -101,3 +104,31 @@ def test_a_file_that_is_no_video_fails_by_its_name(database, tmp_path, content):
     (tmp_path / "c0plain.mp4").write_bytes(content)
     protocol = kit.render(file)
     assert (protocol.state, protocol.error[:22]) == ("failed", "c0plain.mp4 is damaged")
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "message"),
+    [
+        ("clips.csv", 1_000_001, "clips.csv is larger than 1,000 kB$"),
+        ("c0plain.mp4", 500_000_001, "c0plain.mp4 is larger than 500 MB"),
+    ],
+)
+def test_a_file_that_is_too_large_is_refused_unread(tmp_path, name, size, message):
+    file = kit.write_study(tmp_path, items=2)
+    os.truncate(tmp_path / name, size)
+    with pytest.raises(InvalidStudy, match=message):
+        load(file)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "task", "warning"),
+    [
+        ("advice", "left", "predict-action", "no block has `advice`, so the column `advice` of clips.csv is ignored"),
+        ("options", "left; right", "rate-clip", "rate-clip has its own options, so it ignores the column `options`"),
+    ],
+)
+def test_a_column_that_would_do_nothing_is_warned_of(tmp_path, column, cell, task, warning):
+    rows = [f"clip,file,answer,{column}", "c0,c0.mp4,left,", "c1,c1.mp4,right,"]
+    rows += [f"c0,,,{cell}"] if column == "advice" else [f"c2,c2.mp4,left,{cell}"]
+    keys = {"conditions": [], "flow": [{"trials": {"task": task, "clips": "main"}}]}
+    assert warning in " ".join(load(kit.write_study(tmp_path, files={"clips.csv": "\n".join(rows)}, **keys)).warnings)

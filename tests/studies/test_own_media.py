@@ -150,3 +150,27 @@ def test_a_picture_that_is_too_large_is_called_so(tmp_path, edge):
     (tmp_path / "a.bmp").write_bytes(data.getvalue()[:18] + 2 * edge.to_bytes(4, "little") + data.getvalue()[26:])
     with pytest.raises(StudyError, match=r"a\.bmp is too large: .*16 million pixels"):
         converted(tmp_path / "a.bmp")
+
+
+def test_the_transparent_shade_of_a_deep_grey_picture_becomes_white(tmp_path):
+    Image.fromarray(np.array([[0, 257, 258]], np.uint16)).save(tmp_path / "a.png", transparency=257)
+    assert list(frames(converted(tmp_path / "a.png"))[0][0, :, 0]) == [0, 255, 1]
+
+
+def test_a_colour_profile_that_cannot_be_read_is_passed_over(tmp_path):
+    Image.new("RGB", (4, 4), RED).save(tmp_path / "a.png", icc_profile=b"no profile")
+    assert tuple(frames(converted(tmp_path / "a.png"))[0][0, 0]) == RED
+
+
+def test_sound_alone_and_an_overlong_animation_are_refused(tmp_path):
+    with av.open(tmp_path / "a.mkv", "w") as out:
+        audio = out.add_stream("mp2", 32000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 3200), np.int16), "s16", "mono")
+        silence.sample_rate = 32000
+        out.mux([*audio.encode(silence), *audio.encode()])
+    with pytest.raises(StudyError, match=r"a\.mkv has no picture"):
+        converted(tmp_path / "a.mkv")
+    first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "green"))
+    first.save(tmp_path / "a.webp", save_all=True, append_images=[second], duration=[1_201_000, 1000])
+    with pytest.raises(StudyError, match=r"a\.webp is longer than 20 minutes"):
+        converted(tmp_path / "a.webp")

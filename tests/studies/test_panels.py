@@ -9,6 +9,7 @@ import zipfile
 import av
 import pytest
 from django.core.files.storage import default_storage
+from PIL import Image
 
 from agents.storage import save
 from analysis.data.exclusions import exclude
@@ -88,6 +89,14 @@ def test_own_files_become_panels_and_pairs_change_sides(database, tmp_path):
         (changed("pairs.csv", "saliency,greedy", "saliency,lazy"), "needs rows for exactly two agents"),
         (changed("match.csv", "Yes", ""), "Write match or mismatch"),
         ({"match.csv": "clip,file,answer\nq,red.png,match"}, "further rows with other headings"),
+        ({"small.csv": "label,value\n"}, "small.csv has 0 bars"),
+        (changed("small.csv", "Food", ""), "small.csv, line 2: a label has from 1 to"),
+        ({"why.md": "\n"}, "why.md is empty"),
+        (
+            {"match.csv": "clip,panel,file,answer" + "".join(f"\nq,P{n},red.png,match" for n in range(13))},
+            "than 12 panels",
+        ),
+        (changed("pairs.csv", "greedy", "cant-tell"), "an agent cannot be called cant-tell"),
     ],
 )
 def test_a_mistake_in_a_panel_is_named(tmp_path, files, message):
@@ -173,3 +182,18 @@ def test_what_a_method_shows_beside_the_game_gets_panels_of_its_own(small, setti
     assert steps[-1][1] == [[bar.label, bar.share] for bar in bars.chart.bars]
     assert max(abs(share) for _, state in steps for _, share in state) == 1
     assert len(films) > 1
+
+
+def test_a_slider_needs_two_still_pictures_of_one_shape(database, tmp_path):
+    file = composed.write_study(tmp_path, MIXED)
+    Image.new("RGB", (300, 300), "blue").save(tmp_path / "blue.png")
+    assert "red.png is 400 by 300 pixels and blue.png is 300 by 300" in kit.render(file).error
+    first, second = (Image.new("RGB", (40, 30), colour) for colour in ("blue", "green"))
+    first.save(tmp_path / "blue.png", save_all=True, append_images=[second], duration=100)
+    assert "two still pictures, and blue.png moves" in kit.render(file).error
+
+
+def test_a_rule_on_panels_finds_none_in_an_agents_clips(tmp_path):
+    plan = {"exclude": {"panel_use": [{"measure": "slider_moves", "at_least": 1}]}}
+    with pytest.raises(InvalidStudy, match="needs a slider"):
+        load(kit.write_study(tmp_path, 0, clips={"main": {"agent": "pong"}}, analysis=plan))

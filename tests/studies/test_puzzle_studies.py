@@ -9,12 +9,13 @@ from studies.fieldwork import outcomes
 from studies.jobs.workers.worker import work_once
 from studies.models import Job, Response, Stimulus
 from studies.services import publish, review
-from studies.studyfile import load
+from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.support import program, watching
 
 TWO_MATES = "6k1/5ppp/8/8/8/8/5PPP/R2R2K1 w - - 0 1"
 LADDER = "7k/8/8/8/8/8/R7/1R4K1 w - - 0 1"  # either rook to the seventh rank mates in two
+CAPTURES = ["k7/8/8/8/8/8/1q6/2K5 w - - 0 1,c1b2", "k7/8/8/8/8/8/2q5/3K4 w - - 0 1,d1c2"]  # or else the queen wins
 MAPS = {"assign": "between", "levels": {"none": None, "map": {"explain": "sarfa"}}}
 
 
@@ -133,3 +134,62 @@ def test_planning_starts_no_engine_and_workers_must_agree_on_theirs(database, in
         pass
     protocol.refresh_from_db()
     assert "begun with Stockfish 1, and a worker has Stockfish 2" in protocol.error
+
+
+def test_an_amendment_keeps_the_boards_and_the_wrong_advice_and_names_both_engines(small, install):
+    def study(*rows, **keys):
+        return small(**puzzles(*rows, advice={"right": 0}) | {"conditions": MAPS, "format": 2}, **keys)
+
+    def first(study):
+        shown = Stimulus.objects.filter(item__protocol=study.protocol, item__position=0)
+        return {one.condition: one.content for one in shown}
+
+    install("Stockfish 1")
+    before = first(study(CAPTURES[0]))
+    assert len({content["advice"] for content in before.values() if "advice" in content}) == 2
+    install("Stockfish 2")
+    amended = study(*CAPTURES, amend=True)
+    assert first(amended) == before
+    assert Job.objects.filter(kind="mistake").count() == 2
+    assert "come from Stockfish 1 and Stockfish 2" in " ".join(amended.protocol.findings["warnings"])
+
+
+def test_wrong_advice_needs_a_worse_move_and_an_engine(database, install, tmp_path, monkeypatch):
+    keys = puzzles("k7/8/8/8/8/8/8/7K w - - 0 1,h1h2", advice={"right": 0})  # every move draws
+    install("Stockfish 1")
+    assert "has no move that is clearly worse" in kit.render(kit.write_study(tmp_path, 0, **keys)).error
+    monkeypatch.setenv("STOCKFISH_PATH", str(tmp_path / "absent"))
+    assert "apt install stockfish" in kit.render(kit.write_study(tmp_path, 0, **keys, slug="other")).error
+
+
+def test_right_advice_that_alone_takes_a_piece_is_refused(database, install, tmp_path):
+    """The king takes the queen and draws, or steps aside and loses. Six of six has a p of 2 / 2 ** 6."""
+    install("Stockfish 1")
+    rows = []
+    for file, king in zip("bcdefg", "cdedef", strict=True):
+        board = chess.Board("k7/8/8/8/8/8/8/8 w - - 0 1")
+        board.set_piece_at(chess.parse_square(f"{file}2"), chess.Piece.from_symbol("q"))
+        board.set_piece_at(chess.parse_square(f"{king}1"), chess.Piece.from_symbol("K"))
+        rows.append(f"{board.fen()},{king}1{file}2")
+    error = kit.render(kit.write_study(tmp_path, 0, **puzzles(*rows, advice={"right": 0.5}))).error
+    assert "only the right advice is a capture in 6 of 6 puzzles" in error
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"clips": {"main": {"puzzles": "p.csv", "count": 1, "skip": 1}}}, "ask for 2 puzzles, and there are fewer"),
+        ({"conditions": {"levels": {"a": {"explain": "gradient"}}}}, "no method for chess 'gradient'"),
+        ({"conditions": {"levels": {"a": {"hide_score": True}}}}, "`hide_score` has no effect on chess puzzles"),
+    ],
+)
+def test_keys_that_do_not_suit_puzzles_are_refused(tmp_path, keys, message):
+    with pytest.raises(InvalidStudy, match=message):
+        load(kit.write_study(tmp_path, 0, **puzzles(f"{LADDER},a2a7") | keys))
+
+
+@pytest.mark.parametrize(("method", "warned"), [("moved-piece", True), ("sarfa", False)])
+def test_a_map_of_the_moved_piece_is_warned_of_since_it_gives_the_move_away(tmp_path, method, warned):
+    keys = puzzles(f"{LADDER},a2a7") | {"conditions": {"levels": {"map": {"explain": method}}}}
+    warnings = " ".join(load(kit.write_study(tmp_path, 0, **keys)).warnings)
+    assert ("gives away the answer to solve-puzzle" in warnings) == warned

@@ -44,6 +44,10 @@ from tests.recorded import (
 from tests.support import ROOT
 
 
+def at(*steps):
+    return [{"game": "game-0", "step": step} for step in steps]
+
+
 def test_a_clip_and_its_displays_end_on_the_step_whose_action_is_its_answer(database, tmp_path):
     levels = {"plain": None, "map": recorded("attention"), "bars": recorded("values"), "words": recorded("words")}
     levels["running"] = recorded("words") | {"show_words": "every-step"}
@@ -163,8 +167,8 @@ def test_two_folders_give_pairs_of_summaries_each_from_other_games(database, tmp
 
 def test_a_video_stands_for_the_frames_and_must_have_one_for_each_action(database, tmp_path):
     arrays = game(5)
-    frames, at = arrays.pop("frames"), [{"game": "game-0", "step": 40}, {"game": "game-0", "step": 7}]
-    file = write_study(tmp_path, [arrays], at=at, count=2)
+    frames = arrays.pop("frames")
+    file = write_study(tmp_path, [arrays], at=at(40, 7), count=2)
     write_video(frames, 30, tmp_path / "games/game-0.mp4", zoom=2)
     shown = [(places(panels(item)[0]), item.scene["answer"]) for item in items(rendered(file))]
     assert shown == [([(5, n) for n in range(t - 4, t + 1)], ACTIONS[arrays["actions"][t]]) for t in (40, 7)]
@@ -256,12 +260,23 @@ class Trap:
         ({}, {"recordings": "gmes"}, "there is no folder gmes"),
         ({}, {"seconds": 6.1}, "a clip needs 61 steps, and the longest game in games has 60"),
         ({}, {"at": [{"game": "game-0", "step": 60}], "count": 1}, "steps 4 to 59, and not on step 60"),
+        ({}, {"select": "explicit"}, "`select: explicit` and `at` go together"),
+        ({}, {"at": at(20)}, "`count` is 3, but `at` lists 1"),
+        ({}, {"at": [{"game": "game0", "step": 20}], "count": 1}, "Did you mean 'game-0'"),
+        ({}, {"at": at(20, 24), "count": 2}, "at steps 20 and 24 of game-0 overlap"),
+        ({}, {"at": at(20), "count": 1, "blocks": [RATE | {"task": "match-map"}]}, "needs other moments to choose"),
+        ({}, {"select": "episode", "count": 2}, "a whole game has no next action"),
+        ({}, {"blocks": [RATE | {"task": "compare-agents"}]}, "compare-agents needs two agents or more"),
+        ({}, {"blocks": [RATE], "join": True, "summaries": 3}, "needs 3 games, each in a file of its own.* has 2"),
+        ({}, {"levels": {"a": {"hide_score": True}}}, "`hide_score` needs an agent that we play"),
+        ({}, {"games": [game(0) | {"wide": np.zeros((60, 999))}], "levels": {"a": recorded("wide")}}, "999 numbers a"),
+        ({}, {"games": []}, "has 0 .npz files"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_rendered(tmp_path, arrays, keys, message):
     second = {name: array for name, array in (game(1) | arrays).items() if array is not None}
     with pytest.raises(InvalidStudy, match=message):
-        load(write_study(tmp_path, [game(0), second], **keys))
+        load(write_study(tmp_path, **{"games": [game(0), second]} | keys))
 
 
 def test_a_damaged_file_is_refused_and_so_is_one_that_claims_more_than_it_holds():
@@ -299,3 +314,33 @@ def test_memory_grows_neither_with_the_games_nor_with_a_games_frames():
     assert composing(120) < 1.5 * composing(20)
     long = opened({"frames": np.zeros((600, 200, 300, 3), np.uint8), "actions": np.zeros(600)})  # 108 MB
     assert peak(lambda: scan(long, "0" * 12, picking, predicted=False)) < 60e6
+
+
+def test_answers_against_the_values_and_an_option_that_is_never_right_are_warned_of(database, tmp_path):
+    arrays = game(0) | {"values": np.tile([1.0, 0, 0], (60, 1)), "actions": np.arange(60) % 2 * 2}
+    warnings = " ".join(rendered(write_study(tmp_path, [arrays], at=at(10, 21, 41))).findings["warnings"])
+    assert "2 of the 3 answers in main are not the action of the highest value" in warnings
+    assert "no clip in main has the answer Stay. People may learn that, and then guess better than 1 in 3" in warnings
+
+
+def test_no_other_set_shows_the_moment_that_a_map_was_taken_from(database, tmp_path):
+    clips = {"maps": CLIPS | {"count": 2}, "main": CLIPS | {"count": 6}}
+    blocks = [{"task": "match-map", "clips": "maps"}, RATE]
+    protocol = rendered(write_study(tmp_path, [game(0, 80)], {"map": recorded("attention")}, clips, blocks))
+    spans = {(span["start"], span["stop"]) for item in protocol.items.all() for span in item.recipe["spans"]}
+    steps = [step for span in spans for step in range(*span)]
+    assert len(spans) == 2 + 1 + 6 and len(steps) == len(set(steps))
+
+
+def test_only_the_first_five_damaged_files_are_named(tmp_path):
+    with pytest.raises(InvalidStudy) as raised:
+        load(write_study(tmp_path, [{"frames": game(0, 6)["frames"]}] * 7))
+    assert re.findall(r"game-(\d)\.npz has no array `actions`", str(raised.value)) == [*"01234"]
+
+
+def test_a_folder_that_links_out_of_the_study_is_refused(tmp_path):
+    write_games(tmp_path / "elsewhere", [game(0)])
+    file = write_study(tmp_path / "study", recordings="linked")
+    (tmp_path / "study/linked").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(InvalidStudy, match="linked lies outside the study's folder"):
+        load(file)

@@ -1,4 +1,5 @@
 import csv
+import zipfile
 from io import BytesIO
 
 import openpyxl
@@ -54,6 +55,7 @@ def test_puzzles_come_from_a_workbook(tmp_path):
         ({"old": ROWS, "new": ROWS}, r"several sheets with these columns \(old, new\). Keep one"),
         ({}, "clips.xlsx: there is no column 'clip'"),
         (None, "clips.xlsx cannot be read as an xlsx workbook"),
+        ({"mine": [*ROWS, *[[3, "x" * 30_000, "left"]] * 34]}, "clips.xlsx holds more than 1,000 kB of text"),
     ],
 )
 def test_a_mistake_in_a_workbook_is_named(tmp_path, sheets, message):
@@ -73,3 +75,10 @@ def test_an_uploaded_workbook_is_frozen_and_comes_back_from_a_pack(database, set
     assert unpack(tmp_path / "pack.zip").hash == protocol.hash
     assert drafts.checked(Study.objects.get()).texts == protocol.texts
     assert (settings.STUDIES_FOLDER / "small/clips.xlsx").read_bytes() == data
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(data := BytesIO(workbook(mine=ROWS)), "a", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        book.writestr("xl/media/image1.bmp", bytes(50_000_000))
+    with pytest.raises(InvalidStudy, match="unpacks to more than 50 MB"):
+        scenes(tmp_path, "clips.xlsx", data.getvalue(), **BOOK)
