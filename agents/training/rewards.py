@@ -76,7 +76,8 @@ class Reward:
                 kinds = [_index(name, record.objects.kinds, "kind of object") for name in detail.split(",")]
                 return lambda step: _nearness(step.after, kinds)
             case "info", _:
-                (sample := start_game(self._game)).step(0)
+                [tried] = action_space(self._spec).random(np.random.default_rng(0), 1)
+                (sample := start_game(self._game)).step(tried)
                 keys = list(_numbers(sample.info))
                 key = keys[_index(detail, keys, "number in `info` called")]
                 return lambda step: _numbers(step.after.info).get(key, 0.0)

@@ -19,7 +19,9 @@ from agents.environments import (
     observation_shape,
     runnable,
     screen_height,
+    start_game,
 )
+from agents.environments.actions import actions_of
 from agents.environments.checking import check_replay
 from agents.environments.naming import features_of
 from agents.environments.running import dimensions
@@ -48,6 +50,11 @@ def new_student(name: str, recipe: Recipe, teacher: Agent | None, folder: Path) 
                 f"training cannot start from {start.name}, which has another game or network: the new agent plays "
                 f"{spec.game} with the {spec.network.kind} network on {spec.network.channels} input channels."
             )
+        if _controls(start.spec) != _controls(spec):
+            raise AgentError(
+                f"training cannot start from {start.name}: its actions are {', '.join(actions_of(start.spec))}, and "
+                f"the new agent's are {', '.join(actions_of(spec))}."
+            )
         return assemble(name, spec, start.network.state_dict())
     with torch.random.fork_rng():
         torch.manual_seed(recipe.seed)
@@ -63,6 +70,11 @@ def new_student(name: str, recipe: Recipe, teacher: Agent | None, folder: Path) 
 def _outline(spec: AgentSpec) -> object:
     """Other keyword arguments, such as those for denser traffic, leave a network its meaning."""
     return spec.game.partition(" ")[0], features_of(spec), spec.network
+
+
+def _controls(spec: AgentSpec) -> object:
+    """What each output does. Gymnasium's actions go by their numbers, since a declaration may rename them."""
+    return getattr(start_game(spec.game, spec.emulator), "action_numbers", actions_of(spec))
 
 
 def _own_spec(recipe: Recipe) -> AgentSpec:

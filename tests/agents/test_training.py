@@ -2,19 +2,21 @@ import csv
 import subprocess
 import time
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
 from filelock import FileLock
 
 from agents import AgentError, Environment, Recipe, Simulator, add, load, record, register_environment, replay, train
+from agents.environments import start_game
 from agents.objects import kinds
 from agents.playing import Player
 from agents.training import distil, ppo
 from agents.training.arena import Arena
 from agents.training.rewards import Reward, Transition
 from agents.training.students import new_student
-from tests.agents.checkpoints import CleanRL, saved, stubborn
+from tests.agents.checkpoints import LEAN, CleanRL, balancer, imported, saved, stubborn
 
 
 def interrupt_at(step):
@@ -194,9 +196,122 @@ def test_a_killed_command_leaves_no_agent_and_no_lock(cli):
         ({"teacher": "breakout-overfit"}, "needs hints itself"),
         ({"teacher": "breakout", "start_from": "pong"}, "another game or network"),
         ({"teacher": "brekout"}, "Did you mean breakout"),
+        ({"game": "pong", "algorithm": "dqn"}, "DQN learns from features"),
+        ({"game": "CartPole-v1", "objects": True}, "no object planes"),
+        ({"teacher": "lunar-lander"}, "needs agents that see the screen"),
     ],
 )
 def test_a_recipe_that_cannot_work_is_refused_before_anything_is_written(recipe, cause, tmp_path):
     with pytest.raises(AgentError, match=cause):
         train("mine", Recipe(**recipe), tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"game": "pong", "hints": "expert"}, "hints come from a teacher"),
+        ({"teacher": "pong", "reward": ("life=-1",)}, "takes no reward"),
+        ({"game": "pong", "steps": 1000, "snapshots": (1000,)}, "before the last step, 1,000"),
+    ],
+)
+def test_keys_of_a_recipe_that_contradict_each_other_are_refused(keys, cause):
+    with pytest.raises(ValueError, match=cause):
+        Recipe(**keys)
+
+
+def test_a_reward_weighs_points_of_a_range_and_lost_lives():
+    changes = ["points:1600..200=-1", "points:50=3", "life=-7"]
+    reward = Reward(load("ms-pacman").spec, changes, lambda points: points / 10)
+    earned = {10: 1, 50: 5 + 3 * 5, 199: 19.9, 200: 0, 1600: 0, 2000: 200}
+    assert {points: reward(Transition(0, points, False, None)) for points in earned} == pytest.approx(earned)
+    assert reward(Transition(0, 10, True, None)) == 1 - 7
+
+
+class Tolled(gymnasium.Env):
+    """Its info tells a toll of a tenth for each step so far, and from the second step on that it is late."""
+
+    def __init__(self, dimensions=0, render_mode=None):
+        self.metadata, self.render_mode = {"render_modes": ["rgb_array"]}, render_mode
+        self.observation_space = gymnasium.spaces.Box(0, 9, (1,))
+        self.action_space = gymnasium.spaces.Box(1, 2, (dimensions,)) if dimensions else gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        assert action in self.action_space
+        self.steps += 1
+        info = {"costs": {"Toll": self.steps / 10}, "late": np.bool_(self.steps > 1), "road": "A1"}
+        return np.full(1, self.steps, np.float32), 0, self.steps == 9, False, info
+
+    def render(self):
+        return np.eye(40, dtype=np.uint8)[..., None].repeat(3, 2)
+
+
+@pytest.mark.parametrize(("dimensions", "action"), [(0, 1), (1, (1.5,)), (2, (1.5, 1.5))])
+def test_a_reward_counts_the_numbers_in_a_step_s_info(dimensions, action, tmp_path, registering, request):
+    gymnasium.register(name := f"Tolled{dimensions}-v0", Tolled, kwargs={"dimensions": dimensions})
+    request.addfinalizer(lambda: gymnasium.registry.pop(name))
+    spec = new_student("pupil", Recipe(game=name), None, tmp_path).spec
+    reward, game = Reward(spec, ["info:costs.Toll=-10", "info:late=100"], float), start_game(name)
+    earned = [reward(Transition(action, game.step(action), False, game)) for _ in range(2)]
+    assert earned == pytest.approx([-1, 100 - 2])
+    with pytest.raises(AgentError, match=r"`info` called 'road'\. It has costs\.Toll, late\."):
+        Reward(spec, ["info:road=1"], float)
+
+
+@pytest.mark.parametrize(
+    ("game", "change", "cause"),
+    [
+        ("CartPole-v1", "step", "as TERM=WEIGHT"),
+        ("CartPole-v1", "step=much", "as TERM=WEIGHT"),
+        ("CartPole-v1", "step=inf", "as TERM=WEIGHT"),
+        ("Pendulum-v1", "action:left=1", "actions are continuous"),
+        ("air-raid", "info:lives=1", "It has none"),
+    ],
+)
+def test_a_change_of_the_reward_that_means_nothing_is_refused(game, change, cause, tmp_path):
+    with pytest.raises(AgentError, match=cause):
+        Reward(new_student("pupil", Recipe(game=game), None, tmp_path).spec, [change], float)
+
+
+def test_training_starts_from_the_policy_of_an_agent_with_layers_of_its_own(tmp_path):
+    balancer(tmp_path)
+    recipe = Recipe(game="CartPole-v1", algorithm="dqn", start_from="balancer", steps=64, snapshots=(0,))
+    train("pupil", recipe, tmp_path)
+    pupil = load("pupil-0", tmp_path)
+    for step in replay(pupil, record(pupil, 0, 5)):
+        np.testing.assert_allclose(step.logits, step.observation @ LEAN * np.array([-1, 1]), atol=1e-5)
+
+
+def test_training_does_not_start_from_an_agent_whose_outputs_mean_other_actions(tmp_path):
+    turned = balancer(tmp_path).spec.emulator.actions[::-1]
+    imported("turned", tmp_path / "balancer.pt", tmp_path, "CartPole-v1", activation="ReLU", actions=turned)
+    with pytest.raises(AgentError, match=f"its actions are {', '.join(turned)}"):
+        new_student("pupil", Recipe(game="CartPole-v1", algorithm="dqn", start_from="turned"), None, tmp_path)
+    renamed = Recipe(game="CartPole-v1 {action_names: [Links, Rechts]}", algorithm="dqn", start_from="balancer")
+    assert new_student("pupil", renamed, None, tmp_path).action_names == ("links", "rechts")
+
+
+def test_distillation_scores_whole_games_and_starts_the_next(tmp_path, registering):
+    register_environment(Environment(name="chicken-run", simulator=Chicken, steps_per_second=10))
+    teacher = new_student("teacher", Recipe(game="chicken-run"), None, tmp_path)
+    teacher.network.actor.bias.data[1] = 100  # always up
+    recipe = Recipe(teacher="teacher")
+    student = new_student("pupil", recipe, teacher, tmp_path)
+    student.network.actor.bias.data[1] = 100
+    trainer = distil.Distiller(student, teacher, recipe, np.random.default_rng(0))
+    for _ in range(2):
+        for _ in range(8):
+            assert trainer._restart_finished() == []
+            trainer._step()
+        assert set(trainer._restart_finished()) == {800}
+
+
+def test_training_starts_from_the_weights_of_an_agent_that_sees_the_screen(tmp_path):
+    expert = load("breakout")
+    pupil = new_student("pupil", Recipe(teacher="breakout", start_from="breakout"), expert, tmp_path)
+    torch.testing.assert_close(pupil.network.state_dict(), expert.network.state_dict())
