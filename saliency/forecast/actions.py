@@ -1,7 +1,7 @@
 """Cases and notes where the answer is the agent's next action.
 
 An observer knows what the agent did lately. Where the agent sees features it reads them and their changes exactly,
-which no person can. Elsewhere it gets coarse grids of the picture."""
+which no person can. Elsewhere it gets a coarse grid of the picture. Either way it gets one of what is drawn on it."""
 
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -16,6 +16,7 @@ from agents.moments.candidates import CandidateMoment
 from agents.moments.cues import Cues
 from agents.moments.survey import SurveyedStep
 from agents.playing import Step
+from saliency.displays.kinds import ON_GAME
 from saliency.explanation import Explanation
 from saliency.forecast import notes
 from saliency.forecast.cases import Case, Sampler
@@ -23,6 +24,7 @@ from saliency.forecast.hardness import best_rule
 from saliency.forecast.notes import Numbers
 from saliency.forecast.showing import as_drawn, picture
 from saliency.forecast.viewing import FINE, HINTED, beside
+from saliency.registry.table import is_ours
 from saliency.scale import colour_scale
 from saliency.scores import Scores
 
@@ -55,14 +57,25 @@ class ActionSampler(Sampler):
         return {one for one, foreseen in zip(candidates, right, strict=True) if not foreseen}
 
 
+def needs_screens(explanation: Explanation) -> bool:
+    """For an agent on features, whose game is dear to draw. Our own methods give it bars in place of a map."""
+    if not explanation.method:
+        return False
+    return explanation.shown.may_show("picture", *(() if is_ours(explanation.shown.name) else ON_GAME))
+
+
 def view(
     agent: Agent, cases: Sequence[ActionCase], seen: Sequence[int], explanation: Explanation, scores: Sequence[Scores]
 ) -> Numbers:
     scale, parts = colour_scale(explanation, scores), [_table(cases)]
-    if not agent.spec.features:
+    features = bool(agent.spec.features)
+    marked = scores and cases[0].screen.size and (scores[0].maps(explanation) or scores[0].objects(explanation))
+    if marked or not features:
         rows = as_drawn(agent, (case.screen for case in cases), explanation, scores, scale) or (None,) * len(cases)
         drawn = (picture(agent, case.screen, explanation, row, scale) for case, row in zip(cases, rows, strict=True))
-        parts.append(np.array([np.concatenate([*_grids(*pair)]) for pair in zip(cases, drawn, strict=True)]))
+        grids = np.array([[*_grids(*pair)] for pair in zip(cases, drawn, strict=True)])
+        # Features stand for the game's own picture, in the plain condition too.
+        parts.append(grids[:, 1] if features else grids.reshape(len(cases), -1))
     if any(captions := [row.caption(0, explanation) for row in scores]):
         parts.append(notes.phrases(captions))
     if scores:

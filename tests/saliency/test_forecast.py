@@ -8,10 +8,11 @@ import agents
 import saliency
 from agents.selection import MAX_EPISODES, Place
 from saliency import Explanation, SaliencyError
-from saliency.forecast import cases, notes, showing, viewing, wording
+from saliency.forecast import actions, cases, notes, showing, viewing, wording
 from saliency.forecast.hardness import hardened
 from saliency.forecast.observers import Marking, sit
 from saliency.shot import frames
+from tests.agents.checkpoints import balancer
 from tests.agents.scripted import scripted
 from tests.saliency.players import cache_for
 
@@ -143,3 +144,76 @@ def test_stills_show_other_frames_than_a_clip(moment):
 def test_captions_that_share_a_clause_share_a_number():
     first, second, third = notes.phrases(["The ball is high and falling.", "The ball is low and falling.", "No ball."])
     assert (first @ second, first @ third) == (1, 0)
+
+
+def test_a_method_of_whole_clips_gets_the_clip_that_people_see(moment, switch_on):
+    @saliency.method("mine", legend="Mine")
+    def mine(clip):
+        steps = [step.index for step in clip.steps]
+        yield from (saliency.Heat([[steps[0], index, len(clip.recording)]]) for index in steps)
+
+    agent, batch = moment
+    [last] = (step.index for step in batch.cases.values())
+    [scores] = showing.score_lasts(agent, batch, Explanation(explain="mine").scoring, None, "cpu")
+    assert scores["heat"].tolist() == [[[last - 4, last, last + 1]]]
+
+
+def test_an_observer_notes_the_words_and_how_a_picture_beside_the_game_differs_from_it(moment, switch_on):
+    @saliency.method("mine", legend="Mine")
+    def mine(agent, step):
+        picture = step.picture.copy()
+        picture[105:126, 80:90] = 200  # two cells of the grid, on black
+        return saliency.Picture(picture), saliency.Text("The ball is high.")
+
+    (agent, batch), explanation = moment, Explanation(explain="mine")
+    scores = showing.score_lasts(agent, batch, explanation.scoring, None, "cpu")
+    [noted] = viewing.view(agent, list(batch.cases), [0, 3], explanation, scores)
+    [words], grid = notes.phrases(["The ball is high."]), noted[-320:].reshape(20, 16)
+    assert np.array_equal(noted[-320 - len(words) : -320], words)
+    assert grid[10:12, 8] == pytest.approx([200, 200], abs=15)
+    assert np.abs(grid[9:13, 7:10]).sum() == pytest.approx(400, rel=0.05)
+
+
+def test_asked_for_an_action_an_observer_gets_grids_of_the_game_and_of_what_is_drawn_on_it(switch_on):
+    heat = np.zeros((20, 16))
+    heat[10, 3] = 1
+    saliency.method("mine", legend="Mine")(lambda agent, step: saliency.Heat(heat, over="picture"))
+    agent, explanation = scripted("pong", ["RIGHT"] * 6 + ["LEFT"] * 6), Explanation(explain="mine")
+    selection = agents.Selection(predicts="action", seconds=0.25, stability=0, lasts=0)
+    batch = next(actions.ActionSampler(agent, selection, [0]).games(1, 3, 0))
+    scores = showing.score_lasts(agent, batch, explanation.scoring, None, "cpu")
+    (game, nothing), (same, drawn) = (
+        actions.view(agent, list(batch.cases), [0], *shown)[0, -640:].reshape(2, 20, 16)
+        for shown in ((Explanation(), ()), (explanation, scores))
+    )
+    screen = next(iter(batch.cases.values())).picture
+    bands = screen.reshape(10, 21, 16, 10, 3).mean(axis=(1, 3, 4))
+    np.testing.assert_allclose(game.reshape(10, 2, 16).mean(axis=1), bands, atol=4)
+    assert np.array_equal(game, same) and not nothing.any()
+    assert np.unravel_index(drawn.argmax(), drawn.shape) == (10, 3)
+
+
+@pytest.mark.parametrize(
+    ("keys", "conditions", "games", "cause"),
+    [
+        ({}, {}, 8, "at least one condition"),
+        ({}, {"plain": Explanation()}, 1, "games, not 1"),
+        ({"select": "junction"}, {"plain": Explanation()}, 8, "needs the maze"),
+    ],
+)
+def test_a_forecast_that_cannot_work_is_refused(keys, conditions, games, cause):
+    with pytest.raises(SaliencyError, match=cause):
+        saliency.forecast_gains(agents.load("breakout"), agents.Selection(**keys), conditions, games=games)
+
+
+def test_an_observer_of_an_agent_on_features_sees_the_maps_over_its_picture(switch_on, tmp_path):
+    @saliency.method("mine", legend="Mine", displays=[saliency.Heat])
+    def mine(agent, step):
+        return [saliency.Heat([row], over="picture") for row in ([step.action, 1 - step.action], [1, 1])]
+
+    balancer(tmp_path)
+    agents.add("shaky", tmp_path / "balancer.safetensors", tmp_path, settings={"epsilon": 0.6}, play=False)
+    selection = agents.Selection(select="random", seconds=0.25, stability=0, lasts=0)
+    shown = {"told": Explanation(explain="mine")}
+    found = saliency.forecast_gains(agents.load("shaky", tmp_path), selection, shown, games=8, seconds=2.5)
+    assert found.conditions[1].accuracy == 1 > found.conditions[0].accuracy
