@@ -12,7 +12,7 @@ from agents.agent import Agent
 from agents.environments.frames import Screen
 from agents.playing.replaying import record, replay
 from saliency.clip import Progress
-from saliency.displays.kinds import ON_GAME, heats
+from saliency.displays.kinds import ON_GAME
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
 from saliency.quality import deletion
@@ -98,7 +98,7 @@ def shows_map(agent: Agent, explanation: Explanation) -> bool:
     if explanation.shown.displays:
         return explanation.shown.may_show(*ON_GAME)
     scores, features = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring), agent.feature_names
-    return bool(features_in(scores, explanation, features) if features else heats(scores.arrays))
+    return bool(features_in(scores, explanation, features) if features else scores.maps(explanation))
 
 
 def _target(agent: Agent, methods: Mapping[str, Explanation]) -> str:

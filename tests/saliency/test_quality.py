@@ -11,10 +11,10 @@ from agents import Agent, add
 from agents.networks import Network, Output, build_network
 from agents.spec import AgentSpec, NetworkSpec, Preprocessing
 from agents.storage import save
-from saliency import Explanation, SaliencyError, Scores, check_quality
+from saliency import Bars, Explanation, Heat, SaliencyError, Scores, check_quality, method
 from saliency.quality import deletion
 from saliency.quality.cells import on_cells
-from saliency.quality.checking import check_methods
+from saliency.quality.checking import check_methods, shows_map
 from saliency.quality.findings import Advantage
 from saliency.quality.measures import ClipMean, estimate, likeness
 from saliency.quality.randomising import cascade, layers
@@ -186,3 +186,24 @@ def test_bad_input_is_named_and_leaves_no_file(cli, tmp_path, options, message):
     save(untrained("nature-q"), agent := tmp_path / "q.safetensors")
     assert message in cli.refusal("quality", "--agent", agent, "--out", tmp_path / "out" / "report.html", *options)
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_map_over_the_picture_lands_on_its_cells_through_the_crop(switch_on):
+    method("mine", legend="Mine")(lambda agent, step: None)
+    screen = np.zeros((210, 160))
+    screen[:30], screen[35 + 36 : 35 + 46, 96:106] = 9, 1  # above the crop, and the input's rows 18 to 22
+    cells = cells_of(Explanation(explain="mine"), heat_over_picture=screen)
+    assert np.unravel_index(cells.argmax(), cells.shape) == (4, 10)
+    assert cells.sum() == pytest.approx(1, abs=0.02) and cells.max() > 0.8
+
+
+@pytest.mark.parametrize(("display", "shown"), [(Heat([[1]]), True), (Bars({"a": 1}), False)])
+@pytest.mark.parametrize("declared", [True, False])
+def test_only_a_method_with_a_map_is_checked_whether_it_declares_that_or_not(display, shown, declared, switch_on):
+    method("mine", legend="Mine", displays=[type(display)] * declared)(lambda agent, step: display)
+    assert shows_map(untrained(), Explanation(explain="mine")) == shown
+
+
+def test_a_map_under_the_name_of_its_target_is_checked(switch_on):
+    method("mine", targets={"actor": "Mine"})(lambda agent, step: {"actor": Heat([[1]])})
+    assert shows_map(untrained(), Explanation(explain="mine"))
