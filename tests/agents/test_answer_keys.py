@@ -1,7 +1,10 @@
+from collections import Counter
+
 import chess
 import pytest
 
-from agents.boards.answer_keys import Verdict, judge
+from agents.boards.answer_keys import Verdict, judge, tempting_mistake
+from agents.boards.puzzle_search import _stays_even
 from agents.boards.stockfish import stockfish
 from tests.support import program
 
@@ -65,3 +68,23 @@ def test_every_move_that_holds_the_draw_is_as_right_as_the_key(engine, key, refu
 
 def test_the_only_legal_move_is_beyond_doubt(engine):
     assert judge(engine, chess.Board("7k/8/8/8/8/8/6q1/7K w - - 0 1"), chess.Move.from_uci("h1g2")) == Verdict()
+
+
+@pytest.mark.parametrize(
+    ("fen", "key", "mistakes"),
+    [
+        ("k7/8/8/8/8/8/2p5/3K4 w - - 0 1", "d1c2", {"d1e1", "d1e2"}),  # Kc1 and Kd2 draw as well
+        ("k7/8/8/8/8/8/8/3K4 w - - 0 1", "d1c2", {None}),
+    ],
+)
+def test_wrong_advice_is_never_a_move_as_good_as_the_key(engine, fen, key, mistakes):
+    assert tempting_mistake(engine, chess.Board(fen), chess.Move.from_uci(key)) in mistakes
+
+
+def test_puzzles_for_advice_are_taken_only_while_no_look_gives_the_keys_away(engine):
+    """The rook mates with a check and no capture. No other move checks or captures."""
+    board, key, lopsided = chess.Board("6k1/5ppp/8/8/8/8/5PPP/R5K1 w - - 0 1"), chess.Move.from_uci("a1a8"), Counter()
+    assert [_stays_even(lopsided, engine, board, key, 2) for _ in range(3)] == [True, True, False]
+    assert (lopsided["a check"], lopsided["a capture"]) == (2, 0)
+    drawn = chess.Board("k7/8/8/8/8/8/8/3K4 w - - 0 1")
+    assert not _stays_even(Counter(), engine, drawn, chess.Move.from_uci("d1c2"), 2)

@@ -11,10 +11,12 @@ from stable_baselines3 import A2C, DDPG, PPO, SAC, TD3
 
 import agents
 from agents import AgentError, Recording, Selection
+from agents.catalog import find
 from agents.environments import start_game
 from agents.environments.naming import is_unnamed
 from agents.moments.disagreements import choose_disagreements
 from agents.selection import FAILURE, SAFE
+from agents.wording import card_text
 from tests.support import public_data
 
 LANDER = "LunarLanderContinuous-v3"
@@ -189,3 +191,17 @@ def test_failures_of_a_continuous_agent_end_in_a_crash(tmp_path):
         for moment in found.moments
     }
     assert [-100 in rewards[answer] for answer in (FAILURE, SAFE)] == [True, False]
+
+
+def test_an_agent_tells_its_ranges_and_the_asked_direction_and_has_no_chances(tmp_path):
+    PPO("MlpPolicy", LANDER, seed=0).save(tmp_path / "model.zip")
+    agent = imported(tmp_path, tmp_path / "model.zip", LANDER)
+    assert "Main engine from -1 to 1, Side engines from -1 to 1" in card_text(find("mine", tmp_path))
+    asked = [agent.action_space.asking(name).directed for name in (None, "side ENGINES", "*")]
+    assert [[one.name for one in each] for each in asked] == [["Main engine"], ["Side engines"], []]
+    with pytest.raises(AgentError, match=r"the chance of an action needs .* continuous"):
+        agent.probabilities(np.zeros(2))
+    with pytest.raises(AgentError, match=r"agreement with a teacher needs .* continuous"):
+        agents.evaluate(agent, 1, teacher=agent)
+    with pytest.raises(AgentError, match=r"distillation needs .* continuous"):
+        agents.train("pupil", agents.Recipe(teacher="mine"), tmp_path)

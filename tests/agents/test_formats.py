@@ -5,9 +5,10 @@ import pytest
 import safetensors.torch
 import torch
 
-from agents import AgentError, add, load, record, replay
+from agents import AgentError, add, load, record, register_network, replay
 from agents.formats.checkpoint import read_checkpoint
 from agents.formats.registry import FORMATS
+from agents.networks.registry import NETWORKS
 from tests.agents.checkpoints import A3C, CleanRL, Tiny, saved, stable_baselines
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (3, 4, 84, 84), dtype=np.uint8)
@@ -143,3 +144,26 @@ def test_a_registered_network_plays_only_where_it_is_registered(tmp_path, monkey
 def test_a_network_is_never_named_by_where_its_code_is(tmp_path):
     with pytest.raises(AgentError, match="is registered"):
         imported(saved(Tiny(4, 6), tmp_path / "tiny.pt"), network="tests.agents.checkpoints:Tiny")
+
+
+def test_a_plugin_registers_a_network_from_python(tmp_path, request):
+    register_network("from-python", Tiny)
+    request.addfinalizer(lambda: (NETWORKS.known.pop("from-python"), NETWORKS.owners.pop("from-python")))
+    original, settings = Tiny(channels=2, actions=6), {"stack": 2, "size": 40, "atari_wrappers": "AtariWrapper"}
+    agent = imported(saved(original, tmp_path / "tiny.pt"), network="from-python", settings=settings)
+    [step] = replay(agent, record(agent, seed=0, steps=1))
+    logits, *_ = original(torch.from_numpy(step.observation)[None], torch.zeros(1, 3))
+    np.testing.assert_array_equal(step.logits, logits.detach()[0])
+    with pytest.raises(AgentError, match="already a network 'from-python'"):
+        register_network("from-python", torch.nn.Linear)
+    assert NETWORKS.get("from-pyton") is None
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [("torch.nn:Linear", "cannot be built from torch.nn:Linear: TypeError"), ("builtins:dict", "Module, not dict")],
+)
+def test_a_registered_factory_that_gives_no_network_is_named(target, cause, tmp_path, monkeypatch):
+    monkeypatch.setenv("SECONDGUESS_NETWORKS", f"tiny={target}")
+    with pytest.raises(AgentError, match=cause):
+        imported(saved(Tiny(4, 6), tmp_path / "tiny.pt"), network="tiny", settings={"atari_wrappers": "AtariWrapper"})

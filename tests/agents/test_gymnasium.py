@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 
-from agents import AgentError, check_environment
+from agents import AgentError, Environment, check_environment, register_environment
 from agents.environments import action_names, feature_names, fixed_settings, start_game
 from agents.environments.checking import check_replay
 from agents.environments.gymnasium.declaration import name_from
+from agents.environments.record import Objects
+from tests import catching
 
 ROAD = {"config": {"vehicles_count": 2}}
 HIGHWAY = "highway-fast-v0 {kwargs: {config: {vehicles_count: 2}}}"
@@ -127,6 +129,13 @@ def test_a_wrapper_that_skips_steps_does_not_speed_up_the_clip(wrapper):
         ("CartPole-v1 {kwarg: {}}", "Its keys are id, kwargs"),
         ("CartPole-v1 {kwargs: {", "no valid YAML"),
         ("CartPole-v1 {action_names: [Left]}", "has 2 actions"),
+        ("CartPole-v1 {kwargs: &same {}, wrappers: *same}", "uses an alias"),
+        ("CartPole-v1 {kwargs: {render_mode: human}}", "leave `render_mode` out"),
+        ("CartPole-v1 {wrappers: [VecFrameStack: {n_stack: 0}]}", "`n_stack` must be 1 to"),
+        ("FrozenLake-v1 {wrappers: [VecFrameStack: {n_stack: 2}]}", "where an observation is one array"),
+        ("Pendulum-v1 {action_ends: [[a, b], [c, d]]}", "has 1 continuous dimensions"),
+        ("Pendulum-v1 {action_ends: [[same, same]]}", "must differ from each other"),
+        ("highway-v0 {kwargs: {config: 3}}", "`config` must hold keys"),
         ("highway-v0 {kwargs: {config: {other_vehicles_type: this.s}}}", "one of highway_env's own vehicles"),
     ],
 )
@@ -164,3 +173,48 @@ def test_an_environment_that_replays_differently_or_draws_nothing_is_refused(kin
     request.addfinalizer(lambda: gymnasium.registry.pop(name))
     with pytest.raises(AgentError, match=cause):
         check_replay(name)
+
+
+def find_paddle(screen):
+    [column] = np.flatnonzero(screen[-1, :: catching.CELL, 1]) * catching.CELL
+    return np.array([[0, len(screen) - catching.CELL, column, len(screen), column + catching.CELL]])
+
+
+def paint_black(screen, kind, rows, columns):
+    screen[rows, columns] = 0
+
+
+def catching_with(scoreboard=(), **keys):
+    objects = Objects(**{"kinds": ("paddle",), "find": find_paddle, "paint_over": paint_black} | keys)
+    record = {"simulator": catching.Catching, "steps_per_second": 10, "objects": objects, "scoreboard": scoreboard}
+    register_environment(Environment(name="paddled", **record))
+    return "paddled"
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"screen": (210, 160)}, r"found on a screen of \(210, 160\)"),
+        ({"find": lambda screen: np.array([])}, r"int64 of \(boxes, 5\), also where there is none"),
+        ({"find": lambda screen: np.array([[1, 0, 0, 8, 8]])}, "a box of kind 1, which has no name"),
+        ({"find": lambda screen: np.array([[0, 0, 40, 8, 49]])}, "a box of paddle that is empty or leaves"),
+        ({"paint_over": lambda *given: None}, "leaves the paddle of step 0 as it is"),
+        ({"scoreboard": [{"top": 90, "bottom": 97}]}, "scoreboard lies outside"),
+    ],
+)
+def test_the_contract_check_names_what_is_wrong_with_a_game_s_objects(keys, cause, registering):
+    with pytest.raises(AgentError, match=cause):
+        check_environment(catching_with(**keys), steps=2)
+
+
+def test_objects_and_a_scoreboard_at_the_picture_s_edge_keep_the_contract(registering):
+    check_environment(catching_with([{"top": 90, "bottom": 96}], screen=(96, 48)), steps=2)
+
+
+def test_a_game_that_is_over_stands_still_and_has_no_earlier_frame_than_its_last():
+    game = start_game("CartPole-v1")
+    while not game.over:
+        game.step(0)
+    last = game.observe()
+    assert game.step(1) == 0 and np.array_equal(game.observe(), last)
+    assert np.array_equal(game.frames.previous, game.draw())

@@ -1,6 +1,7 @@
 """Imported agents against Stable-Baselines3 itself, and training on features."""
 
 import pickle
+from collections import OrderedDict, deque
 from pathlib import Path
 
 import gymnasium
@@ -160,3 +161,34 @@ def test_dqn_learns_what_the_changed_reward_pays_for(side, tmp_path):
     recipe = agents.Recipe(game="CartPole-v1", algorithm="dqn", steps=700, discount=0.5, reward=reward)
     agents.train("pupil", recipe, tmp_path)
     assert set(agents.record(agents.load("pupil", tmp_path), 0, 5).actions) == {side == "right"}
+
+
+class Note:
+    """Is pickled as a call of a class method, as a time zone is."""
+
+    @classmethod
+    def again(cls):
+        return cls()
+
+    def __reduce__(self):
+        return self.again, ()
+
+
+@pytest.mark.parametrize("protocol", [3, 5])
+def test_statistics_are_read_in_any_protocol_whatever_else_the_wrapper_kept(protocol, tmp_path):
+    env = VecNormalize(DummyVecEnv([lambda: gymnasium.make("CartPole-v1")]))
+    seen = np.random.default_rng(0).normal((1, -2, 0, 3), (1, 2, 0.1, 5), (50, 4)).astype(np.float32)
+    env.obs_rms.update(seen)
+    env.kept = OrderedDict(scores=deque([1, 2]), note=Note())
+    (stats := tmp_path / "stats.pkl").write_bytes(pickle.dumps(env, protocol))
+    balancer(tmp_path)
+    options = {"game": "CartPole-v1", "settings": {"activation": "ReLU"}, "normalise": stats, "play": False}
+    agents.add("mine", tmp_path / "balancer.pt", tmp_path, **options)
+    ours = outputs(agents.load("mine", tmp_path), seen).logits[:, 1]
+    np.testing.assert_allclose(ours, env.normalize_obs(seen) @ LEAN, atol=1e-4)
+
+    env.obs_rms.var[0] = np.nan
+    stats.write_bytes(pickle.dumps(env, protocol))
+    for file, cause in ((stats, "infinite, zero or not numbers"), (tmp_path / "absent.pkl", "there is no file")):
+        with pytest.raises(AgentError, match=cause):
+            agents.add("other", tmp_path / "balancer.pt", tmp_path, **options | {"normalise": file})

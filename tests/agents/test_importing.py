@@ -138,6 +138,11 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path):
         ({"settings": {"rows": (0, 240)}}, "pong has 210 rows"),
         ({"settings": {"frame_skip": (4, 2)}}, "lower number first"),
         ({"settings": {"sticky": 25}}, "sticky: Input should be less than or equal to 1"),
+        ({"settings": {"rows": (200, 20)}}, "the top of the crop first"),
+        ({"settings": {"atari_wrappers": "mine"}}, "--atari-wrappers must be one of"),
+        ({"settings": {"actions": ("NOOP", "JUMP")}}, "pong has no action 'JUMP'"),
+        ({"settings": {"actions": ("NOOP", "NOOP")}}, "each only once"),
+        ({"settings": {"pixels": 255}}, "only for an ONNX file"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(options, cause, tmp_path):
@@ -176,3 +181,14 @@ def test_a_changed_byte_in_a_state_dict_is_noticed(tmp_path):
     content[len(content) // 2] ^= 1
     path.write_bytes(content)
     assert "damaged" in refusal(path)
+
+
+def test_a_network_for_the_whole_joystick_is_told_its_flag(tmp_path):
+    assert "add `--actions all`" in refusal(saved(A3C(18), tmp_path / "model.pt"))
+
+
+def test_a_missing_file_and_an_archive_of_something_else_are_refused(tmp_path):
+    assert "there is no file" in refusal(tmp_path / "model.zip")
+    with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
+        archive.writestr("notes.txt", "none")
+    assert "a zip archive, but no checkpoint" in refusal(tmp_path / "model.zip")

@@ -15,6 +15,7 @@ from agents.environments.atari_emulator import Emulator
 from agents.playing import Player, step_together
 from agents.selection import MomentSet
 from agents.spec import AgentSpec, EmulatorSettings, NetworkSpec, Preprocessing
+from tests.agents.checkpoints import stored_with_names
 from tests.agents.scripted import Jumpy, scripted, wanderer
 from tests.support import watching
 
@@ -314,3 +315,45 @@ def test_clips_can_be_chosen_in_a_game_whose_objects_are_not_known():
     assert [clip.stop - clip.start for moment in chosen.moments for clip in (moment, moment.foil)] == [24] * 4
     with pytest.raises(AgentError, match="cannot be predicted in boxing"):
         choose_moments(agent, Selection(select="random", predicts="move"))
+
+
+@pytest.mark.parametrize(("predicts", "beyond"), [("move", 0), ("action", 1)])
+def test_a_highlight_to_predict_ends_just_before_the_important_step_takes_effect(predicts, beyond):
+    sureness = np.full(96, 20.0)
+    sureness[54] = 40
+    agent = scripted("space_invaders", SWEEP * 2, sureness=sureness)
+    selection = Selection(select="highlights", predicts=predicts, count=2, episodes=1, balance=False, **FEW)
+    chosen = choose_moments(agent, selection)
+    assert [moment.stop % 96 for moment in chosen.moments] == [54 + beyond] * 2
+    assert all("left" in moment.answer for moment in chosen.moments)
+
+
+def test_a_named_moment_gets_a_foil_from_its_own_game_and_cannot_be_replaced():
+    agent = scripted("space_invaders", SWEEP * 2 + ["RIGHT"] * 20, emulator=EmulatorSettings(frame_skip=(8, 8)))
+    selection = Selection(at=[{"seed": 3, "step": 60}], seconds=1)
+    [moment] = choose_moments(agent, selection, predicted=False, foils=True).moments
+    foil = moment.foil
+    assert (foil.recording.seed, foil.stop - foil.start) == (3, moment.stop - moment.start)
+    assert not overlap(moment, foil)
+    assert abs(rams(agent, foil.recording)[-1, 28] - rams(agent, moment.recording)[-1, 28]) <= 12
+    with pytest.raises(AgentError, match="Step 60 of seed 3 was rejected"):
+        choose_moments(agent, selection, predicted=False, rejected=[moment.key])
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"select": "random", "count": 1, "episodes": 1}, "Found 1 moments, but too few others .* `episodes` from 1"),
+        ({"at": [{"seed": 0, "step": 120}]}, "too little other play for foils"),
+    ],
+)
+def test_a_game_with_room_for_one_clip_has_no_foil(keys, cause, tmp_path):
+    idle = stored_with_names(tmp_path, "MountainCar-v0")  # its games have 200 steps, at 15 a second
+    with pytest.raises(AgentError, match=cause):
+        choose_moments(idle, Selection(seconds=7, **keys), predicted=False, foils=True)
+
+
+def test_a_named_moment_at_which_two_actions_are_equally_common_is_refused():
+    agent = scripted("space_invaders", ["LEFT", "RIGHT"])
+    with pytest.raises(AgentError, match="two actions are equally common"):
+        choose_moments(agent, Selection(at=[{"seed": 1, "step": 70}], predicts="action", horizon=0.2, **FEW))

@@ -33,6 +33,9 @@ def test_named_places_imply_the_method_and_the_count():
     ("game", "keys", "predicted", "cause"),
     [
         ("pong", {"select": "junction"}, False, "needs the maze"),
+        ("ms_pacman", {"select": "junction", "predicts": "action"}, True, "leave out `predicts: action`"),
+        ("freeway", {"dimension": "Push"}, True, "`dimension` is for continuous actions"),
+        ("no-such-game", {}, True, "cannot play here"),
         ("freeway", {"predicts": "move"}, True, "cannot be predicted in freeway"),
         ("freeway", {"stay": True}, True, "`stay` belongs to moves"),
         ("pong", {"select": "episode"}, True, "no next move"),

@@ -4,8 +4,9 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from saliency import Explanation
-from tests.saliency.players import SPECS
+from agents import record
+from saliency import Explanation, SaliencyError, score
+from tests.saliency.players import SPECS, untrained
 
 
 def test_actor_critic_and_sarfa_share_a_scoring_that_no_style_changes():
@@ -37,6 +38,11 @@ def test_a_mistyped_value_is_named(keys, cause):
         ({"explain": "object", "target": "both"}, "both colours"),
         ({"explain": "sham", "sham": "motion", "target": "both"}, "one map"),
         ({"hide_score": True}, "not in enduro"),
+        ({"explain": "sham", "like": "sham"}, "a sham cannot be like a sham"),
+        ({"explain": "sham", "like": "action-values"}, "action-values shows none"),
+        ({"explain": "gradient", "show_words": "every-step"}, "has no panel of words"),
+        ({"explain": "imported", "folder": "../maps", "legend": "Mine"}, "a folder inside the study's"),
+        ({"explain": "imported", "folder": "maps", "legend": " "}, "in 1 to 500 characters"),
     ],
 )
 def test_what_cannot_be_shown_is_known_before_any_work(keys, cause):
@@ -46,3 +52,16 @@ def test_what_cannot_be_shown_is_known_before_any_work(keys, cause):
 def test_explanations_load_without_heavy_libraries():
     code = "import sys, saliency.explanation; print({'torch', 'av', 'ale_py', 'scipy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"explain": "imported", "folder": "maps"}, "only for a study's own moments"),
+        ({"explain": "recorded", "array": "attention"}, "an agent that we play has none"),
+    ],
+)
+def test_results_from_files_cannot_be_computed(keys, cause):
+    agent = untrained("recurrent")
+    with pytest.raises(SaliencyError, match=cause):
+        score(agent, record(agent, 0, 1), 0, 1, Explanation(legend="Mine", **keys).scoring)

@@ -8,9 +8,12 @@ import agents
 import saliency
 from agents.playing.typical import typical
 from saliency import Explanation
-from saliency.quality.checking import check_methods
+from saliency.quality.checking import check_methods, shows_map
 from saliency.rendering import frames
 from saliency.surrogate.feature_assessment import assess_features
+from saliency.surrogate.feature_tree import FeatureGames, grow_on_features
+from saliency.surrogate.fitting import fitted
+from saliency.surrogate.tree import Split
 from tests.agents.checkpoints import LEAN, balancer
 
 START, STOP = 20, 40
@@ -125,3 +128,39 @@ def test_observers_find_a_planted_hint_and_gain_nothing_from_a_sham(tmp_path):
     found = saliency.forecast_gains(agents.load("shaky", tmp_path), selection, conditions, games=40, seconds=4)
     assert found.conditions[0].low < 0.7  # the best that can be done, with 60% of random actions
     assert found.conditions[1].gain.low < 0 < found.planted.gain.value
+
+
+def test_a_bar_for_each_feature_counts_as_a_map_and_other_bars_do_not(agent, switch_on):
+    saliency.method("mine", legend="Mine")(lambda agent, step: saliency.FeatureBars(agent, step.observation))
+    assert shows_map(agent, Explanation(explain="mine"))
+    saliency.method("other", legend="Mine")(lambda agent, step: saliency.Bars({"Risk": 1}))
+    assert not shows_map(agent, Explanation(explain="other"))
+
+
+def test_a_tree_for_the_next_step_learns_what_was_taken_there_within_one_game():
+    steps = np.arange(5)
+    ahead = FeatureGames(steps[:, None], np.eye(5), steps * 0, steps + 10, np.isin(steps, (0, 3))).ahead()
+    assert ahead.features.ravel().tolist() == [0, 1, 3]
+    assert ahead.preferred.tolist() == ahead.taken.tolist() == [11, 12, 14]
+    assert (ahead.chances.argmax(axis=1).tolist(), ahead.first.tolist()) == ([1, 2, 4], [True, False, True])
+
+
+def test_a_step_ahead_the_tree_of_a_swinging_agent_tells_the_other_push(tmp_path):
+    """Each push turns the pole's speed round, so the agent nearly always alternates."""
+    agent = balancer(tmp_path, weights=np.array([0, 0, 0, 1], np.float32))
+    now, ahead = (assess_features(agent, 1, None, 600, 0, each).surrogate for each in (False, True))
+    seen = np.array([0, 0, 0, 0.2], np.float32)
+    assert "right" in now.rule(seen).outcome and "left" in ahead.rule(seen).outcome
+    assert ahead == fitted(agent, 1, steps=600, predicts="move")
+
+
+def test_the_words_of_a_tree_on_features_are_true_of_the_steps_that_take_each_way(agent):
+    features = np.zeros((300, 4), np.float32)
+    features[:, 0], features[:, 1] = np.tile(np.arange(10), 30), np.arange(300) // 150
+    moves = ((features[:, 0] >= 3) & (features[:, 0] < 7) & (features[:, 1] == 1)).astype(int)
+    tree = grow_on_features(agent, FeatureGames(features, np.eye(2)[moves], moves, moves, moves == 2), 3, None)
+    place, switch = (f"“{name}”" for name in agent.feature_names[:2])
+    rule = tree.rule(np.array([3, 1, 0, 0], np.float32)).text
+    assert f"{place} is between 3 and 7." in rule and f"{switch} is true." in rule
+    asked = {tree.question(node)[0] for node in tree.nodes() if isinstance(node, Split)}
+    assert asked == {f"Is {place} under 3?", f"Is {place} under 7?", f"Is {switch} false?"}

@@ -1,14 +1,20 @@
 """A researcher's method: what it may return, and what they are told when it fails."""
 
+from copy import deepcopy
+from io import BytesIO
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import agents
 import saliency
-from saliency import Bars, Boxes, Explanation, Heat, Outlines, Shot
+from saliency import Bars, Boxes, Explanation, Heat, Outlines, Picture, Shot, Text
+from saliency.drawing import cards
 from saliency.errors import SaliencyError
+from saliency.live.game import LiveGame
 from saliency.methods import perturbation
 from saliency.shot import frames
 from tests.saliency.players import untrained
@@ -52,6 +58,16 @@ def scored(switch_on):
         (lambda: Heat([[1]], stride=5), "returned Heat that does not fit its stride: that needs 16 by 16"),
         (lambda: {"actor": Heat([[1]])}, "returned a dict, but has no `targets`"),
         (lambda: Bars({"a": [1, 2]}), "returned Bars with the wrong shape"),
+        (lambda: Bars({}), "returned Bars that are no dict of 1 to 24 labels"),
+        (lambda: Bars({"": 1}), "returned Bars with an empty label"),
+        (lambda: Heat([[1]], over="screen"), "returned Heat over 'screen'"),
+        (lambda: Heat([[1]], stride=0), "returned Heat with a stride that is not a whole number"),
+        (lambda: Heat([[1], [1, 2]]), "returned Heat that is not made of numbers in a regular shape"),
+        (lambda: Boxes([(0, 0, 3, 4)], [1, 2]), r"returned 1 Boxes with values of shape \(2,\)"),
+        (lambda: Picture(np.ones((4, 4))), r"returned a Picture of shape \(4, 4\)"),
+        (lambda: Picture(np.full((4, 4, 3), 256)), "returned a Picture with colours outside 0 to 255"),
+        (lambda: Text("x" * 601), "returned Text that is no string of at most 600"),
+        (lambda: [Heat([[1]])] * 7, "returned a list of 7 displays, not of 1 to 6"),
     ],
 )
 def test_a_fault_names_the_method_and_the_step(scored, bad, message):
@@ -175,3 +191,79 @@ def test_an_agent_tells_the_names_of_its_actions_and_features():
     lander = agents.load("lunar-lander")
     assert (len(lander.action_names), lander.feature_names[:2]) == (4, ("Sideways position", "Height"))
     assert untrained("recurrent").feature_names == () and "move up" in untrained("recurrent").action_names
+
+
+@pytest.mark.parametrize(("given", "stored"), [([0.0, 0.2, 1.0], [0, 51, 255]), ([0, 1, 1], [0, 1, 1])])
+def test_a_picture_s_fractions_are_of_255_and_its_whole_numbers_stay(scored, given, stored):
+    assert scored(lambda agent, step: Picture([[given]]))[0].scores["picture"][0, 0, 0].tolist() == stored
+
+
+def test_a_second_map_is_drawn_beside_the_game_and_leaves_it_alone(scored):
+    def mine(agent, step):
+        return Heat([[0, 0]], over="picture"), Heat([[0] * 7 + [1]], over="picture")
+
+    shot, explanation = scored(mine, colour="#0000ff")
+    game, _, column = np.hsplit(next(frames(shot, explanation, None)), [320, -320])
+    assert np.array_equal(game[::2, ::2], next(frames(shot, Explanation(), None)))
+    assert column[200, -2].argmax() == 2 != column[200, 2].argmax()
+
+    live = LiveGame(shot.agent, 0, explanation)
+    picture, [figure] = live.drawn(scores := live.scores(0), saliency.colour_scale(explanation, [scores]))
+    beside = np.asarray(Image.open(BytesIO(figure.png)))
+    assert beside.shape == picture.shape and beside[100, -1].argmax() == 2 != beside[100, 1].argmax()
+
+
+@pytest.mark.parametrize("words", ["The ball is high and falling toward the paddle " * 3, "W" * 80])
+def test_long_words_are_wrapped_and_none_is_lost(words):
+    lines = cards._wrapped(words.strip(), 20, 200)
+    assert (" " if " " in words else "").join(lines) == words.strip()
+    assert all(100 < cards._font(20).getlength(line) <= 200 for line in lines[:-1]) and len(lines) > 3
+
+
+def test_a_list_parameter_is_read_from_text_a_list_or_one_value(scored):
+    def mine(agent, step, sizes: tuple[int, ...] = (1,)):
+        return Heat([sizes])
+
+    assert scored(mine, sizes="3, 4")[0].scores["heat"][0].tolist() == [[3, 4]]
+    assert Explanation(explain="mine", sizes=[3, 4]) == Explanation(explain="mine", sizes="3,4")
+    assert Explanation(explain="mine", sizes=3).arguments == {"sizes": (3,)}
+    with pytest.raises(ValueError, match="sizes must be a whole number, not 'x'"):
+        Explanation(explain="mine", sizes="3, x")
+
+
+def bare(agent, step, size): ...
+def either(agent, step, size: int | str = 1): ...
+def foreign(agent, step, size: np.ndarray = None): ...
+
+
+@pytest.mark.parametrize(
+    ("code", "keys", "cause"),
+    [
+        (type("Idle", (), {}), {}, "a class needs `__call__"),
+        (lambda agent, step: None, {"legend": ""}, "one of `legend`, `targets` and `wraps`"),
+        (lambda clip, real: None, {"legend": "", "wraps": "yours"}, "`wraps` names one of .* not 'yours'"),
+        (lambda step: None, {}, r"must take \(agent, step\) first"),
+        (bare, {}, "size needs an annotation"),
+        (either, {}, "size must be a bool, int, float, str or Literal"),
+        (foreign, {}, "size must be a bool, int, float, str or Literal"),
+        (lambda agent, step: None, {"gives_away": "all"}, "gives_away"),
+    ],
+)
+def test_a_method_that_cannot_be_registered_is_told_why(code, keys, cause, switch_on):
+    with pytest.raises(SaliencyError, match=f"'mine' cannot be registered: .*{cause}"):
+        saliency.method("mine", **{"legend": "Mine"} | keys)(code)
+
+
+def test_the_contract_check_finds_changing_words_changed_weights_and_what_is_no_method(switch_on):
+    def training(agent, step):
+        agent.network.critic.bias += 1
+        return Heat([[1]])
+
+    calls, agent = count(), deepcopy(untrained("recurrent"))
+    for function, message in ((lambda agent, step: Text(str(next(calls))), "other scores"), (training, "weights")):
+        with pytest.raises(SaliencyError, match=message):
+            saliency.check_method(saliency.method("mine", legend="Mine")(function), agent)
+    with pytest.raises(SaliencyError, match="is no method"):
+        saliency.check_method(bare, agent)
+    with pytest.raises(SaliencyError, match="no key 'size'"):
+        saliency.check_method("mine", agent, size=1)
