@@ -78,11 +78,14 @@ def stripped(group: Node) -> dict[str, Any]:
 
 def reshaped(node: Node, shape: Shape, working: WorkingCopy) -> Any:
     """As much of the value as the other shape can hold."""
+    if node.key.name == "smallest_effect" and (names := choices.sharing_an_effect(node, working)):
+        # It is in an outcome's units, so it must not pass to another.
+        return dict.fromkeys(names, node.value) if shape.kind == "mapping" else node[names[0]].value
     texts = [each.value for each in node.walk() if each.shape.kind in SINGLE and each.value]
     if shape.kind in SINGLE:
         return "true" if shape.kind == "switch" else next(iter(texts), "")
     if shape.kind == "list":
-        return texts or [""]
+        return list(dict.fromkeys(texts)) or [""]
     if shape.kind == "group":
         return {}
     if node.shape.kind == "list" and shape.entries[0].kind in SINGLE and len(shape.entries) == 1:

@@ -11,8 +11,10 @@ from pydantic import ValidationError
 from agents import catalog
 from agents.environments.actions import actions_of
 from agents.errors import AgentError
+from analysis.inference.question import ResearchQuestion
 from analysis.plan import Plan
 from analysis.plan.checks import known_outcomes
+from analysis.plan.questions import outcomes, smallest_effect
 from analysis.procedures import TESTS
 from studies.console.builder import earlier, labels
 from studies.console.builder.nodes import Node
@@ -70,6 +72,15 @@ def reported(node: Node, working: WorkingCopy) -> Offered:
     """All that a report can call by another name."""
     named = _named(factor.name for factor in working.design.factors) if working.design else {}
     return conditions(node, working) | named | _outcomes(node, working)
+
+
+def sharing_an_effect(effect: Node, working: WorkingCopy) -> list[str]:
+    """The planned outcomes that a single `smallest_effect` is for, the first outcome first. Empty if unknown."""
+    plan, design = _plan(effect.replaced("0.1")), working.design
+    if not (plan and design):
+        return []
+    planned = (*outcomes(plan, design), *plan.secondary)
+    return [name for name in planned if smallest_effect(plan, design, ResearchQuestion("", name))]
 
 
 def agents(node: Node, working: WorkingCopy) -> Offered:

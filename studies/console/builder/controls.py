@@ -6,7 +6,7 @@ from typing import Literal
 from studies.console.builder import blanks, choices, earlier, extras, labels
 from studies.console.builder.faults import FieldError, title
 from studies.console.builder.nodes import Node
-from studies.console.builder.shapes import SINGLE, SWITCHED
+from studies.console.builder.shapes import SINGLE, SWITCHED, Shape
 from studies.console.builder.working_copy import WorkingCopy
 from studies.questions.rules import Rule
 from studies.studyfile.flow import FlowStep
@@ -150,9 +150,14 @@ class Controls:
             return []
         if node.shape.kind == "switch" and SWITCHED.get(node.value.lower()) != "true":
             return []
-        others = ((number, shape.kind) for number, shape in enumerate(node.shapes) if shape != node.shape)
-        worded = ((n, labels.RESHAPING.get(f"{node.key.name}.{kind}") or labels.RESHAPING[kind]) for n, kind in others)
-        return list(worded)
+        return [(number, _reshaping(node, shape)) for number, shape in enumerate(node.shapes) if shape != node.shape]
+
+
+def _reshaping(node: Node, shape: Shape) -> str:
+    """The words of the button that gives a value this shape."""
+    nested = shape.kind == "mapping" and shape.entries[0].kind == "mapping"
+    own = None if nested else labels.RESHAPING.get(f"{node.key.name}.{shape.kind}")
+    return own or labels.RESHAPING[shape.kind]
 
 
 def _has_use(node: Node) -> bool:

@@ -258,6 +258,7 @@ RESHAPING = {
     "agents.mapping": "Give the agents labels",
     "smallest_effect.mapping": "Give one for each outcome",
     "answer.list": "Give several",
+    "points.mapping": "Give the same for all items",
     "list": "Make it a plain list",
     "mapping": "Give it for each item",
     "group": "Use my own words",

@@ -31,6 +31,7 @@ from studies.tasks import TASKS
 from studies.tasks.rate_clip import RateClip
 from tests import kit
 from tests.studies.console import lab
+from tests.support import ROOT
 
 
 def schema_keys():
@@ -214,6 +215,8 @@ def test_nothing_is_saved_while_one_file_is_in_conflict(owner):
         ("flow:\n  - trials:\n      clips: ", "main", "plain"),
         ("flow:\n  - {page: a.md, only: [plain, ", "heat", "main"),
         ("flow:\n  - survey:\n      questions:\n        - type: slider\n          ", "min", "options"),
+        ("flow:\n  - {page: a.md, only: ", "heat", "main"),
+        ("flow:\n  - survey: ", "demographics", "main"),
     ],
 )
 def test_completion_offers_what_may_stand_at_the_cursor(typed, offered, withheld):
@@ -231,3 +234,40 @@ def test_every_link_of_the_served_manual_leads_somewhere(owner):
             assert not anchor or f'id="{anchor}"' in pages[target], (name, link)
     assert owner.client.get("/console/manual/pyproject.toml").status_code == 404
     assert owner.client.get("/console/manual/docs/../pyproject.toml").status_code == 404
+
+
+def test_the_manual_lists_a_folder_and_serves_its_pictures(owner):
+    address = "/console/manual/docs/images"
+    links = re.findall(r'href="(images/[^"]+)"', owner.client.get(address).content.decode())
+    assert {ROOT / "docs" / link for link in links} == set((ROOT / "docs/images").rglob("*.*"))
+    picture = owner.client.get(urljoin(address, name := next(link for link in links if link.endswith(".png"))))
+    assert (picture["Content-Type"], lab.body(picture)) == ("image/png", (ROOT / "docs" / name).read_bytes())
+    assert owner.client.get("/console/manual/key/Trials.nothing").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({}, "No trials show an agent's clips under this level"),
+        ({"flow": [{"trials": {"task": "nothing"}}]}, "Mend the mistakes"),
+    ],
+)
+def test_a_moment_cannot_be_tried_without_an_agent_or_with_mistakes(owner, keys, cause):
+    owner.draft(items=2, **keys)
+    assert cause in owner.send("try_moment", at="conditions/0/levels/1/explain")["error"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"flow": []}, "Please add a step"),
+        (
+            {"files": {"clips.csv": "clip,condition,file\na,plain,c0plain.mp4\na,nope,c0plain.mp4"}},
+            "In line 3 of clips.csv",
+        ),
+    ],
+)
+def test_a_mistake_says_what_to_add_or_where_in_another_file_it_is(forms, owner, keys, words):
+    owner.draft(items=1, **keys)
+    assert words in forms.open()
+    assert "once the study has no mistakes" in owner.send("power")["text"]

@@ -2,6 +2,9 @@
 
 import pytest
 
+from studies.console.builder.controls import Controls
+from studies.console.builder.nodes import Node
+from studies.console.builder.working_copy import WorkingCopy
 from studies.models import Study
 from studies.services import drafts
 from studies.studyfile import InvalidStudy
@@ -110,3 +113,117 @@ def test_own_method_renders_up_to_the_maps_that_it_asks_for(owner, settings):
     resize(settings.STUDIES_FOLDER / "small/study.yaml", NAMED_MOMENTS)
     assert owner.render().findings["awaited"]["missing"]
     assert lab.body(owner.client.post(owner.url("moments"), {"protocol": owner.render().hash})).startswith(b"PK")
+
+
+def asking(**keys):
+    question = {"name": "q", "ask": "Which?", "options": ["a", "b"]} | keys
+    return {"flow": [{"trials": kit.TRIALS | {"questions": [question]}}]}
+
+
+def rated(**keys):
+    return {"flow": [{"trials": kit.TRIALS | keys}]}
+
+
+def planned(**plan):
+    return rated(confidence=True) | {"analysis": {"compare": [["saliency", "plain"]], **plan}}
+
+
+Q = "flow/0/trials/questions/0/"
+POINTS = {"a": "2", "b": "1"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "address", "button", "written"),
+    [
+        (asking(), Q + "ask", "Word it for each level", {"plain": "Which?", "saliency": "Which?"}),
+        (asking(ask={"plain": "One", "saliency": "Two"}), Q + "ask", "Use one wording", "One"),
+        (asking(), Q + "options", "Store other values than people read", {"a": "a", "b": "b"}),
+        (asking(options={"a": "Ant", "b": "Bee"}), Q + "options", "Make it a plain list", ["Ant", "Bee"]),
+        (asking(answer="a"), Q + "answer", "Give several", ["a"]),
+        (asking(answer=["b", "a"]), Q + "answer", "Give just one", "b"),
+        (asking(answer=["a", "b"]), Q + "answer", "Give it for each item", {"item_1": ["a", "b"]}),
+        (asking(answer={"c0": "a", "c1": "b", "c2": "a"}), Q + "answer", "Give several", ["a", "b"]),
+        (asking(points=POINTS), Q + "points", "Give it for each item", {"item_1": POINTS}),
+        (asking(points={"c0": POINTS}), Q + "points", "Give the same for all items", POINTS),
+        (rated(confidence=True), "flow/0/trials/confidence", "Use my own words", {}),
+        (rated(reason={"ask": "Why so?"}), "flow/0/trials/reason", "Use the usual words", "true"),
+        (planned(smallest_effect=0.1), "analysis/smallest_effect", "Give one for each outcome", {"correct": "0.1"}),
+        (
+            planned(outcomes=["confidence"], smallest_effect=0.5),
+            "analysis/smallest_effect",
+            "Give one for each outcome",
+            {"confidence": "0.5"},
+        ),
+        (
+            planned(smallest_effect={"confidence": 0.5, "correct": 0.1}),
+            "analysis/smallest_effect",
+            "Give just one",
+            "0.1",
+        ),
+        (planned(smallest_effect={"confidence": 0.5}), "analysis/smallest_effect", "Give just one", None),
+    ],
+)
+def test_a_value_that_gets_another_shape_keeps_what_that_can_hold(forms, owner, keys, address, button, written):
+    working = WorkingCopy(owner.draft(**keys), {})
+    offered = {words: number for number, words in Controls(working, [], address).of(working.top.at(address)).reshapes}
+    forms.do("reshape", address, str(offered[button]))
+    assert Node(forms.data()).at(address).written == written
+
+
+AGENT = {"agent": "breakout"}
+
+
+@pytest.mark.parametrize(
+    ("address", "kind", "place", "written"),
+    [
+        ("flow", "demographics", "flow/2", {"survey": "demographics"}),
+        ("flow", "trials", "flow/2", {"trials": {"clips": "spare"}}),
+        ("conditions", "", "conditions/1", {"name": "factor_1", "levels": {"level_1": None, "level_2": None}}),
+        ("clips", "agent", "clips/2", AGENT),
+        ("clips", "starts", "clips/2", AGENT | {"select": "starts"}),
+    ],
+)
+def test_a_new_part_starts_with_what_the_study_and_the_site_have(forms, owner, address, kind, place, written):
+    owner.draft(clips=kit.STUDY["clips"] | {"spare": {"table": "clips.csv"}})
+    forms.do("add", address, kind)
+    assert Node(forms.data()).at(place).written == written
+
+
+@pytest.mark.parametrize(
+    ("action", "address", "value", "cause"),
+    [
+        ("tick", "title", "a", "cannot be done to this part"),
+        ("grid-add", "title", "", "cannot be done to this part"),
+        ("set", "flow/9/page", "a.md", "no longer there"),
+        ("add", "flow", "consent", "cannot be added here"),
+        ("reshape", "title", "1", "cannot be written in such a way"),
+        ("grid-rename", "clips/0/table", "C1", "already a clip named 'C1'"),
+        ("grid-rename", "clips/0/table", "", "needs a name"),
+    ],
+)
+def test_an_edit_that_does_not_fit_is_refused_and_changes_nothing(forms, owner, action, address, value, cause):
+    owner.draft(items=2)
+    forms.do(action, address, value)
+    assert cause in forms.reply["error"] and not any(file["changed"] for file in forms.files.values())
+
+
+@pytest.mark.parametrize(
+    ("sent", "start"),
+    [
+        ({"files": {"page.md": {"text": "x" * 1_000_001, "version": ""}}}, "Page.md: String should have at most"),
+        ({"moment": {"second": 601}}, "Second: Input should be less than or equal to 600"),
+        (
+            {"files": {"study.yaml": {"text": "a: [", "version": ""}}, "edits": [{"action": "set", "address": "slug"}]},
+            "The study file cannot be read",
+        ),
+    ],
+)
+def test_what_a_page_sends_is_refused_by_the_name_of_its_file_or_field(owner, sent, start):
+    owner.draft(items=0)
+    assert owner.send("edit", **sent)["error"].lower().startswith(start.lower())
+
+
+def test_the_grid_writes_a_first_answer_into_a_new_column_and_tells_a_file_that_is_not_there(forms, owner):
+    owner.draft(items=1, conditions=None, files={"clips.csv": "clip,file\na,c0.mp4\nb,gone.mp4\n"})
+    assert "Not uploaded" in forms.do("grid-answer", "clips/0/table", "left", row=1)
+    assert forms.text("clips.csv") == "clip,file,answer\na,c0.mp4,\nb,gone.mp4,left\n"

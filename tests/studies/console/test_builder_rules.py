@@ -1,5 +1,9 @@
 """The forms for rules, for advice, and for what a part inherits."""
 
+import re
+
+import pytest
+
 from studies.studyfile import read
 from tests import kit
 from tests.studies.test_branches import ELO, FILES, GRID, PLAYS, WHY, survey
@@ -60,3 +64,51 @@ def test_the_rounds_of_a_curve_follow_the_flow_in_whatever_order_they_are_ticked
         forms.do("tick", address, "first")
     assert "No mistakes" in forms.open()
     assert forms.data()["analysis"]["curve"] == ["first", "second"]
+    forms.do("untick", "analysis/curve", "first")
+    assert forms.data()["analysis"]["curve"] == ["second"]
+
+
+def names_offered(forms, address):
+    [menu] = re.findall(f'(?s)<select id="name-{address}".*?</select>', forms.html)
+    return re.findall('value="([^"]+)"', menu)
+
+
+MARKED = {"name": "side", "ask": "Side?", "options": ["l", "r"]}
+
+
+@pytest.mark.parametrize(
+    ("keys", "names"),
+    [
+        (
+            {"flow": [{"trials": kit.TRIALS | {"questions": [MARKED | {"answer": "l"}]}}]},
+            {"main_accuracy", "side_correct_total"},
+        ),
+        (
+            {"flow": [{"trials": kit.TRIALS | {"questions": [MARKED | {"points": {"l": 2}}]}}]},
+            {"main_accuracy", "side_score_total"},
+        ),
+        ({"flow": [survey(MARKED | {"points": {"l": 2}})]}, {"side", "side_score"}),
+        (
+            {
+                "items": 0,
+                "clips": {},
+                "conditions": {"assign": "within", "levels": {"plain": None, "At-once": None}},
+                "flow": [{"rounds": [survey(PLAYS)]}],
+            },
+            {"plays_plain", "plays_At-once"},
+        ),
+    ],
+)
+def test_a_rule_offers_marks_totals_and_each_round_s_answer_by_names_that_the_study_accepts(forms, owner, keys, names):
+    owner.draft(**keys | {"flow": [*keys["flow"], {"page": "page.md"}]})
+    forms.do("add", "flow/1/if")
+    assert set(names_offered(forms, "flow/1/if/0")) == names
+    forms.do("set", "flow/1/if/0/answered", "true")
+    for name in names:
+        assert "No mistakes" in forms.do("rename", "flow/1/if/0", name)
+
+
+def test_the_report_can_relabel_levels_factors_and_outcomes(forms, owner):
+    owner.draft(conditions=kit.STUDY["conditions"] | {"name": "map"})
+    forms.do("add", "analysis/labels")
+    assert {"plain", "saliency", "map", "correct"} <= set(names_offered(forms, "analysis/labels/0"))
