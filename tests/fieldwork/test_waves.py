@@ -25,6 +25,7 @@ from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.fieldwork.remote import at_once
 from tests.studies.console import lab
+from tests.studies.test_commands import said
 
 FLOW = [{"consent": "consent.md"}, {"survey": {"questions": [{"name": "note", "ask": "Anything?", "type": "text"}]}}]
 
@@ -338,3 +339,42 @@ def test_the_consoles_export_respects_the_earlier_waves_blinding_and_erasures(wa
     assert len(stored) == 4 and all(map(default_storage.exists, stored))
     withdraw.withdraw(absent.row)
     assert not any(map(default_storage.exists, stored))
+
+
+def test_the_commands_say_who_may_come_who_came_and_whose_answers_went(wave, tmp_path):
+    file = kit.write_study(tmp_path / "two", **keys("two", follows="one", after_hours=24))
+    assert "cannot be published here as things stand" in said("validate", file)[1]
+    first, second = wave("one"), wave("two", follows="one", after_hours=24)
+    assert "cannot be published" not in said("validate", file)[1]
+    people = [finish(person(first, number)) for number in range(4)]
+    age(first.participants.exclude(pk=people[3].row.pk), 30)
+    finish(person(second, 0))
+    listed, warned = said("invite", "two")
+    waiting = "Of those who completed one, 2 may come now. Another 1 must wait"
+    assert listed.split() == [prolific_id(1), prolific_id(2)] and waiting in warned
+    assert waiting in said("study", "status", "two")[0]
+    assert "finished the study “one”, 1 came back (25%)" in said("export", "two", "--out", tmp_path / "out")[0]
+    assert "in every wave" in said("erase", "two", "--participant", prolific_id(0))[0] and len(notes()) == 3
+    history.close(first, "me"), history.close(second, "me")
+    assert "other waves are erased too: one." in said("erase", "two", "--recruiter-ids")[0]
+
+
+def test_only_an_owner_of_every_wave_erases_their_ids_in_the_console(wave):
+    first, second = wave("one"), wave("small", follows="one")
+    finish(person(first, 1)), finish(person(second, 1))
+    history.close(first, "me"), history.close(second, "me")
+    owner = lab.Researcher("owner", second, Role.OWNER)
+    membership = Membership.objects.create(study=first, user=owner.user, role=Role.COLLABORATOR)
+    assert "'one' would lose its IDs too" in owner.do("erase_ids", sure="on") and Identity.objects.count() == 2
+    Membership.objects.filter(pk=membership.pk).update(role=Role.OWNER)
+    assert "Erased the recruiter's IDs of 1 " in owner.do("erase_ids", sure="on") and not Identity.objects.exists()
+
+
+def test_a_pack_that_comes_before_its_earlier_wave_can_be_imported_after_it(wave, tmp_path):
+    first, second = wave("one"), wave("two", follows="one")
+    for study in (second, first):
+        said("pack", "export", study.slug, "--out", tmp_path / f"{study.slug}.zip")
+        study.delete()
+    assert "'one'" in said("pack", "import", tmp_path / "two.zip", status=1)[1] and not Study.objects.exists()
+    said("pack", "import", tmp_path / "one.zip"), said("pack", "import", tmp_path / "two.zip")
+    assert Study.objects.get(slug="two").follows.slug == "one"

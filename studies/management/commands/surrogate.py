@@ -159,9 +159,10 @@ def _basis(found: "Assessment | MoveAssessment | FeatureAssessment", steps: int)
 
 def _match_line(match: "Match") -> str:
     share = "" if match.share is None else f" Counted from the lowest possible score, that is {match.share:.0%}."
+    games = "in one game" if len(match.seeds) == 1 else f"as means of the same {len(match.seeds)} games"
     return (
         f"\nA tree of {match.leaves} leaves that was taught to play scores {fmean(match.tree):.1f} where the agent "
-        f"scores {fmean(match.agent):.1f}, as means of the same {len(match.seeds)} games.{share}"
+        f"scores {fmean(match.agent):.1f}, {games}.{share}"
     )
 
 

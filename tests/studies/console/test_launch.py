@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from datetime import timedelta
 
@@ -13,6 +14,8 @@ from studies.protocols import history
 from studies.services.checklist import judge_address
 from tests import kit
 from tests.studies.console import lab
+from tests.studies.test_advice import cards
+from tests.studies.test_commands import said
 
 ANALYSED = {"analysis": {"compare": [["saliency", "plain"]]}}
 
@@ -91,6 +94,7 @@ def test_a_sound_study_passes_the_checklist(owner, settings):
 )
 def test_an_address_is_judged_by_its_spelling(address, words):
     assert words in judge_address(address).text
+    assert (judge_address(address, in_a_lab=True).state == "fine") == (words != "no HTTPS")
 
 
 def test_a_pilot_shows_its_items_stays_out_of_the_data_and_bars_its_people(owner, tmp_path):
@@ -222,3 +226,52 @@ def test_the_monitor_averages_as_the_planned_test_does(small, tmp_path, test, me
     reported = {row.condition: row.mean.value for row in analyze_export(tmp_path / "out").summaries}
     assert {one.name: one.share for one in shown} == pytest.approx(reported)
     assert f"the mean of {mean}' means" in lab.words(lab.Researcher("eve", study, Role.ANALYST).get("monitor"))
+
+
+def test_before_anything_is_rendered_each_page_opens_and_each_action_says_what_is_lacking(owner):
+    owner.draft(items=2)
+    assert owner.get("review").status_code == owner.get("monitor").status_code == 200
+    assert owner.get("study").url == owner.url("builder") and owner.get("supplement").status_code == 404
+    lab.Researcher("stranger")
+    for route, form, cause in [
+        ("restore", {}, "Nothing has been rendered yet"),
+        ("pack", {}, "The stimuli are not ready yet"),
+        ("make_report", {"pool": "simulated"}, "The stimuli are not ready yet"),
+        ("make_report", {"pool": "real"}, "Nobody has taken part yet"),
+        ("invite", {}, "Launch the study first"),
+        ("delete_file", {"name": "study.yaml"}, "A study needs its study.yaml"),
+        ("delete_file", {"name": "gone.md"}, "There is no file gone.md"),
+        ("editor", {"name": "run.py", "text": "1", "version": ""}, "The editor opens files that end in"),
+        ("set_role", {"name": "stranger", "role": ""}, "'stranger' is not on this study's team"),
+    ]:
+        assert cause in owner.do(route, **form), route
+
+
+def test_a_rendered_study_refuses_what_it_cannot_do_and_warns_of_later_edits(owner):
+    owner.draft(items=2)
+    owner.do("render")
+    assert "The stimuli are not ready yet" in owner.do("forecast")
+    lab.work()
+    assert owner.get("study").url == owner.url("review")
+    assert "no block that can be forecast" in owner.do("forecast")
+    assert "No moments were written" in owner.do("moments")
+    assert "Say how many people the pilot is for" in owner.do("start", wave="pilot", anyway="on")
+    owner.save("consent.md", "# Consent\n\nOther words")
+    assert "The editor's files differ from what was rendered" in owner.read("launch")
+
+
+def test_the_review_says_of_each_advice_whether_it_is_right(owner, settings):
+    owner.draft(items=0)
+    cards(settings.STUDIES_FOLDER / "small", levels={"advised": None})
+    owner.render()
+    shown = re.findall(r"(right|wrong) advice: (\w+)", owner.read("review"))
+    black, red = {("right", "black"), ("wrong", "red")}, {("right", "red"), ("wrong", "black")}
+    assert [set(shown[at : at + 2]) for at in range(0, len(shown), 2)] == [black, red, black, red]
+
+
+def test_a_pack_from_the_command_line_says_that_a_newer_protocol_is_under_review(owner, tmp_path):
+    owner.draft(items=2)
+    kit.publishing.launch(owner.render())
+    owner.save("consent.md", "# Consent\n\nOther words")
+    newer = owner.render()
+    assert f"packs the newer {newer.hash[:12]}" in said("pack", "export", "small", "--out", tmp_path / "pack.zip")[1]
