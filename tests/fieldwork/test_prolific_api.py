@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from studies.errors import StudyError
-from studies.fieldwork.links import link
+from studies.fieldwork.links import ADDRESS_FILE, link
 from studies.fieldwork.pay import drafting, following, listings
 from studies.models import Event, Listing, Participant, Role
 from studies.outputs import packs
@@ -22,7 +23,7 @@ from studies.recruiters.prolific_api import ProlificApi, ProlificError
 from tests import kit
 from tests.fieldwork.prolific import TOKEN, StandIn, error
 from tests.fieldwork.test_privacy import everything_stored
-from tests.servers import wait_until
+from tests.servers import Running, wait_until
 from tests.studies.console import lab
 from tests.support import Cli
 
@@ -127,15 +128,20 @@ def test_a_returned_place_goes_to_the_replacement_and_nobody_else_gets_in(small,
     assert second.start().finish().row.late
 
 
-def test_places_are_freed_with_nobody_at_the_door(small, prolific):
+def test_places_are_freed_with_nobody_at_the_door(real_workers, small, prolific, settings):
     study = publish(small, count=4)
     remote = go_live(prolific, study)
     people = [(one := prolific.accept(remote), visitor(study, one).start()) for _ in range(4)]
     people[3][1].finish()
     for (submission, _), status in zip(people, ("TIMED-OUT", "ACTIVE", "RETURNED", "RETURNED"), strict=True):
         submission["status"] = status
-    time.sleep(following.EVERY_SECONDS / 2)  # A younger reading would do instead.
-    following.follow_all()
+    stand_in = {"SECONDGUESS_PROLIFIC_API": prolific.address, "SECONDGUESS_PROLIFIC_TOKEN": TOKEN}
+    cli = Cli(settings.HOME, DATABASE_URL=os.environ.get("DATABASE_URL", ""), **stand_in)
+    with Running(cli, "serve", "--port", 0) as server:
+        (settings.HOME / ADDRESS_FILE).unlink()  # or later tests' links would have it
+        wait_until(lambda: study.participants.filter(state="dropped").count() == 2, "the server to ask")
+        server.process.terminate()
+        assert server.process.wait(30) == 0
     assert [person.row.state for _, person in people] == ["dropped", "active", "dropped", "completed"]
     assert command("prolific", "status", "small")["holding"] == 1
 
