@@ -179,3 +179,34 @@ def test_gnu_go_values_the_legal_points_and_not_the_ko():
     # White at A5 would have no liberty and take nothing.
     assert values.keys() == empty - {"B4", "A5"} | {"pass"}
     assert values["pass"] == 0 < max(values.values())
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        (f"#!{sys.executable}\ninput()", "stopped unexpectedly"),
+        (f"#!{sys.executable}\nwhile True: print('thinking')", "answers with endless text"),
+        (
+            f"#!{sys.executable}\ninput(); print('? unknown command\\n= done', flush=True); input(); input()",
+            "GNU Go refused '.*': unknown command",
+        ),
+        ("no program", "cannot be started"),
+    ],
+    ids=["stops", "endless", "refuses", "text"],
+)
+def test_a_go_engine_that_fails_is_named_with_the_cause(code, cause, tmp_path, monkeypatch):
+    (path := tmp_path / "engine").write_text(code)
+    path.chmod(0o755)
+    monkeypatch.setenv("GNUGO_PATH", str(path))
+    with pytest.raises(AgentError, match=cause), gnugo() as engine:
+        engine.values(read_sgf(KO))
+
+
+def test_a_depth_out_of_range_is_refused_and_illegal_moves_get_no_value():
+    program("stockfish", "/usr/games")
+    with pytest.raises(AgentError, match="GNU Go's level, from 1 to"), gnugo(0):
+        pass
+    with stockfish() as engine:
+        assert engine.values(BACK_RANK, among=["a1a2"]) == {}
+        with pytest.raises(AgentError, match="depth must be from 1 to"):
+            engine.values(BACK_RANK, depth=0)

@@ -12,6 +12,7 @@ from minigrid import wrappers as grid_wrappers
 from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize, VecTransposeImage
 from torch import nn
 
@@ -302,3 +303,24 @@ def test_what_cannot_be_made_equal_is_refused_with_the_reason(added):
     model = model_of(PPO, room.vector())
     assert "trained on bytes" in refusal(room, "model.zip", "stats.pkl")
     assert "the whole zip" in refusal(room, saved(model.policy, "policy.pth"), activation="Tanh")
+
+
+class Scaling(FlattenExtractor):
+    def forward(self, observations):
+        return 2 * super().forward(observations)
+
+
+@pytest.mark.parametrize(
+    ("spaces", "policy", "reason"),
+    [
+        ({"action_space": gymnasium.spaces.MultiDiscrete([2, 2])}, {}, "several actions at once"),
+        ({"observation_space": gymnasium.spaces.Discrete(4, start=1)}, {}, "not counted from 0"),
+        ({}, {"features_extractor_class": Scaling}, "a feature extractor of its own"),
+    ],
+)
+def test_spaces_and_extractors_that_cannot_be_made_equal_are_refused(spaces, policy, reason, added):
+    env = gymnasium.make("CartPole-v1").unwrapped
+    vars(env).update(spaces)
+    PPO("MlpPolicy", env, policy_kwargs=policy, device="cpu").save("model.zip")
+    with pytest.raises(AgentError, match=reason):
+        added("model.zip", "CartPole-v1")

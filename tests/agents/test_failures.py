@@ -3,12 +3,14 @@
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.envs.classic_control import CartPoleEnv
 
 import agents
 from agents.environments import environment, start_game
 from agents.moments.losses import follow, lost
 from agents.moments.survey import survey
+from agents.networks import Network, Output
 from agents.recorded.losses import failed_steps
 from tests import catching, recorded
 from tests.agents.checkpoints import stored_with_names
@@ -186,3 +188,33 @@ def test_too_few_recorded_failures_are_counted():
     game = falling(0)
     with pytest.raises(agents.AgentError, match=rf"of 40 .* {game['failures'].sum()} failures followed 0.5 s of play"):
         recorded.picked([game], True, select="failures", count=40, horizon=0.3)
+
+
+class Unnamed(catching.Catching):
+    """Agents get its picture as it is, and know no features."""
+
+    feature_names = ()
+
+    def observe(self):
+        return self.draw().transpose(2, 0, 1).repeat(2, 2) / 255
+
+
+class Waiting(Network):
+    encoder = torch.nn.Flatten()
+
+    def decide(self, features, state):
+        return Output(torch.tensor([[9.0, 0]]).expand(len(features), 2), None, state)
+
+
+def test_where_nothing_is_known_of_a_picture_the_cues_are_its_brightness_and_motion(registering):
+    record = agents.Environment(name="unnamed", simulator=Unnamed, steps_per_second=10, dying_frames=2)
+    agents.register_environment(record)
+    network = agents.spec.NetworkSpec(kind="nature-q", actions=2, channels=3)
+    spec = agents.spec.AgentSpec(game="unnamed", network=network, emulator=record.settings, epsilon=0)
+    selection = agents.Selection(**KEYS | {"count": 2, "replays": 5, "episodes": 1})
+    chosen = agents.choose_moments(agents.Agent("waiting", spec, Waiting()), selection)
+    for moment in chosen.moments:
+        state = catching.state_at(moment.recording.seed, moment.stop - 1)
+        assert moment.cues["the picture's brightness"] == pytest.approx(state.draw().mean() / 255, rel=1e-3)
+        # The thumbnail has 12 columns, two for each of the game's. Only the ball moves.
+        assert moment.cues["the x of the picture's motion"] == pytest.approx(2 * state.ball + 0.5)

@@ -5,10 +5,11 @@ import pickle
 import zipfile
 
 import pytest
+import safetensors.torch
 import torch
 
 from agents import AgentError, add, evaluate, load, record
-from agents.catalog import cards, find
+from agents.catalog import METADATA_KEY, cards, find
 from agents.environments.atari_emulator import MAX_IDLE_FRAMES
 from tests.agents.checkpoints import A3C, CleanRL, saved, stable_baselines, stubborn
 from tests.support import public_data
@@ -192,3 +193,13 @@ def test_a_missing_file_and_an_archive_of_something_else_are_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
         archive.writestr("notes.txt", "none")
     assert "a zip archive, but no checkpoint" in refusal(tmp_path / "model.zip")
+
+
+@pytest.mark.parametrize(
+    ("metadata", "cause"),
+    [(None, "holds weights but no settings"), ({METADATA_KEY: "{}"}, "settings that this version cannot use")],
+)
+def test_weights_that_were_never_added_cannot_be_loaded(metadata, cause, tmp_path):
+    safetensors.torch.save_file({"weight": torch.ones(1)}, tmp_path / "raw.safetensors", metadata)
+    with pytest.raises(AgentError, match=cause):
+        load(tmp_path / "raw.safetensors")

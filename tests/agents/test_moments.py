@@ -12,6 +12,7 @@ from agents import AgentError, Selection, choose_moments
 from agents.environments import moves_in
 from agents.environments.atari.ms_pacman import COLUMNS, ROWS, nearest_crossing
 from agents.environments.atari_emulator import Emulator
+from agents.moments.disagreements import choose_forks, find_forks
 from agents.playing import Player, step_together
 from agents.selection import MomentSet
 from agents.spec import AgentSpec, EmulatorSettings, NetworkSpec, Preprocessing
@@ -357,3 +358,15 @@ def test_a_named_moment_at_which_two_actions_are_equally_common_is_refused():
     agent = scripted("space_invaders", ["LEFT", "RIGHT"])
     with pytest.raises(AgentError, match="two actions are equally common"):
         choose_moments(agent, Selection(at=[{"seed": 1, "step": 70}], predicts="action", horizon=0.2, **FEW))
+
+
+def test_without_known_places_a_disagreement_is_as_large_as_the_share_of_pixels_that_differ():
+    slow = EmulatorSettings(frame_skip=(30, 30))
+    pair = [scripted("boxing", moves, emulator=slow) for moves in (["UP", "DOWN"], ["DOWN", "UP"])]
+    selection = Selection(select="disagreements", count=1, seconds=2, episodes=1)
+    forks = find_forks(pair, selection, 0)
+    for fork in forks[:2]:
+        one, other = (next(agents.replay(pair[0], each.recording, each.stop - 1)).picture for each in fork.moments)
+        assert fork.distance == pytest.approx((one != other).any(axis=2).mean())
+    with pytest.raises(AgentError, match=r"Found \d+ of 90 moments .* in 1 games\. You can lower `count`"):
+        choose_forks(lambda numbers: [forks], selection.model_copy(update={"count": 90}), ())

@@ -173,3 +173,24 @@ def test_a_replay_from_a_bookmark_is_the_replay_from_the_start():
         assert len(played) == steps
         assert np.array_equal([one.logits for one in again], [one.logits for one in whole[recording]])
         assert np.array_equal(list(pictures(agent, recording, 270, 280)), [one.picture for one in whole[recording]])
+
+
+def test_stretched_luminance_runs_from_black_to_white():
+    settings = Preprocessing(rows=(0, 80), grey="luminance", stretch=True, size=80, resize="area")
+    grey = (NOISE[:80, :80] @ [0.299, 0.587, 0.114]).round()
+    rounding = 1 / np.ptp(grey) + 0.5 / 255  # a level before the stretch, and half of one after it
+    np.testing.assert_allclose(preprocess(NOISE[:, :80], settings), (grey - grey.min()) / np.ptp(grey), atol=rounding)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"episodes": 0}, "at least one game"),
+        ({"teacher": "pong"}, "must play breakout without hints, and pong does not"),
+        ({"random_hints": True}, "no hint pixels"),
+    ],
+)
+def test_an_evaluation_that_cannot_work_is_refused(keys, cause):
+    teacher = {"teacher": load(keys["teacher"])} if "teacher" in keys else {}
+    with pytest.raises(AgentError, match=cause):
+        evaluate(load("breakout"), **{"episodes": 1} | keys | teacher)

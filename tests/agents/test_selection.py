@@ -1,12 +1,18 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from agents import AgentError
+from agents.recorded.choosing import choose
+from agents.recorded.picking import Picking
+from agents.recorded.scanning import scan
 from agents.recording import Recording
 from agents.selection import Moment, Selection, answer_options
 from agents.spec import AgentSpec, EmulatorSettings, NetworkSpec
+from tests import recorded
 
 
 def spec(game, **settings):
@@ -76,3 +82,48 @@ def test_a_key_depends_on_the_clip_and_not_on_what_was_recorded_after_it():
 
     assert key((0, 1, 2)) == key((0, 1, 2, 3))
     assert len({key((0, 1, 2)), key((0, 1, 1)), key((0, 1, 2), start=0)}) == 3
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"actions": ["Left", "LEFT"]}, "differ only in capital letters"),
+        ({"dimensions": [{"name": "Push", "low": 0, "high": 1}] * 2}, "have the same name"),
+        ({"dimensions": [{"name": "Push", "low": 1, "high": 1}]}, "`low` must be below `high`"),
+    ],
+)
+def test_actions_of_recordings_that_cannot_be_told_apart_are_refused(keys, cause):
+    with pytest.raises(ValidationError, match=cause):
+        Picking(fps=10, **keys)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        ({"frames": np.zeros((3, 1, 9, 3), np.uint8)}, "frames of 9 by 1 pixels"),
+        ({"actions": np.array(1)}, "need a row for each step"),
+    ],
+)
+def test_a_recording_of_an_impossible_shape_is_refused(arrays, cause):
+    with pytest.raises(AgentError, match=cause):
+        recorded.opened(recorded.game(0, steps=3) | arrays)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"), [({"count": 1}, "No other recording is left"), ({"count": 2}, "needs 2 games, and only 1")]
+)
+def test_too_few_whole_recordings_are_counted(keys, cause):
+    picking = Picking(fps=10, select="episode", **keys)
+    found = scan(recorded.opened(recorded.game(0)), "0" * 12, picking, predicted=False, whole=1)
+    [only] = choose(
+        [found], Picking(fps=10, select="episode"), predicted=False, foils=False, rejected=()
+    ).chosen.moments
+    with pytest.raises(AgentError, match=cause):
+        choose([found], picking, predicted=False, foils=False, rejected=[only.key])
+
+
+def test_a_recording_with_room_for_one_clip_has_no_foil():
+    picking = Picking(fps=10, count=1, seconds=4)
+    found = scan(recorded.opened(recorded.game(0, steps=60)), "0" * 12, picking, predicted=False)
+    with pytest.raises(AgentError, match=r"too few others to be their foils\. You can add recordings"):
+        choose([found], picking, predicted=False, foils=True, rejected=())

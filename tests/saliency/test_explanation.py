@@ -5,7 +5,8 @@ import pytest
 from pydantic import ValidationError
 
 from agents import record
-from saliency import Explanation, SaliencyError, score
+from saliency import Explanation, SaliencyError, Shot, check_quality, render, render_stills, score
+from saliency.surrogate.fitting import fitted
 from tests.saliency.players import SPECS, untrained
 
 
@@ -65,3 +66,22 @@ def test_results_from_files_cannot_be_computed(keys, cause):
     agent = untrained("recurrent")
     with pytest.raises(SaliencyError, match=cause):
         score(agent, record(agent, 0, 1), 0, 1, Explanation(legend="Mine", **keys).scoring)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda agent, game: score(agent, game, 0, 1, None), "a plain clip has no scores"),
+        (lambda agent, game: score(agent, game, 1, 3, Explanation(explain="gradient").scoring), "0 to 1, not 1 to 2"),
+        (lambda agent, game: render_stills(Shot(agent, game, 0, 2), Explanation(), None, 0), "at least 1, not 0"),
+        (lambda agent, game: render([], Explanation(), None, "clip.mp4"), "at least one shot"),
+        (lambda agent, game: check_quality(agent, "gradient", clips=1), "2 to 100 clips"),
+        (lambda agent, game: fitted(agent, steps=1), "steps, not 1"),
+        (lambda agent, game: fitted(agent, predicts="score"), "the action or the move, not 'score'"),
+        (lambda agent, game: fitted(agent, leaves=1), "at least 2 leaves"),
+    ],
+)
+def test_a_call_from_python_that_cannot_work_is_told_why(call, cause):
+    agent = untrained("recurrent")
+    with pytest.raises(SaliencyError, match=cause):
+        call(agent, record(agent, 0, 2))

@@ -8,7 +8,7 @@ import agents
 import saliency
 from agents.selection import MAX_EPISODES, Place
 from saliency import Explanation, SaliencyError
-from saliency.forecast import actions, cases, notes, showing, viewing, wording
+from saliency.forecast import actions, cases, notes, observers, showing, viewing, wording
 from saliency.forecast.hardness import hardened
 from saliency.forecast.observers import Marking, sit
 from saliency.shot import frames
@@ -217,3 +217,8 @@ def test_an_observer_of_an_agent_on_features_sees_the_maps_over_its_picture(swit
     shown = {"told": Explanation(explain="mine")}
     found = saliency.forecast_gains(agents.load("shaky", tmp_path), selection, shown, games=8, seconds=2.5)
     assert found.conditions[1].accuracy == 1 > found.conditions[0].accuracy
+
+
+def test_an_observer_who_has_only_met_one_answer_gives_it():
+    noted = np.random.default_rng(0).random((20, 2)).astype(np.float32)
+    assert observers._guess(noted, np.full(20, "left"), noted[:2]).tolist() == ["left", "left"]

@@ -7,6 +7,7 @@ from agents.objects import detect
 from saliency import Explanation, Scale, Scores, Shot
 from saliency.experiments import sham
 from saliency.experiments.trial import Trial
+from saliency.shams.maps import motion_glow
 from saliency.shot import as_drawn, frames
 from tests.saliency.players import checkpoint, untrained
 
@@ -72,3 +73,9 @@ def test_the_motion_sham_lies_on_the_ball_whatever_the_agent_thinks():
 def test_the_legend_does_not_give_the_sham_away(target):
     real, placebo = (Explanation(explain=name, target=target) for name in ("perturbation", "sham"))
     assert placebo.legend("pong") == real.legend("pong")
+
+
+def test_nothing_glows_where_only_the_score_outside_the_crop_changes():
+    before, after = np.zeros((2, 210, 160, 3), np.uint8)
+    after[:10] = 255
+    assert np.array_equal(motion_glow(after, before, (35, 195), (16, 16)), np.zeros((16, 16)))

@@ -70,3 +70,14 @@ def test_a_parameter_is_not_mistaken_for_the_surrogate_s_key_of_that_name(switch
 def test_maps_of_the_first_format_get_their_stride(scoring, stride, tmp_path):
     np.savez(tmp_path / "old.npz", format=1, scoring=text(UNSCORED | scoring), start=0, actor=np.ones((2, 10, 10)))
     assert Scores.load(tmp_path / "old.npz")["stride"].tolist() == [stride, stride]
+
+
+def test_scores_of_a_later_format_are_refused(tmp_path):
+    np.savez(tmp_path / "new.npz", format=99, start=0)
+    with pytest.raises(saliency.SaliencyError, match="scores of format 99"):
+        Scores.load(tmp_path / "new.npz")
+
+
+def test_maps_of_the_first_format_on_objects_get_no_stride(tmp_path):
+    np.savez(tmp_path / "old.npz", format=1, scoring=text(UNSCORED | {"method": "objects"}), start=0, actor=[[1.0]])
+    assert list(Scores.load(tmp_path / "old.npz").arrays) == ["actor"]
