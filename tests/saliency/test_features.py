@@ -164,3 +164,12 @@ def test_the_words_of_a_tree_on_features_are_true_of_the_steps_that_take_each_wa
     assert f"{place} is between 3 and 7." in rule and f"{switch} is true." in rule
     asked = {tree.question(node)[0] for node in tree.nodes() if isinstance(node, Split)}
     assert asked == {f"Is {place} under 3?", f"Is {place} under 7?", f"Is {switch} false?"}
+
+
+def test_a_key_in_pixels_and_a_check_that_raises_are_named(agent, switch_on):
+    assert Explanation(explain="sarfa", stride=4).problems(agent.spec) == [
+        "stride is in pixels, and this agent sees features"
+    ]
+    saliency.method("mine", legend="Mine", check=lambda spec: 1 / 0)(lambda agent, step: None)
+    [problem] = Explanation(explain="mine").problems(agent.spec)
+    assert "the check of the method 'mine' raised ZeroDivisionError" in problem

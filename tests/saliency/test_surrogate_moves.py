@@ -9,7 +9,9 @@ import pytest
 import agents
 import saliency
 from agents import record, replay
+from agents.environments import start_game
 from agents.objects import detect
+from agents.spec import EmulatorSettings
 from saliency import SaliencyError
 from saliency.explanation import Explanation
 from saliency.surrogate import MoveTree, fitted, fitting, playing, scales
@@ -226,3 +228,19 @@ def test_the_command_reports_on_moves(cli, tmp_path):
     assert 2 <= result["move"]["leaves"] == (tmp_path / "tree.svg").read_text().count("%)") <= 4
     assert result["move"]["accuracy"] > result["move"]["majority"]
     assert result["fidelity"] is None
+
+
+def test_a_split_without_a_limit_asks_whether_there_is_anything_to_measure():
+    asked = {}
+    for feature, cue in enumerate(cues("breakout")):
+        root = Split(feature=feature, limit=None, absent=False, yes=LEFT, no=RIGHT)
+        tree = MoveTree(game="breakout", moves=("a", "b"), root=root, steps_per_second=20)
+        asked.setdefault(bool(cue.needs), set()).add(tree.question(root))
+    assert ("Is the ball in view?", False) in asked[False]
+    assert asked[True] == {("Is the ball coming toward the paddle?", False)}
+
+
+def test_a_tree_at_the_controls_serves_while_there_is_no_ball():
+    emulator = start_game("breakout", EmulatorSettings(), 0)
+    look = playing._look(Watcher("breakout", 20), emulator)
+    assert emulator.action_names[playing.Pilot(None, None, emulator.action_names).act(look)] == "FIRE"
