@@ -48,7 +48,8 @@ def player_at(agent: Agent, recording: Recording, step: int) -> Player:
     """The agent at the controls of that game, about to decide that step. It may play on in another way."""
     player = Player(agent, recording.seed)
     marked = (step, *range(step - step % BOOKMARK_EVERY, 0, -BOOKMARK_EVERY))
-    if key := next((key for index in marked if (key := (agent, recording.key(index))) in _bookmarks), None):
+    keys = ((agent, recording.key(index)) for index in marked)
+    if key := next(filter(_bookmarks.__contains__, keys), None):
         _bookmarks.move_to_end(key)
         player.restore(_bookmarks[key])
     for action in recording.actions[player.index : step]:

@@ -10,7 +10,7 @@ def agree(page, link):
 
 
 def position(page):
-    return int(page.locator("#stage").get_attribute("data-position"))
+    return int(page.locator("#stage[data-position]").get_attribute("data-position"))
 
 
 def unlocked(page):

@@ -3,7 +3,7 @@
 import random
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -162,7 +162,7 @@ class ClipPlan(ABC):
         valued = {trials.deck for trials in study.blocks if is_valued(study, self._bundle.deck(trials))}
         valued -= self._bundle.example_decks
         credited = {id(stimulus.item): stimulus for stimulus in stimuli if stimulus.item.deck in valued}
-        steps = [  # Scores take longest, so they are asked for first.
+        steps: list[Callable[[], object]] = [  # Scores take longest, so they are asked for first.
             *(partial(self._scale, side.clips, side.agent, side.explanation) for side in self._sides),
             *(partial(self._fill, one) for one in stimuli),
             *(partial(self._offer, one) for one in stimuli),
