@@ -110,7 +110,10 @@ def _standing(lines: list[str], problems: Callable[[Any], list[Mistake]]) -> Rea
 
 
 def _settles(slip: Mistake, indents: bool, before: Readability, after: Readability) -> bool:
-    """An indentation that only moves the trouble to the next line is no repair."""
+    """An indentation that only moves the trouble to the next line is no repair. Nor is one that turns a key with
+    several mistakes under it into one unknown key."""
+    if indents and not before.unread and slip.line in after.lines:
+        return False
     return not after.unread or after.lines[0] > max(slip.line, before.lines[0]) + indents
 
 

@@ -3,8 +3,9 @@
 import pytest
 
 from studies.protocols.templates import templates
-from studies.studyfile import InvalidStudy, check, yamltext
+from studies.studyfile import InvalidStudy, check, load, yamltext
 from studies.studyfile.checks.doubts import doubts
+from tests import kit
 
 STUDY = """\
 slug: pilot
@@ -154,3 +155,10 @@ def test_unsaved_pages_and_surveys_are_checked_in_place_of_the_saved_ones(file):
     source = STUDY.replace("- page: consent.md", "- survey: new.yaml")
     [slip] = mistakes(source, file, unsaved={"new.yaml": "title: A\nquestions\n  - {name: a, ask: A, type: text}\n"})
     assert (slip.file, slip.line, slip.fix) == ("new.yaml", 2, "questions:")
+
+
+@pytest.mark.parametrize("own", [{"reason": {"optional": True}}, {"confidence": {"optional": True, "colour": "red"}}])
+def test_several_mistakes_under_one_key_are_not_blamed_on_its_indentation(tmp_path, own):
+    with pytest.raises(InvalidStudy, match="there is no key 'optional'") as caught:
+        load(kit.write_study(tmp_path, items=0, flow=[{"trials": kit.TRIALS | own}]))
+    assert "indented" not in str(caught.value)
