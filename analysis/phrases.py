@@ -19,7 +19,12 @@ def listed(names: Iterable[str], word: str = "and") -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun if count == 1 else 'people' if noun == 'person' else noun + 's'}"
+
+
+def left_out_note(count: int, which: str) -> str:
+    """A note on the participants whom a test could not use, if there are any."""
+    return f"{counted(count, 'participant')} {which} {'is' if count == 1 else 'are'} left out." if count else ""
 
 
 def natural(name: str) -> list[tuple[int, str]]:

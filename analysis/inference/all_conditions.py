@@ -10,6 +10,7 @@ from analysis.design import Design, factor_column
 from analysis.inference.by_person import participants_mean
 from analysis.inference.finding import Finding
 from analysis.inference.sample import OF_PARTICIPANTS, Sample, need_two
+from analysis.phrases import left_out_note
 from analysis.stats.result import Test, Undefined
 
 MAX_ALL_PAIRS = 10  # with more conditions, each meets the first only
@@ -51,7 +52,7 @@ def compare_all(
         averaged=sample.mean_of(OF_PARTICIPANTS),
         left_out=left_out,
         participants=len(table),
-        note=f"{len(left_out):,} participants without a value in every condition are left out." * bool(left_out),
+        note=left_out_note(len(left_out), "without a value in every condition"),
     )
 
 

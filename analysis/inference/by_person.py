@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.inference.finding import Finding
 from analysis.inference.sample import OF_PARTICIPANTS, Sample, need_two
+from analysis.phrases import left_out_note
 from analysis.stats.intervals import mean_of, wilson
 from analysis.stats.result import Estimate, Test, Undefined
 
@@ -35,15 +36,17 @@ def compare(
         need_single_answers(sample, [first, second])
     both, everyone = a.index.intersection(b.index), a.index.union(b.index)
     if len(both):
+        such = f"{len(both):,} participants, such as {both[0]}, are"
+        such = such if len(both) > 1 else f"1 participant, {both[0]}, is"
         if paired is None:
             raise Undefined(
-                f"{len(both):,} participants, such as {both[0]}, are in both conditions, and this test needs different "
-                f"people. Use {instead}, or give different people different names."
+                f"{such} in both conditions, and this test needs different people. "
+                f"Use {instead}, or give different people different names."
             )
         if 2 * len(both) < min(len(a), len(b)):
             raise Undefined(
-                f"Only {len(both):,} participants, such as {both[0]}, are in both conditions, so the answers are "
-                "neither paired nor independent. Correct the table, or use the default test."
+                f"Only {such} in both conditions, so the answers are neither paired nor independent. "
+                "Correct the table, or use the default test."
             )
         need_two({"both conditions": len(both)})
         a, b, run = a[both], b[both], paired
@@ -53,7 +56,7 @@ def compare(
         run = independent
     count = len(both) or len(everyone)
     lost = len(everyone) - count
-    note = f"{lost:,} participants with a value in only one condition are left out." * bool(lost)
+    note = left_out_note(lost, "with a value in only one condition")
     categories = categories and sample.kind != "share"
     described = () if categories else (participants_mean(sample, first, a), participants_mean(sample, second, b))
     found = replace(blank, means=described, participants=count, note=note)

@@ -10,6 +10,7 @@ from analysis.design import factor_column
 from analysis.inference.by_person import participants_mean, second_half
 from analysis.inference.finding import Finding
 from analysis.inference.sample import OF_PARTICIPANTS, Sample
+from analysis.phrases import left_out_note
 from analysis.stats.anova import anova
 from analysis.stats.result import Undefined
 
@@ -41,7 +42,7 @@ def analysis_of_variance(blank: Finding, sample: Sample) -> list[Finding]:
     except Undefined as why:
         return [replace(blank, note=str(why))]
     lost = rows.participant.nunique() - len(complete)
-    note = f"{lost:,} participants without a value in every cell are left out." if lost else ""
+    note = left_out_note(lost, "without a value in every cell")
     kept = rows.participant.cat.codes.isin(complete.index.get_level_values(0)).to_numpy()
     means = []
     for name in sample.conditions:

@@ -12,6 +12,7 @@ from analysis.data.selection import take
 from analysis.errors import AnalysisError
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
+from analysis.phrases import counted
 from analysis.reading.export import read_export
 from analysis.reliance import AFTER_FIRST
 from analysis.stats.layout import Groups
@@ -25,7 +26,9 @@ def read_pilot(folder: Path, question: ResearchQuestion) -> Sample:
     data = with_scores(read_export(folder))
     sample = take(exclude(data, data.plan.exclude).data, question)
     if (people := sample.rows.participant.nunique()) < MIN_PEOPLE:
-        raise AnalysisError(f"the pilot has {question.measure} from {people} people, and variances need {MIN_PEOPLE}.")
+        raise AnalysisError(
+            f"the pilot has {question.measure} from {counted(people, 'person')}, and variances need {MIN_PEOPLE}."
+        )
     if sample.rows.value.nunique() < 2:
         raise AnalysisError(f"every {question.measure} in the pilot is the same, so it tells nothing about variances.")
     return sample

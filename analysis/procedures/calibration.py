@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from analysis.inference.finding import Finding
+from analysis.phrases import left_out_note
 from analysis.procedures.record import Needs, StatisticalTest, Wording
 from analysis.stats.result import Undefined
 
@@ -27,7 +28,7 @@ def run(blank: Finding, sample: Sample) -> Finding:
     if len(areas) < 2:
         raise Undefined("Calibration needs two participants who have both right and wrong answers with a confidence.")
     lost = len(count) - len(areas)
-    note = f"{lost:,} participants who were always right or always wrong are left out." if lost else ""
+    note = left_out_note(lost, "with only right or only wrong answers")
     test = mean_against(areas.to_numpy(), 0.5, "confidence AUC", blank.question.alternative)
     return replace(blank, test=test, participants=len(areas), note=note)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from analysis.design import factor_column
 from analysis.inference.finding import Finding
+from analysis.phrases import left_out_note
 from analysis.procedures.record import Needs, StatisticalTest, Wording
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def run(blank: Finding, sample: Sample, *, ranked: bool) -> Finding:
     both = x.index.intersection(y.index)
     test = correlation(x[both].to_numpy(), y[both].to_numpy(), blank.question.alternative, ranked=ranked)
     lost = len(x.index.union(y.index)) - len(both)
-    notes = [f"{lost:,} participants with only one of the two are left out."] * bool(lost)
+    notes = [left_out_note(lost, "with only one of the two")] * bool(lost)
     notes += ["Times are taken as logarithms."] * (not ranked and "time" in (sample.kind, sample.against.kind))
     return replace(blank, test=test, participants=len(both), note=" ".join(notes))
 

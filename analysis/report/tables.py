@@ -6,6 +6,7 @@ from itertools import pairwise
 from analysis.data import history
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
+from analysis.phrases import counted
 from analysis.report.originals import original_table
 from analysis.report.table import ReportTable
 from analysis.report.waves import returns_table
@@ -191,6 +192,6 @@ def _history(results: Results) -> ReportTable:
 
 def _reliability(results: Results) -> Iterator[tuple[str, str, str]]:
     for scale in results.reliabilities:
-        yield scale.scale, f"{scale.participants:,} participants", _effect(scale.alpha) or scale.note
+        yield scale.scale, counted(scale.participants, "participant"), _effect(scale.alpha) or scale.note
     for code in results.data.agreements:
         yield code.code, f"{code.texts:,} texts, {code.coders} coders", _effect(code.alpha) or code.note

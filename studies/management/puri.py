@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agents.files import replacing
+from analysis.phrases import counted
 from saliency.boards.names import BOARD_METHODS
 from studies.errors import StudyError
 from studies.management.base import Result, progress
@@ -34,8 +35,8 @@ def reproduce_puri(files: list[Path], out: Path | None) -> Result:
         raise StudyError("a ROC curve needs marked and unmarked pieces, and these puzzles have only one sort.")
     results = {method: agreement(pieces, method) for method in BOARD_METHODS}
     lines = [
-        f"Puri et al. 2020: {len(puzzles)} puzzles, {len(pieces):,} pieces, {pieces['marked'].sum():,} of them marked "
-        f"by experts. {engine.name} at depth {DEPTH}.",
+        f"Puri et al. 2020: {counted(len(puzzles), 'puzzle')}, {len(pieces):,} pieces, "
+        f"{pieces['marked'].sum():,} of them marked by experts. {engine.name} at depth {DEPTH}.",
         "",
         f"{'method':<14}{'ROC AUC':<9}{'95% interval':<16}{'without moved piece':<21}without kings",
     ]

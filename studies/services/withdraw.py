@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from analysis.phrases import counted
 from studies.database import wipe_log, writing
 from studies.errors import StudyError
 from studies.fieldwork import identities
@@ -109,7 +110,8 @@ def erase_identities(study: Study) -> int:
             raise StudyError(f"close the wave {wave.slug!r} first: it has the same people, and needs their IDs")
     counts = {wave: _erase_identities(wave) for wave in every}
     for wave in (wave for wave in every if wave != study):
-        audit.record(WAVE, f"Erased the recruiter's IDs of {counts[wave]:,} people, with those of {study.slug}.", wave)
+        who = counted(counts[wave], "person")
+        audit.record(WAVE, f"Erased the recruiter's IDs of {who}, with those of {study.slug}.", wave)
     return counts[study]
 
 
@@ -152,7 +154,7 @@ def _erase_ids_again(study: Study, listed: set[bytes]) -> int:
             study.invitations.filter(token__in=theirs.values("recruiter_id")).delete()
             identities.erase(study, theirs)
         wipe_log()
-    audit.record(audit.RESTORE, f"Erased the recruiter's IDs of {len(back):,} people again.", study)
+    audit.record(audit.RESTORE, f"Erased the recruiter's IDs of {counted(len(back), 'person')} again.", study)
     return len(back)
 
 

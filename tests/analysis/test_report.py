@@ -10,10 +10,16 @@ from PIL import Image
 from scipy.special import logit
 
 from analysis import AnalysisError, analyze_export, analyze_table
+from analysis.data.selection import take
 from analysis.drawing.canvas import SIMULATED
+from analysis.plan.questions import questions
+from analysis.reading.export import read_export
+from analysis.report import items
+from analysis.report.items import MAX_CARDS
 from analysis.report.rscript import literal
+from analysis.report.tables import tables
 from analysis.results import wording
-from tests.analysis.exports import answers, everyone, write_export
+from tests.analysis.exports import WITHIN, answers, everyone, write_export
 from tests.support import program
 
 
@@ -107,3 +113,42 @@ def test_the_words_fit_a_one_sided_test_and_a_result_lost_to_the_correction(repo
 @pytest.mark.parametrize(("p", "text"), [(0.0004, "< .001"), (0.0321, "= .032"), (0.5, "= .500"), (1.0, "> .999")])
 def test_p_values_are_in_apa_style(p, text):
     assert wording.p_value(p) == text
+
+
+def test_a_history_from_an_earlier_or_a_later_version_says_what_it_cannot_tell(tmp_path):
+    step = {"at": None, "protocol": "ab12" * 16, "places": 8, "started": 0, "completed": 0}
+    steps = [step | {"kind": "launch", "inferred": True}, step | {"kind": "merge"}]
+    write_export(tmp_path, answers(people=4, items=2), pool="real", history=steps, plan_amended=True)
+    results = analyze_export(tmp_path)
+    table = tables(results)["history"]
+    assert "early steps and looks may be missing" in table.caption
+    assert table.rows[1][1] == "A step that this version does not know: merge."
+    assert "The analysis plan was changed after people had taken part." in " ".join(results.warnings)
+
+
+@pytest.mark.parametrize(
+    ("count", "side", "cards", "pictures"), [(2, 4096, 2, 1), (2, 4097, 2, 0), (MAX_CARDS + 1, 8, 0, 0)]
+)
+def test_a_huge_thumbnail_is_left_out_and_so_are_the_cards_of_very_many_items(tmp_path, count, side, cards, pictures):
+    Image.new("1", (side, 4096)).save(tmp_path / "one.png")
+    listed = pd.DataFrame({"item": ["main-01"], "thumbnail": ["one.png"]})
+    data = read_export(write_export(tmp_path, answers(people=2, items=count), items=listed))
+    sample = take(data, questions(data.plan, data.design)[0])
+    shown = items.cards(sample.rows.pivot_table("value", "item", aggfunc="mean"), sample, data.thumbnails)
+    assert (len(shown), sum(card.thumbnail is not None for card in shown)) == (cards, pictures)
+
+
+@pytest.mark.parametrize("people", [1, 2])
+@pytest.mark.parametrize(
+    ("plan", "which"),
+    [
+        ({"compare": [{"levels": ["saliency", "plain"], "test": "wilcoxon"}]}, "with a value in only one condition"),
+        ({"tests": ["friedman"]}, "without a value in every condition"),
+        ({"tests": ["anova"]}, "without a value in every cell"),
+    ],
+)
+def test_a_note_counts_those_whom_a_test_left_out(tmp_path, plan, which, people):
+    trials = answers("within", people=10).query(f"participant >= 'p0{people}' or overlay == 'plain'")
+    found = analyze_export(write_export(tmp_path, trials, factors=WITHIN, plan=plan)).comparisons
+    note = [f"1 participant {which} is left out.", f"2 participants {which} are left out."][people - 1]
+    assert any(note in one.note for one in found)

@@ -1,5 +1,6 @@
 """A study that follows another."""
 
+import re
 from collections import Counter
 from contextlib import closing
 from datetime import timedelta
@@ -12,11 +13,12 @@ from django.db.models import F
 from scipy import stats
 
 import analysis
+from analysis.report.paper.sections import method_section
 from studies.errors import StudyError
 from studies.fieldwork import invitations, links
 from studies.fieldwork.enrol import pass_path
 from studies.fieldwork.pay.drafting import draft
-from studies.models import Identity, Membership, Participant, Pool, Response, Role, Study
+from studies.models import Event, Identity, Membership, Participant, Pool, Response, Role, Study
 from studies.operating.backup import backup, restore
 from studies.participant.simulation import Crowd, simulate
 from studies.protocols import history
@@ -353,7 +355,8 @@ def test_the_commands_say_who_may_come_who_came_and_whose_answers_went(wave, tmp
     waiting = "Of those who completed one, 2 may come now. Another 1 must wait"
     assert listed.split() == [prolific_id(1), prolific_id(2)] and waiting in warned
     assert waiting in said("study", "status", "two")[0]
-    assert "finished the study “one”, 1 came back (25%)" in said("export", "two", "--out", tmp_path / "out")[0]
+    wrote = said("export", "two", "--out", tmp_path / "out")[0]
+    assert "Wrote 1 real participant and 0 trials" in wrote and "the study “one”, 1 came back (25%)" in wrote
     assert "in every wave" in said("erase", "two", "--participant", prolific_id(0))[0] and len(notes()) == 3
     history.close(first, "me"), history.close(second, "me")
     assert "other waves are erased too: one." in said("erase", "two", "--recruiter-ids")[0]
@@ -367,7 +370,9 @@ def test_only_an_owner_of_every_wave_erases_their_ids_in_the_console(wave):
     membership = Membership.objects.create(study=first, user=owner.user, role=Role.COLLABORATOR)
     assert "'one' would lose its IDs too" in owner.do("erase_ids", sure="on") and Identity.objects.count() == 2
     Membership.objects.filter(pk=membership.pk).update(role=Role.OWNER)
-    assert "Erased the recruiter's IDs of 1 " in owner.do("erase_ids", sure="on") and not Identity.objects.exists()
+    assert (
+        "Erased the recruiter's IDs of 1 person." in owner.do("erase_ids", sure="on") and not Identity.objects.exists()
+    )
 
 
 def test_a_pack_that_comes_before_its_earlier_wave_can_be_imported_after_it(wave, tmp_path):
@@ -378,3 +383,34 @@ def test_a_pack_that_comes_before_its_earlier_wave_can_be_imported_after_it(wave
     assert "'one'" in said("pack", "import", tmp_path / "two.zip", status=1)[1] and not Study.objects.exists()
     said("pack", "import", tmp_path / "one.zip"), said("pack", "import", tmp_path / "two.zip")
     assert Study.objects.get(slug="two").follows.slug == "one"
+
+
+def test_the_method_tells_the_factor_that_people_kept_from_the_one_that_was_dealt_anew(wave, tmp_path):
+    crossed = [{"name": "old", "levels": dict.fromkeys("xy")}, {"name": "new", "levels": dict.fromkeys("ab")}]
+    first, second = wave("one"), wave("two", "", crossed, follows="one")
+    finish(person(first, 1)), finish(person(second, 1))
+    kit.exported(second, tmp_path / "out")
+    parts = method_section(analysis.analyze_export(tmp_path / "out")).parts
+    text = " ".join(paragraph for part in parts for paragraph in part.paragraphs)
+    assert re.search(
+        r"kept the level of \W*old\W* to which .* assigned to the levels of \W*new\W* in such blocks", text
+    )
+
+
+def test_the_commands_and_the_log_count_one_person_in_the_singular(wave, tmp_path):
+    first, _ = wave("one"), wave("two", follows="one")
+    finish(person(first, 1))
+    said("invite", "two"), said("export", "one", "--out", tmp_path / "out")
+    for study in Study.objects.all():
+        history.close(study, "me")
+    assert "Erased the IDs of 0 people." in said("erase", "two", "--recruiter-ids")[0]
+    wave("lab", recruiter="personal"), said("invite", "lab", "--count", 1)
+    finish(person(alone := wave("alone"), 2)), history.close(alone, "me")
+    assert "Erased the IDs of 1 person." in said("erase", "alone", "--recruiter-ids")[0]
+    assert set(Event.objects.values_list("text", flat=True)) >= {
+        "Listed the 1 person who may come back.",
+        "Exported 1 real participant.",
+        "Erased the recruiter's IDs of 1 person, with those of two.",
+        "Made 1 personal link.",
+        "Erased the recruiter's IDs of 1 person.",
+    }

@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import chess
@@ -14,6 +15,7 @@ from saliency.boards import chess_scores, chess_svg
 from studies.errors import StudyError
 from studies.management.puri import reproduce_puri
 from studies.sources.puzzles.table import read_puzzles
+from tests.studies.test_commands import said
 from tests.support import program, public_data
 
 BACK_RANK = "r5k1/5ppp/8/8/8/8/5PPP/6K1 b - - 0 1"
@@ -97,3 +99,16 @@ def test_the_surrogate_command_reports_on_a_real_checkpoint(cli, tmp_path):
     assert {sprite["name"] for sprite in result["sprites"]} == {"the ball", "the green paddle", "the opponent"}
     assert result["fidelity"]["cross_entropy"]["agent"] < result["fidelity"]["cross_entropy"]["tree"]
     assert (tmp_path / "tree.svg").read_text().count("%)") == result["fidelity"]["leaves"]
+
+
+def test_reproduce_names_a_puzzle_that_it_left_out_and_needs_pieces_of_both_sorts(tmp_path):
+    def data_set(*marked):
+        puzzle = {"fen": "k7/8/1K6/8/8/8/8/7R w - - 0 1", "solution": ["Rh8"], "saliencyGroundTruth": marked}
+        (tmp_path / "set.json").write_text(json.dumps({"puzzles": [puzzle, puzzle | {"solution": ["Qh8"]}]}))
+        return tmp_path / "set.json"
+
+    text = said("reproduce", "puri-2020", data_set("h1", "b6"))[0]
+    assert "1 puzzle, 3 pieces, 2 of them marked" in text and "Left out: set.json, puzzle 2:" in text
+    # Of the two marked pieces, the rook that moves beats the unmarked king, and the other king ties with it.
+    assert re.search(r"moved-piece +0\.750 ", text)
+    assert "have only one sort" in said("reproduce", "puri-2020", data_set(), status=1)[1]

@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 
+from analysis.phrases import counted
 from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.console.views.review import shown_protocol
@@ -104,10 +105,10 @@ def invite(visit: Visit) -> HttpResponse:
         raise StudyError("launch the study first")
     if visit.study.follows:
         made, what = invitations.invite_back(visit.study, invitations.expected(visit.study)), "people"
-        visit.record(f"Listed the {len(made):,} people who may come back.")
+        visit.record(f"Listed the {counted(len(made), 'person')} who may come back.")
     else:
         made, what = links.invite(visit.study, forms.sent(forms.Count, visit.request)["count"]), "links"
-        visit.record(f"Made {len(made):,} personal links.")
+        visit.record(f"Made {counted(len(made), 'personal link')}.")
     attachment = {"Content-Disposition": f'attachment; filename="{visit.study.slug}-{what}.txt"'}
     return HttpResponse("\n".join(made) + "\n", "text/plain; charset=utf-8", headers=attachment)
 

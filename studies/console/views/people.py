@@ -4,6 +4,7 @@ from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 
+from analysis.phrases import counted
 from studies.console import forms
 from studies.console.access import Visit, action, member
 from studies.errors import StudyError
@@ -71,4 +72,4 @@ def erase_ids(visit: Visit) -> str:
     for wave in waves.earlier(visit.study):
         if members.role_of(visit.user, wave) != Role.OWNER:
             raise StudyError(f"the wave {wave.slug!r} would lose its IDs too, and only its owners may erase them")
-    return f"Erased the recruiter's IDs of {withdraw.erase_identities(visit.study):,} people."
+    return f"Erased the recruiter's IDs of {counted(withdraw.erase_identities(visit.study), 'person')}."

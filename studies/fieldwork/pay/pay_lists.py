@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Max
 from django.utils import timezone
 
+from analysis.phrases import counted
 from studies.database import writing
 from studies.errors import StudyError
 from studies.fieldwork.pay import kept_marks
@@ -106,7 +107,7 @@ def _twice(one: PayList, had: Mapping[int, Due]) -> int:
 def _mark(study: Study, number: int, undo: bool) -> str:
     if (found := study.pay_lists.filter(number=number).first()) is None:
         raise StudyError(f"there is no list {number}, so nothing was changed. A list's number stands in its heading")
-    size = f"{len(found.people):,} {'person' if len(found.people) == 1 else 'people'}"
+    size = counted(len(found.people), "person")
     what = f"{number} ({Kind(found.kind).label.lower()}, {Run(found.pilot).title}, {size})"
     if undo == (found.paid_at is None):
         return f"List {what} was {'not marked as paid' if undo else 'marked as paid already'}."

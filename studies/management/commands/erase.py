@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from analysis.phrases import counted
 from studies.management import base
 from studies.management.base import Result
 
@@ -24,8 +25,8 @@ class Command(base.Command):
         study, note = find(options["slug"]), "Exports and backups made earlier still hold them."
         if options["recruiter_ids"]:
             count = erase_identities(study)
-            record_command(f"Erased the recruiter's IDs of {count:,} people.", study)
-            text = f"Erased the IDs of {count:,} people. Backups made earlier still hold them."
+            record_command(f"Erased the recruiter's IDs of {counted(count, 'person')}.", study)
+            text = f"Erased the IDs of {counted(count, 'person')}. Backups made earlier still hold them."
             if others := [wave.slug for wave in together(study) if wave != study]:
                 text += f" The IDs of its other waves are erased too: {', '.join(others)}."
             if study.erased_identities.exists():

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from analysis.phrases import counted
 from studies.management import base
 from studies.management.base import Result, progress
 
@@ -43,13 +44,12 @@ class Command(base.Command):
                 manifest, notes = export(study, out, pool, xlsx=options["xlsx"], progress=report), None
         files = [*manifest.files.items(), ("panels", manifest.panels)]
         people, trials = manifest.files["participants"].rows, manifest.files["trials"].rows
-        record_command(f"Exported {people:,} {pool} participants{' for publication' * bool(notes)}.", study)
+        who = counted(people, f"{pool} participant")
+        record_command(f"Exported {who}{' for publication' * bool(notes)}.", study)
         if not people and pool == Pool.REAL:
             self.warn("nobody has taken part yet. Simulated participants are exported with --simulated")
         paths = {f"{name}_file": str((out / file.path).resolve()) for name, file in files if file}
-        lines = [
-            f"Wrote {people:,} {pool} participants and {trials:,} trials to {out}. Next: secondguess analyze {out}"
-        ]
+        lines = [f"Wrote {who} and {counted(trials, 'trial')} to {out}. Next: secondguess analyze {out}"]
         data = {"slug": study.slug, "pool": pool, "participants": people, "trials": trials, **paths}
         if wave := manifest.earlier_wave:
             lines += [

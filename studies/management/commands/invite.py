@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from analysis.phrases import counted
 from studies.management import base
 from studies.management.base import Result, whole_number
 
@@ -22,12 +23,12 @@ class Command(base.Command):
         study = find(options["slug"])
         if options["count"] is None and study.follows:
             lines = invitations.invite_back(study, people := invitations.expected(study))
-            record_command(f"Listed the {len(lines):,} people who may come back.", study)
+            record_command(f"Listed the {counted(len(lines), 'person')} who may come back.", study)
             if people.later or people.barred or not lines:
                 self.warn(people.text)
             return Result("\n".join(lines), {"people": lines, "waiting": len(people.later), "barred": people.barred})
         if options["count"] is None:
             raise StudyError("say how many links to make, with --count")
         links = invite(study, options["count"])
-        record_command(f"Made {len(links):,} personal links.", study)
+        record_command(f"Made {counted(len(links), 'personal link')}.", study)
         return Result("\n".join(links), {"links": links})
