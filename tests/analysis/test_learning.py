@@ -180,3 +180,25 @@ def test_power_runs_the_tests_that_analyze_runs(tmp_path, number, moderator):
     # The difference is whole after two rounds, and a number has it at two standard deviations from having none.
     halved = number == 2 or (number == 3 and moderator == "elo")
     assert simulated.estimate.mean() == approx(0.25 if halved else 0.5, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("kept", "why"),
+    [
+        ("block != 'test2' or overlay == 'plain'", "There are no answers in saliency"),
+        ("block != 'test2' or overlay == 'plain' or participant == 'p01'", "Only one participant answered in saliency"),
+    ],
+)
+def test_a_curve_with_a_round_that_a_condition_hardly_reached_says_so(tmp_path, kept, why):
+    results = analysed(tmp_path, {"curve": ROUNDS}, lambda trials, people: (trials.query(kept), people))
+    (found,) = found_by(results, "curve")
+    assert found.p is None and why in found.note
+
+
+def test_a_moderator_gets_no_p_value_where_nearly_all_saw_the_same_variant(tmp_path):
+    trials, people = study(items=1)
+    trials = trials.assign(block="main", variant=np.where(trials.participant.isin(["p00", "p01"]), "rare", "usual"))
+    block = {"name": "main", "task": "x", "items": 3, "outcomes": ["rating"], "variants": {"plain": 2, "saliency": 2}}
+    keys = {"plan": {"outcomes": "rating", "moderator": "elo"}, "design": DESIGN | {"blocks": [block]}}
+    (found,) = found_by(analyze_export(write_export(tmp_path, trials, people, **keys)), "moderator")
+    assert found.p is None and "nothing shows how much the variants matter" in found.note

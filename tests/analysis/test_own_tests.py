@@ -10,7 +10,7 @@ from analysis import AnalysisError, Undefined, analyze_export, check_test, parti
 from analysis.plan import Plan
 from analysis.power.scenario import build_scenario
 from analysis.procedures import TESTS
-from analysis.procedures.record import Wording
+from analysis.procedures.record import Needs, Wording
 from analysis.stats.means import welch
 from tests.analysis.exports import answers, write_export
 from tests.analysis.test_power import design, power
@@ -106,3 +106,16 @@ def test_a_study_that_the_test_declines_adds_no_power(own):
 def test_a_record_that_cannot_work_is_refused(fields, message):
     with pytest.raises(AnalysisError, match=message):
         register_test(participant_test(**{"name": "own", "title": "own test", "independent": welch} | fields))
+
+
+def test_the_check_notices_a_p_value_from_no_answers(own):
+    test = participant_test("own", "own test", independent=welch)
+    register_test(replace(test, power=None, run=lambda blank, sample: replace(blank, test=always(0.9)())))
+    with pytest.raises(AnalysisError, match="it gives a p-value without any answers"):
+        check_test("own", studies=1)
+
+
+def test_the_check_says_when_no_plan_can_meet_a_tests_needs(own):
+    register_test(replace(participant_test("own", "own test", independent=welch), needs=Needs(outcome="gaze")))
+    with pytest.raises(AnalysisError, match=r"it refuses a plan that meets its needs: .*gaze"):
+        check_test("own", studies=1)

@@ -173,3 +173,13 @@ def test_each_of_hubers_figures_stands_beside_the_matching_measure_only(tmp_path
     for measure, block in (("retroScoreTotal", "objects"), ("numTrustCorrect", "pairs")):
         p = stats.mannwhitneyu(scores[block].random, scores[block].highlights, alternative="less").pvalue
         assert re.findall(r": p ([=<>] [.\d]+)", ours[measure]) == [p_value(p)]
+
+
+@pytest.mark.parametrize("name", ["gone.png", "text.png"])
+def test_the_figure_says_that_a_picture_is_missing_and_skips_an_item_with_nothing_to_show(tmp_path, name):
+    (tmp_path / "text.png").write_text("no picture")
+    lost = ItemFigure(caption="Lost", conditions={"a": [StillPanel(picture=name, text="Its words")]})
+    with watching(Axes.text) as written:
+        [figure] = stimuli.figures([ItemFigure(caption="Empty", conditions={"a": []}), lost], tmp_path, {})
+    assert figure.caption == "Lost"
+    assert "(The picture is missing.) Its words" in " ".join(text.get_text() for text in written)

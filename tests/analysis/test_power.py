@@ -165,6 +165,7 @@ def test_a_pilot_that_tells_nothing_is_refused(tmp_path, trials, message):
     [
         (design(items=1, factors=[]), {"tests": ["binomial"]}, [5], "--items does not apply"),
         (design(factors=[]), {"tests": [{"test": "anova", "by": "half"}]}, [], "this ANOVA has none"),
+        (design(items=0), {}, [], "no item records"),
     ],
 )
 def test_what_cannot_be_simulated_is_refused(study, plan, items, message):
@@ -233,3 +234,33 @@ def test_only_presses_have_a_time_and_only_hits_a_lead(outcome, share, items):
     design = Design(participants=100, factors=[factor], blocks=[block])
     rows = DealtStudy(build_scenario(design, Plan(outcomes=outcome), effect=100, sd=300), 100, 20).sample.rows
     assert len(rows) / 2000 == approx(share, abs=0.03) and rows["item"].nunique() == items
+
+
+def test_a_condition_that_gets_no_answers_has_no_power():
+    scenario = build_scenario(design(), Plan())
+    point = power_grid(scenario, [1], [12], runs=10)[0]
+    assert (point.participants, point.power) == (1, 0) and "A condition gets no answers" in point.no_test
+
+
+def test_a_test_of_all_conditions_has_the_power_of_one_way_anova_with_the_effect_in_one():
+    factors = [BETWEEN[0] | {"levels": ["plain", "saliency", "sham"]}]
+    scenario = build_scenario(
+        design(150, factors=factors), Plan(outcomes="trust", tests=["kruskal-wallis"]), effect=0.5, sd=1.0
+    )
+    # On normal data, a test of ranks has 3 / pi of the noncentrality.
+    shift = 3 / np.pi * 50 * 0.5**2 * 2 / 3
+    assert power(scenario, 4000) == approx(stats.ncx2.sf(stats.chi2.isf(0.05, 2), 2, shift), abs=0.035)
+
+
+def test_the_assumptions_give_the_share_on_a_branch():
+    study = design().model_copy(update={"branched": {"": ("trust",)}})
+    scenario = build_scenario(study, Plan(outcomes="trust"), effect=0.5, sd=1.0, asked=0.25)
+    assert "is asked of 25% of the people" in " ".join(assumptions(scenario, 100))
+
+
+def test_a_design_that_splits_a_set_gives_each_person_every_item_once():
+    main = design(items=4, sampled_from=8, split=["pre", "post"], item_names=[*"abcdefgh"]).blocks[0]
+    blocks = tuple(main.model_copy(update={"name": name}) for name in main.split)
+    study = design().model_copy(update={"blocks": blocks})
+    trials = DealtStudy(build_scenario(study, Plan()), 8, 8).trials
+    assert all(sorted(trials.item[trials.person == person]) == [*range(8)] for person in range(8))

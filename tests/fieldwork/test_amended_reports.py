@@ -140,6 +140,12 @@ TWO = [factor("bare", "map", name="overlay"), factor("slow", "fast", name="speed
         ({"flow": block("first")["flow"]}, {}, 12, "no longer has a block “first”"),
         (survey("faith"), survey("trust") | {"analysis": {"outcomes": "trust"}}, 8, "since they have no “trust”"),
         ({}, survey("age") | {"analysis": {"covariates": ["age"]}}, 8, "since they have no “age” to adjust for"),
+        (
+            {},
+            survey("age") | {"analysis": {"moderator": "age"}},
+            12,
+            "Some planned tests have nobody of protocol A, since they have no “age”.",
+        ),
         ({}, survey("trust") | {"analysis": {"outcomes": ["correct", "trust"]}}, 12, "had 8 of its 12"),
         (
             {"conditions": factor("a", "b", **WITHIN)},
@@ -198,3 +204,14 @@ def test_a_new_level_is_compared_only_with_people_who_could_have_got_it(small, t
 
 def undated(text):
     return re.sub(r"\d{4}-\d\d-\d\d at \d\d:\d\d UTC", "DATE", text)
+
+
+def test_texts_that_wait_for_their_coders_put_nobody_outside_the_tests(small, tmp_path):
+    coded = {"flow": [CONSENT, {"trials": kit.TRIALS | {"reason": True}}]}
+    coded["analysis"] = {"outcomes": "insight", "codes": {"insight": {"guide": "1 if it names the ball."}}}
+    for title in ("One", "Other"):
+        study = small(amend=True, items=2, title=title, **coded)
+        for _ in range(2):
+            kit.Person(study).start().finish(reason="The ball went there.")
+    results = analysed(study, tmp_path)
+    assert [(cohort.analysed, cohort.left_out, cohort.gaps) for cohort in results.cohorts] == [(2, {}, ())] * 2

@@ -1,26 +1,33 @@
 """Games through the real views, checked against plain Gymnasium and the lake's exact chances."""
 
+import io
 import json
 import re
 from collections import defaultdict
 from decimal import Decimal
 from statistics import fmean
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 
 import agents
+from agents.storage import assemble, save
 from benchmarks.frozen_lake import chances, measure
-from studies.errors import InvalidStudy
+from studies.errors import InvalidStudy, StudyError
 from studies.fieldwork import outcomes, runs
 from studies.fieldwork.pay.bonuses import earned_bonuses
+from studies.fieldwork.play import processes
 from studies.fieldwork.play.processes import hosts
 from studies.models import Move, Pool, Role, Study
 from studies.outputs.export import export
+from studies.outputs.packs.archive import INDEX
 from studies.outputs.packs.reading import unpack
 from studies.outputs.packs.writing import pack
 from studies.participant.simulation import Crowd, simulate
 from studies.services import publish, withdraw
+from studies.storage.files import agent_file
 from studies.studyfile import load
 from tests import kit
 from tests.play import lake
@@ -210,7 +217,7 @@ def test_a_pack_plays_the_same_games_and_the_console_replays_them_once_unblinded
     )
     shown = lake.Image.open(lake.io.BytesIO(analyst.get("replay", stage, 2, picture=0).content))
     assert np.array_equal(shown, lake.plain(seed, [RIGHT] * 2)[0].render())
-    assert analyst.get("replay", stage, 4).status_code == 404
+    assert analyst.get("replay", stage, 4).status_code == analyst.get("replay", stage, 2, picture=9).status_code == 404
     assert lab.Researcher("outsider").get("replay", stage, 2).status_code == 404
 
 
@@ -266,3 +273,50 @@ def test_feedback_tells_the_sum_of_the_games_rewards(published):
 
     said = player.play(best)["stage"]["html"]
     assert sum(lake.plain(seed, actions)[2]) == 1 and "Your score in this game: 1<" in said
+
+
+@pytest.mark.parametrize(("block", "games"), [({"repeat": True}, {}), ({}, {"split": ["first", "again"]})])
+def test_two_blocks_may_share_games_that_are_split_or_meant_to_repeat(tmp_path, block, games):
+    def flow(**keys):
+        trials = {"task": "play", "clips": "games"}
+        return [{"trials": trials | {"name": "first"}}, {"trials": trials | {"name": "again"} | keys}]
+
+    with pytest.raises(InvalidStudy, match="people have played these games in 'first'"):
+        load(lake.write(tmp_path, flow=flow()))
+    assert len(load(lake.write(tmp_path, games=games, flow=flow(**block))).study.blocks) == 2
+
+
+def test_another_agent_of_the_same_name_neither_advises_nor_is_packed(published, tmp_path, settings, caplog):
+    lab.isolate(settings, tmp_path / "site")
+    settings.AGENTS_FOLDER.mkdir()
+    save(agent := agents.load("frozen-lake"), file := settings.AGENTS_FOLDER / "mine.safetensors")
+    study = published(games={"agent": "mine", "count": 1})
+    person = Player(study).start()
+    default_storage.delete(agent_file(agent.fingerprint))
+    save(assemble("mine", agent.spec, {key: -value for key, value in agent.network.state_dict().items()}), file)
+    processes.get_ready()
+    reply = person.client.post(
+        person.base + "play", json.dumps({"position": person.stage["position"]}), content_type="text/plain"
+    )
+    assert "busy" in reply.json() and not Move.objects.exists()
+    for start in (f"the games of protocol {study.protocol.hash[:12]}", "a game"):
+        assert f"{start} cannot be played: the agent 'mine' is not the one" in caplog.text
+    with pytest.raises(StudyError, match="'mine' is no longer the one"), (tmp_path / "pack.zip").open("wb") as out:
+        pack(study.protocol, out)
+
+
+@pytest.mark.parametrize(
+    ("card", "words"),
+    [({"fingerprint": "0" * 64}, "is not the one on its card"), ({"name": "a b"}, "cannot name an agent")],
+)
+def test_a_pack_whose_agent_does_not_fit_its_card_is_refused(published, tmp_path, card, words):
+    pack(published(games={"count": 1}).protocol, whole := io.BytesIO())
+    Study.objects.update(slug="packed")
+    with ZipFile(whole) as source, ZipFile(tmp_path / "pack.zip", "w") as target:
+        index = json.loads(source.read(INDEX))
+        index["agents"]["frozen-lake"]["card"] |= card
+        for name in source.namelist():
+            target.writestr(name, json.dumps(index) if name == INDEX else source.read(name))
+    with pytest.raises(StudyError, match=words):
+        unpack(tmp_path / "pack.zip")
+    assert Study.objects.count() == 1

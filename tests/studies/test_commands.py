@@ -18,6 +18,9 @@ from django.core.management import CommandError, call_command
 from waitress import create_server
 from waitress.channel import HTTPChannel
 
+import agents
+from agents import catalog
+from agents.storage import save
 from studies.models import Event, Study
 from studies.operating.serving.connections import Channel
 from tests import kit
@@ -232,3 +235,11 @@ def test_a_tree_that_plays_pong_gets_its_share_counted_from_minus_21():
     text = said("surrogate", "--agent", "pong", "--predicts", "move", "--steps", 200, "--leaves", 4, "--play", 1)[0]
     [(tree, agent, share)] = re.findall(r"play scores (\S+) where the agent scores (\S+), in one game\..* (\d+)%", text)
     assert int(share) == round(100 * (float(tree) + 21) / (float(agent) + 21)) and float(agent) > float(tree)
+
+
+def test_a_score_with_random_hints_is_saved_beside_the_agents_own(settings, tmp_path):
+    settings.AGENTS_FOLDER, overfit = tmp_path, agents.load("pong-overfit")
+    save(overfit, tmp_path / "mine.safetensors", catalog.About(score=21))
+    line = ["agent", "evaluate", "mine", "--episodes", 1, "--save", "--random-hints", "--json"]
+    [score], card = json.loads(said(*line)[0])["scores"], catalog.find("mine", tmp_path)
+    assert (card.score, card.random_hints_score) == (21, score) and score < 0

@@ -103,6 +103,7 @@ def checked(folder, words, language="it"):
         ('Next: Avanti\n"Choose {count}.": "Scegli {n}."', "it", "w.yaml:2: 'Choose {count}.' has no blank {n}"),
         ('"Choose {count}.": "Scegli."', "it", "w.yaml:1: your words for 'Choose {count}.' leave out {count}"),
         ("Next: [a, b]", "it", "put your words for 'Next' in quotes"),
+        pytest.param(f"Next: {'a' * 1001}", "it", "w.yaml:1: a string has at most 1,000 letters", id="long"),
         ("- Avanti", "it", 'lines of `"our English": "your words"`'),
         ("Next: a\nNext: b", "it", "w.yaml:2:"),
     ],

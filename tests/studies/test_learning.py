@@ -61,6 +61,11 @@ def test_nobody_has_an_item_in_two_blocks_and_each_falls_evenly(tmp_path, more):
         (keys(split=[*BLOCKS, "pre"]), "each once"),
         (keys(items=8), "8 items cannot be divided equally among 3 blocks"),
         (keys([PRE, block("learn", sample=2), POST]), "cannot be sampled too"),
+        (
+            keys([block("pre", task="rate-clip"), block("post", task="compare-agents")], items=0, conditions=[])
+            | {"clips": {"main": {"agents": {"a": "pong", "b": "pong-control"}, "count": 2, "split": ["pre", "post"]}}},
+            "its blocks' tasks make different items of it",
+        ),
     ],
 )
 def test_a_split_that_cannot_be_dealt_is_refused(tmp_path, study, message):

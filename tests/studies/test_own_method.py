@@ -27,6 +27,7 @@ from studies.services import publish
 from studies.studyfile import InvalidStudy, load
 from tests import kit
 from tests.studies.console import lab
+from tests.studies.test_commands import said
 
 PLUGIN = """
 import numpy as np
@@ -218,3 +219,28 @@ def test_a_plugin_that_no_worker_has_is_named(database, settings, switch_on, tmp
     lab.work()
     protocol.refresh_from_db()
     assert protocol.state == "failed" and "the plugin absent_plugin, which is missing here" in protocol.error
+
+
+def test_moments_warns_of_files_that_belong_to_no_moment_and_says_when_nothing_is_missing(real_workers, tmp_path):
+    file, out = kit.write_study(tmp_path / "study", **keys({"mine": IMPORTED}, PLACES[:1])), tmp_path / "moments"
+    [moment] = moments(file.parent)
+    (maps := file.parent / "maps").mkdir()
+    for stem in (moment.stem, "main-breakout-0123456789ab"):
+        np.save(maps / f"{stem}.npy", np.ones((5, 3, 4)))
+    (out / "earlier.npz").touch()
+    printed, warned = said("moments", file, "--out", out)
+    assert printed == f"Wrote 1 moment to {out}.\nNo result is missing.\n"
+    assert "none of this study's moments: earlier.npz" in warned and moment.stem not in warned
+    assert "maps/main-breakout-0123456789ab.npy" in warned.partition("stale")[2]
+    assert (
+        "so it has no moments" in said("moments", kit.write_study(tmp_path / "own", items=2), "--out", out, status=1)[1]
+    )
+
+
+def test_a_result_that_is_too_large_is_refused_before_it_is_read(tmp_path):
+    file = kit.write_study(tmp_path, **keys({"mine": IMPORTED}))
+    (tmp_path / "maps").mkdir()
+    with (tmp_path / "maps/main-breakout-0123456789ab.npy").open("wb") as sparse:
+        sparse.truncate(500_000_001)
+    with pytest.raises(InvalidStudy, match=r"0123456789ab\.npy is larger than 500 MB"):
+        load(file)

@@ -122,6 +122,10 @@ def test_pictures_are_previewed_checked_and_packed(database, settings, tmp_path)
         ({"files": {"example.csv": "clip,condition,file\ne,plain,red.png"}}, "no row for the condition 'saliency'"),
         ({"flow": [{"trials": kit.TRIALS | {"ask": "![x](gone.png)"}}]}, "study.yaml:18: there is no file gone.png"),
         ({"flow": [{"trials": kit.TRIALS | {"ask": "![](red.png)"}}]}, "what the picture shows"),
+        (
+            {"clips": kit.STUDY["clips"] | {"example": {"agent": "frozen-lake", "select": "starts", "count": 1}}},
+            "here, since the next block has other clips",
+        ),
         ({"page": f"![x]({'a' * 300}.png)"}, "cannot name a file"),
         ({"flow": FLOW[1:2], "clips": {}}, "{{example}} needs a block of trials to go by"),
     ],

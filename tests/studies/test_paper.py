@@ -23,7 +23,7 @@ from saliency.boards.pieces import DEEP
 from saliency.describing import describe
 from saliency.explanation import Explanation
 from saliency.registry.table import METHODS
-from studies.models import Job, Pool, Protocol, Study
+from studies.models import Job, PlayedGame, Pool, Protocol, Study
 from studies.outputs.export import export
 from studies.outputs.paper.dealing import Dealt
 from studies.outputs.paper.stills import still
@@ -207,6 +207,10 @@ def test_a_random_opening_is_told_where_the_stored_games_have_one(small, tmp_pat
     text = (tmp_path / "data/materials/method.json").read_text()
     assert ("The games began with 6 to 12 s of random actions" in text) == opened
     assert "[Say whether the games began" not in text and "[Say how consent was obtained.]" in text
+    PlayedGame.objects.all().delete()  # as in a protocol from before games were stored
+    export(study, tmp_path / "data")
+    text = (tmp_path / "data/materials/method.json").read_text()
+    assert "[Say whether the games began with random actions" in text and "games began with 6" not in text
 
 
 def test_scores_are_defined_and_nothing_is_claimed_of_an_unmarked_block(small, tmp_path):

@@ -1,6 +1,7 @@
 """Recordings as other programs save them: with stacked frames, several games, one more row, or any kind of action."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -192,3 +193,10 @@ def test_any_actions_will_do_where_nobody_is_asked_for_them(database, tmp_path, 
     [span] = item.recipe["spans"]
     assert places(panels(item)[0]) == [(0, step) for step in range(span["start"], span["stop"])]
     assert len(json.loads(panels(item, "did")[1]["timeline"])[-1][1]) == actions[0].size
+
+
+def test_a_moment_on_a_mark_that_may_mean_either_end_asks_which_it_means(tmp_path):
+    games, at = [game(0) | {"dones": np.arange(60) == 20}], {"at": [{"game": "game-0", "step": 20}], "count": 1}
+    with pytest.raises(InvalidStudy, match=re.escape("or say whether `dones` marks a game's first or last step")):
+        load(write_study(tmp_path, games, **at))
+    load(write_study(tmp_path, games, **at, marks={"dones": "last"}))

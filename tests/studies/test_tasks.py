@@ -91,6 +91,15 @@ def test_a_faulty_task_is_told_its_fault(fault, message):
         check_task("faulty", SCENES["name-object"])
 
 
+def test_only_a_task_that_takes_an_answer_of_its_own_needs_controls():
+    check_task("questions")
+    with pytest.raises(StudyError, match="has no controls"):
+        tasks.register(
+            type("Faulty", (TASKS["questions"],), {"__module__": __name__, "name": "faulty", "chooses": True})
+        )
+        check_task("faulty")
+
+
 def test_flipping_a_comparison_swaps_the_agents_behind_the_same_labels():
     first = [TASKS["compare-agents"]().choices(SCENES["compare-agents"], flipped)[0] for flipped in (False, True)]
     assert [(option.label, option.value) for option in first] == [("Agent A", "overfit"), ("Agent A", "control")]

@@ -17,10 +17,11 @@ from studies import tasks
 from studies.console import manual
 from studies.console.builder import choices, completion, labels, preview
 from studies.console.builder.controls import Controls
+from studies.console.builder.faults import title
 from studies.console.builder.nodes import Node
 from studies.console.builder.shapes import keys_of
 from studies.console.builder.working_copy import WorkingCopy
-from studies.models import Protocol
+from studies.models import Protocol, Study
 from studies.protocols.templates import templates
 from studies.questions import QUESTION_TYPES
 from studies.services import drafts, folders
@@ -271,3 +272,13 @@ def test_a_mistake_says_what_to_add_or_where_in_another_file_it_is(forms, owner,
     owner.draft(items=1, **keys)
     assert words in forms.open()
     assert "once the study has no mistakes" in owner.send("power")["text"]
+
+
+@pytest.mark.parametrize("typed", ["title: a\n  b: [c: ", "nonsense: {"])
+def test_completion_offers_nothing_where_it_cannot_tell_the_place(typed):
+    assert completion.completions(WorkingCopy(None, {}), typed, "") == []
+
+
+def test_a_step_of_no_kind_is_shown_as_a_step_with_its_mistake(forms, owner):
+    owner.draft(items=0, clips={}, flow=[{"only": "plain"}])
+    assert title(WorkingCopy(Study.objects.get(), {}).top.at("flow/0")) == "Step" and "No mistakes" not in forms.open()

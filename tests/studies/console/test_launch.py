@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from analysis import analyze_export
 from studies.fieldwork import outcomes, watch
-from studies.models import Participant, Pool, Role, Study
+from studies.models import Participant, Pool, Role, Stimulus, Study
 from studies.protocols import history
 from studies.services.checklist import judge_address
 from tests import kit
@@ -275,3 +275,12 @@ def test_a_pack_from_the_command_line_says_that_a_newer_protocol_is_under_review
     owner.save("consent.md", "# Consent\n\nOther words")
     newer = owner.render()
     assert f"packs the newer {newer.hash[:12]}" in said("pack", "export", "small", "--out", tmp_path / "pack.zip")[1]
+
+
+def test_a_side_that_a_stimulus_lacks_is_not_found_and_a_study_being_rendered_cannot_start(owner):
+    owner.draft(items=2)
+    owner.do("render")
+    assert "The stimuli are not ready yet" in owner.do("start", wave="main", anyway="on")
+    lab.work()
+    pk = Stimulus.objects.first().pk
+    assert [owner.get("stimulus", pk, *place).status_code for place in [(0, 0), (1, 0), (0, 1)]] == [200, 404, 404]

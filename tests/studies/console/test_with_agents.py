@@ -22,6 +22,7 @@ from studies.models import Job, Protocol, Study
 from studies.outputs import packs
 from studies.outputs.export import export
 from studies.services import drafts
+from studies.sources.games.describing import agent_sentences
 from tests import kit
 from tests.agents import test_onnx
 from tests.agents.checkpoints import CleanRL, model_of, saved, stored_with_names
@@ -219,4 +220,5 @@ def test_an_onnx_file_is_uploaded_once_its_outputs_are_named(owner, settings, tm
     content = (tmp_path / "agent.onnx").read_bytes()
     assert "no output 'V', only q (1, 2), v (1, 1)" in upload(owner, "duel", content, game="CartPole-v1", value="V")
     assert "Added duel (ONNX)" in upload(owner, "duel", content, game="CartPole-v1", output="q", value="v")
-    assert catalog.find("duel", settings.AGENTS_FOLDER).spec.network.has_critic
+    assert (card := catalog.find("duel", settings.AGENTS_FOLDER)).spec.network.has_critic
+    assert "It was a network in ONNX's format [describe it]" in next(agent_sentences({"duel": card}))
