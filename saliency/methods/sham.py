@@ -10,6 +10,7 @@ from saliency.displays.kinds import Arrays, Heat
 from saliency.registry.defining import method
 from saliency.registry.parameters import only_if
 from saliency.registry.record import Wrapped
+from saliency.registry.table import may_score_features
 
 if TYPE_CHECKING:
     from saliency.clip import Clip
@@ -23,7 +24,7 @@ MATCHING = Field(description="Makes the motion sham as bright as the real map.")
 def _check(spec: AgentSpec, real: Wrapped, sham: str, match_brightness: bool) -> Iterator[str]:
     if sham == "motion" and real.method.targets and real.arguments.get("target") == "both":
         yield "the motion sham is one map, so its target is actor or critic, not both"
-    if not real.method.may_show("heat"):
+    if not real.method.may_show("heat") and not (spec.features and may_score_features(real.method)):
         yield f"a sham imitates a heat map, and {real.method.name} shows none"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.spec import SCREEN_SHAPE, Preprocessing
-from saliency.displays.kinds import BOXES, LABELS, OVER_PICTURE, STRIDE, kind_of, named
+from saliency.displays.kinds import BOXES, FEATURE_NAMES, LABELS, OVER_PICTURE, STRIDE, kind_of, named
 from saliency.drawing.geometry import resized, spread
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
@@ -37,7 +37,8 @@ def on_features(scores: Scores, explanation: Explanation, names: tuple[str, ...]
 def features_in(scores: Scores, explanation: Explanation, names: tuple[str, ...]) -> str | None:
     """The array that has a score for each feature."""
     bars = (name for name in named(scores.arrays, "bars") if tuple(scores[LABELS + name][0]) == names)
-    return next(iter(explanation.targets), None) or next(bars, None)
+    targets = explanation.targets if FEATURE_NAMES in scores.arrays else ()
+    return next(iter(targets), None) or next(bars, None)
 
 
 def on_cells(scores: Scores, explanation: Explanation, view: Preprocessing) -> Maps:

@@ -21,6 +21,7 @@ from saliency.quality.findings import Advantage, CheckedClip, Curve, Findings, M
 from saliency.quality.measures import estimate, is_flat, likeness
 from saliency.quality.randomising import cascade, layers
 from saliency.quality.sampling import SampledClip, map_steps, picture, sample
+from saliency.registry.table import is_ours, may_score_features
 from saliency.scoring import score
 from saliency.shot import check
 
@@ -94,10 +95,17 @@ def check_methods(
 
 
 def shows_map(agent: Agent, explanation: Explanation) -> bool:
-    """A method that does not say what it displays is tried on one step."""
-    if explanation.shown.displays:
-        return explanation.shown.may_show(*ON_GAME)
-    scores, features = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring), agent.feature_names
+    """Where the agent sees features, a map is a score for each. If its record leaves that open, the method is tried
+    on one step. One that declares only bars may refuse there: they need not be meant for this agent."""
+    shown, features = explanation.shown, agent.feature_names
+    if shown.displays and not (features and may_score_features(shown)):
+        return shown.may_show(*ON_GAME) and (not features or is_ours(shown.name))
+    try:
+        scores = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring)
+    except SaliencyError:
+        if shown.may_show(*ON_GAME):
+            raise
+        return False
     return bool(features_in(scores, explanation, features) if features else scores.maps(explanation))
 
 

@@ -1,20 +1,26 @@
 """Methods on features, for a linear agent whose scores follow from a formula."""
 
+import io
+import json
+
 import numpy as np
 import pytest
+from django.core.management import call_command
 from scipy.special import softmax
 
 import agents
 import saliency
 from agents.playing.typical import typical
-from saliency import Explanation
+from agents.storage import save
+from saliency import Bars, Explanation, FeatureBars, Heat, SaliencyError
 from saliency.quality.checking import check_methods, shows_map
 from saliency.rendering import frames
 from saliency.surrogate.feature_assessment import assess_features
-from saliency.surrogate.feature_tree import FeatureGames, grow_on_features
+from saliency.surrogate.feature_tree import FeatureGames, grow_on_features, play_features
 from saliency.surrogate.fitting import fitted
 from saliency.surrogate.tree import Split
-from tests.agents.checkpoints import LEAN, balancer
+from tests import catching
+from tests.agents.checkpoints import LEAN, balancer, stored_with_names
 
 START, STOP = 20, 40
 
@@ -173,3 +179,72 @@ def test_a_key_in_pixels_and_a_check_that_raises_are_named(agent, switch_on):
     saliency.method("mine", legend="Mine", check=lambda spec: 1 / 0)(lambda agent, step: None)
     [problem] = Explanation(explain="mine").problems(agent.spec)
     assert "the check of the method 'mine' raised ZeroDivisionError" in problem
+
+
+def seen_bars(agent, step):
+    return FeatureBars(agent, step.observation)
+
+
+def test_quality_s_default_list_has_just_the_plugins_that_score_each_feature(agent, switch_on, tmp_path, settings):
+    for name, keys, code in [
+        ("features", {"displays": [FeatureBars]}, seen_bars),
+        ("risk", {"displays": [Bars]}, lambda agent, step: Bars({"Risk": 1})),
+        ("failing", {"displays": [Bars]}, lambda agent, step: 1 / 0),
+        ("glow", {"displays": [Heat]}, lambda agent, step: Heat([[1]], over="picture")),
+        ("aimed", {"legend": "", "targets": {"actor": "Mine"}}, lambda agent, step: {"actor": Heat([[1]])}),
+    ]:
+        saliency.method(name, **{"legend": "Mine"} | keys)(code)
+    settings.HOME, file = tmp_path, tmp_path / "mine.safetensors"
+    save(agent, file)
+    flags = ["--agent", file, "--clips", 2, "--steps", 2, "--out", tmp_path / "quality.html", "--json"]
+    call_command("quality", *flags, stdout=(out := io.StringIO()))
+    ours = {"perturbation", "sarfa", "gradient", "integrated-gradients", "surrogate", "sham", "motion-sham"}
+    assert json.loads(out.getvalue())["methods"].keys() == ours | {"features"}
+
+
+def test_quality_names_a_failing_map_and_a_chosen_method_without_one(agent, switch_on):
+    saliency.method("mine", legend="Mine", displays=[Heat, FeatureBars])(lambda agent, step: 1 / 0)
+    with pytest.raises(SaliencyError, match="ZeroDivisionError"):
+        shows_map(agent, Explanation(explain="mine"))
+    with pytest.raises(SaliencyError, match="a score for each feature, and 'action-values' has none"):
+        saliency.check_quality(agent, "action-values", clips=2, steps=2)
+    with pytest.raises(SaliencyError, match="short of a clip of 501"):  # CartPole is cut off at 500
+        check_methods(agent, {"gradient": Explanation(explain="gradient")}, clips=2, steps=501, seed=0)
+
+
+def test_a_sham_imitates_a_plugin_that_declares_only_bars_if_they_are_the_features(agent, scores, seen, switch_on):
+    saliency.method("mine", legend="Mine", displays=[FeatureBars])(seen_bars)
+    saliency.check_method("sham", agent, like="mine")
+    sham = scores("sham", like="mine")["bars"]
+    np.testing.assert_allclose(np.sort(np.abs(sham), axis=None), np.sort(np.abs(seen), axis=None), rtol=1e-5)
+    saliency.method("risk", legend="Mine", displays=[Bars])(lambda agent, step: Bars({"Risk": 1}))
+    with pytest.raises(SaliencyError, match="the scores of features, and the method 'risk' gives none"):
+        scores("sham", like="risk")
+
+
+def test_too_few_feature_bars_and_values_that_are_no_chances_are_refused(agent, scores, tmp_path):
+    with pytest.raises(SaliencyError, match="FeatureBars of 3 numbers, for 4 features"):
+        FeatureBars(agent, [1, 2, 3])
+    bold = balancer(tmp_path, weights=100 * LEAN)
+    with pytest.raises(SaliencyError, match="values are no chances"):
+        saliency.score(bold, agents.record(bold, 0, 5), 0, 5, Explanation(explain="goal-chances").scoring)
+
+
+def test_playing_for_a_tree_reports_every_hundred_steps_and_the_last(agent):
+    reports = []
+    play_features(agent, 250, 0, progress=lambda *report: reports.append(report))
+    assert reports == [(100, 250), (200, 250), (250, 250)]
+
+
+def test_where_no_action_shows_what_if_takes_the_other_one(registering, tmp_path):
+    catching.register()
+    agent = stored_with_names(tmp_path, "catching")
+    recording = agents.record(agent, 0, 2)
+    shown = saliency.score(agent, recording, 0, 2, Explanation(explain="what-if").scoring)
+    assert shown["labels_picture"][0] == f"What if: {agent.action_names[1 - recording.actions[0]]}"
+
+
+def test_a_sham_of_a_clip_longer_than_the_agent_s_own_games_is_refused(recording, tmp_path):
+    falling = balancer(tmp_path, weights=-LEAN)  # It watches the balancer, and by itself falls within a dozen steps.
+    with pytest.raises(SaliencyError, match="needs another game of 40 steps"):
+        saliency.score(falling, recording, 0, STOP, Explanation(explain="sham").scoring)

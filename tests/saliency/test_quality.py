@@ -207,3 +207,8 @@ def test_only_a_method_with_a_map_is_checked_whether_it_declares_that_or_not(dis
 def test_a_map_under_the_name_of_its_target_is_checked(switch_on):
     method("mine", targets={"actor": "Mine"})(lambda agent, step: {"actor": Heat([[1]])})
     assert shows_map(untrained(), Explanation(explain="mine"))
+
+
+def test_a_chosen_method_without_a_map_is_refused():
+    with pytest.raises(SaliencyError, match="need a map, and the method 'action-values' shows none"):
+        cells_of(Explanation(explain="action-values"), bars=[1.0], labels_bars=["Up"])
