@@ -1,5 +1,6 @@
 """The faults that users of imported agents run into."""
 
+import json
 import os
 import pickle
 import zipfile
@@ -7,10 +8,15 @@ import zipfile
 import pytest
 import safetensors.torch
 import torch
+from pydantic import ValidationError
+from torch import nn
 
 from agents import AgentError, add, evaluate, load, record
 from agents.catalog import METADATA_KEY, cards, find
 from agents.environments.atari_emulator import MAX_IDLE_FRAMES
+from agents.files import replacing
+from agents.spec import AgentSpec
+from agents.storage import amend
 from tests.agents.checkpoints import A3C, CleanRL, saved, stable_baselines, stubborn
 from tests.support import public_data
 
@@ -203,3 +209,104 @@ def test_weights_that_were_never_added_cannot_be_loaded(metadata, cause, tmp_pat
     safetensors.torch.save_file({"weight": torch.ones(1)}, tmp_path / "raw.safetensors", metadata)
     with pytest.raises(AgentError, match=cause):
         load(tmp_path / "raw.safetensors")
+
+
+def dense(*widths):
+    return nn.Sequential(*map(nn.Linear, widths, widths[1:])).state_dict()
+
+
+C51 = {"atoms": torch.ones(101)} | {f"network.{key}": value for key, value in dense(4, 8, 202).items()}
+UNBIASED = {f"{head}.0.weight": torch.ones(count, 4) for head, count in (("actor", 2), ("critic", 1))}
+
+
+@pytest.mark.parametrize(
+    ("weights", "game", "settings", "cause"),
+    [
+        (dense(4, 3, 2), "CartPole-v1", {"atari_wrappers": "CleanRL"}, "checkpoint of an Atari game"),
+        (dense(4, 3, 2), "CartPole-v1", {"sticky": 0.25}, "no Atari emulator, so it has no setting sticky"),
+        (dense(4, 3, 2), "CartPole-v1", {"size": 84}, "no screen, so they have no setting size"),
+        (dense(8, 3, 2), "LunarLanderContinuous-v3", {"actions": ["1", "0"]}, "must have all its actions"),
+        (C51, "CartPole-v1", {}, "C51"),
+        (UNBIASED, "CartPole-v1", {}, "more than a row of dense layers (see actor.0.bias)"),
+    ],
+)
+def test_what_does_not_fit_a_game_of_features_is_refused(weights, game, settings, cause, tmp_path):
+    assert cause in refusal(saved(weights, tmp_path / "model.pt"), game=game, settings=settings)
+
+
+def test_stacking_is_suggested_only_for_a_multiple_of_the_features(tmp_path):
+    odd, twice = (refusal(saved(dense(width, 3, 2), tmp_path / "model.pt"), game="CartPole-v1") for width in (7, 8))
+    assert odd.endswith("trained under a wrapper?") and "n_stack" in twice
+
+
+def test_files_past_their_limits_are_refused_unread(tmp_path):
+    (large := tmp_path / "large").touch()
+    os.truncate(large, 16 * 2**20 + 1)
+    options = {"game": "CartPole-v1", "settings": {"activation": "ReLU"}, "normalise": large}
+    assert "16 MB, the limit for statistics" in refusal(saved(dense(4, 3, 2), tmp_path / "model.pt"), **options)
+    os.truncate(large, 512 * 2**20 + 1)
+    assert "512 MB, the limit for a checkpoint" in refusal(large)
+
+
+def test_a_file_that_was_never_added_and_a_bundled_card_are_told_apart_from_one_s_own(tmp_path):
+    for name, cause in (("model.pt", "`secondguess agent add` imports"), ("model.safetensors", "no safetensors file")):
+        (tmp_path / name).write_text("step,score")
+        with pytest.raises(AgentError, match=cause):
+            load(tmp_path / name)
+    with pytest.raises(AgentError, match="breakout is bundled"):
+        amend("breakout", tmp_path)
+
+
+def test_a_path_that_cannot_be_written_is_named_in_place_of_its_draft(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(OSError, match="it cannot be written") as caught, replacing(tmp_path / "file" / "out.txt"):
+        pass
+    assert caught.value.filename == str(tmp_path / "file" / "out.txt")
+
+
+OWN = {"name": "mine", "critic": False, "state_size": 0}
+
+
+@pytest.mark.parametrize(
+    ("network", "emulator", "cause"),
+    [
+        ({"kind": "custom"}, {}, "needs the settings under `custom`"),
+        ({"kind": "mlp"}, {}, "needs `layers`"),
+        ({"kind": "onnx"}, {}, "needs `graph`"),
+        ({"kind": "custom", "channels": 2, "custom": OWN | {"order": [1, 1]}}, {}, "each feature once"),
+        ({"bound": {}}, {}, "one of the `dimensions` for each output"),
+        ({}, {"frame_skip": [4, 4], "inner_skip": [3, 3]}, "a multiple of inner_skip"),
+    ],
+)
+def test_settings_that_contradict_each_other_are_refused(network, emulator, cause):
+    with pytest.raises(ValidationError, match=cause):
+        AgentSpec(game="pong", network={"kind": "nature-q", "actions": 6} | network, emulator=emulator)
+
+
+@pytest.mark.parametrize(("game", "frames"), [("SpaceInvaders", 3), ("Pong", 4)])
+def test_a_deterministic_id_skips_the_frames_that_it_did_in_gym(game, frames, tmp_path):
+    options = {"game": f"{game}Deterministic-v4", "play": False}
+    bare = add("bare", saved(A3C(), tmp_path / "bare.pt"), tmp_path, **options).card
+    options["settings"] = {"frame_skip": (4 * frames, 4 * frames)}
+    wrapped = add("wrapped", saved(CleanRL(), tmp_path / "wrapped.pt"), tmp_path, **options).card
+    assert bare.spec.emulator.frame_skip == wrapped.spec.emulator.inner_skip == (frames, frames)
+
+
+PICTURES = {"features_extractor.cnn.0.weight": torch.ones(32, 4, 8, 8)}
+
+
+@pytest.mark.parametrize(
+    ("data", "weights", "cause"),
+    [
+        ({"policy_kwargs": 3}, PICTURES, "the settings in model.zip cannot be read: policy_kwargs"),
+        ({"policy_class": {"__module__": "stable_baselines3.sac.policies"}}, PICTURES, "each of its actor and critics"),
+        ({"observation_space": {":type:": "<class 'gymnasium.spaces.dict.Dict'>"}}, PICTURES, "among several"),
+        ({"observation_space": {"dtype": "float32", "low": "-10.", "high": "10."}}, PICTURES, "under VecNormalize"),
+        ({}, {"features_extractor.layer.weight": torch.ones(8, 4)}, "a feature extractor of its own"),
+    ],
+)
+def test_a_stable_baselines_archive_of_another_policy_is_told_what_differs(data, weights, cause, tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
+        archive.write(saved(weights | {"action_net.weight": torch.ones(6, 512)}, tmp_path / "policy.pth"), "policy.pth")
+        archive.writestr("data", json.dumps(data))
+    assert cause in refusal(tmp_path / "model.zip")

@@ -37,8 +37,6 @@ def own_skip(text: str) -> tuple[int, int] | None:
     name = text.strip().lower()
     if without_version(name) == name.removeprefix("ale/"):
         return None
-    if "spaceinvadersdeterministic" in name:
-        return 3, 3  # Gym's one exception
     return (1, 1) if "noframeskip" in name else version_settings(name).get("frame_skip", (2, 4))
 
 
@@ -47,5 +45,6 @@ def version_settings(text: str) -> dict[str, Any]:
     name = text.strip().lower()
     if name.endswith("-v5"):
         return {"frame_skip": (4, 4), "sticky": 0.25}
-    skip = {"frame_skip": (4, 4)} if "deterministic-v" in name else {}
+    frames = 3 if "spaceinvaders" in name else 4  # Gym's one exception
+    skip = {"frame_skip": (frames, frames)} if "deterministic-v" in name else {}
     return skip | ({"sticky": 0.25} if name.endswith("-v0") else {})
