@@ -205,3 +205,19 @@ def test_an_agent_tells_its_ranges_and_the_asked_direction_and_has_no_chances(tm
         agents.evaluate(agent, 1, teacher=agent)
     with pytest.raises(AgentError, match=r"distillation needs .* continuous"):
         agents.train("pupil", agents.Recipe(teacher="mine"), tmp_path)
+
+
+def test_an_action_that_is_no_number_stops_the_game(tmp_path):
+    TD3("MlpPolicy", "Pendulum-v1", policy_kwargs={"net_arch": [4]}, **SMALL).save(tmp_path / "model.zip")
+    agent = imported(tmp_path, tmp_path / "model.zip", "Pendulum-v1")
+    agent.network.actor.bias[0] = np.nan
+    with pytest.raises(AgentError, match="an action that is not a number"):
+        agents.record(agent, 0, 1)
+
+
+def test_critics_of_different_depths_are_refused(tmp_path):
+    model = TD3("MlpPolicy", "Pendulum-v1", policy_kwargs={"net_arch": [4]}, **SMALL)
+    model.critic.qf1.append(torch.nn.Linear(1, 1))
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(AgentError, match="not rows of dense layers of one depth"):
+        imported(tmp_path, tmp_path / "model.zip", "Pendulum-v1")

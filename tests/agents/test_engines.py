@@ -146,6 +146,7 @@ def test_headers_are_read_in_their_usual_spellings():
         (b"hello", None, "cannot be read"),
         (b"(;SZ[9];B[aa]", None, "cannot be read"),
         (b"(;SZ[9];B[pp])", None, "off the board"),
+        (b"(;SZ[9]AB[pp])", None, "cannot be read: a point is off the board"),
         (b"(;SZ[9];B[aa];W[aa])", None, "move 2 .* A9, which is taken"),
         ("(;SZ[9]GN[発表];B[cc];W[gg])".encode("shift_jis"), None, r"swallows ;B\[cc\].*CA\[Shift_JIS\]"),
         (b"(;SZ[9]C[see\\]AB[cc];W[gg])", None, r"swallows AB\[cc\]"),
@@ -210,3 +211,21 @@ def test_a_depth_out_of_range_is_refused_and_illegal_moves_get_no_value():
         assert engine.values(BACK_RANK, among=["a1a2"]) == {}
         with pytest.raises(AgentError, match="depth must be from 1 to"):
             engine.values(BACK_RANK, depth=0)
+
+
+def test_a_chess_engine_that_is_no_program_is_named_with_its_path(tmp_path, monkeypatch):
+    (path := tmp_path / "engine").write_text("no program")
+    path.chmod(0o755)
+    monkeypatch.setenv("STOCKFISH_PATH", str(path))
+    with pytest.raises(AgentError, match=f"at {re.escape(str(path))} cannot be started"), stockfish():
+        pass
+
+
+def test_an_engine_that_has_closed_its_input_has_stopped(tmp_path, monkeypatch):
+    (path := tmp_path / "engine").write_text("#!/bin/sh\nread line\nexec <&-\necho closed\nexec sleep 60\n")
+    path.chmod(0o755)
+    monkeypatch.setenv("GNUGO_PATH", str(path))
+    with programs.running("gnugo") as engine:
+        assert engine.ask("name", until=bool) == ["closed"]
+        with pytest.raises(AgentError, match="stopped unexpectedly"):
+            engine.ask("name", until=bool)

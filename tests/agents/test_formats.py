@@ -9,7 +9,7 @@ from agents import AgentError, add, load, record, register_network, replay
 from agents.formats.checkpoint import read_checkpoint
 from agents.formats.registry import FORMATS
 from agents.networks.registry import NETWORKS
-from tests.agents.checkpoints import A3C, CleanRL, Tiny, saved, stable_baselines
+from tests.agents.checkpoints import A3C, CleanRL, Tiny, TwoHeads, saved, stable_baselines
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (3, 4, 84, 84), dtype=np.uint8)
 
@@ -167,3 +167,21 @@ def test_a_registered_factory_that_gives_no_network_is_named(target, cause, tmp_
     monkeypatch.setenv("SECONDGUESS_NETWORKS", f"tiny={target}")
     with pytest.raises(AgentError, match=cause):
         imported(saved(Tiny(4, 6), tmp_path / "tiny.pt"), network="tiny", settings={"atari_wrappers": "AtariWrapper"})
+
+
+class Forgetful(Tiny):
+    def forward(self, observations, state):
+        return super().forward(observations, state)[0], None, state[:, :1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [
+        (TwoHeads, r"must turn observations of 4 x 84 x 84 and a state into \(logits, value, state\)"),
+        (Forgetful, r"logits and state of \(\(2, 6\), \(2, 3\)\), not \(\(2, 6\), \(2, 1\)\)"),
+    ],
+)
+def test_a_registered_network_that_breaks_the_protocol_is_told_how(kind, cause, tmp_path, monkeypatch):
+    monkeypatch.setenv("SECONDGUESS_NETWORKS", f"own={kind.__module__}:{kind.__name__}")
+    with pytest.raises(AgentError, match=cause):
+        imported(saved(kind(4, 6), tmp_path / "own.pt"), network="own", settings={"atari_wrappers": "AtariWrapper"})

@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 
-from agents import AgentError, Environment, check_environment, register_environment
-from agents.environments import action_names, feature_names, fixed_settings, start_game
+from agents import AgentError, Environment, check_environment, record, register_environment
+from agents.environments import action_names, environment, feature_names, fixed_settings, moves_in, start_game
 from agents.environments.checking import check_replay
 from agents.environments.gymnasium.declaration import name_from
+from agents.environments.naming import how_to_name, is_unnamed
 from agents.environments.record import Objects
-from tests import catching
+from agents.spec import EmulatorSettings
+from tests import catching, lamp
+from tests.agents.checkpoints import stored_with_names
 
 ROAD = {"config": {"vehicles_count": 2}}
 HIGHWAY = "highway-fast-v0 {kwargs: {config: {vehicles_count: 2}}}"
@@ -137,6 +140,8 @@ def test_a_wrapper_that_skips_steps_does_not_speed_up_the_clip(wrapper):
         ("Pendulum-v1 {action_ends: [[same, same]]}", "must differ from each other"),
         ("highway-v0 {kwargs: {config: 3}}", "`config` must hold keys"),
         ("highway-v0 {kwargs: {config: {other_vehicles_type: this.s}}}", "one of highway_env's own vehicles"),
+        ("MiniGrid-Empty-5x5-v0 {wrappers: [FullyObsWrapper]}", "not only numbers"),
+        ("LunarLander-v3 {wrappers: [FrameStackObservation: {stack_size: 513}]}", "4,104 numbers, .* limit is 4,096"),
     ],
 )
 def test_what_cannot_be_played_is_refused_with_its_cause(game, cause):
@@ -166,7 +171,37 @@ class Dark(CartPoleEnv):
         return np.zeros((40, 60, 3), np.uint8)
 
 
-@pytest.mark.parametrize(("kind", "cause"), [(Restless, "does not replay the same way"), (Dark, "frames are blank")])
+class Grey(CartPoleEnv):
+    def render(self):
+        return np.ones((40, 60))
+
+
+class Unseen(CartPoleEnv):
+    metadata = CartPoleEnv.metadata | {"render_modes": []}
+
+
+class Boundless(CartPoleEnv):
+    def __init__(self, **keys):
+        super().__init__(**keys)
+        self.action_space = gymnasium.spaces.Box(0, np.inf, (1,))
+
+
+class Broken(CartPoleEnv):
+    def step(self, action):
+        raise KeyError("pole")
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [
+        (Restless, "does not replay the same way"),
+        (Dark, "frames are blank"),
+        (Grey, r"must draw bytes of \(rows, columns, 3\), not float64 of \(40, 60\)"),
+        (Unseen, "rgb_array is not among its render modes"),
+        (Boundless, "each with a finite range"),
+        (Broken, r"Broken-v0 failed in step: KeyError\('pole'\)"),
+    ],
+)
 def test_an_environment_that_replays_differently_or_draws_nothing_is_refused(kind, cause, request):
     name = f"{kind.__name__}-v0"
     gymnasium.register(name, kind)
@@ -186,8 +221,8 @@ def paint_black(screen, kind, rows, columns):
 
 def catching_with(scoreboard=(), **keys):
     objects = Objects(**{"kinds": ("paddle",), "find": find_paddle, "paint_over": paint_black} | keys)
-    record = {"simulator": catching.Catching, "steps_per_second": 10, "objects": objects, "scoreboard": scoreboard}
-    register_environment(Environment(name="paddled", **record))
+    fields = {"simulator": catching.Catching, "steps_per_second": 10, "objects": objects, "scoreboard": scoreboard}
+    register_environment(Environment(name="paddled", **fields))
     return "paddled"
 
 
@@ -218,3 +253,67 @@ def test_a_game_that_is_over_stands_still_and_has_no_earlier_frame_than_its_last
     last = game.observe()
     assert game.step(1) == 0 and np.array_equal(game.observe(), last)
     assert np.array_equal(game.frames.previous, game.draw())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("- CartPole-v1", "must hold keys"), ("#" * 20_001, "20,000")], ids=["a list", "too long"]
+)
+def test_a_file_that_declares_no_environment_is_refused(text, cause, tmp_path):
+    (file := tmp_path / "env.yaml").write_text(text)
+    with pytest.raises(AgentError, match=cause):
+        name_from(str(file))
+
+
+def test_the_frames_within_a_step_are_gymnasium_s_though_no_earlier_step_was_drawn():
+    ours = start_game("CartPole-v1 {wrappers: [RepeatAction: {num_repeats: 2}]}", seed=4)
+    theirs = gymnasium.make("CartPole-v1", render_mode="rgb_array")
+    theirs.reset(seed=4)
+    for action in (0, 1, 1):
+        ours.step(action)
+    for action in (0, 0, 1, 1, 1):
+        theirs.step(action)
+    assert np.array_equal(ours.between(), [theirs.render()])
+
+
+def test_a_record_whose_moves_follow_unknown_objects_is_refused():
+    pong = dict(environment("pong"))
+    with pytest.raises(ValueError, match="so they need `objects`"):
+        Environment(**pong | {"objects": None})
+    with pytest.raises(ValueError, match="`objects` has no kind ball"):
+        Environment(**pong | {"objects": pong["objects"].model_copy(update={"kinds": ("paddle", "opponent")})})
+
+
+def test_a_plugin_s_game_has_a_name_of_its_own_and_only_what_its_record_says(registering):
+    with pytest.raises(AgentError, match="already an environment 'space_invaders'"):
+        register_environment(Environment(name="Space-Invaders", simulator=lamp.LampGame, steps_per_second=10))
+    lamp.register()
+    with pytest.raises(AgentError, match="makes 10 steps a second and has no emulator settings"):
+        start_game("lamp", EmulatorSettings())
+    with pytest.raises(AgentError, match="moves cannot be read in lamp"):
+        moves_in("lamp")
+
+
+class Unrestorable(lamp.LampGame):
+    def restore(self, state, seed=None):
+        raise NotImplementedError
+
+
+def test_a_game_that_says_it_cannot_be_restored_keeps_the_contract_without(registering):
+    register_environment(Environment(name="onward", simulator=Unrestorable, steps_per_second=10, restorable=False))
+    check_environment("onward", steps=2)
+
+
+class Nameless(lamp.LampGame):
+    feature_names = ()
+
+
+def test_the_owner_of_a_plugin_s_game_is_told_to_name_its_features_in_the_simulator(registering, tmp_path):
+    register_environment(Environment(name="nameless", simulator=Nameless, steps_per_second=10))
+    spec = stored_with_names(tmp_path, "nameless").spec
+    assert is_unnamed(spec, "feature")
+    assert "simulator `feature_names`" in how_to_name(spec, "feature", "old.safetensors")
+
+
+def test_an_agent_with_an_action_that_its_game_lacks_is_told_which(tmp_path):
+    with pytest.raises(AgentError, match="CartPole-v1 has no action 'Jump'"):
+        record(stored_with_names(tmp_path, "CartPole-v1", actions=("Push left", "Jump")), 0, 1)

@@ -192,3 +192,15 @@ def test_statistics_are_read_in_any_protocol_whatever_else_the_wrapper_kept(prot
     for file, cause in ((stats, "infinite, zero or not numbers"), (tmp_path / "absent.pkl", "there is no file")):
         with pytest.raises(AgentError, match=cause):
             agents.add("other", tmp_path / "balancer.pt", tmp_path, **options | {"normalise": file})
+
+
+def test_statistics_of_whole_numbers_or_for_a_network_that_sees_the_screen_are_refused(tmp_path):
+    env = VecNormalize(DummyVecEnv([lambda: gymnasium.make("CartPole-v1")]))
+    env.save(stats := tmp_path / "stats.pkl")
+    with pytest.raises(AgentError, match="--normalise is for a network of dense layers"):
+        agents.add("mine", saved(CleanRL(), tmp_path / "a.pt"), tmp_path, game="PongNoFrameskip-v4", normalise=stats)
+    env.obs_rms.mean = np.arange(4)
+    env.save(stats)
+    balancer(tmp_path)
+    with pytest.raises(AgentError, match="Nothing in it was run"):
+        agents.add("mine", tmp_path / "balancer.safetensors", tmp_path, normalise=stats)

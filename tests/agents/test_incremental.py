@@ -63,3 +63,10 @@ def test_a_clip_of_a_searched_game_starts_from_a_bookmark_and_is_the_same_to_the
     whole = list(replay(dataclasses.replace(agent, name="another"), game.recording))[270:]
     assert np.array_equal([step.logits for step in quick], [step.logits for step in whole])
     assert np.array_equal(shown, [step.picture for step in whole])
+
+
+def test_a_layer_that_is_no_plain_convolution_is_left_to_torch():
+    agent = load("breakout")
+    agent.network.encoder[2] = torch.nn.Sequential(agent.network.encoder[2], torch.nn.Tanh())
+    step = Player(agent, 1).step()
+    np.testing.assert_allclose(step.logits, agent.think(step.observation[None], step.state).logits[0], atol=1e-4)

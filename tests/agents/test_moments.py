@@ -12,7 +12,8 @@ from agents import AgentError, Selection, choose_moments
 from agents.environments import moves_in
 from agents.environments.atari.ms_pacman import COLUMNS, ROWS, nearest_crossing
 from agents.environments.atari_emulator import Emulator
-from agents.moments.disagreements import choose_forks, find_forks
+from agents.moments.disagreements import choose_disagreements, choose_forks, find_forks
+from agents.moments.matched import matched_games
 from agents.playing import Player, step_together
 from agents.selection import MomentSet
 from agents.spec import AgentSpec, EmulatorSettings, NetworkSpec, Preprocessing
@@ -370,3 +371,27 @@ def test_without_known_places_a_disagreement_is_as_large_as_the_share_of_pixels_
         assert fork.distance == pytest.approx((one != other).any(axis=2).mean())
     with pytest.raises(AgentError, match=r"Found \d+ of 90 moments .* in 1 games\. You can lower `count`"):
         choose_forks(lambda numbers: [forks], selection.model_copy(update={"count": 90}), ())
+
+
+def test_a_choice_that_takes_other_agents_or_another_select_is_told_so():
+    one, other = scripted("pong", ["NOOP"]), scripted("breakout", ["NOOP"])
+    selection = Selection(select="disagreements", count=1, seconds=2)
+    with pytest.raises(AgentError, match="needs two agents"):
+        choose_moments(one, selection, predicted=False)
+    with pytest.raises(AgentError, match=r"scripted and scripted .*game"):
+        choose_disagreements(one, other, selection)
+    with pytest.raises(AgentError, match="Select episode, not disagreements"):
+        matched_games([one, one], selection)
+
+
+def test_whole_games_run_out_when_the_only_one_is_rejected(tmp_path):
+    agent, selection = stored_with_names(tmp_path, "CartPole-v1"), Selection(select="episode", count=1, episodes=1)
+    [only] = choose_moments(agent, selection, predicted=False).moments
+    with pytest.raises(AgentError, match=r"besides those rejected\. Raise `episodes` from 1"):
+        choose_moments(agent, selection, predicted=False, rejected=[only.key])
+
+
+def test_a_named_moment_at_which_the_player_wavers_is_refused():
+    agent = scripted("space_invaders", ["LEFT"] * 4 + ["RIGHT"] * 4 + ["RIGHT", "NOOP"] * 2, emulator=STEADY)
+    with pytest.raises(AgentError, match="makes no clear move"):
+        choose_moments(agent, Selection(at=[{"seed": 1, "step": step} for step in (72, 100, 128)], **FEW))

@@ -231,6 +231,9 @@ def test_code_that_asks_for_gradients_is_told_that_there_are_none(duelist):
         (lambda f, x: f(x) / 0, ["logits"], {}, "infinite"),
         (lambda f, x: f(x), ["logits"], {"game": "Acrobot-v1"}, "gives 6 features"),
         (lambda f, x: f(x)[:, :1], ["logits"], {}, "has 1 numbers.*need 2"),
+        (lambda f, x: f(x), ["logits"], {"state": ["seen"]}, "an input and then its output"),
+        (lambda f, x: f(x), ["logits"], {"pixels": 255}, "no setting pixels"),
+        (lambda f, x: f(x), ["logits"], {"game": "pong"}, "gives 4 grey frames of 84 x 84"),
     ],
 )
 def test_a_graph_that_would_be_another_agent_is_refused(tmp_path, function, outputs, settings, cause):
@@ -306,4 +309,18 @@ def test_a_graph_that_needs_too_much_memory_is_refused():
     process = GraphProcess(model_of(nodes, numpy_helper.from_array(np.array([2**29]), "size")))
     with pytest.raises(AgentError, match="more than 1,024 MB"):
         process.run(["logits"], [{"seen": np.zeros(1, np.float32)}])
+    process.stop()
+
+
+def test_a_state_that_comes_out_smaller_is_refused(tmp_path):
+    module = Module(lambda layer, seen, h: (layer(seen) + h[:, :1], h[:, :2]), nn.Linear(4, 2))
+    export(tmp_path, module, torch.zeros(1, 4), torch.zeros(1, 3), outputs=("logits", "h2"))
+    with pytest.raises(AgentError, match="must be as large as its input"):
+        added(tmp_path, state=["h", "h2"])
+
+
+def test_a_graph_that_fails_as_it_runs_gives_the_runtime_s_words():
+    process = GraphProcess(model_of([helper.make_node("MatMul", ["seen", "seen"], ["logits"])]))
+    with pytest.raises(AgentError, match=r"ONNX Runtime cannot run the graph: .*MatMul"):
+        process.run(["logits"], [{"seen": np.zeros((2, 3), np.float32)}])
     process.stop()

@@ -116,6 +116,9 @@ def test_a_shortfall_suggests_only_the_demand_that_binds():
     assert Shortfall(**facts, limit_needed=0.8, without_balance=28).remedy(keys, True) == {"blind_limit": 0.8}
     assert Shortfall(**facts, limit_needed=None, without_balance=40).remedy(keys, True) == {"balance": False}
     assert Shortfall(**facts, limit_needed=None, without_balance=28).remedy(keys, True) == {"count": 28}
+    few, loose = facts | {"found": 10, "limit_needed": None}, keys | {"blind_limit": 1}
+    assert Shortfall(**few, without_balance=21).remedy(loose, True) == {"balance": False}
+    assert Shortfall(**few, without_balance=20).remedy(loose, True) == {"count": 10}
 
 
 def test_no_set_of_failures_is_one_that_the_gap_to_the_ball_answers():

@@ -194,3 +194,12 @@ def test_an_evaluation_that_cannot_work_is_refused(keys, cause):
     teacher = {"teacher": load(keys["teacher"])} if "teacher" in keys else {}
     with pytest.raises(AgentError, match=cause):
         evaluate(load("breakout"), **{"episodes": 1} | keys | teacher)
+
+
+def test_hints_from_another_game_and_edited_screens_for_an_agent_of_features_are_refused():
+    pong = load("pong")
+    misled = dataclasses.replace(pong, spec=pong.spec.model_copy(update={"hints": Hints(expert="breakout")}))
+    with pytest.raises(AgentError, match="breakout cannot give hints for pong"):
+        record(misled, 0, 1)
+    with pytest.raises(AgentError, match="do not see the screen"):
+        observe(load("lunar-lander").spec, [NOISE])

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from agents import plugins
+from agents import AgentError, plugins
 
 LIGHT = """
 import beside_it
@@ -62,3 +62,11 @@ def test_an_installed_package_is_found_by_its_entry_point(folder):
     (info / "entry_points.txt").write_text("[secondguess.plugins]\ntoy = light_one\n")
     sys.path.append(str(folder))
     assert [(each.module, each.version, each.problem) for each in plugins.described()] == [("light_one", "1.2", "")]
+
+
+def test_a_plugin_that_fails_only_beside_another_is_named(folder, monkeypatch):
+    (folder / "light_one.py").write_text("")
+    (folder / "beside_it.py").write_text("import sys\nassert 'light_one' not in sys.modules, 'it clashes'")
+    monkeypatch.setenv(plugins.VARIABLE, "light_one,beside_it")
+    with pytest.raises(AgentError, match="the plugin beside_it cannot be loaded: it clashes"):
+        plugins.load_light()

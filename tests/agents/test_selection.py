@@ -1,11 +1,14 @@
+import io
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
 from agents import AgentError
+from agents.recorded.archive import ArrayArchive
 from agents.recorded.choosing import choose
 from agents.recorded.picking import Picking
 from agents.recorded.scanning import scan
@@ -102,6 +105,7 @@ def test_actions_of_recordings_that_cannot_be_told_apart_are_refused(keys, cause
     [
         ({"frames": np.zeros((3, 1, 9, 3), np.uint8)}, "frames of 9 by 1 pixels"),
         ({"actions": np.array(1)}, "need a row for each step"),
+        ({f"step{step}": np.ones(1) for step in range(100)}, "more than 100 arrays"),
     ],
 )
 def test_a_recording_of_an_impossible_shape_is_refused(arrays, cause):
@@ -127,3 +131,39 @@ def test_a_recording_with_room_for_one_clip_has_no_foil():
     found = scan(recorded.opened(recorded.game(0, steps=60)), "0" * 12, picking, predicted=False)
     with pytest.raises(AgentError, match=r"too few others to be their foils\. You can add recordings"):
         choose([found], picking, predicted=False, foils=True, rejected=())
+
+
+def test_an_array_too_large_to_hold_is_refused_with_the_remedy():
+    np.savez(file := io.BytesIO(), rows=np.zeros((1, 64_000_001), bool), columns=np.zeros((32_000_001, 2), bool).T)
+    archive = ArrayArchive(file)
+    with pytest.raises(AgentError, match="more than 64 MB a step in 'rows'"):
+        next(archive.rows("rows", [0]))
+    with pytest.raises(AgentError, match=r"more than 64 MB in 'columns'\. Save it with numpy\.ascontiguousarray"):
+        next(archive.rows("columns", [0]))
+    with pytest.raises(AgentError, match=r"more than 64 MB in 'rows'$"):
+        archive.whole("rows")
+
+
+@pytest.mark.parametrize(("stated", "cause"), [(None, "is damaged"), (9 * 10**9, "unpacks to more than 8 GB")])
+def test_an_archive_that_states_a_huge_header_or_array_is_refused_unread(stated, cause):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("frames.npy", np.lib.format.magic(2, 0) + (2**31).to_bytes(4, "little"))
+        if stated:
+            archive.getinfo("frames.npy").file_size = stated
+    with pytest.raises(AgentError, match=cause):
+        ArrayArchive(file)
+
+
+def test_a_recorded_picture_out_of_range_is_named_with_its_step():
+    game = recorded.opened(recorded.game(0, steps=3) | {"mine": np.arange(3.0).reshape(3, 1, 1, 1).repeat(3, 3)})
+    with pytest.raises(AgentError, match="float64 outside 0 to 1 in `mine`, at step 2"):
+        list(game.pictures("mine", range(3)))
+
+
+def test_a_recorded_moment_at_which_two_actions_tie_is_neither_decisive_nor_named():
+    actions = np.arange(60) % 2 * 2
+    game = recorded.opened(recorded.game(0) | {"actions": actions, "values": np.eye(3)[actions]})
+    picking = Picking(fps=10, actions=recorded.ACTIONS, select="decisive", seconds=0.5, horizon=0.2, lasts=0)
+    assert scan(game, "0" * 12, picking, predicted=True).finds == ()
+    with pytest.raises(AgentError, match="no answer at step 19: two actions are equally common"):
+        scan(game, "0" * 12, picking, predicted=True, stops=[20])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from agents import load
+from agents import AgentError, Environment, load, register_environment
 from agents.catalog import find
 from saliency.explanation import Explanation
 from saliency.live.game import LiveGame
@@ -14,6 +14,8 @@ from saliency.live.hosts import GameFailed, Hosts, Limits, Unavailable
 from saliency.live.states import Adviser, Request, advised
 from saliency.scale import colour_scale
 from saliency.scores import Scores
+from tests import lamp
+from tests.agents.checkpoints import stored_with_names
 from tests.play.lake import DOWN, RIGHT
 
 ADVISER = Adviser(find("frozen-lake").path, Explanation(), None, 0.01)
@@ -56,3 +58,42 @@ def test_past_the_limit_of_waiting_moves_the_site_is_busy_at_once():
 @pytest.mark.parametrize(("losses", "wrong"), [([0.5, 0, 0.04, 0.06], 3), ([0.01, 0, 0.04, 0.05], 1)])
 def test_wrong_advice_is_the_best_action_that_is_clearly_worse_if_there_is_one(losses, wrong):
     assert (advised(losses, 0.01, False), advised(losses, 0.01, True)) == (1, wrong)
+
+
+def test_moves_past_the_end_of_a_game_fail_it(host):
+    reply = host.answer(replace(ASKED, actions=(DOWN,) * 1000))
+    assert isinstance(reply, GameFailed) and "ended sooner than its seed and moves say" in str(reply)
+
+
+class Wild(lamp.LampGame):
+    """Its middle action pays without bound, and with the seed 7 it is over at once."""
+
+    def reset(self, seed):
+        super().reset(seed)
+        self.steps += 1000 * (seed == 7)
+
+    def step(self, action):
+        return super().step(action) + (np.inf if action == 1 else 0)
+
+
+def test_a_game_that_is_over_at_once_or_gives_no_numbers_fails_with_the_cause(host, registering, tmp_path):
+    register_environment(Environment(name="wild", simulator=Wild, steps_per_second=10))
+    agent = stored_with_names(tmp_path, "wild")
+    asked = replace(ASKED, adviser=replace(ADVISER, file=tmp_path / "old.safetensors"), actions=())
+    for request, cause in ((asked, "over before its first move"), (replace(asked, seed=1, actions=(1,)), "of inf")):
+        assert isinstance(reply := host.answer(request), GameFailed) and cause in str(reply)
+    agent.network.actor.bias[0] = np.nan
+    with pytest.raises(AgentError, match="values are no numbers"):
+        LiveGame(agent, 1, Explanation())
+
+
+def test_a_process_that_misses_its_agent_logs_why_and_blames_no_game(tmp_path, caplog):
+    hosts, lost = Hosts(Limits(processes=1)), replace(ADVISER, file=tmp_path / "gone.safetensors")
+    try:
+        for thread in hosts.prepare([lost]):
+            thread.join()
+        with pytest.raises(Unavailable, match="there is no file"):
+            hosts.state(replace(ASKED, adviser=lost))
+    finally:
+        hosts.stop()
+    assert caplog.text.count(f"a game cannot be played: there is no file {lost.file}") == 2

@@ -148,3 +148,20 @@ def test_the_public_data_set_is_read_whole():
     puzzles, left_out = read_marked([public_data("chess/chess-saliency-half.json")])
     assert (len(puzzles), left_out) == (51, [])
     assert sum(len(puzzle.marked) for puzzle in puzzles) == 275
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (
+            json.dumps({"puzzles": [{"fen": BACK_RANK, "solution": ["Qa1"], "saliencyGroundTruth": []}]}),
+            r"no puzzle to explain\.\nmarked\.json, puzzle 1: .*Qa1",
+        ),
+        (" " * 5_000_001, "over 5,000,000 bytes"),
+    ],
+    ids=["an impossible move", "too large"],
+)
+def test_a_data_set_without_a_usable_puzzle_is_refused(content, cause, tmp_path):
+    (tmp_path / "marked.json").write_text(content)
+    with pytest.raises(SaliencyError, match=cause):
+        read_marked([tmp_path / "marked.json"])

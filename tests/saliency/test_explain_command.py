@@ -84,6 +84,7 @@ def test_agents_and_methods_stand_side_by_side_on_the_first_agents_game(explain)
         ("--agent value-based --target both --out a.mp4", "needs a critic"),
         ("--agent recurrent --agent stacking --out a.mp4", "cannot watch"),
         ("--agent recurrent --agent other --out a.mp4 --raw a.npz", "one agent and one method"),
+        ("--agent recurrent " * 5 + "--method none " * 5 + "--out a.mp4", "at most 24 panels"),
     ],
 )
 def test_bad_input_is_named_and_leaves_no_file(explain, capsys, tmp_path, line, cause):

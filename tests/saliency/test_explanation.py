@@ -5,7 +5,10 @@ import pytest
 from pydantic import ValidationError
 
 from agents import record
-from saliency import Explanation, SaliencyError, Shot, check_quality, render, render_stills, score
+from saliency import Explanation, SaliencyError, Scale, Shot, check_quality, render, render_stills, score
+from saliency.explanation import Scoring
+from saliency.imported.moments import save_moment
+from saliency.shot import frames
 from saliency.surrogate.fitting import fitted
 from tests.saliency.players import SPECS, untrained
 
@@ -23,7 +26,11 @@ def test_actor_critic_and_sarfa_share_a_scoring_that_no_style_changes():
 
 @pytest.mark.parametrize(
     ("keys", "cause"),
-    [({"explain": "Perturbaton"}, "Did you mean perturbation?"), ({"colour": "blue"}, "six hexadecimal digits")],
+    [
+        ({"explain": "Perturbaton"}, "Did you mean perturbation?"),
+        ({"colour": "blue"}, "six hexadecimal digits"),
+        ({"explain": "recorded", "legend": "Mine"}, "the key 'array' is missing"),
+    ],
 )
 def test_a_mistyped_value_is_named(keys, cause):
     with pytest.raises(ValidationError, match=cause):
@@ -68,6 +75,14 @@ def test_results_from_files_cannot_be_computed(keys, cause):
         score(agent, record(agent, 0, 1), 0, 1, Explanation(legend="Mine", **keys).scoring)
 
 
+VALUES, JUMP = Explanation(explain="action-values"), Explanation(explain="what-if", action="jump")
+STRIDING = Explanation(explain="gradient", stride=2)
+
+
+def longer(game):
+    return game.model_copy(update={"actions": (0,) * 5001})
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -79,9 +94,20 @@ def test_results_from_files_cannot_be_computed(keys, cause):
         (lambda agent, game: fitted(agent, steps=1), "steps, not 1"),
         (lambda agent, game: fitted(agent, predicts="score"), "the action or the move, not 'score'"),
         (lambda agent, game: fitted(agent, leaves=1), "at least 2 leaves"),
+        (lambda agent, game: score(agent, game, 0, 1, Scoring(method="guess")), "no scoring 'guess'"),
+        (lambda agent, game: score(agent, game, 0, 1, VALUES.scoring)["actor"], "no actor array, only bars"),
+        (lambda agent, game: score(agent, game, 0, 1, JUMP.scoring), "pong has no action 'jump', only noop, fire"),
+        (lambda agent, game: Scale(tops={"actor": 1}).top("critic"), "made for actor, not for critic"),
+        (lambda agent, game: next(frames(Shot(agent, game, 0, 2), STRIDING, None)), "recurrent: stride has no effect"),
+        (lambda agent, game: save_moment(Shot(agent, longer(game), 0, 5001), None), "5,001 steps, .* may have 5,000"),
     ],
 )
 def test_a_call_from_python_that_cannot_work_is_told_why(call, cause):
     agent = untrained("recurrent")
     with pytest.raises(SaliencyError, match=cause):
         call(agent, record(agent, 0, 2))
+
+
+def test_an_explanation_is_a_mapping_of_keys():
+    with pytest.raises(ValidationError, match="valid dictionary"):
+        Explanation.model_validate("gradient")

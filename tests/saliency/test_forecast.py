@@ -6,6 +6,7 @@ from scipy import stats
 
 import agents
 import saliency
+from agents.moments.tracking import Sighting
 from agents.selection import MAX_EPISODES, Place
 from saliency import Explanation, SaliencyError
 from saliency.forecast import actions, cases, notes, observers, showing, viewing, wording
@@ -222,3 +223,13 @@ def test_an_observer_of_an_agent_on_features_sees_the_maps_over_its_picture(swit
 def test_an_observer_who_has_only_met_one_answer_gives_it():
     noted = np.random.default_rng(0).random((20, 2)).astype(np.float32)
     assert observers._guess(noted, np.full(20, "left"), noted[:2]).tolist() == ["left", "left"]
+
+
+def test_a_picture_that_replaces_the_game_and_hides_the_player_tells_no_offsets_from_it():
+    sighting = Sighting(np.array([[0, 100, 140, 116, 144], [1, 50, 60, 54, 64], [2, 50, 60, 54, 64]]), (108.0, 142.0))
+    own, others = notes.cues("pong", [sighting] * 2)
+    told, picture = own.size + others.size, np.zeros((210, 160, 3), np.uint8)
+    picture[50:54, 60:64] = 255
+    assert np.isnan(notes.read("pong", [sighting] * 2, picture, None)[:told]).all()
+    picture[104:112, 140:144] = 255
+    assert np.isfinite(notes.read("pong", [sighting] * 2, picture, None)[:told]).all()

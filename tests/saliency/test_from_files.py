@@ -1,9 +1,12 @@
 """Results that were computed elsewhere: imported files, and the arrays of a recording."""
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
 
+from agents import AgentError
+from agents.recorded import videos
 from saliency import Explanation, SaliencyError
 from saliency.imported import formats
 from saliency.recorded.scoring import recorded_scores
@@ -129,3 +132,32 @@ def test_a_recording_has_no_known_score_so_hiding_it_leaves_a_picture_whole():
     shot = RecordedShot(lambda steps: iter(pictures[steps]), (210, 160), 10, 1, 3, shown(mine=pictures))
     first = next(frames(shot, Explanation(**recorded.recorded("mine", hide_score=True)), None))
     assert np.array_equal(first[::2, -320::2], pictures[1]) and np.array_equal(first[::2, :320:2], pictures[1])
+
+
+def write_mp4(path, count, *, sound=False):
+    """Ten frames a second, or else only silence."""
+    with av.open(path, "w") as file:
+        track = file.add_stream("aac", 8000) if sound else file.add_stream("mpeg4", 10, width=16, height=16)
+        for _ in range(count):
+            if sound:
+                frame = av.AudioFrame.from_ndarray(np.zeros((2, 1024), np.float32), "fltp", "stereo")
+                frame.sample_rate = 8000
+            else:
+                frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
+            file.mux(track.encode(frame))
+        file.mux(track.encode())
+    return path
+
+
+def test_a_video_that_outlasts_its_clip_or_has_only_sound_is_refused(tmp_path):
+    with pytest.raises(SaliencyError, match=r"has 6 frames in 0\.60 s.* clip's 4 steps, or to last the clip's 0\.40 s"):
+        formats.video(write_mp4(tmp_path / "long.mp4", 6), 4, 10, SIZE)
+    with pytest.raises(SaliencyError, match="has no picture"):
+        formats.video(write_mp4(tmp_path / "sound.mp4", 2, sound=True), 4, 10, SIZE)
+
+
+def test_a_recording_s_video_without_the_step_s_picture_is_refused(tmp_path):
+    (text := tmp_path / "text.mp4").write_text("step,score\n")
+    for path in (write_mp4(tmp_path / "short.mp4", 3), write_mp4(tmp_path / "sound.mp4", 4, sound=True), text):
+        with path.open("rb") as file, pytest.raises(AgentError, match="cut short, too large or without a picture"):
+            list(videos.frames(file, [3]))

@@ -29,6 +29,8 @@ def faulty(agent, step, how: str = ""):
         time.sleep(600)
     if step.index == 2 and how == "crash":
         os.abort()
+    if step.index == 2 and how == "raise":
+        raise KeyError("lost")
     print("This must not reach a command's JSON.")
     return saliency.Heat([[step.index]])
 """
@@ -87,6 +89,8 @@ def test_a_method_that_hangs_or_crashes_is_stopped_and_the_next_clip_is_scored(s
     with pytest.raises(SaliencyError, match="at step 2, the method 'faulty' gave no answer within its time limit of 2"):
         score("hang")
     assert score("well") == [0, 1, 2]
+    with pytest.raises(SaliencyError, match="at step 2, the method 'faulty' raised KeyError: 'lost'"):
+        score("raise")
     with pytest.raises(SaliencyError, match="at step 2, the method 'faulty' crashed"):
         score("crash")
     assert not capfd.readouterr().out
@@ -267,3 +271,79 @@ def test_the_contract_check_finds_changing_words_changed_weights_and_what_is_no_
         saliency.check_method(bare, agent)
     with pytest.raises(SaliencyError, match="no key 'size'"):
         saliency.check_method("mine", agent, size=1)
+
+
+AIMED = {"targets": {"actor": "Mine"}}
+BOX = [(0, 0, 4, 4)]
+
+
+@pytest.mark.parametrize(
+    ("record", "returned", "cause"),
+    [
+        (AIMED, {"my map": Heat([[1]])}, "a display named 'my map', which is not a free name"),
+        (AIMED, {"stride": Heat([[1]])}, "a display named 'stride', which is not a free name"),
+        (AIMED, {"actor": Bars({"a": 1})}, "actor, but only Heat over the input"),
+        (AIMED, {"actor": Outlines(BOX), "critic": Outlines([(1, 1, 4, 4)])}, "displays that differ in their boxes"),
+        ({"legend": "Mine", "displays": [Outlines]}, [Outlines(BOX)] * 2, "more than one of Boxes and Outlines"),
+    ],
+)
+def test_displays_that_cannot_be_kept_together_are_refused(scored, record, returned, cause):
+    with pytest.raises(SaliencyError, match=f"at step 0, the method 'mine' returned {cause}"):
+        scored(lambda agent, step: returned, record)
+
+
+def test_a_target_that_the_method_never_gives_is_named(scored):
+    with pytest.raises(SaliencyError, match="the method 'mine' gave no display 'actor'"):
+        next(frames(*scored(lambda agent, step: {"critic": Heat([[1]])}, AIMED), None))
+
+
+def test_a_wrapper_may_not_return_nan(scored):
+    with pytest.raises(SaliencyError, match="'mine' returned NaN or an infinite value"):
+        scored(lambda clip, real: {"bars": real(clip)["bars"] * np.nan}, {"wraps": "action-values"})
+
+
+def test_a_sham_of_a_method_that_turns_out_to_have_no_map_is_refused(scored):
+    shot, _ = scored(lambda agent, step: Text("Why"))
+    with pytest.raises(SaliencyError, match="imitates a heat map, and the method 'mine' shows none"):
+        saliency.score(shot.agent, shot.recording, 0, 3, Explanation(explain="sham", like="mine").scoring)
+
+
+def test_the_contract_check_finds_a_blank_legend(switch_on):
+    with pytest.raises(SaliencyError, match="'mine' has an empty legend"):
+        saliency.check_method(
+            saliency.method("mine", legend=" ")(lambda agent, step: Text("a")), untrained("recurrent")
+        )
+
+
+def test_names_that_a_level_needs_for_itself_are_not_free(switch_on):
+    def mine(agent, step, colour: str = "red"): ...
+
+    with pytest.raises(SaliencyError, match="cannot have a parameter 'colour'"):
+        saliency.method("mine", legend="Mine")(mine)
+    with pytest.raises(SaliencyError, match="already a method 'none'"):
+        saliency.method("none", legend="Mine")(lambda agent, step: None)
+
+
+WRAPPING = """
+import saliency
+
+saliency.method("plain", legend="{legend}")(lambda agent, step: saliency.Heat([[1]]))
+saliency.method("around", wraps="perturbation")(lambda clip, real: real(clip).arrays)
+"""
+
+
+def test_plugins_that_wrap_a_plugin_were_edited_or_share_a_name_are_refused(switch_on, tmp_path):
+    (first := tmp_path / "first_plugin.py").write_text(WRAPPING.format(legend="One"))
+    (second := tmp_path / "second_plugin.py").write_text(WRAPPING.format(legend="Two"))
+    switch_on(first)
+    with pytest.raises(ValueError, match="a plugin's method cannot wrap plain"):
+        Explanation(explain="around", like="plain")
+    with pytest.raises(ValueError, match="the description is that of plain, not of gradient"):
+        Explanation(explain="gradient", described=Explanation(explain="plain").described.model_dump())
+    agent, asked = untrained("recurrent"), Explanation(explain="plain").scoring
+    switch_on(second)
+    with pytest.raises(SaliencyError, match="first_plugin is not the one with which 'plain' was asked for"):
+        saliency.score(agent, agents.record(agent, 0, 1), 0, 1, asked)
+    switch_on(first, second)
+    with pytest.raises(ValueError, match="two plugins have a method 'plain', and one is second_plugin"):
+        Explanation(explain="plain")

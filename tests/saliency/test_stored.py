@@ -81,3 +81,11 @@ def test_scores_of_a_later_format_are_refused(tmp_path):
 def test_maps_of_the_first_format_on_objects_get_no_stride(tmp_path):
     np.savez(tmp_path / "old.npz", format=1, scoring=text(UNSCORED | {"method": "objects"}), start=0, actor=[[1.0]])
     assert list(Scores.load(tmp_path / "old.npz").arrays) == ["actor"]
+
+
+def test_a_changed_byte_among_the_scores_is_noticed(tmp_path):
+    values = np.arange(10_000.0)[None]
+    np.savez(file := tmp_path / "old.npz", format=1, scoring=text(COARSE), start=0, actor=values)
+    file.write_bytes(file.read_bytes().replace(np.float64(5000).tobytes(), np.float64(5001).tobytes()))
+    with pytest.raises(saliency.SaliencyError, match="is damaged"):
+        Scores.load(file)

@@ -5,6 +5,7 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 import agents
 import saliency
@@ -244,3 +245,13 @@ def test_a_tree_at_the_controls_serves_while_there_is_no_ball():
     emulator = start_game("breakout", EmulatorSettings(), 0)
     look = playing._look(Watcher("breakout", 20), emulator)
     assert emulator.action_names[playing.Pilot(None, None, emulator.action_names).act(look)] == "FIRE"
+
+
+def test_a_lesson_and_a_match_stop_with_the_game():
+    idle = scripted("breakout", ["FIRE"], emulator=EmulatorSettings(frame_skip=(30, 30)))
+    game = record(idle, 5)
+    points = sum(step.reward for step in replay(idle, game))
+    features, _, made = playing._lesson(idle, None, [5], 2 * len(game))
+    assert (len(features), made) == (len(game), points)
+    firing = DecisionTreeClassifier().fit(features, [0] * len(features))
+    assert playing._score(idle, playing.Pilot(firing, np.array([1]), ()), 5, 2 * len(game)) == points
