@@ -13,10 +13,12 @@ from scipy import stats
 
 from analysis import AnalysisError, analyze_export
 from analysis.data.baseline import baseline_scores
+from analysis.data.selection import take
 from analysis.inference.question import ResearchQuestion
 from analysis.power.scenario import build_scenario
 from analysis.power.study import DealtStudy
 from analysis.reading.export import read_export
+from analysis.report import figures
 from analysis.results import wording
 from tests.analysis.exports import BETWEEN, everyone, write_export
 from tests.support import program
@@ -202,3 +204,13 @@ def test_a_moderator_gets_no_p_value_where_nearly_all_saw_the_same_variant(tmp_p
     keys = {"plan": {"outcomes": "rating", "moderator": "elo"}, "design": DESIGN | {"blocks": [block]}}
     (found,) = found_by(analyze_export(write_export(tmp_path, trials, people, **keys)), "moderator")
     assert found.p is None and "nothing shows how much the variants matter" in found.note
+
+
+@pytest.mark.parametrize(("conditions", "drawn"), [(8, True), (9, False)])
+def test_a_curve_is_drawn_for_up_to_eight_conditions(tmp_path, conditions, drawn):
+    trials, _ = study(people=2 * conditions, items=1)
+    trials["overlay"] = "v" + (trials.participant.str[1:].astype(int) % conditions).astype(str)
+    factors = [BETWEEN[0] | {"levels": sorted(set(trials.overlay))}]
+    question = ResearchQuestion("curve", "rating", blocks=tuple(ROUNDS))
+    sample = take(read_export(write_export(tmp_path, trials, factors=factors, plan={"outcomes": "rating"})), question)
+    assert (figures.curve("curve", sample, question, None) is not None) == drawn

@@ -183,3 +183,9 @@ def test_the_figure_says_that_a_picture_is_missing_and_skips_an_item_with_nothin
         [figure] = stimuli.figures([ItemFigure(caption="Empty", conditions={"a": []}), lost], tmp_path, {})
     assert figure.caption == "Lost"
     assert "(The picture is missing.) Its words" in " ".join(text.get_text() for text in written)
+
+
+def test_a_replication_that_renamed_a_level_says_so_beside_the_papers_figure(tmp_path):
+    write_export(tmp_path, answers(people=4, items=2), plan={"original": "puri-2020"})
+    plain, sarfa = tables(analyze_export(tmp_path))["original"].rows
+    assert plain[3].endswith("n = 4") and sarfa[2:] == ("72.41%", "no level named sarfa")

@@ -264,3 +264,14 @@ def test_a_design_that_splits_a_set_gives_each_person_every_item_once():
     study = design().model_copy(update={"blocks": blocks})
     trials = DealtStudy(build_scenario(study, Plan()), 8, 8).trials
     assert all(sorted(trials.item[trials.person == person]) == [*range(8)] for person in range(8))
+
+
+@pytest.mark.parametrize(
+    "plan", [{"compare": [{"levels": ["saliency", "plain"], "test": "wilcoxon"}]}, {"tests": ["friedman"]}]
+)
+def test_a_paired_test_is_not_simulated_where_people_have_fewer_items_than_conditions(plan):
+    factors = [WITHIN[0] | {"levels": ["plain", "saliency", "sham"]}]
+    scenario = build_scenario(design(items=2, factors=factors), Plan(**plan))
+    study = DealtStudy(scenario, 60, 2)
+    with pytest.raises(AnalysisError, match="too few items for that"):
+        scenario.power.p_values(study.studies(study.draw(1, np.random.default_rng(0))))

@@ -183,6 +183,20 @@ def test_a_record_that_is_half_written_is_told_what_it_lacks(register, base, par
         register(type("Half", (base,), {"__module__": __name__} | parts))
 
 
+def test_the_method_keeps_all_that_a_source_says_even_if_its_size_does_not_come_first(small, tmp_path):
+    run_example("sources")
+
+    @sources.register
+    class Filmed(sources.SOURCES.known.pop("videos")):
+        def describe(self, deck):
+            yield from ("We filmed a robot.", "It had two arms.")
+
+    flow = [{"trials": {"task": "rate-clip", "clips": "main"}}]
+    kit.exported(small(items=1, conditions=[], flow=flow, clips={"main": {"videos": ["c0.mp4"]}}), tmp_path / "out")
+    text = (tmp_path / "out/materials/method.json").read_text()
+    assert text.index("We filmed a robot.") < text.index("It had two arms.")
+
+
 def test_a_source_has_no_sequels_and_no_words_for_its_values_unless_it_says_so(tmp_path):
     @sources.register
     class Valued(sources.Source):
