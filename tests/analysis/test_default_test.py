@@ -113,10 +113,11 @@ def test_items_are_random_from_six_on(compare, items, random):
     assert ("fewer than 6 items" in found.note) == (not random)
 
 
-def test_few_items_within_participants_is_the_paired_t_test(compare):
+@pytest.mark.parametrize("test", ["crossed", "t-test"])
+def test_few_items_within_participants_is_the_paired_t_test(compare, test):
     rows = pd.read_csv(DATA / "within.csv").query("item <= 3")
     wide = rows.pivot_table("score", "participant", "condition")
-    assert compare(rows).p == approx(stats.ttest_rel(wide.b, wide.a).pvalue)
+    assert compare(rows, test=test).p == approx(stats.ttest_rel(wide.b, wide.a).pvalue)
 
 
 @pytest.mark.parametrize("items", [4, 8])
