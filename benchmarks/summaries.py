@@ -18,7 +18,6 @@ from studies.sources import AgentClips
 from tests.support import ROOT
 
 STUDY, SET = ROOT / "studies/examples/huber-2021/study.yaml", "summaries"
-COUNTED = 3  # variants of each summary
 COUNTS = ["Normal pills", "Power pills", "Blue ghosts eaten", "Cherries", "Time near a ghost, %", "Score"]
 # What a key could say: the count, the agent that has more of it, and the agent that has less.
 CLAIMS = [
@@ -46,10 +45,10 @@ def clip_set(changes: dict[str, Any]) -> AgentClips:
 
 
 def summaries(clips: AgentClips) -> Iterator[dict[str, Any]]:
-    """A row for each of the first variants of the template's summaries."""
+    """A row for each variant of the template's summaries."""
     for select in ("highlights", "random"):
         for label, name in clips.agents.items():
-            for variant in range(1, min(clips.variants, COUNTED) + 1):
+            for variant in range(1, clips.variants + 1):
                 selection = clips.in_part(SET, f"{variant:02}", 0).selection(SET, {"select": select})
                 place = {"select": select, "agent": label, "seed": clips.seed, "variant": variant}
                 yield place | count(agents.load(name), selection)
@@ -58,10 +57,7 @@ def summaries(clips: AgentClips) -> Iterator[dict[str, Any]]:
 def print_tables(rows: pd.DataFrame) -> None:
     print(f"| Moments | Agent | {' | '.join(COUNTS)} |\n|---|---{'|--:' * len(COUNTS)}|")
     for (select, agent), own in rows.groupby(["select", "agent"], sort=False):
-        cells = [
-            ", ".join(f"{value:.0f}" for value in own[name]) if rows.seed.nunique() == 1 else f"{own[name].mean():.1f}"
-            for name in COUNTS
-        ]
+        cells = [f"{own[name].mean():.1f} ({own[name].min():.0f} to {own[name].max():.0f})" for name in COUNTS]
         print(f"| {select} | `{agent}` | {' | '.join(cells)} |")
     sides = rows.pivot(index=["select", "seed", "variant"], columns="agent", values=COUNTS)
     print("\n| Count | Is higher for | Than for | Highlights | Random |\n|---|---|---|--:|--:|")
