@@ -49,7 +49,7 @@ def player_at(agent: Agent, recording: Recording, step: int) -> Player:
     player = Player(agent, recording.seed)
     marked = (step, *range(step - step % BOOKMARK_EVERY, 0, -BOOKMARK_EVERY))
     keys = ((agent, recording.key(index)) for index in marked)
-    if key := next(filter(_bookmarks.__contains__, keys), None):
+    if key := next((one for one in keys if one in _bookmarks), None):
         _bookmarks.move_to_end(key)
         player.restore(_bookmarks[key])
     for action in recording.actions[player.index : step]:

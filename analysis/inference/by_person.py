@@ -36,8 +36,10 @@ def compare(
         need_single_answers(sample, [first, second])
     both, everyone = a.index.intersection(b.index), a.index.union(b.index)
     if len(both):
-        such = f"{len(both):,} participants, such as {both[0]}, are"
-        such = such if len(both) > 1 else f"1 participant, {both[0]}, is"
+        if len(both) == 1:
+            such = f"1 participant, {both[0]}, is"
+        else:
+            such = f"{len(both):,} participants, such as {both[0]}, are"
         if paired is None:
             raise Undefined(
                 f"{such} in both conditions, and this test needs different people. "
