@@ -77,10 +77,12 @@ def test_on_a_phone_all_is_in_sight_and_the_buttons_have_one_place_under_every_c
         acting.agree(page, site + entry_path(study))
         for made in range(2):
             page.wait_for_selector(f".game[data-number='{made}']")
+            expect(page.locator("button:active")).to_have_count(0)  # A button sinks for a moment after a tap.
             parts = page.locator(".game-screen, .game-actions button, .chart").all()
             boxes = [part.bounding_box() for part in parts]
             assert max(box["y"] + box["height"] for box in boxes) <= 640
             places.append(boxes[:5])
             page.get_by_role("button", name="Right").tap()
         page.wait_for_selector(".game[data-number='2']")
-    assert all(boxes == places[0] for boxes in places) and actions() == [RIGHT] * 6
+    assert places == [places[0]] * 6
+    assert actions() == [RIGHT] * 6
