@@ -13,6 +13,7 @@ from agents.playing.evaluation import evaluate
 from agents.spec import AgentSpec
 
 GAMES = 4
+RANDOM_GAMES = 12  # They need no network. Among only four, one lucky game makes a good agent look like chance.
 SECONDS = 50
 SCREEN_CAUSES = (
     "its game or its preprocessing (crop, grey, stretch, frame skip, stack) is probably not "
@@ -38,7 +39,7 @@ def try_out(agent: Agent) -> Tryout:
     played, chance = evaluate(agent, GAMES, steps=steps), _random_scores(spec, steps)
     baseline, warnings = statistics.fmean(chance), []
     # Two standard errors of the difference, were the agent as good as chance.
-    if played.mean <= baseline + 2 * statistics.stdev(chance) * (2 / GAMES) ** 0.5:
+    if played.mean <= baseline + 2 * statistics.stdev(chance) * (1 / GAMES + 1 / RANDOM_GAMES) ** 0.5:
         warnings.append(
             f"{agent.name} plays no clearly better than chance: {played.mean:g} points against {baseline:g} for random "
             f"actions, in the first {SECONDS} seconds of {GAMES} games. If it was well trained, "
@@ -57,7 +58,7 @@ def try_out(agent: Agent) -> Tryout:
 def _random_scores(spec: AgentSpec, steps: int) -> list[float]:
     emulator, rng = start_game(spec.game, spec.emulator, 0), np.random.default_rng(0)
     scores = []
-    for seed in range(GAMES):
+    for seed in range(RANDOM_GAMES):
         emulator.reset(seed)
         actions = action_space(spec).random(rng, steps)
         scores.append(sum(emulator.step(action) for action in actions if not emulator.over))

@@ -46,6 +46,10 @@ def test_wrong_preprocessing_draws_a_warning_and_the_right_one_none(tmp_path):
     assert not find("wrong", tmp_path).spec.preprocessing.stretch
 
 
+def test_one_lucky_game_of_random_actions_draws_no_warning_on_a_well_trained_agent(tmp_path):
+    assert add("good", public_data("checkpoints/spaceinvaders-80M.tar"), tmp_path, game="space-invaders").warnings == ()
+
+
 def test_an_agent_that_never_fires_is_warned_of_and_cannot_hang_a_recording(tmp_path):
     path = saved(stubborn(0, 4), tmp_path / "idle.pt")
     added = add("idle", path, tmp_path, game="breakout", settings={"frame_skip": (60, 60)})
