@@ -22,6 +22,7 @@ from studies.storage import erasures
 
 COUNTED, WITHDRAWN = (Pool.REAL, Pool.PILOT), Participant.State.WITHDRAWN
 WAVE = "(another wave)"  # in the log
+STAYING = "Those of an earlier wave stay, since they came back in another browser. Erase the person to remove those."
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def withdraw(participant: Participant) -> None:
     def line(visit: Participant) -> str:
         progress = f"after {visit.position} of {visit.length} pages and trials"
         where = progress if visit == participant else f"from the wave {participant.study.slug}"
-        return f"{visit.pseudonym} withdrew {where}, which erased their answers."
+        text = f"{visit.pseudonym} withdrew {where}, which erased their answers."
+        return text + f" {STAYING}" * participant.earlier_answers_stay
 
     _erase(participant.first_proven_visit, audit.PARTICIPANT, line)
     participant.refresh_from_db()
@@ -52,7 +54,12 @@ def erase_person(study: Study, name: str) -> Participant:
     """`name` is a pseudonym from an export, or the person's ID at the recruiter. It covers all their waves."""
     match list(study.participants.filter(_named(study, name := name.strip())).order_by("pk")):
         case []:
-            raise StudyError(f"nobody in {study.slug!r} has the pseudonym or recruiter's ID {name!r}, spelt just so")
+            # Another wave is not searched, since the same ID may be someone else's there.
+            others = ", ".join(wave.slug for wave in waves.together(study) if wave != study)
+            raise StudyError(
+                f"nobody in {study.slug!r} has the pseudonym or recruiter's ID {name!r}, spelt just so"
+                + f". They may be in another of its waves, so try there too: {others}" * bool(others)
+            )
         case [participant]:
             line = f"Erased the answers of {participant.pseudonym}, as a researcher asked in the wave {study.slug}."
             _erase(participant.first_visit, WAVE, lambda visit: line if visit != participant else "")

@@ -189,8 +189,23 @@ def test_an_id_alone_lets_someone_come_but_erases_nothing_of_the_earlier_wave(wa
         other.client.post(other.base + "withdraw")
     assert notes() == ["first"] and owner.row.state == "completed"
     assert "does not cover your earlier visit" in other.client.post(other.base + "resume").json()["stage"]["html"]
+    assert "of an earlier wave stay" in Event.objects.get(study=second, text__contains="withdrew").text
     withdraw.erase_person(second, other.row.pseudonym)
     assert notes() == []
+
+
+def test_a_researcher_erases_all_waves_by_an_id_in_any_that_the_person_started(wave):
+    waves = [wave("one"), wave("two", follows="one"), wave("three", follows="two")]
+    for study in waves:
+        visits = [finish(person(study, number), f"of {number}") for number in range(4)]
+    finish(person(waves[0], 4), "of 4")
+    visits[3].client.post(visits[3].base + "withdraw")
+    for number, slug in enumerate(["one", "two", "three", "three"]):
+        assert f"of {number}" in notes()
+        said("erase", slug, "--participant", prolific_id(number))
+        assert f"of {number}" not in notes()
+    assert "try there too: one, three" in said("erase", "two", "--participant", prolific_id(4), status=1)[1]
+    assert notes() == ["of 4"]
 
 
 def test_guessing_ids_is_limited_and_holds_up_no_first_browser(wave):
