@@ -1,5 +1,6 @@
 """Coders' scores, kept in the export folder as `coding.json`, and their use as outcomes."""
 
+from collections.abc import Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -33,6 +34,11 @@ class Coding(BaseModel):
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
             raise AnalysisError(f"{path} is damaged. Delete it, and import the coders' sheets again.") from error
+
+    def forget(self, ids: Set[str]) -> None:
+        for by_coder in self.scores.values():
+            for coder, by_id in by_coder.items():
+                by_coder[coder] = {name: score for name, score in by_id.items() if name not in ids}
 
     def save(self, folder: Path) -> None:
         write_text(folder / FILE_NAME, self.model_dump_json(indent=1))

@@ -1,3 +1,6 @@
+import json
+import zipfile
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -90,9 +93,71 @@ def test_a_faulty_sheet_names_its_line_and_nothing_is_stored(export, sheets, col
     assert not (export / "coding.json").exists()
 
 
-def test_a_coders_work_is_never_overwritten(export, sheets):
-    with pytest.raises(AnalysisError, match="may hold a coder's work"):
-        write_sheets(export, sheets[0].parent, ["first"], {})
+def export_of(folder, present, withdrawn=()):
+    """Each text starts with its person's name, and has a second line."""
+    trials = TRIALS.assign(reason=TRIALS.participant + " wrote,\nthen " + TRIALS.trial.astype(str))
+    people = everyone(trials).assign(stages_done=6, strategy=lambda table: table.participant + " guessed")
+    people.loc[people.participant.isin(withdrawn), ["state", "strategy"]] = ["withdrawn", ""]
+    plan = {"codes": {"insight": {}, "depth": {"text": "strategy"}}}
+    people, trials = people[people.participant.isin([*present, *withdrawn])], trials[trials.participant.isin(present)]
+    return write_export(folder, trials, people, plan=plan, design={"texts": ["strategy"]})
+
+
+def scored(path):
+    table = pd.read_excel(path)
+    return table.assign(insight=(table.index.to_series() % 2).where(table.question == "reason"), notes="café")
+
+
+def stored(export):
+    return {
+        coder: len(its) for coder, its in json.loads((export / "coding.json").read_bytes())["scores"]["insight"].items()
+    }
+
+
+def test_sheets_written_again_keep_the_work_gain_new_texts_and_lose_those_of_who_withdrew(tmp_path):
+    export = export_of(tmp_path / "export", ["p00", "p01"])
+    (path,), _ = write_sheets(export, tmp_path, ["only"], {})
+    (before := scored(path).sort_values("text")).to_excel(path, startrow=2)
+    import_sheets(export, [path])
+    export_of(export, ["p01", "p02"], withdrawn=["p00"])
+    for _ in range(2):
+        write_sheets(export, tmp_path, ["only"], {})
+    with zipfile.ZipFile(path) as book:
+        assert not any(b"p00" in book.read(name) for name in book.namelist())
+    after = pd.read_excel(path, header=2)[list(before)]
+    pd.testing.assert_frame_equal(after[:7], before[7:].reset_index(drop=True), check_dtype=False)
+    assert list(after.text[7:].str[:3]) == ["p02"] * 7 and after.insight[7:].isna().all()
+    assert stored(export) == {"only": 6}
+    after.assign(insight=after.question.map({"reason": 1})).to_excel(path)
+    assert import_sheets(export, [path]) == {"only": 12}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_an_import_deletes_the_rows_of_who_withdrew_and_no_others(tmp_path, encoding):
+    export = export_of(tmp_path / "export", ["p00", "p01"])
+    (book, other), _ = write_sheets(export, tmp_path, ["first", "second"], {})
+    (table := scored(book)).to_excel(book, index=False)
+    table.to_csv(text := other.with_suffix(".csv"), sep=";", encoding=encoding)
+    export_of(export, ["p01"], withdrawn=["p00"])
+    named = "" if encoding == "utf-8-sig" else encoding
+    assert import_sheets(export, [book, text], named) == stored(export) == {"first": 6, "second": 6}
+    kept = table[table.text.str.startswith("p01")]
+    kept.to_csv(tmp_path / "expected.csv", sep=";", encoding=encoding)
+    assert text.read_bytes() == (tmp_path / "expected.csv").read_bytes()
+    pd.testing.assert_frame_equal(pd.read_excel(book), kept.reset_index(drop=True))
+
+
+def test_a_coders_work_is_never_overwritten(export, sheets, tmp_path):
+    coded(sheets[0]).to_excel(sheets[0])
+    work = sheets[0].read_bytes()
+    partial = write_export(tmp_path / "partial", TRIALS[TRIALS.participant != "p00"], plan=PLAN)
+    for folder, extra in ((partial, {}), (export, {"depth": Code()})):
+        with pytest.raises(AnalysisError, match="may hold a coder's work"):
+            write_sheets(folder, sheets[0].parent, ["first"], extra)
+    with pytest.raises(AnalysisError, match="not in this export"):
+        import_sheets(partial, sheets[:1])
+    write_sheets(export, sheets[0].parent, ["first"], {})
+    assert sheets[0].read_bytes() == work
     with pytest.raises(AnalysisError, match="file name"):
         write_sheets(export, sheets[0].parent, ["../up"], {})
 
