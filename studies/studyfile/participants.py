@@ -10,6 +10,7 @@ from studies.recruiters import RECRUITERS
 from studies.recruiters.prolific import shortest_limit
 
 MAX_PARTICIPANTS = 100_000
+SECRETS = ("credit_url", "codes", "exits")  # With these keys, anyone could claim credit or pay.
 
 Ending = Literal[
     "completed", "no_consent", "incompatible", "screened_out", "failed_attention", "failed_comprehension", "turned_away"

@@ -79,9 +79,9 @@ def pack(visit: Visit) -> HttpResponseBase:
     if (protocol := offered.get(visit.request.POST.get("protocol") or next(iter(offered)))) is None:
         raise StudyError("the study has changed since you opened this page. Please look again")
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-    packs.pack(protocol, file)
+    packs.pack(protocol, file, with_codes=(with_codes := "with_codes" in visit.request.POST))
     file.seek(0)
-    visit.record(f"Downloaded the study pack of protocol {protocol.hash[:12]}.")
+    visit.record(f"Downloaded the study pack of protocol {protocol.hash[:12]}{', with its codes' * with_codes}.")
     return FileResponse(file, as_attachment=True, filename=f"{visit.study.slug}-pack.zip")
 
 

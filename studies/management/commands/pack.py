@@ -17,6 +17,9 @@ class Command(base.Command):
         writing.add_argument("slug")
         writing.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
         writing.add_argument("--under-review", action="store_true", help="the protocol that was rendered last")
+        writing.add_argument(
+            "--with-codes", action="store_true", help="keep completion codes and credit links, for a site of your own"
+        )
         add_json_option(reading := actions.add_parser("import", help="make a study of a pack, and open it"))
         reading.add_argument("file", type=Path)
         reading.add_argument("--owner", metavar="NAME", help="the account that owns it in the console")
@@ -25,9 +28,9 @@ class Command(base.Command):
     def run(self, **options: Any) -> Result:
         if options["action"] == "import":
             return self._import(options)
-        return self._export(options["slug"], options["out"], options["under_review"])
+        return self._export(options["slug"], options["out"], options["under_review"], options["with_codes"])
 
-    def _export(self, slug: str, out: Path, under_review: bool) -> Result:
+    def _export(self, slug: str, out: Path, under_review: bool, with_codes: bool) -> Result:
         from studies.fieldwork.links import find
         from studies.outputs.packs import pack
         from studies.protocols.history.audit import record_command
@@ -42,10 +45,14 @@ class Command(base.Command):
             self.warn(f"this is the protocol that was launched. --under-review packs the newer {newest.hash[:12]}")
         make_whole(protocol, self.warn)
         with replacing(out) as draft, draft.open("wb") as file:
-            pack(protocol, file)
-        record_command(f"Wrote the study pack of protocol {protocol.hash[:12]}.", study)
-        text = f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB). It holds answer keys and any completion codes."
-        return Result(text, {"slug": study.slug, "protocol": protocol.hash, "file": str(out.resolve())})
+            packed = pack(protocol, file, with_codes=with_codes)
+        record_command(
+            f"Wrote the study pack of protocol {protocol.hash[:12]}{', with its codes' * with_codes}.", study
+        )
+        text = f"Wrote {out} ({out.stat().st_size / 1e6:,.1f} MB). It holds answer keys{' and codes' * with_codes}."
+        if packed.hash != protocol.hash:
+            text += f"\n{packed.findings.warnings[-1]} For a site of your own, add --with-codes."
+        return Result(text, {"slug": study.slug, "protocol": packed.hash, "file": str(out.resolve())})
 
     def _import(self, options: dict[str, Any]) -> Result:
         from studies.errors import StudyError
@@ -63,6 +70,8 @@ class Command(base.Command):
             except StudyError:  # so that the pack can be imported again, after its earlier wave
                 publish.discard(protocol)
                 raise
+        for warning in protocol.findings["warnings"]:
+            self.warn(warning)
         added = uploads.add_agents(protocol, COMMAND_LINE)
         link = None if options["draft"] else links.link(publish.launch(protocol))
         where = f"Participants: {link}" if link else f"Launch it in the console: {accounts.console()}"

@@ -15,6 +15,7 @@ from studies.outputs.export.writers import Table
 from studies.protocols.content import Content
 from studies.protocols.frozen import FrozenProtocol
 from studies.studyfile import yamltext
+from studies.studyfile.participants import SECRETS
 
 
 def describe(root: Path, title: str, pool: Pool, book: Codebook) -> None:
@@ -44,9 +45,7 @@ def write_protocol(root: Path, protocol: FrozenProtocol, names: ItemNames) -> No
     stored = Protocol.objects.get(pk=protocol.pk)
     study = yamltext.parse(stored.source).data
     if isinstance(study["participants"], dict):
-        # With these, anyone who reads the export could claim credit or pay.
-        secrets = study["participants"].keys() & {"credit_url", "codes", "exits"}
-        study["participants"] |= dict.fromkeys(secrets, "(withheld)")
+        study["participants"] |= dict.fromkeys(study["participants"].keys() & SECRETS, "(withheld)")
     stimuli = Stimulus.objects.filter(item__protocol=stored).select_related("item").order_by("pk")
     head = {"hash": stored.hash, "frozen_at": stored.created_at.isoformat(timespec="seconds"), "study": study}
     document = {

@@ -15,12 +15,14 @@ from agents import catalog
 from studies.errors import StudyError
 from studies.models import Item, Protocol
 from studies.outputs.packs.contents import INDEX, MAX_BYTES, Index, stimulus_key
+from studies.outputs.packs.withholding import without_secrets
 from studies.protocols.frozen import thaw
 from studies.storage import hashes
 from studies.storage.files import agent_file
 
 
-def pack(protocol: Protocol, out: IO[bytes]) -> None:
+def pack(protocol: Protocol, out: IO[bytes], *, with_codes: bool = False) -> Index:
+    """Only `with_codes` does it hold the completion codes and the recruiter's addresses, which grant credit or pay."""
     if protocol.state != Protocol.State.READY:
         raise StudyError("the stimuli are not ready yet")
     with ZipFile(out, "w") as archive:
@@ -64,7 +66,10 @@ def pack(protocol: Protocol, out: IO[bytes]) -> None:
             "items": [_item(item, stored) for item in protocol.items.order_by("pk").prefetch_related("stimuli")],
             "games": list(protocol.games.order_by("pk").values_list("recording", flat=True)),
         }
-        archive.writestr(INDEX, Index.model_validate(contents).model_dump_json(indent=1), ZIP_DEFLATED)
+        index = Index.model_validate(contents)
+        index = index if with_codes else without_secrets(index, protocol)
+        archive.writestr(INDEX, index.model_dump_json(indent=1), ZIP_DEFLATED)
+    return index
 
 
 def _item(item: Item, stored: Callable[[str], str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from studies.outputs import packs
 from studies.protocols.frozen import frozen
 from tests import kit
 from tests.studies.console import lab
+from tests.studies.test_commands import said
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def packed(small, settings, tmp_path):
     """The files of a pack from an installation that is then gone."""
     study, out = small(items=2, participants=lab.PROLIFIC), io.BytesIO()
     kit.Person(study, "?PROLIFIC_PID=abc123def").start().finish()
-    packs.pack(study.protocol, out)
+    packs.pack(study.protocol, out, with_codes=True)
     study.delete()
     Job.objects.all().delete()
     lab.isolate(settings, tmp_path / "elsewhere")
@@ -63,6 +64,47 @@ def test_another_installation_runs_a_pack_unchanged_and_without_rendering(packed
         packs.unpack(tmp_path / "p.zip")
 
 
+@pytest.mark.parametrize(
+    ("given", "left"),
+    [
+        ({"recruiter": "prolific", "codes": {"completed": "SECRET7"}}, {"recruiter": "prolific"}),
+        ({"recruiter": "sona", "credit_url": "https://school.invalid/?experiment_id=7&credit_token=SECRET7"}, {}),
+        ({"recruiter": "general", "parameter": "pid", "exits": {"completed": "https://panel.invalid/SECRET7"}}, {}),
+    ],
+)
+def test_a_pack_is_the_study_without_what_grants_credit_or_pay(database, tmp_path, given, left):
+    def written(people):
+        return kit.write_study(tmp_path / "study", items=2, participants={"count": 4} | people)
+
+    bare = kit.publish(written(left)).protocol.hash
+    written(given)
+    with (tmp_path / "study/study.yaml").open("a", encoding="utf-8") as file:
+        file.write(f"# {given}\n" if left else "# Ask Ann first.\n")
+    study = kit.publish(tmp_path / "study")
+    printed = said("pack", "export", "small", "--out", path := tmp_path / "p.zip")[0]
+    assert "--with-codes" in printed and "SECRET7" in Study.objects.get().protocol.source
+    with zipfile.ZipFile(path) as file:
+        assert not any(b"SECRET7" in file.read(name) for name in file.namelist())
+    original = study.protocol.hash
+    study.delete()
+    assert f"protocol {original[:12]} without its" in said("pack", "import", path)[1]
+    study = Study.objects.get()
+    assert study.protocol.hash == bare != original
+    assert left or "# Ask Ann first." in study.protocol.source
+    assert kit.Person(study, "?PROLIFIC_PID=f00").start().finish().row.state == "completed"
+
+
+def test_the_consoles_pack_has_the_codes_only_on_request(owner):
+    def has_code(**form):
+        with zipfile.ZipFile(io.BytesIO(lab.body(owner.client.post(owner.url("pack"), form)))) as archive:
+            return b"DONE42" in archive.read("pack.json")
+
+    owner.draft(items=2, conditions=None, participants=lab.PROLIFIC)
+    owner.render()
+    assert 'name="with_codes"' in owner.get("results").text
+    assert (has_code(), has_code(with_codes="on")) == (False, True)
+
+
 def test_a_bad_pack_is_refused_with_its_cause_and_leaves_nothing(packed, tmp_path):
     clip = next(name for name in packed if name.endswith(".mp4"))
     cases = [
@@ -103,7 +145,9 @@ def test_a_pack_is_refused_by_its_unpacked_size(packed, tmp_path):
 def test_the_commands_import_a_pack_and_write_the_same_one_again(packed, cli, tmp_path):
     imported = cli.json("pack", "import", zipped(packed, tmp_path / "in.zip"))
     assert imported["protocol"] == json.loads(packed["pack.json"])["hash"] and "/s/" in imported["link"]
-    with zipfile.ZipFile(cli.json("pack", "export", "small", "--out", tmp_path / "out.zip")["file"]) as file:
+    with zipfile.ZipFile(
+        cli.json("pack", "export", "small", "--with-codes", "--out", tmp_path / "out.zip")["file"]
+    ) as file:
         assert json.loads(file.read("pack.json")) == json.loads(packed["pack.json"])
         assert set(file.namelist()) == set(packed)
 
