@@ -29,7 +29,7 @@ GROUP, VARIABLE = "secondguess.plugins", "SECONDGUESS_PLUGINS"
 HEAVY = ("torch", "ale_py", "statsmodels", "numba", "tensorflow", "jax")
 OURS = ("agents", "saliency", "analysis", "studies", "secondguess")
 IMPORT_SECONDS = 120
-FORMAT = 2  # of a kept description
+FORMAT = 3  # of a kept description
 log = logging.getLogger(__name__)
 
 

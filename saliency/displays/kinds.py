@@ -22,7 +22,7 @@ MOST_IN_CAPTION = 10_000  # letters. It is not drawn, so it may be longer.
 LABELS = "labels_"  # begins the name of the array that holds another's labels
 MESSAGES = LABELS + "messages"  # a step's texts and pictures' labels again, since an array keeps only their English
 OVER_INPUT, OVER_PICTURE, OBJECTS = "heat", "heat_over_picture", "objects"
-ON_GAME = ("heat", "boxes", "outlines")  # as a record names them
+ON_GAME, FEATURE_BARS = ("heat", "boxes", "outlines"), "featurebars"  # as a record names them
 # A step's displays share these arrays, which say where the values lie: on a grid, on objects or on features.
 STRIDE, BOXES, KINDS, FEATURE_NAMES = "stride", "boxes", "kinds", LABELS + "features"
 LABEL = "label"  # stands for LABELS and the display's own name

@@ -6,6 +6,7 @@ which no person can. Elsewhere it gets a coarse grid of the picture. Either way 
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -16,6 +17,7 @@ from agents.moments.candidates import CandidateMoment
 from agents.moments.cues import Cues
 from agents.moments.survey import SurveyedStep
 from agents.playing import Step
+from agents.playing.replaying import record
 from saliency.displays.kinds import ON_GAME
 from saliency.explanation import Explanation
 from saliency.forecast import notes
@@ -24,9 +26,9 @@ from saliency.forecast.hardness import best_rule
 from saliency.forecast.notes import Numbers
 from saliency.forecast.showing import as_drawn, picture
 from saliency.forecast.viewing import FINE, HINTED, beside
-from saliency.registry.table import is_ours
 from saliency.scale import colour_scale
 from saliency.scores import Scores
+from saliency.scoring import score
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class ActionCase(Case):
 class ActionSampler(Sampler):
     def _case(self, one: CandidateMoment, steps: list[Step], by_lot: bool, fluke: bool) -> tuple[bytes, Case]:
         last = steps[-1]
-        shown = np.zeros(0, np.uint8) if self._agent.spec.features and not self.drawn else last.picture
+        shown = last.picture if self.drawn else np.zeros(0, np.uint8)
         packed = zlib.compress(shown.tobytes(), 1)
         scene = one.thumbnail.round(2).tobytes()
         return scene, ActionCase(one.seed, str(one.answer), by_lot, fluke, {}, packed, one.cues, shown.shape)
@@ -57,11 +59,14 @@ class ActionSampler(Sampler):
         return {one for one, foreseen in zip(candidates, right, strict=True) if not foreseen}
 
 
-def needs_screens(explanation: Explanation) -> bool:
-    """For an agent on features, whose game is dear to draw. Our own methods give it bars in place of a map."""
-    if not explanation.method:
+def needs_screens(agent: Agent, explanation: Explanation, cache: Path | None) -> bool:
+    """The game of an agent on features is dear to draw, and a method may give it bars in place of a map or beside one.
+    One step tells which."""
+    if not agent.spec.features or (explanation.method and explanation.shown.may_show("picture")):
+        return True
+    if not (explanation.method and explanation.shown.may_show(*ON_GAME)):
         return False
-    return explanation.shown.may_show("picture", *(() if is_ours(explanation.shown.name) else ON_GAME))
+    return _marks_game(score(agent, record(agent, 0, 1), 0, 1, explanation.scoring, cache=cache), explanation)
 
 
 def view(
@@ -69,7 +74,7 @@ def view(
 ) -> Numbers:
     scale, parts = colour_scale(explanation, scores), [_table(cases)]
     features = bool(agent.spec.features)
-    marked = scores and cases[0].screen.size and (scores[0].maps(explanation) or scores[0].objects(explanation))
+    marked = scores and _marks_game(scores[0], explanation)
     if marked or not features:
         rows = as_drawn(agent, (case.screen for case in cases), explanation, scores, scale) or (None,) * len(cases)
         drawn = (picture(agent, case.screen, explanation, row, scale) for case, row in zip(cases, rows, strict=True))
@@ -94,6 +99,10 @@ def view_planted(
 
 def cues_of(game: str, cases: Sequence[ActionCase], seen: Collection[int]) -> Numbers:
     return _table(cases)
+
+
+def _marks_game(scores: Scores, explanation: Explanation) -> bool:
+    return bool(scores.maps(explanation) or scores.objects(explanation))
 
 
 def _table(cases: Sequence[ActionCase] | Sequence[CandidateMoment]) -> Numbers:

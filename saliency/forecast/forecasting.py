@@ -54,7 +54,7 @@ def forecast_gains(
     scores: dict[Scoring, list[Scores]] = {each.scoring: [] for each in conditions.values() if each.scoring}
     by_action = selection.asks_action(agent.spec.game)
     observing: Any = actions if by_action else viewing
-    drawn = any(map(actions.needs_screens, conditions.values()))
+    drawn = any(actions.needs_screens(agent, each, cache) for each in conditions.values())
     sampler = (actions.ActionSampler if by_action else Sampler)(
         agent, selection, set(recent).union(*seen.values()), drawn
     )

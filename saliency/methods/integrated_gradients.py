@@ -27,7 +27,7 @@ def _check(spec: AgentSpec, **arguments: object) -> Iterator[str]:
     negative_legend="What speaks against that move.",
     summary="the integrated gradients of the preferred action",
     citation="Sundararajan et al. 2017, arXiv 1703.01365",
-    displays=[Heat, Bars],
+    displays=[Heat, FeatureBars],
     shows_names=["feature"],
     check=_check,
     power=0.5,

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from agents.spec import AgentSpec
-from saliency.displays.kinds import Arrays, Heat
+from saliency.displays.kinds import FEATURE_BARS, Arrays, Heat
 from saliency.registry.defining import method
 from saliency.registry.parameters import only_if
 from saliency.registry.record import Wrapped
-from saliency.registry.table import may_score_features
 
 if TYPE_CHECKING:
     from saliency.clip import Clip
@@ -24,7 +23,9 @@ MATCHING = Field(description="Makes the motion sham as bright as the real map.")
 def _check(spec: AgentSpec, real: Wrapped, sham: str, match_brightness: bool) -> Iterator[str]:
     if sham == "motion" and real.method.targets and real.arguments.get("target") == "both":
         yield "the motion sham is one map, so its target is actor or critic, not both"
-    if not real.method.may_show("heat") and not (spec.features and may_score_features(real.method)):
+    # A caption would name other features than the shuffled bars, and so give the sham away.
+    by_bars = spec.features and real.method.may_show(FEATURE_BARS) and not real.method.caption
+    if not (by_bars or real.method.may_show("heat")):
         yield f"a sham imitates a heat map, and {real.method.name} shows none"
 
 

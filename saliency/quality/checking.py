@@ -12,7 +12,7 @@ from agents.agent import Agent
 from agents.environments.frames import Screen
 from agents.playing.replaying import record, replay
 from saliency.clip import Progress
-from saliency.displays.kinds import ON_GAME
+from saliency.displays.kinds import FEATURE_BARS, ON_GAME
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
 from saliency.quality import deletion
@@ -21,7 +21,6 @@ from saliency.quality.findings import Advantage, CheckedClip, Curve, Findings, M
 from saliency.quality.measures import estimate, is_flat, likeness
 from saliency.quality.randomising import cascade, layers
 from saliency.quality.sampling import SampledClip, map_steps, picture, sample
-from saliency.registry.table import is_ours, may_score_features
 from saliency.scoring import score
 from saliency.shot import check
 
@@ -95,17 +94,12 @@ def check_methods(
 
 
 def shows_map(agent: Agent, explanation: Explanation) -> bool:
-    """Where the agent sees features, a map is a score for each. If its record leaves that open, the method is tried
-    on one step. One that declares only bars may refuse there: they need not be meant for this agent."""
+    """Where the agent sees features, a map is a score for each. A method that does not say what it displays is tried
+    on one step."""
     shown, features = explanation.shown, agent.feature_names
-    if shown.displays and not (features and may_score_features(shown)):
-        return shown.may_show(*ON_GAME) and (not features or is_ours(shown.name))
-    try:
-        scores = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring)
-    except SaliencyError:
-        if shown.may_show(*ON_GAME):
-            raise
-        return False
+    if shown.displays:
+        return shown.may_show(FEATURE_BARS) if features else shown.may_show(*ON_GAME)
+    scores = score(agent, record(agent, 0, 1), 0, 1, explanation.scoring)
     return bool(features_in(scores, explanation, features) if features else scores.maps(explanation))
 
 

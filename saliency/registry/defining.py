@@ -46,7 +46,7 @@ def method(
         is_class, generates = isinstance(code, type), inspect.isgeneratorfunction(code)
         of_clips = generates or bool(wraps) or hasattr(code, "explain_clip")
         first = "clip, real" if wraps else "agent" if is_class else "clip" if generates else "agent, step"
-        kinds = [kind.__name__.lower().removeprefix("feature") for kind in displays]
+        kinds = [kind.__name__.lower() for each in displays for kind in each.__mro__ if kind is not object]
         legends = {key: Legend(its) if isinstance(its, str) else its for key, its in (targets or {}).items()}
         try:
             if is_class and not of_clips and "__call__" not in dir(code):

@@ -13,6 +13,7 @@ from saliency import stored
 from saliency.registry.parameters import Parameter, Value
 
 STEP_SECONDS = 60.0
+DisplayKind = Literal["heat", "boxes", "outlines", "bars", "featurebars", "text", "picture"]
 
 
 class Origin(Frozen):
@@ -44,9 +45,7 @@ class Method(Frozen):
     legend: str = Field("", max_length=500)  # for participants. {KEY} stands for a parameter's value
     negative_legend: str = Field("", max_length=500)
     parameters: tuple[Parameter, ...] = ()
-    displays: tuple[
-        Literal["heat", "boxes", "outlines", "bars", "text", "picture"], ...
-    ] = ()  # empty if it does not say
+    displays: tuple[DisplayKind, ...] = ()  # empty if it does not say. FeatureBars count as Bars too
     gives_away: tuple[Literal["action", "outcome"], ...] = ()  # the agent's next action, or what happens next
     whole_clip: bool = False  # whether a step's displays depend on where the clip starts and stops
     # Whether it shows people the names of the agent's features, where it has any, or those of its actions.

@@ -71,12 +71,6 @@ def is_ours(name: str) -> bool:
     return REGISTRY.owners.get(name, "").startswith("saliency.")
 
 
-def may_score_features(method: Method) -> bool:
-    """Whether a plugin's bars may be one for each feature. Its record calls FeatureBars and Bars alike, so only its
-    scores tell. Those of our methods that score features also declare something on the game."""
-    return not is_ours(method.name) and method.may_show("bars")
-
-
 def lookup(name: str) -> Method | None:
     """A study with none but our methods never waits for a plugin."""
     return METHODS[name] if is_ours(name) else known().get(name)

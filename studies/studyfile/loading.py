@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from agents.errors import AgentError
+from saliency.registry.record import Method
 from studies.errors import InvalidStudy, MissingPlugin, Mistake, StudyError
 from studies.kinds import keys
 from studies.kinds.keys import Problem
@@ -133,7 +135,9 @@ def check(
     except ValidationError as error:
         raise StudyError(f"a stored default is not valid: {error.errors()[0]['msg']}") from None
     bundle = Bundle(study, source, texts=texts, cards={}, folder=path.parent.resolve())
-    mistakes += located(freeze_methods(study, path.parent, bundle.texts, frozen))
+    mistakes += located(
+        freeze_methods(study, path.parent, bundle.texts, frozen, partial(_methods_of, published, study.slug))
+    )
     mistakes += located([*design_problems(study), *_read_texts(bundle, typed), *_find_agents(bundle, agents_folder)])
     mistakes += located(_make_listings(bundle, path.parent.resolve()))
     if skim and not mistakes:
@@ -157,6 +161,13 @@ def check(
     if mistakes:
         raise InvalidStudy(mistakes)
     return replace(bundle, warnings=warnings(bundle))
+
+
+def _methods_of(published: Published, slug: str) -> Mapping[str, Method]:
+    with suppress(MissingPlugin):
+        if before := published(slug):
+            return before.methods
+    return {}
 
 
 def _new_mistakes(bundle: Bundle, published: Published) -> list[Mistake]:

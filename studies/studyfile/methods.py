@@ -1,7 +1,7 @@
 """The methods that a study's levels name: their own keys, shams that are `like` a level, and plugins."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from agents import plugins
 from saliency import stored
+from saliency.displays.kinds import FEATURE_BARS
 from saliency.errors import SaliencyError
 from saliency.explanation import Explanation
 from saliency.registry import table
@@ -23,6 +24,7 @@ from studies.texts.tables import read_text
 FROZEN = "plugin-methods.json"
 MAX_BYTES = 1_000_000
 _methods = TypeAdapter(dict[str, Method])
+PublishedMethods = Callable[[], Mapping[str, Method]]  # those of the protocol that the study would amend
 
 
 def frozen_methods(texts: Mapping[str, str]) -> dict[str, Method]:
@@ -45,7 +47,9 @@ def explanation_keys(study: StudyFile, cell: Cell, frozen: Mapping[str, Method])
     return keys | ({"described": described} if described else {})
 
 
-def freeze_methods(study: StudyFile, folder: Path, texts: dict[str, str], as_frozen: bool) -> Iterator[Problem]:
+def freeze_methods(
+    study: StudyFile, folder: Path, texts: dict[str, str], as_frozen: bool, published: PublishedMethods
+) -> Iterator[Problem]:
     """Adds the plugins' methods to `texts`, and checks the levels' keys. The folder of a study that came from a pack
     describes its methods, which serves where the plugin is missing, and in any case `as_frozen`."""
     levels = {
@@ -60,7 +64,7 @@ def freeze_methods(study: StudyFile, folder: Path, texts: dict[str, str], as_fro
     except (StudyError, SaliencyError) as error:
         yield ("conditions",), str(error)
         return
-    methods = {name: method for name, method in found.items() if method}
+    methods = {name: _as_published(method, published) for name, method in found.items() if method}
     if described := {
         name: each.model_dump(mode="json", exclude_defaults=True) for name, each in methods.items() if each.origin
     }:
@@ -77,6 +81,12 @@ def freeze_methods(study: StudyFile, folder: Path, texts: dict[str, str], as_fro
 def _method(name: str, kept: Mapping[str, Method], as_frozen: bool) -> Method | None:
     described = None if table.is_ours(name) else kept.get(name)
     return described if described and as_frozen else table.lookup(name) or described
+
+
+def _as_published(method: Method, published: PublishedMethods) -> Method:
+    """A published record that names FeatureBars only as bars stays, so that an unchanged study keeps its hash."""
+    vague = method.model_copy(update={"displays": tuple(kind for kind in method.displays if kind != FEATURE_BARS)})
+    return vague if method.origin and vague != method and published().get(method.name) == vague else method
 
 
 def _kept(folder: Path) -> dict[str, Method]:

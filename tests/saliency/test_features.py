@@ -205,7 +205,7 @@ def test_quality_s_default_list_has_just_the_plugins_that_score_each_feature(age
 def test_quality_names_a_failing_map_and_a_chosen_method_without_one(agent, switch_on):
     saliency.method("mine", legend="Mine", displays=[Heat, FeatureBars])(lambda agent, step: 1 / 0)
     with pytest.raises(SaliencyError, match="ZeroDivisionError"):
-        shows_map(agent, Explanation(explain="mine"))
+        saliency.check_quality(agent, "mine", clips=2, steps=2)
     with pytest.raises(SaliencyError, match="a score for each feature, and 'action-values' has none"):
         saliency.check_quality(agent, "action-values", clips=2, steps=2)
     with pytest.raises(SaliencyError, match="short of a clip of 501"):  # CartPole is cut off at 500
@@ -218,8 +218,13 @@ def test_a_sham_imitates_a_plugin_that_declares_only_bars_if_they_are_the_featur
     sham = scores("sham", like="mine")["bars"]
     np.testing.assert_allclose(np.sort(np.abs(sham), axis=None), np.sort(np.abs(seen), axis=None), rtol=1e-5)
     saliency.method("risk", legend="Mine", displays=[Bars])(lambda agent, step: Bars({"Risk": 1}))
-    with pytest.raises(SaliencyError, match="the scores of features, and the method 'risk' gives none"):
-        scores("sham", like="risk")
+    for name in ("risk", "action-values", "surrogate"):
+        assert Explanation(explain="sham", like=name).problems(agent.spec) == [
+            f"a sham imitates a heat map, and {name} shows none"
+        ]
+    saliency.method("unsaid", legend="Mine")(lambda agent, step: Bars({"Risk": 1}))
+    with pytest.raises(SaliencyError, match="the scores of features, and the method 'unsaid' gives none"):
+        scores("sham", like="unsaid")
 
 
 def test_too_few_feature_bars_and_values_that_are_no_chances_are_refused(agent, scores, tmp_path):

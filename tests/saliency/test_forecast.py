@@ -208,9 +208,10 @@ def test_a_forecast_that_cannot_work_is_refused(keys, conditions, games, cause):
 
 
 def test_an_observer_of_an_agent_on_features_sees_the_maps_over_its_picture(switch_on, tmp_path):
-    @saliency.method("mine", legend="Mine", displays=[saliency.Heat])
+    @saliency.method("mine", legend="Mine", displays=[saliency.Heat, saliency.FeatureBars])
     def mine(agent, step):
-        return [saliency.Heat([row], over="picture") for row in ([step.action, 1 - step.action], [1, 1])]
+        maps = [saliency.Heat([row], over="picture") for row in ([step.action, 1 - step.action], [1, 1])]
+        return [*maps, saliency.FeatureBars(agent, [1, 1, 1, 1])]
 
     balancer(tmp_path)
     agents.add("shaky", tmp_path / "balancer.safetensors", tmp_path, settings={"epsilon": 0.6}, play=False)
@@ -218,6 +219,7 @@ def test_an_observer_of_an_agent_on_features_sees_the_maps_over_its_picture(swit
     shown = {"told": Explanation(explain="mine")}
     found = saliency.forecast_gains(agents.load("shaky", tmp_path), selection, shown, games=8, seconds=2.5)
     assert found.conditions[1].accuracy == 1 > found.conditions[0].accuracy
+    assert not actions.needs_screens(agents.load("shaky", tmp_path), Explanation(explain="sham"), None)
 
 
 def test_an_observer_who_has_only_met_one_answer_gives_it():

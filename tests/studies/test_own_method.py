@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections import Counter
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import timedelta
 from itertools import combinations
 from pathlib import Path
@@ -110,6 +111,22 @@ def test_validate_refuses_a_method_that_gives_the_answer_away(method, block, ref
     study = keys({"plain": None, "told": {"explain": method}}, **{"task": "predict-action"} | block)
     with pytest.raises(InvalidStudy, match=f"the method {method} shows") if refused else nullcontext():
         assert "gives away" not in " ".join(load(kit.write_study(tmp_path, **study)).warnings)
+
+
+def test_a_study_whose_record_calls_feature_bars_just_bars_keeps_its_hash(database, switch_on, tmp_path):
+    code = "@saliency.method('mine', legend='Mine', displays=[saliency.FeatureBars])\ndef mine(agent, step): ..."
+    (plugin := tmp_path / "bars_plugin.py").write_text(f"import saliency\n{code}")
+    switch_on(plugin)
+    clips = {"main": {"agent": "lunar-lander", "count": 2}}
+    file = kit.write_study(tmp_path / "study", **keys({"mine": {"explain": "mine"}}) | {"clips": clips})
+    new = load(file)
+    record = json.loads(new.texts["plugin-methods.json"])["mine"]
+    assert "featurebars" in record["displays"]
+    text = json.dumps({"mine": record | {"displays": ["bars"]}}, indent=2) + "\n"  # as dda3036 wrote it
+    old = replace(new, texts=new.texts | {"plugin-methods.json": text})
+    assert publish.freeze(load(file, published=lambda slug: old)).hash == publish.freeze(old).hash
+    plugin.write_text(f"import saliency\n{code.replace('Mine', 'Changed')}")
+    assert load(file, published=lambda slug: old).methods["mine"].legend == "Changed"
 
 
 def moments(folder):

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.conf import settings
 
-from saliency.displays.kinds import ON_GAME
+from saliency.displays.kinds import FEATURE_BARS, ON_GAME
 from saliency.explanation import Explanation
 from saliency.registry.record import Method
-from saliency.registry.table import METHODS, clip_methods, keys_of, may_score_features
+from saliency.registry.table import METHODS, clip_methods, keys_of
 from studies.errors import StudyError
 from studies.management import base
 from studies.management.base import Result, progress, whole_number
@@ -69,7 +69,7 @@ class Command(base.Command):
 def _with_maps(methods: Mapping[str, Method]) -> list[str]:
     """Of those that need no parameter."""
     ready = (each for each in methods.values() if each.for_clips and not any(one.required for one in each.parameters))
-    return [each.name for each in ready if each.may_show(*ON_GAME) or may_score_features(each)]
+    return [each.name for each in ready if each.may_show(*ON_GAME, FEATURE_BARS)]
 
 
 def _explanations(options: dict[str, Any]) -> dict[str, Explanation]:
