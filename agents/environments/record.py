@@ -79,6 +79,7 @@ class Environment(Frozen):
     suite: str = ""  # for a paper, what it is part of: completes "The game was Pong in ..."
     own_chance: bool = True  # whether seeds give different games even to an agent that leaves nothing to chance
     restorable: bool = True  # whether a saved state holds all of a game. If not, replays start from its beginning
+    max_episode_steps: int | None = Field(None, gt=0)  # the steps after which its simulator ends any game
     flicker: bool = False  # whether some sprites are drawn on alternate frames only
     objects: Objects | None = None
     moves: Moves | None = None

@@ -57,13 +57,12 @@ class Declaration(Frozen):
         return math.prod(int(str(keys.get(*REPEATING[name]))) for name, keys in self.wrapping if name in REPEATING)
 
     @property
-    def most_steps(self) -> float | None:
-        """Of the agent's, after which a game is cut off. None if only a plugin could tell."""
+    def most_steps(self) -> float:
+        """Of the agent's, after which a game is sure to be cut off. Infinite if only a plugin could tell."""
         from gymnasium import registry
 
-        if not (self.id in registry or "max_episode_steps" in self.kwargs):
-            return None
-        own = int(str(self.kwargs.get("max_episode_steps") or registry[self.id].max_episode_steps or -1))
+        usual = registry[self.id].max_episode_steps if self.id in registry else None
+        own = int(str(self.kwargs.get("max_episode_steps") or usual or -1))
         most = own if own > 0 else math.inf
         for name, keys in self.wrapping:
             most /= int(str(keys.get(*REPEATING[name]))) if name in REPEATING else 1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agents.catalog import Card
 from agents.environments import environment
-from agents.environments.gymnasium.declaration import declared, is_declared
+from agents.environments.gymnasium.declaration import SIMULATOR, declared, is_declared
 from studies.clip_sets import Condition
 from studies.errors import Mistake
 from studies.studyfile.bundle import Bundle
@@ -34,11 +34,17 @@ def _problems(trials: Trials, condition: Condition, card: Card) -> Iterator[str]
             f"{record.title or record.name}. Leave it out"
         )
     if isinstance(task, Play) and "goal-chances" in (condition.look.get("explain"), condition.look.get("like")):
-        most = declared(game).most_steps if is_declared(game) else None
-        if task.steps_per_move > 1 or (most and task.moves < most):
-            limit = f", and `moves: {math.ceil(most)}`" if most and most < math.inf else ""
-            way = "an environment with `max_episode_steps`" if most == math.inf else f"`steps_per_move: 1`{limit}"
+        most = record.max_episode_steps or (declared(game).most_steps if is_declared(game) else math.inf)
+        if most == math.inf:
+            where = "under `kwargs` and add the agent again" if record.simulator == SIMULATOR else "in its record"
+            yield (
+                f"goal-chances may show too high a chance in the block {trials.block!r}, since we know of no limit to "
+                f"the moves that the agent reckons with. Give the environment's `max_episode_steps` {where}. "
+                "Or show action-values"
+            )
+        elif task.steps_per_move > 1 or task.moves < most:
             yield (
                 f"goal-chances would show too high a chance in the block {trials.block!r}, since the agent reckons "
-                f"with more moves than people get. It needs {way}. Or show action-values"
+                f"with more moves than people get. It needs `steps_per_move: 1`, and `moves: {math.ceil(most)}`. "
+                "Or show action-values"
             )
