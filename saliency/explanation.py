@@ -19,6 +19,7 @@ from agents import plugins
 from agents.selection import QUESTIONS
 from agents.spec import AgentSpec, Frozen
 from saliency import stored
+from saliency.displays.kinds import FEATURE_BARS
 from saliency.displays.legend import LegendEntry, legend_of
 from saliency.displays.scoreboard import SCOREBOARDS, UNKNOWN_SCOREBOARDS
 from saliency.registry.parameters import Parameter, Value, Values, differing
@@ -264,6 +265,12 @@ class Explanation(Frozen):
         """A method's second target has the second colour, unless Boxes need that for their negative values."""
         second = display in list(dict(self.shown.targets))[1:2] and not self.box_style
         return self.second_colour if second else self.colour
+
+    def names_features(self, spec: AgentSpec) -> bool:
+        """Whether people read the names of that agent's features, and so must see which object is "Car 2"."""
+        if not (self.method and spec.features):
+            return False
+        return "feature" in self.shown.shows_names or FEATURE_BARS in self.shown.displays
 
     def marks_player(self, game: str) -> bool:
         return (self.mark_player or self.box_style == "sprites") and game in QUESTIONS

@@ -125,7 +125,9 @@ class Shot(Drawable):
         if explanation.marks_player(name):
             seen = follow(film(self.agent, self.recording, max(self.start - LOOK_BACK, 0), self.stop), name)
         else:
-            screens = film(self.agent, self.recording, self.start, self.stop, between=only is None)
+            explained = range(self.stop - 1 if explanation.at_decision else self.start, self.stop)
+            numbered = explained if explanation.names_features(self.agent.spec) else ()
+            screens = film(self.agent, self.recording, self.start, self.stop, between=only is None, numbered=numbered)
             seen = ((index, screen, None) for index, screen in screens)
         for index, screen, ring in seen:
             if index >= self.start and (only is None or index in only):

@@ -50,6 +50,14 @@ class Simulator(ABC):
         """The pictures within the last step, where a step is too long to be shown as one."""
         return ()
 
+    def draw_numbered(self) -> Screen:
+        """The picture beside the names of features. If these say "Car 2", that car bears a 2."""
+        return self.frames.picture
+
+    def between_numbered(self) -> Sequence[Screen]:
+        """As `between`, with the numbers that the objects had before the last step."""
+        return self.between()
+
     def save(self) -> Any:
         """All that decides the rest of the game. It can be pickled, and later steps leave it as it is."""
         return copy.deepcopy(vars(self))

@@ -1,7 +1,7 @@
 """Records a game once, and replays it as often as needed."""
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from agents.agent import Agent
 from agents.environments import environment
@@ -73,10 +73,11 @@ def pictures(agent: Agent, recording: Recording, start: int, stop: int) -> Itera
 
 
 def film(
-    agent: Agent, recording: Recording, start: int, stop: int, *, between: bool = True
+    agent: Agent, recording: Recording, start: int, stop: int, *, between: bool = True, numbered: Container[int] = ()
 ) -> Iterator[tuple[int, Screen]]:
     """Each picture with its step. Where a step has several, its first is followed by those in which the action takes
-    effect. The emulator alone replays them, unless an expert has to draw its hints."""
+    effect. The emulator alone replays them, unless an expert has to draw its hints. In the steps that are
+    `numbered`, objects bear the numbers by which features call them."""
     if agent.spec.hints:
         yield from ((step.index, step.picture) for step in replay(agent, recording, start, stop))
         return
@@ -85,7 +86,8 @@ def film(
     emulator = player_at(agent, recording, first).emulator
     for index, action in enumerate(recording.actions[first:stop], first):
         if index >= start:
-            yield index, emulator.frames.picture
+            yield index, emulator.draw_numbered() if index in numbered else emulator.frames.picture
         emulator.step(action)
         if between and index >= start:
-            yield from ((index, screen) for screen in emulator.between())
+            screens = emulator.between_numbered() if index in numbered else emulator.between()
+            yield from ((index, screen) for screen in screens)

@@ -115,8 +115,9 @@ class LiveGame:
         return scores.span(now.index, now.index + 1)
 
     def still(self, scores: Scores | None = None) -> Still:
-        index = self._player.index
-        return Still(self.agent, self._recording(0), index, index + 1, scores, screen=self._player.frames.picture)
+        player, numbered = self._player, scores and self.explanation.names_features(self.agent.spec)
+        screen = player.emulator.draw_numbered() if numbered else player.frames.picture
+        return Still(self.agent, self._recording(0), player.index, player.index + 1, scores, screen=screen)
 
     def drawn(self, scores: Scores | None, scale: Scale | None) -> tuple[Screen, list[Figure | Chart | str]]:
         """The game's picture, which has one size under every explanation, and what stands beside it."""

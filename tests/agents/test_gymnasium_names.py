@@ -9,10 +9,12 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.envs.registration import WrapperSpec
+from PIL import Image, ImageDraw, ImageFont
 
 import agents
 from agents.environments import action_names, feature_names, start_game
 from agents.environments.gymnasium.making import WRAPPERS
+from agents.environments.gymnasium.numbering import with_numbers
 from agents.environments.naming import features_of, is_unnamed
 from agents.spec import neutral_names
 from agents.wording import input_text
@@ -69,6 +71,42 @@ def test_each_row_of_a_road_s_features_is_true_of_a_car_or_of_what_it_is_called(
         things = [env.vehicle] if who == "Own car" else env.road.vehicles + env.road.objects * ("obstacle" in who)
         claims = ({words: measures(thing, env.vehicle)[words] for words in row} for thing in things)
         assert any(row == pytest.approx(claim, abs=1e-3) for claim in claims), who
+
+
+@pytest.mark.parametrize("name", ["highway-fast-v0", "merge-v1", "intersection-v0"])
+def test_a_car_s_number_stands_where_its_features_say_that_it_is(name):
+    seen = {"type": "Kinematics", "features": ["presence", "x", "y"], "absolute": False, "normalize": False}
+    game = start_game(road(name, observation=seen), seed=1)
+    config = game._course.env.unwrapped.config
+    own = np.multiply(config["centering_position"], (config["screen_width"], config["screen_height"]))
+    for _ in range(3):
+        game.step(game.action_names.index("Keep going"))
+        places = [
+            (own + config["scaling"] * np.array(gap))[::-1]
+            for present, *gap in game.observe().reshape(5, 3)[1:]
+            if present
+        ]
+        plain, numbered = game.draw(), game.draw_numbered()
+        assert len(places) > 1 and (numbered != plain).any()
+        assert all(
+            _digit_near(numbered, number, place)
+            for number, place in enumerate(places, 1)
+            if (place > 12).all() and (place < np.subtract(plain.shape[:2], 12)).all()
+        )
+
+
+def test_a_car_beyond_the_picture_has_its_number_at_the_edge_and_covers_no_other():
+    picture = with_numbers(np.full((60, 200, 3), 100, np.uint8), [(30, 185), (30, 300), (30, 400), (10, -50)])
+    columns = [[column for column in range(12, 189) if _digit_near(picture, n, (30, column))] for n in (1, 3, 2)]
+    assert all(columns) and columns == sorted(columns, reverse=True) and _digit_near(picture, 4, (10, 18))
+
+
+def _digit_near(picture, number, place):
+    ImageDraw.Draw(ink := Image.new("L", (16, 16))).text((8, 8), str(number), 255, ImageFont.load_default(16), "mm")
+    ink, (row, column) = np.array(ink), np.round(place).astype(int)
+    around = picture[max(row - 10, 0) : row + 11, column - 10 : column + 11].min(axis=2)
+    windows = np.lib.stride_tricks.sliding_window_view(around, ink.shape)
+    return (windows[..., ink > 200] > 150).all(axis=-1).any()
 
 
 def test_east_is_right_on_the_picture_and_a_car_that_drives_up_it_has_no_sideways_speed():

@@ -15,6 +15,9 @@ import agents
 from agents.environments import start_game
 from agents.playing.replaying import film
 from agents.spec import EmulatorSettings
+from saliency import Explanation
+from saliency.live.game import LiveGame
+from saliency.shot import Shot
 from studies.models import Item
 from studies.protocols.frozen import frozen
 from tests import kit
@@ -177,6 +180,24 @@ def test_a_held_action_is_filmed_frame_by_frame(folder):
         env.step(action)
     steps, screens = zip(*film(agent, recording, 0, 2), strict=True)
     assert steps == (0, 0, 0, 1, 1, 1) and np.array_equal(screens, pictures)
+
+
+def test_cars_bear_their_numbers_in_just_the_frames_that_go_with_names_of_features():
+    def shown(**keys):
+        shot = Shot(agent, recording, 0, 2)
+        return np.array([view.game for view in shot.views(Explanation(**keys), None)])
+
+    agent = agents.load("highway-right")
+    recording = agents.record(agent, 0, 2)
+    plain = shown()
+    for keys, numbered in [
+        ({"explain": "sham"}, [True] * 20),
+        ({"explain": "gradient", "at_decision": True}, [False] * 10 + [True] * 10),
+        ({"explain": "action-values"}, [False] * 20),
+    ]:
+        assert (shown(**keys) != plain).any(axis=(1, 2, 3)).tolist() == numbered
+    live = LiveGame(agent, 0, Explanation(explain="gradient"))
+    assert (live.still(live.scores(0)).screen != plain[0]).any() and (live.still().screen == plain[0]).all()
 
 
 def test_an_action_that_was_chance_is_not_asked_about(folder):

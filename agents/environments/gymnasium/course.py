@@ -11,6 +11,7 @@ from agents.environments.frames import Screen
 from agents.environments.gymnasium.declaration import Declaration
 from agents.environments.gymnasium.dimensions import for_step
 from agents.environments.gymnasium.making import family_of, make
+from agents.environments.gymnasium.numbering import with_numbers
 from agents.errors import AgentError
 from agents.spec import Action
 
@@ -81,6 +82,10 @@ class Camera(Course):
         self._picture: Screen | None = None
         self._between: list[Screen] | None = None  # None while they are not wanted
         self.family.on_frame_between(self.env.unwrapped, self._frame_between)
+        self._observed: Sequence[Any] = ()  # the objects that the features of the last observation call by number
+        self._followed: Sequence[Any] = ()  # those that bear their numbers in the frames between
+        if self.family.names_hold(declaration, "feature") and not declaration.feature_names:
+            self.family.watch_numbered(self.env.unwrapped, partial(setattr, self, "_observed"))
         self._held = False  # whether the environment has taken the present action at least once
         if declaration.repeats > 1:
             self.env.unwrapped.step = partial(self._inner_step, self.env.unwrapped.step)
@@ -96,10 +101,15 @@ class Camera(Course):
             self._picture = self._drawn()
         return self._picture
 
-    def between(self, seed: int, events: Sequence[Action]) -> list[Screen]:
-        """The frames within the last of these steps."""
+    def numbered_picture(self, seed: int, events: Sequence[Action]) -> Screen:
+        picture = self.picture(seed, events)
+        return self._with_numbers(picture, self._observed)
+
+    def between(self, seed: int, events: Sequence[Action], *, numbered: bool = False) -> list[Screen]:
+        """The frames within the last of these steps. Objects keep the numbers that they had when it was decided."""
         for event in self.remaining(seed, events[:-1]):
             self._pass(event)
+        self._followed = self._observed if numbered else ()
         self._between = shots = list[Screen]()
         self._pass(events[-1])
         self._between = None
@@ -123,7 +133,10 @@ class Camera(Course):
 
     def _frame_between(self) -> None:
         if self._between is not None:
-            self._between.append(self._drawn())
+            self._between.append(self._with_numbers(self._drawn(), self._followed))
+
+    def _with_numbers(self, picture: Screen, objects: Sequence[Any]) -> Screen:
+        return with_numbers(picture, [self.family.place(self.env.unwrapped, each) for each in objects])
 
     def _drawn(self) -> Screen:
         if (appearance := self.family.appearance(self.env.unwrapped)) is None:

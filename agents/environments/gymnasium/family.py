@@ -1,10 +1,11 @@
 """What is known of the environments of one package, beyond what Gymnasium tells of any."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from agents.environments.frames import Point
 from agents.environments.gymnasium.declaration import Declaration, Keywords
 from agents.spec import Named
 
@@ -53,6 +54,13 @@ class Family:
     def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
         """In the order of the flattened observation."""
         return ()
+
+    def watch_numbered(self, env: Any, note: Callable[[Sequence[Any]], None]) -> None:
+        """Has `note` called at each observation, with the objects that `feature_names` calls 1, 2 and so on."""
+
+    def place(self, env: Any, numbered: Any) -> Point:
+        """Where one of those lies on the picture that was drawn last, or beyond it."""
+        raise NotImplementedError
 
     def apart(self, env: Any) -> AbstractContextManager[None]:
         """Surrounds each call, where a package's games would otherwise affect each other."""

@@ -1,11 +1,12 @@
 """highway-env's roads. A step lasts a second or so, and has several frames."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from agents.environments.frames import Point
 from agents.environments.gymnasium.declaration import Declaration, Keywords
 from agents.environments.gymnasium.family import Steady
 from agents.errors import AgentError
@@ -85,8 +86,7 @@ class Highway(Steady):
         return [ACTIONS.get(name, name) for name in getattr(env.action_type, "actions", {}).values()]
 
     def feature_names(self, env: Any, declaration: Declaration) -> Sequence[str]:
-        seen = env.observation_type
-        if type(seen).__name__ != "KinematicObservation":
+        if not _lists_cars(seen := env.observation_type):
             return ()
         own, relative = (ALONG, RELATIVE_ALONG) if EASTWARD.match(declaration.id) else (BY_COMPASS, RELATIVE_BY_COMPASS)
         obstacles = seen.include_obstacles and env.road.objects
@@ -95,11 +95,39 @@ class Highway(Steady):
         names = [_("Own car: {feature}", feature=own[key]) for key in seen.features]
         return names + [other.of(number=n, feature=words[key]) for n in numbers for key in seen.features]
 
+    def watch_numbered(self, env: Any, note: Callable[[Sequence[Any]], None]) -> None:
+        """A road makes its info right after it observes. An intersection then adds cars, and takes some away."""
+        info = env._info
+
+        def noting(*arguments: Any, **keywords: Any) -> Any:
+            note(_observed_cars(env) if _lists_cars(env.observation_type) else ())
+            return info(*arguments, **keywords)
+
+        env._info = noting
+
+    def place(self, env: Any, numbered: Any) -> Point:
+        column, row = env.viewer.sim_surface.pos2pix(*numbered.position)
+        return row, column
+
     def frames_per_step(self, env: Any) -> int:
         return int(env.config["simulation_frequency"] // env.config["policy_frequency"])
 
     def on_frame_between(self, env: Any, call: Any) -> None:
         env._automatic_rendering = call
+
+
+def _lists_cars(observation_type: Any) -> bool:
+    return type(observation_type).__name__ == "KinematicObservation"
+
+
+def _observed_cars(env: Any) -> Sequence[Any]:
+    seen = env.observation_type
+    keys = {
+        "count": seen.vehicles_count - 1,
+        "see_behind": seen.see_behind,
+        "vehicles_only": not seen.include_obstacles,
+    }
+    return list(env.road.close_objects_to(seen.observer_vehicle, env.PERCEPTION_DISTANCE, **keys))
 
 
 @cache

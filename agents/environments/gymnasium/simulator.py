@@ -88,10 +88,20 @@ class GymnasiumSimulator(Simulator):
     def observe(self) -> NDArray[np.float32] | None:
         return self._frames.observation
 
+    def draw_numbered(self) -> Screen:
+        picture = self.draw()  # which also checks that the game replays
+        return picture if self._sees_picture else self._camera.numbered_picture(*self.save())
+
     def between(self) -> Sequence[Screen]:
+        return self._between(numbered=False)
+
+    def between_numbered(self) -> Sequence[Screen]:
+        return self._between(numbered=True)
+
+    def _between(self, *, numbered: bool) -> Sequence[Screen]:
         if self.frames_per_step == 1:
             return ()
-        shots = self._camera.between(*self.save())
+        shots = self._camera.between(*self.save(), numbered=numbered)
         return shots + [self.draw()] * (self.frames_per_step - 1 - len(shots))  # a game can end within a step
 
     @property
