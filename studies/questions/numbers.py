@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from analysis.traits import trait_of
 from studies.errors import BadAnswer
 from studies.kinds.keys import Line
 from studies.questions.base import ANY_NUMBER, CONTROLS, AskedQuestion, Question, mood, register
@@ -15,6 +16,7 @@ from studies.questions.keys import AnswerKey
 from studies.texts.language import active, gettext, gettext_noop, number
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+ADULT, OLD = 18, 65  # the ages of simulated people
 # The two ways to set off thousands.
 COMMAS = (
     re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -85,6 +87,8 @@ class Numeric(Question):
 
     def simulate(self, asked: AskedQuestion, rng: random.Random, knows: bool | None) -> dict[str, list[str]]:
         low, high = self.usual
+        if trait_of(self.name) == "Age" and high >= ADULT:  # A question's limits only guard against slips.
+            low, high = max(low, ADULT), min(high, max(OLD, low + 20))
         given = low + (rng.random() if knows is None else mood(rng, knows)) * (high - low)
         given = min(high, max(low, round(given, 0 if high - low >= 5 else 2)))
         if asked.answer and knows is not False:

@@ -46,3 +46,14 @@ def test_a_moderator_that_nobody_is_asked_leaves_the_effect_whole(small, tmp_pat
         simulate(study := small(slug=slug, flow=flow, analysis=plan), 6, Crowd(effect=2))
         rows.append([row["response"] for row in kit.exported(study, tmp_path / slug, Pool.SIMULATED)["trials"]])
     assert rows[0] == rows[1]
+
+
+def test_simulated_people_are_adults_of_a_usual_age_where_the_question_allows_it(small, tmp_path):
+    limits = {"your_age": {}, "age_years": {"min": 70, "max": 120}, "age_yrs": {"min": 6, "max": 12}}
+    own = [{"name": name, "type": "number", "ask": "How old?"} | keys for name, keys in limits.items()]
+    flow = [{"survey": "demographics"}, {"survey": {"questions": own}}]
+    simulate(study := small(**kit.one_page(["only"], count=2) | {"flow": flow}), 12, Crowd())
+    people = kit.exported(study, tmp_path / "out", Pool.SIMULATED)["participants"]
+    for name, (low, high) in {"age": (18, 65), "your_age": (18, 65), "age_years": (70, 90), "age_yrs": (6, 12)}.items():
+        ages = {int(person[name]) for person in people}
+        assert low <= min(ages) < max(ages) <= high

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 
 from analysis.plan.questions import questions
-from analysis.report.paper.people import trait_of
+from analysis.traits import trait_of
 from studies.kinds.columns import ORIGINAL
 from studies.protocols.frozen import FrozenProtocol
 from studies.questions import AskedQuestion, Column

@@ -21,7 +21,7 @@ from analysis.phrases import counted, listed
 from analysis.plan import Plan
 from analysis.reading.export import read_manifest
 from analysis.repeating import differences
-from analysis.report.paper.people import trait_of
+from analysis.traits import trait_of
 from studies.models import Pool, Protocol, Study
 from studies.outputs.export import folder
 from studies.outputs.export.joining import HOURS, joined_name
