@@ -1,5 +1,6 @@
 """Small pieces of English that messages and reports share."""
 
+import math
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -20,6 +21,16 @@ def listed(names: Iterable[str], word: str = "and") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else 'people' if noun == 'person' else noun + 's'}"
+
+
+def rounded(value: float, spec: str) -> str:
+    """As `format`, but a half goes away from zero. Python would write 12.5 as 12 and 37.5 as 38, and a half that comes
+    out of a sum would go by the error in its last digit."""
+    return format(value + math.copysign(min(1e-11 * abs(value), 1e-6), value), spec)
+
+
+def percent(share: float) -> str:
+    return rounded(share, ".0%")
 
 
 def left_out_note(count: int, which: str) -> str:

@@ -13,7 +13,7 @@ from analysis.data.changed_keys import key_sentences
 from analysis.data.dataset import Dataset
 from analysis.data.exclusions import Flow
 from analysis.data.flaws import flaw_sentences
-from analysis.phrases import counted
+from analysis.phrases import counted, percent
 
 EASY = 0.7
 
@@ -50,7 +50,8 @@ def cautions(data: Dataset, flow: tuple[Flow, ...], cohorts: tuple[Cohort, ...] 
     yield from _unequal_loss([f for f in fitting if f.started and f.condition in cells])
     for clips, scores in blind_scores(data).items():
         if scores[rule := max(scores, key=scores.__getitem__)] > EASY:
-            yield f"The rule “{rule}” gets {scores[rule]:.0%} of the clips in {clips} right without any explanation."
+            score = percent(scores[rule])
+            yield f"The rule “{rule}” gets {score} of the clips in {clips} right without any explanation."
     for protocol, flaws in manifest.flaws.items():
         under = f"Under protocol {protocol[:12]}: " if manifest.amended and protocol else ""
         yield from (under + sentence for sentence in flaw_sentences(flaws))
@@ -78,7 +79,7 @@ def _unequal_loss(flow: list[Flow], when: str = "") -> Iterator[str]:
         return
     p = (stats.fisher_exact if len(flow) == 2 else stats.chi2_contingency)(table).pvalue
     if p < 0.05:
-        lost = ", ".join(f"{1 - f.analysed / f.started:.0%} in {f.condition}" for f in flow)
+        lost = ", ".join(f"{percent(1 - f.analysed / f.started)} in {f.condition}" for f in flow)
         yield (
             f"The conditions lost different shares of their participants{when} ({lost}). Those who remain may "
             "differ in more than their condition, and no test corrects for that."

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from analysis.data.description import label, named
 from analysis.design import EVERYONE, ExportedModel
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, percent, rounded
 
 
 class Returns(ExportedModel):
@@ -39,11 +39,11 @@ def return_sentences(wave: EarlierWave | None, labels: Mapping[str, str]) -> Ite
     ]
     yield (
         f"Of the {counted(everyone, 'participant')} who had finished the study “{wave.slug}”, {back:,} came back "
-        f"({back / everyone:.0%}){f': {listed(each)}' if len(each) > 1 else ''}."
+        f"({percent(back / everyone)}){f': {listed(each)}' if len(each) > 1 else ''}."
     )
     if wave.hours:
         unit, size = ("days", 24) if wave.hours[1] >= 48 else ("hours", 1)
-        least, median, most = (f"{hours / size:.1f}" for hours in wave.hours)
+        least, median, most = (rounded(hours / size, ".1f") for hours in wave.hours)
         yield f"They started a median of {median} {unit} after finishing it (range {least} to {most})."
 
 

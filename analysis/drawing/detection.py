@@ -11,6 +11,7 @@ from analysis.drawing.canvas import FAINT, Drawing, look, wrap
 from analysis.inference.detection import confident, votes
 from analysis.inference.finding import Finding
 from analysis.inference.sample import Sample
+from analysis.phrases import rounded
 
 MAX_LEVELS = 11
 
@@ -28,7 +29,7 @@ def roc_curves(sample: Sample, findings: Sequence[Finding]) -> Drawing:
             alarms,
             hits,
             markersize=3,
-            label=f"{name}AUC {finding.effect.value if finding.effect else 0:.2f}",
+            label=f"{name}AUC {rounded(finding.effect.value if finding.effect else 0, '.2f')}",
             **look(index),
         )
     axes.set(xlabel="False alarms (items that do not match)", ylabel="Hits (items that match)", aspect=1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from analysis.design import Design
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, percent
 from analysis.plan.entries import Exclusions
 
 FLAGS = {
@@ -31,7 +31,9 @@ def factor_sentences(design: Design, labels: Mapping[str, str] | None = None, *,
 def block_sentences(design: Design) -> Iterator[str]:
     for block in design.blocks:
         kind = "The practice block" if block.practice else "The block"
-        chance = f"; chance is taken as {block.chance:.0%}" if block.chance is not None and not block.practice else ""
+        chance = (
+            f"; chance is taken as {percent(block.chance)}" if block.chance is not None and not block.practice else ""
+        )
         items = counted(block.sampled_from or block.items, "item")
         if block.sampled_from:
             even = f" (as many from each of {len(block.strata)} strata)" if len(block.strata) > 1 else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.design import Design
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, percent, rounded
 from analysis.plan.schema import Plan
 from analysis.power.flow import TrialFlow
 from analysis.power.grid import ENOUGH, Point, planned_total, power_grid
@@ -32,7 +32,7 @@ def assumptions(scenario: Scenario, runs: int) -> Iterator[str]:
     yield f"Test: {wording.outcome_name(question)}, {versus.removeprefix('all ')} ({question.test}{stand_in})."
     start, end = scenario.baseline, scenario.baseline + scenario.shift
     truth = {
-        "share": f"{100 * scenario.effect:g} points, from {start:.0%} to {end:.0%}",
+        "share": f"{100 * scenario.effect:g} points, from {percent(start)} to {percent(end)}",
         "time": f"{100 * scenario.effect:g}% in time",
     }.get(scenario.kind, f"{scenario.effect:g}")
     yield f"True difference: {truth}."
@@ -55,7 +55,7 @@ def _dealing(scenario: Scenario) -> Iterator[str]:
             "key, so the power may be too high. Use the study file, or export the study again."
         )
     if scenario.branched and scenario.asked:
-        yield f"What has an `if` is asked of {scenario.asked:.0%} of the people."
+        yield f"What has an `if` is asked of {percent(scenario.asked)} of the people."
     elif scenario.branched:
         yield f"Nobody is counted for {listed(scenario.branched)}, since an `if` decides. --asked gives their share."
     if scenario.flow.baseline:
@@ -72,21 +72,22 @@ def _dealing(scenario: Scenario) -> Iterator[str]:
     if pressed or (scenario.column in scenario.design.advice_columns and scenario.kind == "share"):
         many = DealtStudy(scenario, 40 * len(scenario.design.cells), scenario.items)
         each, where = len(many.arm) / len(set(many.trials.person)), OUTCOMES[scenario.column].defined
-        first = f", with {scenario.first_accuracy:.0%} of first answers right" * (scenario.column in AFTER_FIRST)
-        yield f"The outcome exists where {where}: on about {each:.0f} of a person's trials{first}."
+        first = f", with {percent(scenario.first_accuracy)} of first answers right" * (scenario.column in AFTER_FIRST)
+        yield f"The outcome exists where {where}: on about {rounded(each, '.0f')} of a person's trials{first}."
     if len({*zip(study.trials.person, study.stimulus, strict=True)}) < len(study.arm):
         yield "Someone who meets an item again is taken to answer as before, so it counts once."
     crossed_over = study.treated[study.trials.cell] != (study.arm == 0)
     if not scenario.power.slopes and (
         untouched := max(crossed_over[study.arm == arm].mean() for arm in set(study.arm))
     ):
-        yield f"The difference does not act on {untouched:.0%} of the trials, which come before the conditions differ."
+        share = percent(untouched)
+        yield f"The difference does not act on {share} of the trials, which come before the conditions differ."
 
 
 def table(scenario: Scenario, points: list[Point]) -> str:
     planned = planned_point(scenario, points)
     power = {
-        (p.participants, p.items): ("no test" if p.no_test else f"{p.power:.0%}") + " *" * (p == planned)
+        (p.participants, p.items): ("no test" if p.no_test else percent(p.power)) + " *" * (p == planned)
         for p in points
     }
     counts = sorted({p.items for p in points})
@@ -105,10 +106,11 @@ def advice(scenario: Scenario, points: list[Point]) -> Iterator[str]:
     elif _scaled_down(scenario):
         yield (
             f"The planned {scenario.design.participants:,} participants are too many to simulate. With "
-            f"{planned.participants:,} the study has {planned.power:.0%} power, so as planned it has at least that."
+            f"{planned.participants:,} the study has {percent(planned.power)} power, so as planned it has at least "
+            "that."
         )
     else:
-        yield f"As planned, the study has {planned.power:.0%} power."
+        yield f"As planned, the study has {percent(planned.power)} power."
     if planned.unit == "variant":
         yield "People who see the same variants count as one, so the number of variants limits what people add."
     elif planned.unit == "participant" and not planned.no_test:
@@ -121,12 +123,13 @@ def advice(scenario: Scenario, points: list[Point]) -> Iterator[str]:
     limit = power.get((None, planned.items))
     if limit is not None and limit < ENOUGH:
         yield (
-            f"More people would not be enough: with {planned.items} clips, no number of them gives over {limit:.0%}. "
-            "More clips would help."
+            f"More people would not be enough: with {planned.items} clips, no number of them gives over "
+            f"{percent(limit)}. More clips would help."
         )
     elif people is not None and clips is not None and abs(people - clips) >= 0.03:
         better, worse = ("clips", "people") if clips > people else ("people", "clips")
-        yield f"Twice the {better} would give {max(people, clips):.0%}, and twice the {worse} {min(people, clips):.0%}."
+        less, more = map(percent, sorted((people, clips)))
+        yield f"Twice the {better} would give {more}, and twice the {worse} {less}."
     enough = [
         (p.participants * p.items, p.participants, p.items) for p in points if p.participants and p.power >= ENOUGH
     ]
@@ -146,4 +149,4 @@ def justification(design: Design, plan: Plan, flow: TrialFlow, runs: int = 2000)
         return f"[At this size the first planned test gives no p-value. {planned.no_test}]"
     lines = "\n".join(f"- {line}" for line in assumptions(scenario, runs))
     least = "at least " * _scaled_down(scenario)
-    return f"By simulation this gives {least}{planned.power:.0%} power, under these assumptions:\n\n{lines}"
+    return f"By simulation this gives {least}{percent(planned.power)} power, under these assumptions:\n\n{lines}"

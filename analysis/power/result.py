@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.design import Design
 from analysis.errors import AnalysisError
+from analysis.phrases import percent
 from analysis.plan.schema import Plan
 from analysis.power import advice
 from analysis.power.flow import TrialFlow
@@ -65,7 +66,7 @@ class PowerResult:
     def _repr_html_(self) -> str:
         table = self.table.rename(index=lambda total: "no limit" if total == float("inf") else f"{total:,.0f}")
         assumed = escape(" ".join(advice.assumptions(self.scenario, self.runs)))
-        return f"<p>{assumed}</p>{table.to_html(float_format='{:.0%}'.format, na_rep='')}<p>{escape(self.advice)}</p>"
+        return f"<p>{assumed}</p>{table.to_html(float_format=percent, na_rep='')}<p>{escape(self.advice)}</p>"
 
 
 def simulate_power(

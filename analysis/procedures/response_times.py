@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from analysis.inference.finding import Finding
+from analysis.phrases import rounded
 from analysis.procedures.crossed import WORDING
 from analysis.procedures.record import Needs, StatisticalTest, Wording
 from analysis.stats.result import Test, Undefined
@@ -27,7 +28,8 @@ def run(blank: Finding, sample: Sample) -> Finding:
     unit = "ms" if sample.kind == "time" else "index"
     mean = replace(arms.mean(0), name="geometric mean", unit=unit)  # type: ignore[arg-type]
     low, median, high = np.quantile(np.exp(arms.sample.rows.value), [0.25, 0.5, 0.75])
-    test = Test((mean,), note=f"The median is {median:,.4g}, and the middle half lies from {low:,.4g} to {high:,.4g}.")
+    middle, first, last = (rounded(one, ",.4g") for one in (median, low, high))
+    test = Test((mean,), note=f"The median is {middle}, and the middle half lies from {first} to {last}.")
     return replace(blank, test=test, participants=arms.participants, random_items=arms.random_items)
 
 

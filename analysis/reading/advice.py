@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.data.selection import with_levels_of
 from analysis.design import Design, factor_column, value_column
 from analysis.errors import AnalysisError
-from analysis.phrases import listed
+from analysis.phrases import listed, percent
 from analysis.plan.request import AnalysisRequest
 from analysis.plan.schema import Plan
 from analysis.reading import doubts
@@ -126,8 +126,8 @@ def about_answers(sheet: Sheet, answers: pd.DataFrame, request: AnalysisRequest)
             )
         if stray.mean() > STRAY:
             yield (
-                f"In {stray.mean():.0%} of its rows, the column {name} has a value that is never in {request.final}, "
-                f"such as {_examples(values[stray])}. Check that both write answers in the same way."
+                f"In {percent(stray.mean())} of its rows, the column {name} has a value that is never in "
+                f"{request.final}, such as {_examples(values[stray])}. Check that both write answers in the same way."
             )
         if role in ("advice", "answer_key") and values.dtype == object and name not in COLUMNS:
             spellings = pd.Series(labels(sheet.cells[name][values.index]).cat.categories)

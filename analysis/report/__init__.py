@@ -18,6 +18,7 @@ from analysis.files import write_bytes
 from analysis.inference.crossed import guessable
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
+from analysis.phrases import percent
 from analysis.procedures import CURVE, TESTS
 from analysis.procedures.registry import blamed_on
 from analysis.report import figures, items, prose, reliance, rscript
@@ -133,6 +134,7 @@ def _template(name: str) -> Template:
     )
     environment.filters |= {
         "r": rscript.literal,
+        "percent": percent,
         "italicised": prose.italicised,
         "embedded": lambda content, kind: f"data:{kind};base64,{base64.b64encode(content).decode()}",
     }

@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from analysis.data.dataset import Dataset
 from analysis.drawing.canvas import COLOURS, INK, Drawing, wrap
 from analysis.inference.question import ResearchQuestion
+from analysis.phrases import percent
 from analysis.results.reliance import by_condition
 
 MAX_CONDITIONS = 12
@@ -59,7 +60,7 @@ def _team(cells: list[tuple[str, pd.DataFrame]]) -> Drawing:
     for index, (column, (label, colour)) in enumerate(MEMBERS.items()):
         if len(known := shares[column].dropna()):
             bars = axes.bar(known.index + 0.28 * (index - 1), known, 0.26, color=colour, label=label)
-            axes.bar_label(bars, fmt="{:.0%}", fontsize=8, padding=2)
+            axes.bar_label(bars, fmt=percent, fontsize=8, padding=2)
     axes.set_xticks(range(len(cells)), [wrap(name, 16) for name, _ in cells])
     axes.set(ylabel="Right answers", ylim=(0, 1.06), xlim=(-0.6, len(cells) - 0.4))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -82,7 +83,7 @@ def _first_answers(cells: list[tuple[str, pd.DataFrame]]) -> Drawing | None:
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         for end, (label, colour) in enumerate(ENDS.items()):
             bars = axes.barh(places, shares[:, end], left=shares[:, :end].sum(axis=1), color=colour, label=label)
-            texts = [f"{share:.0%}" if share >= 0.06 else "" for share in shares[:, end]]
+            texts = [percent(share) if share >= 0.06 else "" for share in shares[:, end]]
             axes.bar_label(bars, texts, label_type="center", fontsize=8, color="white" if colour == COLOURS[0] else INK)
         totals = zip(counted, counts.sum(axis=1), strict=True)
         axes.set_yticks(places, [f"{name[:30]} ({total:,})" for (name, _), total in totals], fontsize=9)

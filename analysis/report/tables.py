@@ -6,7 +6,7 @@ from itertools import pairwise
 from analysis.data import history
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
-from analysis.phrases import counted
+from analysis.phrases import counted, percent
 from analysis.report.originals import original_table
 from analysis.report.table import ReportTable
 from analysis.report.waves import returns_table
@@ -68,7 +68,7 @@ def _effect(effect: Estimate | None) -> str:
     if effect is None:
         return ""
     name = "" if effect.name == "difference" else f"{effect.name} "
-    level = "" if effect.level == 0.95 else f" ({effect.level:.0%} CI)"
+    level = "" if effect.level == 0.95 else f" ({percent(effect.level)} CI)"
     return f"{name}{wording.amount(effect)} {wording.interval(effect)}{level}".strip()
 
 

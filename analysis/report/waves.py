@@ -1,6 +1,7 @@
 """Who came back from an earlier wave."""
 
 from analysis.data.description import label
+from analysis.phrases import percent
 from analysis.report.table import ReportTable
 from analysis.results.analysing import Results
 
@@ -12,8 +13,8 @@ def returns_table(results: Results) -> ReportTable | None:
         (
             label(one.condition, results.data.plan.labels),
             f"{one.finished_earlier:,}",
-            f"{one.came_back:,} ({one.came_back / one.finished_earlier:.0%})",
-            f"{one.finished:,} ({one.finished / one.finished_earlier:.0%})",
+            f"{one.came_back:,} ({percent(one.came_back / one.finished_earlier)})",
+            f"{one.finished:,} ({percent(one.finished / one.finished_earlier)})",
         )
         for one in wave.returns
         if one.finished_earlier

@@ -10,6 +10,7 @@ from analysis.design import value_column
 from analysis.inference.detection import FAILURE, SAFE, sensitivities
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
+from analysis.phrases import percent, rounded
 from analysis.stats.intervals import mean_of
 
 CAPTION = (
@@ -36,10 +37,10 @@ class DetectionCount:
     @property
     def cells(self) -> tuple[str, ...]:
         counts = (self.hits, self.failures), (self.false_alarms, self.safe)
-        shares = (f"{some:,} of {whole:,} ({some / whole:.0%})" if whole else "–" for some, whole in counts)
+        shares = (f"{some:,} of {whole:,} ({percent(some / whole)})" if whole else "–" for some, whole in counts)
         d_prime = "–" if self.d_prime is None else f"{self.d_prime:.2f}"
         d_prime += "" if self.d_prime_low is None else f" [{self.d_prime_low:.2f}, {self.d_prime_high:.2f}]"
-        return *shares, d_prime, "–" if self.lead_ms is None else f"{self.lead_ms:,.0f} ms"
+        return *shares, d_prime, "–" if self.lead_ms is None else f"{rounded(self.lead_ms, ',.0f')} ms"
 
 
 def detection_counts(data: Dataset) -> tuple[DetectionCount, ...]:

@@ -9,7 +9,7 @@ from analysis.data.dataset import Dataset
 from analysis.design import value_column
 from analysis.inference.question import ResearchQuestion
 from analysis.inference.sample import Sample
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, percent
 from analysis.plan.questions import blocks_for, questions
 from analysis.reliance import COLUMNS, OUTCOMES, defined_column
 
@@ -27,7 +27,7 @@ class RelianceCount:
 
     @property
     def text(self) -> str:
-        return f"{self.count:,} of {self.trials:,} ({self.count / self.trials:.0%})" if self.trials else "–"
+        return f"{self.count:,} of {self.trials:,} ({percent(self.count / self.trials)})" if self.trials else "–"
 
 
 def by_condition(data: Dataset) -> dict[str, pd.DataFrame]:
@@ -95,7 +95,7 @@ def _first_accuracy(data: Dataset, question: ResearchQuestion, conditions: Seque
     rows = data.trials[data.trials.block.isin(question.blocks)] if question.blocks else data.trials
     sample, right = Sample(rows, "share", data.design), rows[value_column("first_correct")]
     shares = {one: right[sample.within(one)].mean() for one in conditions or sample.conditions}
-    parts = [f"{share:.0%} in {question.label(one)}" for one, share in shares.items() if pd.notna(share)]
+    parts = [f"{percent(share)} in {question.label(one)}" for one, share in shares.items() if pd.notna(share)]
     return f"First accuracy was {listed(parts)}." if len(parts) > 1 else ""
 
 

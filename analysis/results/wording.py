@@ -5,7 +5,7 @@ import re
 from analysis.design import EVERYONE, Design
 from analysis.inference.finding import Finding
 from analysis.inference.question import ResearchQuestion
-from analysis.phrases import listed
+from analysis.phrases import listed, percent, rounded
 from analysis.plan.questions import baseline_of, covariates
 from analysis.plan.schema import Plan
 from analysis.procedures import find_test
@@ -29,13 +29,13 @@ CONFIRMED = "The default test, which treats variants as random, confirms it."
 def number(value: float, unit: Unit = "raw", *, signed: bool = False) -> str:
     sign = "+" if signed else ""
     if unit in ("share", "points"):
-        text = f"{100 * value:{sign}z.1f}" + "%" * (unit == "share")
+        text = rounded(100 * value, f"{sign}z.1f") + "%" * (unit == "share")
     elif unit == "ms" or 1000 <= abs(value) < 1e12:
-        text = f"{value:{sign}z,.0f}"
+        text = rounded(value, f"{sign}z,.0f")
     elif unit == "raw" and value and not 0.01 <= abs(value) < 1000:
-        text = f"{value:{sign}.3g}"
+        text = rounded(value, f"{sign}.3g")
     else:
-        text = f"{value:{sign}z.2f}"
+        text = rounded(value, f"{sign}z.2f")
     return text.replace("-", "−")
 
 
@@ -53,12 +53,15 @@ def interval(estimate: Estimate | None) -> str:
 
 
 def with_interval(estimate: Estimate) -> str:
-    return amount(estimate) + (f", {estimate.level:.0%} CI {interval(estimate)}" if interval(estimate) else "")
+    return amount(estimate) + (f", {percent(estimate.level)} CI {interval(estimate)}" if interval(estimate) else "")
 
 
 def p_value(p: float | None) -> str:
     """APA style, without the "p": "= .032" or "< .001"."""
-    return "" if p is None else "< .001" if p < 0.001 else "> .999" if p > 0.9995 else f"= {p:.3f}".replace("0.", ".")
+    if p is None:
+        return ""
+    text = rounded(p, ".3f")
+    return "< .001" if p < 0.001 else "> .999" if text == "1.000" else f"= {text.removeprefix('0')}"
 
 
 def measure_name(question: ResearchQuestion, name: str | None) -> str:
@@ -127,9 +130,9 @@ def _labelled(finding: Finding, text: str | None) -> str:
 def statistic(finding: Finding) -> str:
     if (test := finding.test) is None or test.statistic is None:
         return ""
-    df = ", ".join(f"{value:.1f}".removesuffix(".0") for value in test.df)
+    df = ", ".join(rounded(value, ".1f").removesuffix(".0") for value in test.df)
     counted = test.symbol in ("U", "V", "k", "b")
-    value = f"{test.statistic:,.1f}".removesuffix(".0") if counted else number(test.statistic, "index")
+    value = rounded(test.statistic, ",.1f").removesuffix(".0") if counted else number(test.statistic, "index")
     return f"{test.symbol}({df}) = {value}" if df else f"{test.symbol} = {value}"
 
 

@@ -1,4 +1,4 @@
-"""A filter for the console's templates."""
+"""Filters for the console's templates."""
 
 import re
 
@@ -6,7 +6,10 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from analysis.phrases import percent
+
 register = template.Library()
+register.filter(percent)
 
 
 @register.filter

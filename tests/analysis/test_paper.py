@@ -37,7 +37,8 @@ def test_the_participants_are_those_who_are_analysed(tmp_path):
     people.loc[1, "attention_failed"] = 1
     people.loc[2, "age"] = np.nan
     design, plan = {"measures": ["age"]}, {"exclude": {"attention_failed": 1}}
-    part = method_section(analyze_export(write_export(tmp_path, trials, people, design=design, plan=plan))).parts[0]
+    export = write_export(tmp_path, trials, people, design=design, plan=plan, pool="real")
+    part = method_section(analyze_export(export)).parts[0]
     kept, text = people[2:], " ".join(part.paragraphs)
     test = stats.ttest_ind(*(rows.age.dropna() for _, rows in kept.groupby("overlay")))
     for phrase in (
@@ -54,6 +55,18 @@ def test_the_participants_are_those_who_are_analysed(tmp_path):
         ("", "plain", "saliency", "All"),
         ["Participants", "12", "14", "26"],
     )
+
+
+def test_halves_are_rounded_up_and_simulated_people_take_no_time(tmp_path):
+    trials = answers(people=8, items=2)
+    people = everyone(trials).assign(age=[20] * 12 + [21] * 4, duration_s=0.4)
+    people["gender"] = np.where(
+        people.groupby("overlay").cumcount() < people.overlay.map({"plain": 5, "saliency": 7}), "a", "b"
+    )
+    part = method_section(analyze_export(write_export(tmp_path, trials, people, design={"measures": ["age"]}))).parts[0]
+    text = " ".join(part.paragraphs)
+    assert "M = 20.3," in text and "Between 63% and 88%" in text  # 20.25, and 5 and 7 of 8
+    assert "minutes" not in f"{text} {part.tables[0].rows}".lower()
 
 
 def test_those_who_declined_and_trials_that_ran_out_of_time_are_counted(tmp_path):

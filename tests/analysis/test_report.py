@@ -110,6 +110,24 @@ def test_the_words_fit_a_one_sided_test_and_a_result_lost_to_the_correction(repo
     assert "does not survive the correction" in wording.headline(lost)
 
 
+@pytest.mark.parametrize(
+    ("value", "unit", "text"),
+    [
+        (0.0625, "share", "6.3%"),
+        (0.1875, "share", "18.8%"),
+        (0.5 - 0.5625, "points", "−6.3"),
+        (0.06249999999999999, "points", "6.3"),  # as a sum may give it
+        (0.06249, "share", "6.2%"),
+        (2.675, "raw", "2.68"),
+        (1500.5, "ms", "1,501"),
+        (5e11, "raw", "500,000,000,000"),
+        (-1e-9, "points", "0.0"),
+    ],
+)
+def test_a_half_is_rounded_away_from_zero(value, unit, text):
+    assert wording.number(value, unit) == text
+
+
 @pytest.mark.parametrize(("p", "text"), [(0.0004, "< .001"), (0.0321, "= .032"), (0.5, "= .500"), (1.0, "> .999")])
 def test_p_values_are_in_apa_style(p, text):
     assert wording.p_value(p) == text

@@ -5,6 +5,7 @@ A sentence that no pattern here knows fails, so a new one needs its check."""
 import json
 import re
 from collections import Counter
+from decimal import ROUND_HALF_UP, Decimal
 
 import pandas as pd
 from scipy import stats
@@ -205,7 +206,7 @@ def _age_column(study):
 def age(facts, low, high, mean, sd, missing):
     ages = _ages(facts)
     return (low, high, mean, sd, missing or 0) == (
-        *(ages.min(), ages.max(), f"{ages.mean():.1f}", f"{ages.std():.1f}", ages.isna().sum()),
+        *(ages.min(), ages.max(), _tenths(ages.mean()), _tenths(ages.std()), ages.isna().sum()),
     )
 
 
@@ -222,14 +223,14 @@ def earlier_age(facts):
 @claim(r"The groups' mean ages lay between (\S+) and (\S+) years, F\(#, #\) = (\S+), p [=<>] \S+\.")
 def ages_by_group(facts, low, high, groups, rest, statistic):
     ages = [its.dropna() for _, its in _ages(facts).groupby(facts.kept.condition)]
-    means = [f"{mean:.1f}" for mean in sorted(its.mean() for its in ages)]
+    means = [_tenths(mean) for mean in sorted(its.mean() for its in ages)]
     assert (groups, rest) == (len(ages) - 1, sum(map(len, ages)) - len(ages))
     return (low, high, statistic) == (means[0], means[-1], f"{stats.f_oneway(*ages).statistic:.2f}")
 
 
 @claim(r"Those analysed( who finished)? took a median of (\S+) minutes \(interquartile range \S+ to \S+\)\.")
 def duration(facts, some, median):
-    return (median, bool(some)) == (f"{facts.kept.duration_s.median() / 60:.1f}", not facts.kept.finished.all())
+    return (median, bool(some)) == (_tenths(facts.kept.duration_s.median() / 60), not facts.kept.finished.all())
 
 
 @claim(r"The reward for finishing was (.*?)\.")
@@ -312,6 +313,10 @@ def items(facts, count):
 
 
 # Procedure. What is said of a block is gathered in `facts.blocks`, since a later one may refer to it.
+
+
+def _tenths(value):
+    return str(Decimal(f"{value:.9f}").quantize(Decimal("0.1"), ROUND_HALF_UP))
 
 
 def _blocks(study):

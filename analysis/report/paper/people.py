@@ -10,21 +10,14 @@ from scipy import stats
 from analysis.data.dataset import Dataset
 from analysis.data.description import StudyDescription, label
 from analysis.design import factor_column, value_column
-from analysis.phrases import listed
+from analysis.phrases import listed, percent, rounded
 from analysis.reading.export import inside, plain
 from analysis.reading.sheet import read_sheet
 from analysis.reading.values import labels
 from analysis.report.table import ReportTable
 from analysis.results import wording
+from analysis.traits import TRAITS, trait_of
 
-# By what columns may be called. A name such as `age_first_played` or `age_months` must not pass for an age in years.
-TRAITS = {
-    "Age": r"(your_?|participant_?)?age(_?(in_?)?(years?|yrs?)|_?(group|range|band))?",
-    "Gender": r"(your_?|participant_?)?gender(_?identity)?",
-    "Sex": r"(your_?|participant_?)?sex",
-    "Gaming": "gaming",
-    "AI experience": "ai_experience",
-}
 UNANSWERED, OTHER = "no answer", "another answer"
 MOST_ANSWERS = 8  # the rarer ones of a free text are put together
 
@@ -35,7 +28,7 @@ class Background:
 
     group: pd.Series  # the between-participants condition
     age: pd.Series  # in years. All are missing if it was not asked as a number
-    minutes: pd.Series  # of those who finished
+    minutes: pd.Series  # of those who finished. Simulated people have none, since theirs is the computer's time
     answers: dict[str, pd.Series]  # by the trait's name, in words
     labels: Mapping[str, str]
 
@@ -66,7 +59,7 @@ class Background:
             people[value_column(age)]
             if in_years and not data.manifest.public
             else pd.Series(float("nan"), people.index),
-            (people[value_column("duration_s")] / 60).where(people.state == "completed"),
+            (people[value_column("duration_s")] / 60).where((people.state == "completed") & (not data.simulated)),
             answers,
             data.plan.labels,
         )
@@ -81,7 +74,7 @@ class Background:
             for answer in answers.cat.categories:
                 rows.append([f"{trait}: {answer}", *(f"{(answers[some] == answer).sum():,}" for some in chosen)])
         if self.minutes.notna().any():
-            rows.append(["Minutes, median", *(f"{self.minutes[some].median():.1f}".strip("na") for some in chosen)])
+            rows.append(["Minutes, median", *(_tenths(self.minutes[some].median()).strip("na") for some in chosen)])
         header = ("", *(label(name, self.labels) for name in groups), "All")
         return ReportTable("background", "The participants who were analysed.", header, rows)
 
@@ -91,12 +84,6 @@ def sentences(people: Background | None) -> Iterator[str]:
         yield from (*_traits(people), *_balance(people), *_duration(people))
     else:
         yield "[Give the participants' age and gender.]"
-
-
-def trait_of(column: str) -> str:
-    """The trait that a column goes by the name of, if any. An earlier wave's column ends in @ and that wave's slug."""
-    name = re.sub("[ .-]", "_", column.partition("@")[0].lower())
-    return next((trait for trait, pattern in TRAITS.items() if re.fullmatch(pattern, name)), "")
 
 
 def _trait_columns(columns: list[str]) -> dict[str, str]:
@@ -113,15 +100,21 @@ def _worded(cells: pd.Series, options: dict[str, str]) -> pd.Series:
     return answers.astype(pd.CategoricalDtype(list(order))).cat.remove_unused_categories()
 
 
+def _tenths(value: float) -> str:
+    return rounded(value, ".1f")
+
+
 def _mean(values: pd.Series) -> str:
-    return f"{values.mean():.1f} ({values.std():.1f})" if len(values) > 1 else "".join(f"{one:g}" for one in values)
+    if len(values) < 2:
+        return "".join(f"{one:g}" for one in values)
+    return f"{_tenths(values.mean())} ({_tenths(values.std())})"
 
 
 def _traits(people: Background) -> Iterator[str]:
     """A question that we do not recognise may have asked all the same, so nothing is called unrecorded."""
     if len(age := people.age.dropna()) > 1:
         missing = f"; missing for {len(people.age) - len(age):,}" * (len(age) < len(people.age))
-        spread = f"M = {age.mean():.1f}, SD = {age.std():.1f}{missing}"
+        spread = f"M = {_tenths(age.mean())}, SD = {_tenths(age.std())}{missing}"
         yield f"Those analysed were {age.min():g} to {age.max():g} years old ({spread})."
     elif "Age" not in people.answers:
         yield "[Give the participants' age, or say that it was not recorded.]"
@@ -144,8 +137,8 @@ def _balance(people: Background) -> Iterator[str]:
         test, means = stats.f_oneway(*ages), [one.mean() for one in ages]
         df = f"{len(ages) - 1}, {sum(map(len, ages)) - len(ages)}"
         yield (
-            f"The groups' mean ages lay between {min(means):.1f} and {max(means):.1f} years, "
-            f"F({df}) = {test.statistic:.2f}, p {wording.p_value(test.pvalue)}."
+            f"The groups' mean ages lay between {_tenths(min(means))} and {_tenths(max(means))} years, "
+            f"F({df}) = {rounded(test.statistic, '.2f')}, p {wording.p_value(test.pvalue)}."
         )
     for trait in sorted(people.answers.keys() & {"Gender", "Sex"}):
         counts = pd.crosstab(people.group, people.answers[trait])
@@ -153,15 +146,15 @@ def _balance(people: Background) -> Iterator[str]:
             continue
         shares = counts[commonest] / counts.sum(axis=1)
         test = stats.chi2_contingency([counts[commonest], counts.sum(axis=1) - counts[commonest]], correction=False)
-        tested = f", χ²({test.dof}) = {test.statistic:.2f}, p {wording.p_value(test.pvalue)}"
+        tested = f", χ²({test.dof}) = {rounded(test.statistic, '.2f')}, p {wording.p_value(test.pvalue)}"
         yield (
-            f"Between {shares.min():.0%} and {shares.max():.0%} of a group answered “{commonest}”"
+            f"Between {percent(shares.min())} and {percent(shares.max())} of a group answered “{commonest}”"
             f"{tested * bool(test.expected_freq.min() >= 5)}."
         )
 
 
 def _duration(people: Background) -> Iterator[str]:
     if len(minutes := people.minutes.dropna()):
-        low, middle, high = minutes.quantile([0.25, 0.5, 0.75])
+        low, middle, high = map(_tenths, minutes.quantile([0.25, 0.5, 0.75]))
         who = "Those analysed" + " who finished" * (len(minutes) < len(people.minutes))
-        yield f"{who} took a median of {middle:.1f} minutes (interquartile range {low:.1f} to {high:.1f})."
+        yield f"{who} took a median of {middle} minutes (interquartile range {low} to {high})."

@@ -8,7 +8,7 @@ from analysis.data.amendments import Cohort
 from analysis.data.description import ProtocolTerms, StudyDescription, named
 from analysis.data.waves import assignment_sentences
 from analysis.design import value_column
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, rounded
 from analysis.results.analysing import Results
 
 AMOUNT = re.compile(r"([£$€])(\d+(?:\.\d\d)?)")
@@ -95,5 +95,5 @@ def _hourly(results: Results, reward: str) -> str:
     people = results.data.people
     seconds = people[value_column("duration_s")][people.finished].median()
     if (amount := AMOUNT.fullmatch(reward)) and seconds >= 60:
-        return f", which is {amount[1]}{float(amount[2]) * 3600 / seconds:.2f} an hour at that median"
+        return f", which is {amount[1]}{rounded(float(amount[2]) * 3600 / seconds, '.2f')} an hour at that median"
     return ""

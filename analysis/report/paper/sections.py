@@ -9,7 +9,7 @@ from analysis.data.cautions import blind_scores
 from analysis.data.dataset import Dataset
 from analysis.data.description import DESCRIPTION_NAME, STIMULI, StudyDescription, labelled
 from analysis.errors import AnalysisError
-from analysis.phrases import counted
+from analysis.phrases import counted, percent
 from analysis.plan.methods_text import block_sentences, survey_sentences
 from analysis.reading.export import MAX_MANIFEST_BYTES, inside
 from analysis.references import Publication, cited_in
@@ -107,6 +107,6 @@ def _checks(data: Dataset, study: StudyDescription) -> Iterator[str]:
     for clips, scores in blind_scores(data).items():
         rule = max(scores, key=scores.__getitem__)
         yield (
-            f"In the set “{clips}”, the best of the simple rules that were tried got {scores[rule]:.0%} right without "
-            f"any explanation: {rule}."
+            f"In the set “{clips}”, the best of the simple rules that were tried got {percent(scores[rule])} right "
+            f"without any explanation: {rule}."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from analysis.data.description import named
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, percent
 from studies.outputs.paper import advising, playing, scores
 from studies.protocols.frozen import FrozenProtocol, Shown, levels_of
 from studies.questions.picking import Listed
@@ -147,7 +147,7 @@ def _keys(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
 def _chance(trials: Trials, scenes: Sequence[Scene]) -> Iterator[str]:
     chances = {trials.asking.chance(scene) for scene in scenes if trials.asking.key(scene) is not None}
     if chances and None not in chances:
-        low, high = (f"{end(filter(None, chances), default=0):.0%}" for end in (min, max))
+        low, high = (percent(end(filter(None, chances), default=0)) for end in (min, max))
         yield f"Chance was {low if low == high else f'{low} to {high}, by item'}."
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.data.description import named
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, percent
 from saliency.live.states import CLEARLY
 from studies.protocols.frozen import FrozenProtocol
 from studies.sources.games.describing import scoped
@@ -44,6 +44,6 @@ def _advice(advice: Advice | None) -> list[str]:
         return [SHOWN[advice.when]]
     return [
         SHOWN[advice.when],
-        f"With a chance of {1 - advice.right:.0%} at each move, the advice was replaced by the best of the actions "
-        f"that lost more than {CLEARLY} times that margin, if there was one.",
+        f"With a chance of {percent(1 - advice.right)} at each move, the advice was replaced by the best of the "
+        f"actions that lost more than {CLEARLY} times that margin, if there was one.",
     ]

@@ -7,6 +7,7 @@ from typing import Any
 from agents.moments.shortfall import advised
 from agents.recording import Recording
 from agents.selection import ON_THE_SET, Moment, MomentSet, Selection
+from analysis.phrases import percent
 from studies.errors import StudyError
 from studies.jobs.payloads import FrozenAgent, Json
 from studies.jobs.rendering.keeping import Kept
@@ -122,7 +123,7 @@ class MomentPlan:
         best = max(limited, key=scores.__getitem__, default="")
         if scores.get(best, 0) > clips.blind_limit and len(moments) > 1 and trials.clips in self._counting:
             self._findings.warnings.append(
-                f"the rule “{best}” gets {scores[best]:.0%} of the clips in {name} right without any explanation"
+                f"the rule “{best}” gets {percent(scores[best])} of the clips in {name} right without any explanation"
             )
 
     def _choose(self, trials: Trials, clips: AgentClips, cell: Cell, agent: str) -> MomentSet:

@@ -9,7 +9,7 @@ from agents.environments.spaces import NEITHER, ActionSpace
 from agents.selection import CLEAR, LARGE_SET, SMALL_SET, Selection
 from agents.spec import AgentSpec, NetworkSpec
 from analysis.data.flaws import Flaw
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, percent, rounded
 from analysis.references import cite
 from saliency.describing import describe
 from saliency.explanation import Explanation
@@ -71,7 +71,7 @@ def agent_sentences(cards: Mapping[str, Card]) -> Iterator[str]:
     for label, card in cards.items():
         if card.score is not None:
             games = f" over {counted(card.episodes, 'game')}" if card.episodes else ""
-            yield f"The mean score of “{label}” was {card.score:,.1f}{games}."
+            yield f"The mean score of “{label}” was {rounded(card.score, ',.1f')}{games}."
         if notes := " ".join(f"{text.removesuffix('.')}." for text in (card.description, card.credit) if text):
             yield f"The agent “{label}”{f' (“{card.name}”)' * (label != card.name)} is documented as follows: “{notes}”"
         else:
@@ -164,8 +164,8 @@ def answer_sentences(selection: Selection, spec: AgentSpec, flaws: Sequence[Flaw
     yield from direction_sentences(selection.action_space(spec))
     if selection.stability:
         yield (
-            f"A moment was kept only if at least {selection.stability:.0%} of {selection.replays} replays from the "
-            "same state gave the same answer."
+            f"A moment was kept only if at least {percent(selection.stability)} of {selection.replays} replays from "
+            "the same state gave the same answer."
         )
     if selection.searched:
         yield from search_sentences(selection.count, selection.balance, selection.blind_limit, _rules(selection, flaws))
@@ -178,8 +178,8 @@ def failure_sentences(selection: Selection, horizon: float) -> Iterator[str]:
     )
     if selection.stability:
         yield (
-            f"A moment was kept only if at least {selection.stability:.0%} of {selection.replays} replays from its "
-            "last frame had the same outcome."
+            f"A moment was kept only if at least {percent(selection.stability)} of {selection.replays} replays from "
+            "its last frame had the same outcome."
         )
     if selection.count >= selection.limited_from:
         rules = "any threshold fitted to one cue of these clips, other than the player's gap to an object,"
@@ -205,7 +205,7 @@ def action_sentences(horizon: float | None, lasts: float, flaws: Sequence[Flaw])
 
 def direction_sentences(space: ActionSpace) -> Iterator[str]:
     for one in space.directed:
-        near = f"Actions within {one.idle:.0%} of its range from the middle"
+        near = f"Actions within {percent(one.idle)} of its range from the middle"
         treated = f"counted as “{NEITHER}”" if NEITHER in space.options else "were not asked about"
         yield f"The answer was the direction of “{one.name}”. {near} {treated}."
 
@@ -220,4 +220,4 @@ def search_sentences(count: int, balance: bool, blind_limit: float, rules: str) 
     if balance and count > 1:
         yield "The search balanced the right answers."
     if blind_limit < 1 and count > 1:
-        yield f"The search let {rules} get at most {blind_limit:.0%} right."
+        yield f"The search let {rules} get at most {percent(blind_limit)} right."

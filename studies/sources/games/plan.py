@@ -12,6 +12,7 @@ from agents.messages import Message, by_sentence
 from agents.recording import Recording
 from agents.selection import AFTERMATH, FAILURE, Moment, MomentSet
 from agents.spec import Dimension
+from analysis.phrases import percent
 from saliency.explanation import Explanation, LegendEntry
 from saliency.scale import Scale
 from studies.jobs.rendering.work import Work, each, remembered
@@ -215,7 +216,9 @@ class ClipPlan(ABC):
             self._findings.blind_scores[name] = self._findings.blind_scores.get(name, {}) | scores
             clips, rule = self._bundle.study.clips[trials.clips], max(scores, key=scores.__getitem__)
             assert isinstance(clips, GameClips)
-            easy = f"the rule “{rule}” gets {scores[rule]:.0%} of the clips in {name} right without any explanation"
+            easy = (
+                f"the rule “{rule}” gets {percent(scores[rule])} of the clips in {name} right without any explanation"
+            )
             if scores[rule] > clips.blind_limit and len(items) > 1 and not trials.practice:
                 self._findings.warnings += [easy] * (easy not in self._findings.warnings)
 

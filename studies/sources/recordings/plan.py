@@ -11,6 +11,7 @@ from agents.recorded.picking import Picking
 from agents.recording import Recording
 from agents.selection import PAIRED_SET, Moment, MomentSet
 from agents.spec import Dimension
+from analysis.phrases import percent
 from studies.jobs.payloads import Json
 from studies.jobs.rendering.context import Rendering
 from studies.jobs.rendering.work import each, remembered
@@ -95,7 +96,7 @@ class RecordedPlan(ClipPlan):
             # A threshold that is fitted to a small set passes the limit by chance.
             fewest = PAIRED_SET if trials.asking.foresees else 2
             found += (
-                f"the rule “{rule}” gets {score:.0%} of the clips in {name} right without any explanation"
+                f"the rule “{rule}” gets {percent(score)} of the clips in {name} right without any explanation"
                 for rule, score in chosen.blind_scores.items()
                 if score > self._clips[trials.clips].blind_limit and count >= fewest and not trials.asking.estimates
             )
