@@ -1,4 +1,5 @@
-"""Sets `power` beside the share of studies in which `analyze` finds the effect of `simulate`, for every template.
+"""Sets `power` beside the share of studies in which `analyze` finds the effect of `simulate`, for every template
+whose plan tests `correct`.
 
 Each template is published without clips, and simulated people are sent through it once. Their trials are then answered
 again by `simulate`'s model, with other seeds. `power` gets the accuracies and the variances that those answers have.
@@ -35,8 +36,10 @@ def compare(name, folder, most, runs):
     file = unrendered.template(name, folder / name)
     bundle, study = load(file), unrendered.publish(file)
     design = bundle.outline().model_copy(update={"participants": min(bundle.study.participants.count, most)})
+    if not (asked := [q for q in enumerate(questions(bundle.analysis, design), 1) if q[1].outcome == "correct"]):
+        return
+    number, question = asked[0]
     data = unrendered.simulated_data(study, design.participants, Crowd(), folder / f"{name}-data")
-    number, question = next(q for q in enumerate(questions(data.plan, design), 1) if q[1].outcome == "correct")
     scenario = build_scenario(design, bundle.analysis, trial_flow(bundle), number=number)
     sample = sample_for(data, question)
     trials = data.trials.loc[sample.rows.index[np.any([sample.within(arm) for arm in scenario.arms], axis=0)]]
@@ -70,6 +73,7 @@ def answering(study, trials):
     """From a crowd and a run's number to its marks on these trials of the export."""
     from studies.participant.simulation import Chooser
     from studies.protocols.frozen import frozen
+    from studies.protocols.parts import parts_of
     from studies.studyfile.acting import acting_levels
 
     protocol, stages = frozen(study.protocol_id), {}
@@ -83,7 +87,12 @@ def answering(study, trials):
         people = {slot: Chooser(protocol, acting, crowd, 10**6 * run + slot) for slot in {slot for slot, _ in asked}}
         for slot, stage in asked:
             block, scene = protocol.study.entries[stage.entry].step.trials, protocol.stimuli[stage.stimulus_id].scene
-            yield float(block.asking.mark(scene, stage.flipped, people[slot].choose(block, stage)[1])["correct"])
+            if block.advised_in_parts:
+                part = parts_of(protocol, stage.entry, stage.stimulus_id, stage.condition)[block.main_place]
+                _, choice = people[slot].advised(block, stage, part)
+            else:
+                _, choice = people[slot].choose(block, stage)
+            yield float(block.asking.mark(scene, stage.flipped, choice)["correct"])
 
     return lambda crowd, run: list(marks(crowd, run))
 
