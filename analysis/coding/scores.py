@@ -13,6 +13,7 @@ from analysis.data.dataset import CoderAgreement, Dataset
 from analysis.design import value_column
 from analysis.errors import AnalysisError
 from analysis.files import write_text
+from analysis.phrases import rounded
 from analysis.plan.entries import Code
 from analysis.stats.reliability import krippendorff
 from analysis.stats.result import Undefined
@@ -66,9 +67,8 @@ def with_scores(data: Dataset) -> Dataset:
         if uncoded := int(means.isna().sum()):
             warnings.append(f"{uncoded:,} of {len(means):,} texts have no score for {name} yet.")
         if agreement.alpha and agreement.alpha.value < LOW_AGREEMENT:
-            warnings.append(
-                f"The coders of {name} agree poorly (α = {agreement.alpha.value:.2f}), so its scores are noisy."
-            )
+            alpha = rounded(agreement.alpha.value, ".2f")
+            warnings.append(f"The coders of {name} agree poorly (α = {alpha}), so its scores are noisy.")
     plan = data.plan.model_copy(update={"codes": codes})
     return replace(
         data, plan=plan, trials=trials, people=people, agreements=tuple(agreements), warnings=tuple(warnings)

@@ -313,7 +313,7 @@ def test_the_export_joins_the_waves_and_the_report_says_who_came_back(wave, tmp_
     assert "9 came back (56%): 7 of 8 under “x” and 2 of 8 under “y”" in method and "median of 3.0 days" in method
     assert "Participants kept the group" in method and "places were reopened" not in method
     assert stats.fisher_exact([[1, 7], [7, 1]]).pvalue < 0.05
-    assert any("between one and the end of this study (12% in x, 88% in y)" in one for one in results.warnings)
+    assert any("between one and the end of this study (13% in x, 88% in y)" in one for one in results.warnings)
 
 
 def test_nobody_reaches_another_teams_data_by_following_it(wave, settings, tmp_path):
