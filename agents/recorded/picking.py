@@ -10,7 +10,6 @@ from agents.recorded.game import MOST_STEPS, Dimensions
 from agents.selection import (
     AFTERMATH,
     FAILURE_HORIZON,
-    LASTS,
     MAX_CLIPS,
     MAX_SECONDS,
     OUTCOMES,
@@ -77,7 +76,7 @@ class Picking(Frozen):
         "Default: one step. Under `failures` it is the time from that frame to the failure, by default "
         f"{FAILURE_HORIZON}.",
     )
-    lasts: Lasts = LASTS
+    lasts: Lasts = 0  # the researcher sets the pace with `fps`, and no more games can be played to find such moments
     balance: bool = Field(True, description="Whether each option must be the right answer equally often.")
     blind_limit: float = Field(
         0.7,

@@ -64,7 +64,7 @@ def test_the_key_is_the_action_chosen_on_the_last_frame_and_blind_rules_are_meas
     ("dimension", "options"), [({}, ["steer left", "steer right"]), ({"dimension": "pedal"}, None)]
 )
 def test_a_prediction_asks_for_the_direction_of_one_dimension(database, tmp_path, dimension, options):
-    chosen = {"count": 4, "lasts": 0} if options else {"at": at(20)}
+    chosen = {"count": 4} if options else {"at": at(20)}
     protocol = recorded.rendered(write_drive(tmp_path, [kit.TRIALS], **chosen, **dimension))
     for item in recorded.items(protocol):
         _, step = recorded.places(recorded.panels(item)[0])[-1]

@@ -105,7 +105,7 @@ def test_an_agent_that_mostly_repeats_itself_gives_a_set_on_which_that_rule_fail
 def test_answers_against_the_values_are_counted_and_decisive_leaves_them_out():
     exploring = game(0, 200) | {"actions": np.arange(200) % 3}
     for select, expected in ("random", True), ("decisive", False):
-        found = picked([exploring], predicted=True, count=9, select=select, blind_limit=1, lasts=0)
+        found = picked([exploring], predicted=True, count=9, select=select, blind_limit=1)
         against = sum(exploring["values"][m.stop - 1].argmax() != (m.stop - 1) % 3 for m in found.chosen.moments)
         assert found.against_values == against and bool(against) == expected
 
@@ -114,13 +114,6 @@ def test_lasts_takes_only_actions_that_the_agent_keeps_to():
     actions = game(0, 400)["actions"]
     for moment in picked([game(0, 400)], predicted=True, count=6, lasts=0.3).chosen.moments:
         assert {ACTIONS[one] for one in actions[moment.stop - 1 : moment.stop + 2]} == {moment.answer}
-
-
-def test_by_default_no_answer_is_an_action_too_brief_to_see():
-    actions = np.tile(np.repeat([0, 1, 2, 1, 0, 2], [5, 1, 5, 5, 4, 1]), 20)  # at 25 a second, five steps make 0.2 s
-    long = game(0, len(actions)) | {"actions": actions}
-    for moment in picked([long], predicted=True, count=6, fps=25, blind_limit=1).chosen.moments:
-        assert {ACTIONS[one] for one in actions[moment.stop - 1 : moment.stop + 4]} == {moment.answer}
 
 
 def test_a_failed_search_names_its_set_and_advice_that_works(database, tmp_path):
@@ -265,7 +258,7 @@ class Trap:
         ({}, {"levels": {"a": recorded("x")}, "clips": {"main": {"agent": "pong"}}}, "an agent that we play has none"),
         ({}, {"recordings": "../games"}, "a folder inside the study's"),
         ({}, {"recordings": "gmes"}, "there is no folder gmes"),
-        ({}, {"seconds": 6}, "a clip needs 61 steps, and the longest game in games has 60"),
+        ({}, {"seconds": 6.1}, "a clip needs 61 steps, and the longest game in games has 60"),
         ({}, {"at": [{"game": "game-0", "step": 60}], "count": 1}, "steps 4 to 59, and not on step 60"),
         ({}, {"select": "explicit"}, "`select: explicit` and `at` go together"),
         ({}, {"at": at(20)}, "`count` is 3, but `at` lists 1"),
