@@ -1,5 +1,6 @@
 import json
 
+from analysis import analyze_export
 from studies.models import Pool
 from studies.participant.simulation import Crowd, simulate
 from tests import kit
@@ -57,3 +58,12 @@ def test_simulated_people_are_adults_of_a_usual_age_where_the_question_allows_it
     for name, (low, high) in {"age": (18, 65), "your_age": (18, 65), "age_years": (70, 90), "age_yrs": (6, 12)}.items():
         ages = {int(person[name]) for person in people}
         assert low <= min(ages) < max(ages) <= high
+
+
+def test_a_shortest_duration_leaves_simulated_people_in_and_the_method_states_no_hourly_pay(small, tmp_path):
+    study = small(participants={"count": 8, "minutes": 10, "pay": "£2"}, analysis={"exclude": {"min_duration_s": 60}})
+    simulate(study, 8, Crowd())
+    kit.exported(study, tmp_path / "out", Pool.SIMULATED)
+    assert [flow.analysed for flow in analyze_export(tmp_path / "out", tmp_path / "report").flow] == [4, 4]
+    method = (tmp_path / "report/method/method.md").read_text(encoding="utf-8")
+    assert "£2" in method and "an hour" not in method

@@ -94,6 +94,6 @@ def _hourly(results: Results, reward: str) -> str:
     assert results.data.people is not None
     people = results.data.people
     seconds = people[value_column("duration_s")][people.finished].median()
-    if (amount := AMOUNT.fullmatch(reward)) and seconds >= 60:
+    if (amount := AMOUNT.fullmatch(reward)) and seconds >= 60 and not results.data.simulated:
         return f", which is {amount[1]}{rounded(float(amount[2]) * 3600 / seconds, '.2f')} an hour at that median"
     return ""
