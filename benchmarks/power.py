@@ -3,7 +3,7 @@ whose plan tests `correct`.
 
 Each template is published without clips, and simulated people are sent through it once. Their trials are then answered
 again by `simulate`'s model, with other seeds. `power` gets the accuracies and the variances that those answers have.
-A test whose unit is the participant asks about the study's own clips, so there only the people are new.
+Unless a test takes items as drawn at random, it asks about the study's own, so there only the people are new.
 """
 
 import argparse
@@ -44,7 +44,7 @@ def compare(name, folder, most, runs):
     sample = sample_for(data, question)
     trials = data.trials.loc[sample.rows.index[np.any([sample.within(arm) for arm in scenario.arms], axis=0)]]
     marks = answering(study, trials)
-    new_items = DealtStudy(scenario, design.participants, scenario.items).unit != "participant"
+    new_items = DealtStudy(scenario, design.participants, scenario.items).unit == "both"
     # Against chance there is no level to add an effect to, and simulated people know some answers anyway.
     for effect in (0, 1) if len(scenario.arms) > 1 else (0,):
         answers = (marks(Crowd(run * new_items, effect), run) for run in range(runs))
