@@ -16,8 +16,6 @@ import django
 import numpy as np
 import pandas as pd
 
-POOLED = 50  # studies from which the variances are estimated
-
 
 def compare(name, folder, most, runs):
     from analysis.design import value_column
@@ -51,7 +49,7 @@ def compare(name, folder, most, runs):
         studies = [replace(data, trials=trials.assign(**{value_column("correct"): one})) for one in answers]
         found = [answer(one, question)[0].p for one in studies]
         rate = np.mean([p is not None and p < scenario.alpha for p in found])
-        pooled = as_one([sample_for(one, question) for one in studies[:POOLED]])
+        pooled = as_one([sample_for(one, question) for one in studies])
         means = [pooled.rows.value[pooled.within(arm)].mean() for arm in scenario.arms]
         baseline = means[1] if len(means) > 1 else scenario.baseline
         difference = 0.0 if len(means) > 1 and new_items and not effect else means[0] - baseline
