@@ -104,7 +104,7 @@ def _reasons(data: Dataset, people: pd.DataFrame, rules: Exclusions, unfit: pd.S
     tests |= {FLAGS[flag]: flags.str.contains(f";{flag};", regex=False) for flag in rules.flags}
     if rules.late:
         tests["finished late"] = people.late == 1
-    if rules.min_duration_s:
+    if rules.min_duration_s and not data.simulated:  # simulated people wait for no clip
         tests[f"took under {rules.min_duration_s:g} s"] = people[value_column("duration_s")] < rules.min_duration_s
     for rule in rules.panel_use:
         tests[f"had {rule.shortfall}"] = people.index.to_series().isin(too_little(data, rule))

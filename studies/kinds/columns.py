@@ -58,7 +58,7 @@ PARTICIPANTS = COMMON | {
     "consent": "The SHA-256 of the consent text that was agreed to at started_at.",
     "started_at": "When the person agreed to take part, in UTC.",
     "finished_at": "When the person reached an ending, in UTC.",
-    "duration_s": "Seconds from started_at to finished_at. For simulated people the study's expected length is added.",
+    "duration_s": "Seconds from started_at to finished_at.",
 }
 
 ITEMS = {

@@ -54,7 +54,7 @@ def test_exclusions_are_counted_by_condition_and_undone_for_comparison(tmp_path)
     people.loc[[21, 22], "flags"] = "hidden_tab;too_fast", "paste"
     people.loc[23, "late"], people.loc[24, "duration_s"] = 1, 50
     rules = {"attention_failed": 2, "flags": ["too_fast"], "late": True, "min_duration_s": 60, "min_rt_ms": 400}
-    results = analyze_export(write_export(tmp_path, TRIALS, people, plan={"exclude": rules}))
+    results = analyze_export(write_export(tmp_path, TRIALS, people, plan={"exclude": rules}, pool="real"))
     plain, saliency = results.flow
     assert (plain.started, plain.finished, plain.analysed) == (20, 18, 17)
     assert (plain.left, plain.excluded) == ({"dropped out": 1, "withdrew": 1}, {"failed attention checks": 1})

@@ -83,7 +83,7 @@ def _person(person: Participant, responses: list[list[Any]], scoring: Scoring) -
         "consent": person.consent,
         "started_at": _time(person.started_at),
         "finished_at": person.finished_at and _time(person.finished_at),
-        "duration_s": _duration(person, protocol),
+        "duration_s": person.finished_at and round((person.finished_at - person.started_at).total_seconds(), 1),
     }
     trials: list[Row] = []
     parts: dict[str, list[Any]] = defaultdict(list)  # of each total. A clip that failed to play leaves a None
@@ -142,12 +142,6 @@ def _missed(scoring: Scoring, answer: Answer) -> list[str]:
     """The marks of questions in a part that failed to play."""
     asked = ((name, one) for name, one in scoring.trial(answer).then.items() if name not in not_asked(answer.data))
     return [column for name, one in asked if one.posed and not answer.reached(name) for column in one.keys]
-
-
-def _duration(person: Participant, protocol: FrozenProtocol) -> float | None:
-    """Simulated people wait for no clip, so by the clock alone a plan's `min_duration_s` would exclude them all."""
-    skipped = 60 * protocol.minutes if person.pool == Pool.SIMULATED else 0
-    return person.finished_at and round((person.finished_at - person.started_at).total_seconds() + skipped, 1)
 
 
 def _time(moment: datetime) -> str:
