@@ -1,4 +1,7 @@
 import json
+from datetime import timedelta
+
+from django.db.models import F
 
 from analysis import analyze_export
 from studies.models import Pool
@@ -60,10 +63,18 @@ def test_simulated_people_are_adults_of_a_usual_age_where_the_question_allows_it
         assert low <= min(ages) < max(ages) <= high
 
 
-def test_a_shortest_duration_leaves_simulated_people_in_and_the_method_states_no_hourly_pay(small, tmp_path):
-    study = small(participants={"count": 8, "minutes": 10, "pay": "£2"}, analysis={"exclude": {"min_duration_s": 60}})
+def test_a_shortest_duration_leaves_simulated_people_in(small, tmp_path):
+    study = small(participants={"count": 8}, analysis={"exclude": {"min_duration_s": 60}})
     simulate(study, 8, Crowd())
     kit.exported(study, tmp_path / "out", Pool.SIMULATED)
-    assert [flow.analysed for flow in analyze_export(tmp_path / "out", tmp_path / "report").flow] == [4, 4]
+    assert [flow.analysed for flow in analyze_export(tmp_path / "out").flow] == [4, 4]
+
+
+def test_the_method_states_no_hourly_pay_however_long_simulated_people_take(small, tmp_path):
+    study = small(participants={"count": 8, "pay": "£2"})
+    simulate(study, 8, Crowd())
+    study.participants.update(finished_at=F("started_at") + timedelta(minutes=10))
+    kit.exported(study, tmp_path / "out", Pool.SIMULATED)
+    analyze_export(tmp_path / "out", tmp_path / "report")
     method = (tmp_path / "report/method/method.md").read_text(encoding="utf-8")
     assert "£2" in method and "an hour" not in method
